@@ -1,0 +1,112 @@
+// Package globs matches slash-separated paths against patterns, with one meaning across the product.
+package globs
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strings"
+
+	"github.com/gobwas/glob"
+)
+
+// A Set is a list of patterns. The zero Set matches nothing.
+//
+// A pattern with no slash matches a name at any depth, ** crosses folders, a leading / or ./ anchors the pattern,
+// and a trailing / means everything below. A path also matches a pattern that spells it out, such as app/[id]/p.tsx.
+type Set struct {
+	patterns []pattern
+	fold     bool
+}
+
+type pattern struct {
+	source string
+	forms  []*glob.Pattern
+}
+
+// Compile makes a Set.
+func Compile(patterns ...string) (Set, error) { return compile(patterns, false) }
+
+// CompileFold makes a Set that ignores letter case, for rules that must hold on file systems that do.
+func CompileFold(patterns ...string) (Set, error) { return compile(patterns, true) }
+
+func compile(sources []string, fold bool) (Set, error) {
+	set := Set{fold: fold}
+	compiler := glob.Compiler{Separators: []rune{'/'}, Globstar: true}
+	for _, source := range sources {
+		text := source
+		if fold {
+			text = strings.ToLower(text)
+		}
+		forms := []string{normalize(classes.ReplaceAllStringFunc(text, spellOut))}
+		if strings.ContainsAny(text, "[{") {
+			forms = append(forms, normalize(brackets.Replace(text)))
+		}
+		p := pattern{source: source}
+		for _, form := range forms {
+			compiled, err := compiler.Compile(form)
+			if err != nil {
+				return Set{}, fmt.Errorf("pattern %q: %w", source, err)
+			}
+			p.forms = append(p.forms, compiled)
+		}
+		set.patterns = append(set.patterns, p)
+	}
+	return set, nil
+}
+
+func normalize(text string) string {
+	anchored := strings.Contains(strings.TrimSuffix(text, "/"), "/")
+	if strings.HasSuffix(text, "/") {
+		text += "**"
+	}
+	text = strings.TrimPrefix(path.Clean(text), "/")
+	if !anchored {
+		text = "**/" + text
+	}
+	return text
+}
+
+var (
+	brackets = strings.NewReplacer("[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+	classes  = regexp.MustCompile(`\[!?(?:\w-\w|[\w.])+\]`)
+	ranges   = regexp.MustCompile(`\w-\w`)
+)
+
+// spellOut lists the characters of a class such as [a-zA-Z], as the library takes one range or one list.
+func spellOut(class string) string {
+	return ranges.ReplaceAllStringFunc(class, func(r string) string {
+		var list []byte
+		for c := r[0]; c <= r[2]; c++ {
+			if c < '[' || c > '^' {
+				list = append(list, c)
+			}
+		}
+		return string(list)
+	})
+}
+
+// Empty reports whether the set has no patterns.
+func (s Set) Empty() bool { return len(s.patterns) == 0 }
+
+// Match reports whether any pattern matches the path.
+func (s Set) Match(name string) bool {
+	_, ok := s.Find(name)
+	return ok
+}
+
+// Find returns the first pattern that matches the path.
+func (s Set) Find(name string) (source string, ok bool) {
+	name = path.Clean(name)
+	if s.fold {
+		name = strings.ToLower(name)
+	}
+	for _, p := range s.patterns {
+		for _, form := range p.forms {
+			if form.Match(name) {
+				return p.source, true
+			}
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,49 @@
+// Package text holds the handling of text that several packages share.
+package text
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Decode returns a file that a person saved as UTF-8 with LF line ends. A BOM selects UTF-8 or UTF-16.
+func Decode(data []byte) (string, error) {
+	decoded, _, err := transform.Bytes(encoding.BOMOverride(encoding.UTF8.NewDecoder()), data)
+	return strings.ReplaceAll(string(decoded), "\r\n", "\n"), err
+}
+
+// Head returns at most limit bytes from the start of s, without splitting a character.
+func Head(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	for limit > 0 && !utf8.RuneStart(s[limit]) {
+		limit--
+	}
+	return s[:limit]
+}
+
+// Ends keeps about limit bytes of s, half from each end, and says how much it left out.
+func Ends(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	head, tail := Head(s, limit/2), s[len(Head(s, len(s)-limit/2)):]
+	return fmt.Sprintf("%s\n[... %d bytes left out ...]\n%s", head, len(s)-len(head)-len(tail), tail)
+}
+
+// Printable removes what a terminal would obey rather than show: control characters other than line feed and tab,
+// and the marks that reorder text.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+			return -1
+		}
+		return r
+	}, s)
+}

@@ -1,0 +1,80 @@
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+)
+
+// Func makes a tool of a typed function. In is a struct, and gives the schema as [SchemaFor] describes.
+// An Out that is a string or a [Result] goes to the model as it is, and any other as JSON.
+//
+// The tool counts as one that may change anything, unless [ReadOnly] or [WithPreview] says otherwise.
+func Func[In, Out any](name, description string, run func(context.Context, In) (Out, error), options ...Option) Tool {
+	t := &funcTool[In, Out]{run: run, spec: Spec{Name: name, Description: description, Schema: SchemaFor[In]()}}
+	if in := reflect.TypeFor[In](); in.Kind() != reflect.Struct && in.Kind() != reflect.Map {
+		t.spec.Schema = &Schema{err: fmt.Errorf("the input must be a struct, not %s", in)}
+	}
+	for _, option := range options {
+		option(&t.spec)
+	}
+	return t
+}
+
+// An Option adds to the [Spec] of a tool made by [Func].
+type Option func(*Spec)
+
+// ReadOnly promises that the tool changes nothing.
+func ReadOnly() Option {
+	return func(s *Spec) { s.ReadOnly = true }
+}
+
+// WithPreview declares what a call would do. See [Spec].
+func WithPreview[In any](preview func(context.Context, In) (Effect, error)) Option {
+	return func(s *Spec) {
+		s.Preview = func(ctx context.Context, call Call) (Effect, error) {
+			in, err := decode[In](call)
+			if err != nil {
+				return Effect{}, err
+			}
+			return preview(ctx, in)
+		}
+	}
+}
+
+type funcTool[In, Out any] struct {
+	spec Spec
+	run  func(context.Context, In) (Out, error)
+}
+
+func (t *funcTool[In, Out]) Spec() Spec { return t.spec }
+
+func (t *funcTool[In, Out]) Call(ctx context.Context, call Call) (Result, error) {
+	in, err := decode[In](call)
+	if err != nil {
+		return Result{}, err
+	}
+	out, err := t.run(ctx, in)
+	if err != nil {
+		return Result{}, err
+	}
+	switch out := any(out).(type) {
+	case string:
+		return Text(out), nil
+	case Result:
+		return out, nil
+	}
+	data, err := json.Marshal(out)
+	return Text(string(data)), err
+}
+
+func decode[In any](call Call) (in In, err error) {
+	if len(call.Args) == 0 {
+		return in, nil
+	}
+	if err := json.Unmarshal(call.Args, &in); err != nil {
+		return in, fmt.Errorf("invalid arguments: %w", err)
+	}
+	return in, nil
+}

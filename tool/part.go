@@ -1,0 +1,26 @@
+package tool
+
+import "encoding/json"
+
+// A Part is one piece of a message or a result. Exactly one field is set.
+type Part struct {
+	Text      string     `json:"text,omitempty"`
+	Image     *Image     `json:"image,omitempty"`
+	Call      *Call      `json:"call,omitempty"`
+	Result    *Result    `json:"result,omitempty"`
+	Reasoning *Reasoning `json:"reasoning,omitempty"`
+}
+
+// An Image is an encoded picture.
+type Image struct {
+	MediaType string `json:"media_type"` // such as "image/png"
+	Data      []byte `json:"data"`
+}
+
+// Reasoning is a model's thinking. It goes back unchanged to the provider that made it, and to no other.
+type Reasoning struct {
+	Provider string `json:"provider"`
+	Text     string `json:"text,omitempty"`
+	// Opaque is whatever the provider needs to take the reasoning back: a signature, an id, encrypted content.
+	Opaque json.RawMessage `json:"opaque,omitempty"`
+}

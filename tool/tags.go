@@ -1,0 +1,99 @@
+package tool
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-playground/validator/v10"
+	"github.com/google/jsonschema-go/jsonschema"
+)
+
+var tagValidator = sync.OnceValue(func() *validator.Validate {
+	v := validator.New(validator.WithRequiredStructEnabled())
+	v.RegisterTagNameFunc(jsonName)
+	return v
+})
+
+func jsonName(field reflect.StructField) string {
+	name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+	return cmp.Or(name, field.Name)
+}
+
+// refine fits a derived schema to what models need, and reports whether the type has validate tags.
+// Several providers refuse a list of types, so "null" goes wherever leaving the value out or empty says the same.
+func refine(s *jsonschema.Schema, t reflect.Type) (tagged bool) {
+	if s == nil {
+		return false
+	}
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	switch t.Kind() {
+	case reflect.Slice, reflect.Array:
+		dropNull(s)
+		return refine(s.Items, t.Elem())
+	case reflect.Map:
+		return refine(s.AdditionalProperties, t.Elem())
+	case reflect.Struct:
+		for _, field := range reflect.VisibleFields(t) {
+			property := s.Properties[jsonName(field)]
+			if property == nil {
+				continue
+			}
+			if !slices.Contains(s.Required, jsonName(field)) {
+				dropNull(property)
+			}
+			rules := field.Tag.Get("validate")
+			showChoices(property, rules)
+			tagged = refine(property, field.Type) || rules != "" || tagged
+		}
+	default:
+	}
+	return tagged
+}
+
+func dropNull(s *jsonschema.Schema) {
+	if len(s.Types) == 2 && s.Types[0] == "null" {
+		s.Type, s.Types = s.Types[1], nil
+	}
+}
+
+// showChoices turns a oneof rule into an enum, so that the model learns the choices before it errs.
+func showChoices(s *jsonschema.Schema, rules string) {
+	for rule := range strings.SplitSeq(rules, ",") {
+		if choices, ok := strings.CutPrefix(rule, "oneof="); ok && s.Type == "string" && !strings.ContainsAny(choices, "'|") {
+			for choice := range strings.FieldsSeq(choices) {
+				s.Enum = append(s.Enum, choice)
+			}
+		}
+	}
+}
+
+func checkTags[T any](data []byte) error {
+	var value T
+	if err := json.Unmarshal(data, &value); err != nil {
+		return err
+	}
+	var err error
+	if kind := reflect.TypeFor[T]().Kind(); kind == reflect.Slice || kind == reflect.Array || kind == reflect.Map {
+		err = tagValidator().Var(value, "dive")
+	} else {
+		err = tagValidator().Struct(value)
+	}
+	faults, ok := errors.AsType[validator.ValidationErrors](err)
+	if !ok {
+		return err
+	}
+	lines := make([]string, len(faults))
+	for i, fault := range faults {
+		path := strings.TrimPrefix(fault.Namespace(), reflect.TypeFor[T]().Name()+".")
+		lines[i] = fmt.Sprintf("%s breaks the rule %s", path, strings.TrimSuffix(fault.Tag()+"="+fault.Param(), "="))
+	}
+	return errors.New(strings.Join(lines, "; "))
+}

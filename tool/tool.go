@@ -1,0 +1,90 @@
+// Package tool defines what an agent can do: the [Tool] interface, typed tools made by [Func],
+// the [Effect] that a call previews, and the content [Part] that messages and results are made of.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// A Tool is one thing that a model may ask for. It must be safe for concurrent use.
+type Tool interface {
+	// Spec describes the tool. It must give the same answer every time.
+	Spec() Spec
+	// Call runs the tool. An error or a panic is shown to the model, and the run goes on.
+	Call(ctx context.Context, call Call) (Result, error)
+}
+
+// A Spec describes a tool to the model and to the agent.
+type Spec struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	// Schema describes the arguments, which are checked against it before anything else happens.
+	// Nil accepts any object.
+	Schema *Schema `json:"schema,omitempty"`
+
+	// ReadOnly promises that no call changes anything. Such tools run in parallel, and read-only agents get them.
+	ReadOnly bool `json:"-"`
+	// Paged says that the tool bounds its own results, so they are not cut to fit the context.
+	Paged bool `json:"-"`
+	// Preview reports what a call would do, without doing it. Its error refuses the call.
+	// A tool with neither Preview nor ReadOnly counts as one that may change anything.
+	Preview func(ctx context.Context, call Call) (Effect, error) `json:"-"`
+	// Offered, if set, is asked once a run whether the model should be told of this tool.
+	Offered func(ctx context.Context) bool `json:"-"`
+}
+
+var portableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
+
+// Validate reports a name or schema that providers would refuse.
+func (s Spec) Validate() error {
+	if !portableName.MatchString(s.Name) {
+		return fmt.Errorf("tool name %q: use 1 to 64 letters, digits, _ and -, starting with a letter or _", s.Name)
+	}
+	if s.Schema != nil && s.Schema.err != nil {
+		return fmt.Errorf("tool %s: %w", s.Name, s.Schema.err)
+	}
+	return nil
+}
+
+// A Call is a model's request to run a tool.
+type Call struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Args is a JSON object. A provider may put any text here: the agent moves what is not an object to Malformed.
+	Args json.RawMessage `json:"args"`
+	// Malformed holds arguments that were not a JSON object. Such a call never runs.
+	Malformed string `json:"malformed,omitempty"`
+}
+
+// A Result is what a call gives back to the model.
+type Result struct {
+	// CallID and Name are filled in by the agent.
+	CallID string `json:"call_id"`
+	Name   string `json:"name"`
+	// Parts holds text and images.
+	Parts  []Part `json:"parts"`
+	Failed bool   `json:"failed,omitempty"`
+}
+
+// Text returns a successful result that holds text.
+func Text(text string) Result {
+	return Result{Parts: []Part{{Text: text}}}
+}
+
+// Text returns the result's text parts, a line break between each two.
+func (r Result) Text() string {
+	if len(r.Parts) == 1 {
+		return r.Parts[0].Text
+	}
+	var texts []string
+	for _, part := range r.Parts {
+		if part.Text != "" {
+			texts = append(texts, part.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
