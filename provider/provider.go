@@ -86,6 +86,8 @@ type Model struct {
 	Name     string `json:"name,omitempty"`     // such as "claude-sonnet-4-6"
 	// Window is the size of the context in tokens, where the provider sets that itself. Otherwise it is 0.
 	Window int `json:"window,omitempty"`
+	// Setup stands for whatever else shapes an answer, such as the base URL, so that [Cache] keeps setups apart.
+	Setup string `json:"-"`
 }
 
 // String returns PROVIDER/NAME.

@@ -1,0 +1,62 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+// Retry tries a request again, up to retries times, after an [*Error] that is retryable. It waits about twice as long
+// each time, and at least as long as the provider asks.
+//
+// Each attempt that is given up is reported as [Retrying]. Its error holds what it consumed, which the final
+// response or error does not count again.
+func Retry(p Provider, retries int, options ...RetryOption) Provider {
+	r := &retry{next: p, retries: retries, first: 500 * time.Millisecond, longest: 2 * time.Minute}
+	for _, option := range options {
+		option(r)
+	}
+	return r
+}
+
+// A RetryOption configures [Retry].
+type RetryOption func(*retry)
+
+// WithBackoff sets the first wait and the longest, by default half a second and two minutes.
+// If the provider asks for more than the longest, its error is returned at once.
+func WithBackoff(first, longest time.Duration) RetryOption {
+	return func(r *retry) { r.first, r.longest = max(first, 0), max(longest, 0) }
+}
+
+type retry struct {
+	next           Provider
+	retries        int
+	first, longest time.Duration
+}
+
+func (r *retry) Describe(ctx context.Context, request *Request) Model {
+	return Describe(ctx, r.next, request)
+}
+
+func (r *retry) Generate(ctx context.Context, request *Request) (*Response, error) {
+	backoff := min(r.first, r.longest)
+	for attempt := 0; ; attempt++ {
+		response, err := r.next.Generate(ctx, request)
+		failure, ok := errors.AsType[*Error](err)
+		if !ok || !failure.Retryable() || attempt >= r.retries || failure.RetryAfter > r.longest {
+			return response, err
+		}
+		// Jitter goes on top of the provider's figure too, or every waiting session would return at the same moment.
+		wait := max(backoff/2, failure.RetryAfter) + rand.N(backoff/2+1)
+		request.Report(Progress{Kind: Retrying, Err: err, Wait: wait})
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
+		}
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		backoff += min(backoff, r.longest-backoff)
+	}
+}
