@@ -1,0 +1,153 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+// FS returns the workspace as the session in ctx sees it, a dry run's changes included. It opens what
+// [Workspace.Resolve] allows, never waits on a pipe, and lists nothing that is [Workspace.Hidden].
+func (w *Workspace) FS(ctx context.Context) fs.FS { return view{ctx, w} }
+
+// ReadFile returns the content of a file of at most [MaxFileSize] bytes, as the session in ctx sees it.
+func (w *Workspace) ReadFile(ctx context.Context, name string) ([]byte, error) {
+	resolved, err := w.Resolve(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	n, err := w.load(ctx, resolved)
+	switch {
+	case err != nil:
+		return nil, err
+	case !n.Exists:
+		return nil, explain(name, fs.ErrNotExist)
+	case !n.Mode.IsRegular():
+		return nil, fmt.Errorf("%s is a folder, not a file", name)
+	}
+	return bytes.Clone(n.Data), nil
+}
+
+type view struct {
+	ctx context.Context
+	w   *Workspace
+}
+
+func (v view) Open(name string) (fs.File, error) {
+	file, err := v.open(name)
+	if missing(err) {
+		err = fs.ErrNotExist
+	}
+	if _, wrapped := err.(*fs.PathError); err != nil && !wrapped { //nolint:errorlint // only the outermost error counts
+		err = &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	return file, err
+}
+
+func (v view) open(name string) (fs.File, error) {
+	if !fs.ValidPath(strings.ToValidUTF8(name, "?")) {
+		return nil, fs.ErrInvalid
+	}
+	resolved, err := v.w.Resolve(v.ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	info, err := v.w.lstat(v.ctx, resolved)
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return &folder{view: v, name: resolved, info: info}, nil
+	}
+	if overlaid, ok := info.(nodeInfo); ok {
+		return memoryFile{bytes.NewReader(overlaid.node.Data), info}, nil
+	}
+	file, err := v.w.open(resolved, info)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// list returns all that a resolved folder holds, hidden or not, by name.
+func (w *Workspace) list(ctx context.Context, dir string) ([]fs.DirEntry, error) {
+	made, err := w.overlaid(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	var entries []fs.DirEntry
+	if made == nil {
+		file, err := w.root.Open(dir)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		if entries, err = file.ReadDir(-1); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range w.storedPaths(ctx, overlayTable) {
+		if path.Dir(name) != dir {
+			continue
+		}
+		n, err := w.stored(ctx, overlayTable, name)
+		if err != nil {
+			return nil, err
+		}
+		entries = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return e.Name() == path.Base(name) })
+		if n.Exists {
+			entries = append(entries, fs.FileInfoToDirEntry(nodeInfo{path.Base(name), n}))
+		}
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	return entries, nil
+}
+
+type memoryFile struct {
+	*bytes.Reader
+	info fs.FileInfo
+}
+
+func (f memoryFile) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (memoryFile) Close() error                 { return nil }
+
+type folder struct {
+	view
+	name   string
+	info   fs.FileInfo
+	unread []fs.DirEntry
+	listed bool
+}
+
+func (f *folder) Stat() (fs.FileInfo, error) { return f.info, nil }
+func (*folder) Close() error                 { return nil }
+
+func (f *folder) Read([]byte) (int, error) {
+	return 0, &fs.PathError{Op: "read", Path: f.name, Err: syscall.EISDIR}
+}
+
+func (f *folder) ReadDir(count int) ([]fs.DirEntry, error) {
+	if !f.listed {
+		entries, err := f.w.list(f.ctx, f.name)
+		if err != nil {
+			return nil, err
+		}
+		f.listed = true
+		f.unread = slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return f.w.Hidden(f.ctx, path.Join(f.name, e.Name())) })
+	}
+	if count > 0 && len(f.unread) == 0 {
+		return nil, io.EOF
+	}
+	if count <= 0 || count > len(f.unread) {
+		count = len(f.unread)
+	}
+	entries := f.unread[:count:count]
+	f.unread = f.unread[count:]
+	return entries, nil
+}

@@ -1,0 +1,175 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"syscall"
+	"time"
+
+	"github.com/architect-sdk/architect/internal/state"
+)
+
+// MaxFileSize is the size in bytes of the largest file that can be changed, deleted or read whole.
+const MaxFileSize = 16 << 20
+
+// A node is what is at a path: a file, a link (Data is its target), a folder or nothing.
+// It is stored in sessions and in checkpoints.
+type node struct {
+	Exists bool        `json:"exists"`
+	Mode   fs.FileMode `json:"mode,omitempty"`
+	Data   []byte      `json:"data,omitempty"`
+}
+
+// same compares kind and content, not permissions.
+func (n node) same(other node) bool {
+	return n.Exists == other.Exists && n.Mode.Type() == other.Mode.Type() && bytes.Equal(n.Data, other.Data)
+}
+
+// fingerprint is equal for nodes that are the same.
+func (n node) fingerprint() string {
+	switch {
+	case !n.Exists:
+		return "absent"
+	case n.Mode.IsDir():
+		return "folder"
+	case n.Mode.IsRegular():
+		return "file:" + digest(n.Data)
+	}
+	return "link:" + digest(n.Data)
+}
+
+// The tables that a workspace keeps in a session. Each has one key for each path.
+const (
+	overlayTable  = "overlay"  // *node, shared with sub-agents
+	originalTable = "original" // *node, shared with sub-agents
+	knownTable    = "known"    // the digest of the content that the model has seen
+)
+
+func (w *Workspace) key(table, name string) state.Name {
+	if w.dryRun {
+		table = "dry-" + table
+	}
+	return state.Name{Life: state.Session, Key: "workspace." + w.id + "." + table + ":" + name}
+}
+
+// stored returns the node that a shared table holds for a path, or nil.
+func (w *Workspace) stored(ctx context.Context, table, name string) (*node, error) {
+	n, _, err := state.Get[*node](state.From(ctx).Shared(), w.key(table, name))
+	return n, err
+}
+
+func (w *Workspace) store(ctx context.Context, table, name string, n *node) error {
+	return state.Update(state.From(ctx).Shared(), w.key(table, name), func(held **node) { *held = n })
+}
+
+// storedPaths lists a shared table's paths in order.
+func (w *Workspace) storedPaths(ctx context.Context, table string) []string {
+	return state.From(ctx).Shared().Keys(w.key(table, "").Key)
+}
+
+// overlaid returns what a dry run has put at a path, or nil if the disk decides.
+func (w *Workspace) overlaid(ctx context.Context, name string) (*node, error) {
+	for at := name; w.dryRun && at != "."; at = path.Dir(at) {
+		n, err := w.stored(ctx, overlayTable, at)
+		if err != nil || n != nil && at == name {
+			return n, err
+		}
+		if n != nil {
+			return &node{}, nil // a folder that the run made or removed has nothing on disk below it
+		}
+	}
+	return nil, nil
+}
+
+func (w *Workspace) lstat(ctx context.Context, name string) (fs.FileInfo, error) {
+	n, err := w.overlaid(ctx, name)
+	switch {
+	case err != nil:
+		return nil, err
+	case n == nil:
+		return w.root.Lstat(name)
+	case !n.Exists:
+		return nil, syscall.ENOENT
+	}
+	return nodeInfo{path.Base(name), n}, nil
+}
+
+// load reads what is at a resolved path. It does not follow a link there.
+func (w *Workspace) load(ctx context.Context, name string) (node, error) {
+	info, err := w.lstat(ctx, name)
+	if missing(err) {
+		return node{}, nil
+	} else if err != nil {
+		return node{}, explain(name, err)
+	}
+	if overlaid, ok := info.(nodeInfo); ok {
+		return *overlaid.node, nil
+	}
+	n := node{Exists: true, Mode: info.Mode()}
+	switch {
+	case n.Mode.IsDir():
+	case n.Mode&fs.ModeSymlink != 0:
+		var target string
+		target, err = w.root.Readlink(name)
+		n.Data = []byte(target)
+	default:
+		n.Data, err = w.readWhole(name, info)
+	}
+	if err != nil {
+		return node{}, explain(name, err)
+	}
+	return n, nil
+}
+
+var (
+	errTooLarge = fmt.Errorf("larger than %d MB, the limit for changing a file or reading it whole", MaxFileSize>>20)
+	errSpecial  = errors.New("a pipe, socket or device, not a file")
+)
+
+func (w *Workspace) readWhole(name string, info fs.FileInfo) ([]byte, error) {
+	if info.Size() > MaxFileSize {
+		return nil, errTooLarge
+	}
+	file, err := w.open(name, info)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	if _, err := data.ReadFrom(io.LimitReader(file, MaxFileSize+1)); err != nil {
+		return nil, err
+	}
+	if data.Len() > MaxFileSize {
+		return nil, errTooLarge
+	}
+	return data.Bytes(), nil
+}
+
+func (w *Workspace) open(name string, info fs.FileInfo) (*os.File, error) {
+	if !info.Mode().IsRegular() && !info.IsDir() {
+		return nil, errSpecial
+	}
+	return w.root.OpenFile(name, os.O_RDONLY|nonBlocking, 0)
+}
+
+func missing(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+type nodeInfo struct {
+	name string
+	node *node
+}
+
+func (i nodeInfo) Name() string       { return i.name }
+func (i nodeInfo) Size() int64        { return int64(len(i.node.Data)) }
+func (i nodeInfo) Mode() fs.FileMode  { return i.node.Mode }
+func (i nodeInfo) ModTime() time.Time { return time.Time{} }
+func (i nodeInfo) IsDir() bool        { return i.node.Mode.IsDir() }
+func (i nodeInfo) Sys() any           { return nil }

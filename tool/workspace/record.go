@@ -1,0 +1,132 @@
+package workspace
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const (
+	formatVersion = 1
+	// The oldest checkpoints of a workspace go when it has more than either of these.
+	maxRecords     = 500
+	maxRecordBytes = 256 << 20
+)
+
+// A record is a stored checkpoint: the file ID.json in the workspace's checkpoint folder. IDs count up from 1.
+type record struct {
+	id int
+
+	Version   int         `json:"version"`
+	Workspace string      `json:"workspace"`
+	Time      time.Time   `json:"time"`
+	Label     string      `json:"label"`
+	Files     []savedFile `json:"files"`
+	// Folders were made to hold new files.
+	Folders []string `json:"folders,omitempty"`
+}
+
+type savedFile struct {
+	Path   string `json:"path"`
+	Before node   `json:"before"`
+	// After holds the fingerprint of the planned result, then that of the real one if it differs.
+	After []string `json:"after"`
+	// Mode is the mode that the change left a file with that was there before it.
+	Mode fs.FileMode `json:"mode,omitempty"`
+}
+
+func (w *Workspace) recordPath(id int) string {
+	return filepath.Join(w.checkpoints, strconv.Itoa(id)+".json")
+}
+
+// recordIDs lists the stored checkpoints, newest first.
+func (w *Workspace) recordIDs() ([]int, error) {
+	if w.checkpoints == "" {
+		return nil, nil
+	}
+	entries, err := os.ReadDir(w.checkpoints)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	var ids []int
+	for _, entry := range entries {
+		if stem, ok := strings.CutSuffix(entry.Name(), ".json"); ok {
+			if id, err := strconv.Atoi(stem); err == nil {
+				ids = append(ids, id)
+			}
+		}
+	}
+	slices.Sort(ids)
+	slices.Reverse(ids)
+	return ids, nil
+}
+
+func (w *Workspace) addRecord(r *record) error {
+	if err := os.MkdirAll(w.checkpoints, 0o700); err != nil {
+		return err
+	}
+	ids, err := w.recordIDs()
+	if err != nil {
+		return err
+	}
+	r.id = 1
+	if len(ids) > 0 {
+		r.id = ids[0] + 1
+	}
+	if err := w.writeRecord(r); err != nil {
+		return err
+	}
+	var size int64
+	for i, id := range append([]int{r.id}, ids...) {
+		if info, err := os.Stat(w.recordPath(id)); err == nil {
+			size += info.Size()
+		}
+		if i > 0 && (i >= maxRecords || size > maxRecordBytes) {
+			_ = w.removeRecord(id) // the next change tries again
+		}
+	}
+	return nil
+}
+
+func (w *Workspace) writeRecord(r *record) error {
+	file, err := os.CreateTemp(w.checkpoints, "*.tmp")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	if err := errors.Join(json.NewEncoder(file).Encode(r), file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), w.recordPath(r.id))
+}
+
+func (w *Workspace) removeRecord(id int) error {
+	if err := os.Remove(w.recordPath(id)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (w *Workspace) readRecord(id int) (*record, error) {
+	name := w.recordPath(id)
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	r := &record{id: id}
+	err = json.Unmarshal(data, r)
+	switch {
+	case r.Version > formatVersion:
+		return nil, fmt.Errorf("checkpoint %s has format version %d, and this program reads %d: update it", name, r.Version, formatVersion)
+	case err != nil || r.Version < 1:
+		return nil, fmt.Errorf("checkpoint %s is damaged: delete that file to reach the older ones", name)
+	}
+	return r, nil
+}

@@ -1,0 +1,180 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const maxLinks = 40
+
+// A refusal says why a path is out of bounds.
+type refusal string
+
+func (r refusal) Error() string      { return string(r) }
+func (refusal) Is(target error) bool { return target == fs.ErrPermission }
+
+// Resolve returns the path that name leads to: relative to the workspace, cleaned, with forward slashes and with links
+// followed. It need not exist. A path that is outside, secret or private gives an error that is [fs.ErrPermission].
+func (w *Workspace) Resolve(ctx context.Context, name string) (string, error) {
+	return w.resolve(ctx, name, true)
+}
+
+// resolve follows a link in the last element only if followLast is set.
+func (w *Workspace) resolve(ctx context.Context, name string, followLast bool) (string, error) {
+	outside := refusal(name + " is outside the workspace: use a path inside it")
+	spelled, ok := w.relative(name)
+	if !ok {
+		return "", outside
+	}
+	if err := w.admit(name, spelled); err != nil {
+		return "", err
+	}
+	resolved, rest := ".", strings.Split(spelled, "/")
+	for links := 0; len(rest) > 0; {
+		next := path.Join(resolved, rest[0])
+		rest = rest[1:]
+		if next == ".." {
+			return "", outside
+		}
+		if err := w.admit(name, next); err != nil {
+			return "", err
+		}
+		info, err := w.lstat(ctx, next)
+		if err != nil && !missing(err) {
+			return "", explain(name, err)
+		}
+		if err != nil || info.Mode()&fs.ModeSymlink == 0 || len(rest) == 0 && !followLast {
+			resolved = next
+			continue
+		}
+		if links++; links > maxLinks {
+			return "", fmt.Errorf("%s leads into a loop of links", name)
+		}
+		target, err := w.root.Readlink(next)
+		if err != nil {
+			return "", explain(name, err)
+		}
+		if rooted(target) {
+			if target, ok = w.relative(target); !ok {
+				return "", outside
+			}
+			resolved = "."
+		}
+		rest = append(strings.Split(filepath.ToSlash(target), "/"), rest...)
+	}
+	return resolved, nil
+}
+
+func (w *Workspace) admit(name, rel string) error {
+	switch {
+	case IsSecret(rel):
+		return refusal(name + " is off limits: no tool reads or changes .git, .env files, keys or credentials")
+	case covers(w.private, rel):
+		return refusal(name + " is off limits: it is private to the program that runs this agent")
+	}
+	return nil
+}
+
+// relative cleans name and makes it relative to the workspace, without looking at the disk.
+func (w *Workspace) relative(name string) (string, bool) {
+	if !rooted(name) {
+		name = filepath.Join(w.dir, name)
+	}
+	for _, dir := range []string{w.dir, w.spelled} {
+		if rel, err := filepath.Rel(dir, name); err == nil && filepath.IsLocal(rel) {
+			return filepath.ToSlash(rel), true
+		}
+	}
+	return "", false
+}
+
+func rooted(name string) bool {
+	return filepath.VolumeName(name) != "" || strings.HasPrefix(filepath.ToSlash(name), "/")
+}
+
+// within returns those of the paths that lie in the workspace, as they are spelled and where they lead.
+func (w *Workspace) within(paths ...string) []string {
+	var inside []string
+	for _, name := range paths {
+		if name == "" {
+			continue
+		}
+		for _, form := range []string{filepath.Join(realPath(filepath.Dir(name)), filepath.Base(name)), realPath(name)} {
+			if rel, ok := w.relative(form); ok && !slices.Contains(inside, rel) {
+				inside = append(inside, rel)
+			}
+		}
+	}
+	return inside
+}
+
+// realPath makes name absolute and resolves the links in as much of it as exists.
+func realPath(name string) string {
+	if abs, err := filepath.Abs(name); err == nil {
+		name = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(name); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(name); parent != name {
+		return filepath.Join(realPath(parent), filepath.Base(name))
+	}
+	return name
+}
+
+// covers reports whether name is one of the paths or lies below one. It ignores case, as some file systems do.
+func covers(paths []string, name string) bool {
+	return slices.ContainsFunc(paths, func(p string) bool {
+		return p == "." || len(name) >= len(p) && strings.EqualFold(name[:len(p)], p) && (len(name) == len(p) || name[len(p)] == '/')
+	})
+}
+
+// IsSecret reports whether a path names, or lies below, something that no tool may read or change: .git, .env and
+// .env.* (but for .example, .sample and .template), a private key, .netrc or .npmrc, in any letter case.
+func IsSecret(path string) bool {
+	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
+		if secretName(name) {
+			return true
+		}
+	}
+	return false
+}
+
+func secretName(name string) bool {
+	// Windows opens the same file for "a.", "a " and "a:stream".
+	stem, _, hasStream := strings.Cut(name, ":")
+	if hasStream && secretName(stem) {
+		return true
+	}
+	name = strings.ToLower(strings.TrimRight(name, ". "))
+	switch name {
+	case ".git", "git~1", ".env", ".netrc", "_netrc", ".npmrc":
+		return true
+	}
+	extension := path.Ext(name)
+	switch extension {
+	case ".pem", ".key", ".p12", ".pfx", ".ppk":
+		return true
+	case ".example", ".sample", ".template":
+		return false
+	case "", ".bak", ".old", ".orig", ".txt":
+		if kind, ok := strings.CutPrefix(name, "id_"); ok {
+			return slices.ContainsFunc([]string{"rsa", "dsa", "ecdsa", "ed25519"}, func(k string) bool { return strings.HasPrefix(kind, k) })
+		}
+	}
+	return strings.HasPrefix(name, ".env.")
+}
+
+// explain words an error of the file system with the path that the caller used, not that of a system call.
+func explain(name string, err error) error {
+	if fault, ok := errors.AsType[*fs.PathError](err); ok {
+		err = fault.Err
+	}
+	return fmt.Errorf("%s: %w", name, err)
+}

@@ -1,0 +1,14 @@
+//go:build !unix
+
+package workspace
+
+import (
+	"io/fs"
+	"os"
+)
+
+const nonBlocking = 0
+
+func copyOwner(*os.File, fs.FileInfo) {}
+
+func lockFolder(*os.Root) (release func()) { return func() {} }

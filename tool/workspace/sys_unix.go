@@ -1,0 +1,39 @@
+//go:build unix
+
+package workspace
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"syscall"
+	"time"
+)
+
+// nonBlocking keeps an open from waiting on a file that has just become a pipe.
+const nonBlocking = syscall.O_NONBLOCK
+
+// copyOwner does what it can: only a privileged process may give a file away.
+func copyOwner(file *os.File, from fs.FileInfo) {
+	if owner, ok := from.Sys().(*syscall.Stat_t); ok && file.Chown(int(owner.Uid), int(owner.Gid)) != nil {
+		_ = file.Chown(-1, int(owner.Gid))
+	}
+}
+
+// lockFolder takes an advisory lock on the folder itself, which leaves no file behind. It goes on without one where
+// the file system has none, or where another program holds it for longer than any change takes.
+func lockFolder(root *os.Root) (release func()) {
+	dir, err := root.Open(".")
+	if err != nil {
+		return func() {}
+	}
+	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+		if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
+			break
+		}
+	}
+	return func() {
+		_ = syscall.Flock(int(dir.Fd()), syscall.LOCK_UN) // a child between fork and exec may share the descriptor
+		dir.Close()
+	}
+}

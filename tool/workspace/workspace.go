@@ -1,0 +1,141 @@
+// Package workspace confines file access to one folder, and makes every change to it exact, atomic and reversible.
+//
+// A [Workspace] travels in the context, where tools find it with [From]. A tool reads through [Workspace.FS],
+// describes a change with [Workspace.Prepare] and makes it with [Workspace.Apply]. Such a tool also works in a
+// [Workspace.DryRun], shows in [Workspace.Diff] and can be reverted by [Workspace.Undo].
+package workspace
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// A Workspace is a folder that tools work in. It holds no run state, so it serves many sessions at once.
+type Workspace struct {
+	root    *os.Root
+	dir     string
+	spelled string // dir before links were resolved
+	id      string // tells this folder's checkpoints and session state from another's
+	writing *sync.Mutex
+
+	allowDelete       bool
+	checkpoints       string
+	readOnly, private []string
+	dryRun            bool
+}
+
+// An Option configures a [Workspace].
+type Option func(*Workspace)
+
+// WithDelete allows files and empty folders to be deleted, and so renamed.
+func WithDelete() Option {
+	return func(w *Workspace) { w.allowDelete = true }
+}
+
+// WithCheckpoints stores a checkpoint under dir before each change. Many workspaces can share one dir.
+func WithCheckpoints(dir string) Option {
+	return func(w *Workspace) { w.checkpoints = dir }
+}
+
+// WithReadOnly names files or folders, by absolute path, that no tool may change.
+func WithReadOnly(paths ...string) Option {
+	return func(w *Workspace) { w.readOnly = append(w.readOnly, w.within(paths...)...) }
+}
+
+// WithPrivate names files or folders, by absolute path, that no tool may read, search or change.
+func WithPrivate(paths ...string) Option {
+	return func(w *Workspace) { w.private = append(w.private, w.within(paths...)...) }
+}
+
+// Open opens an existing folder as a workspace. It writes nothing.
+func Open(dir string, options ...Option) (*Workspace, error) {
+	spelled, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, fmt.Errorf("workspace: %w", err)
+	}
+	w := &Workspace{dir: realPath(spelled), spelled: spelled, writing: new(sync.Mutex)}
+	if info, err := os.Stat(w.dir); err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("workspace: %s is not a folder", dir)
+	}
+	if w.root, err = os.OpenRoot(w.dir); err != nil {
+		return nil, fmt.Errorf("workspace: %w", err)
+	}
+	w.id = digest([]byte(w.dir))[:16]
+	for _, option := range options {
+		option(w)
+	}
+	if w.checkpoints != "" {
+		WithPrivate(w.checkpoints)(w)
+		w.checkpoints = filepath.Join(realPath(w.checkpoints), w.id)
+	}
+	return w, nil
+}
+
+// Close releases the folder, for the workspace and for its dry-run views.
+func (w *Workspace) Close() error { return w.root.Close() }
+
+// Dir returns the folder's absolute path, with links resolved.
+func (w *Workspace) Dir() string { return w.dir }
+
+// DryRun returns a view that writes nothing. Changes go to an overlay in the session, which reads and searches see,
+// and [Workspace.Diff] gives them as a patch.
+func (w *Workspace) DryRun() *Workspace {
+	view := *w
+	view.dryRun = true
+	return &view
+}
+
+// IsDryRun reports whether w came from [Workspace.DryRun]. A nil workspace did not.
+func (w *Workspace) IsDryRun() bool { return w != nil && w.dryRun }
+
+type (
+	workspaceKey struct{}
+	hiddenKey    struct{}
+)
+
+// With binds w to the context, for the runs and calls that are given it.
+func With(ctx context.Context, w *Workspace) context.Context {
+	return context.WithValue(ctx, workspaceKey{}, w)
+}
+
+// From returns the workspace bound to ctx, or nil.
+func From(ctx context.Context) *Workspace {
+	w, _ := ctx.Value(workspaceKey{}).(*Workspace)
+	return w
+}
+
+// Hide leaves the paths that hidden reports out of searches, listings and the project tree, in addition to those that
+// ctx hides already. The function must be safe for concurrent use. To refuse a read by name, use a guardrail.
+func Hide(ctx context.Context, hidden func(path string) bool) context.Context {
+	if outer, ok := ctx.Value(hiddenKey{}).(func(string) bool); ok {
+		inner := hidden
+		hidden = func(path string) bool { return outer(path) || inner(path) }
+	}
+	return context.WithValue(ctx, hiddenKey{}, hidden)
+}
+
+// Hidden reports whether listings and searches leave out a resolved path: it is secret, private or hidden by [Hide].
+func (w *Workspace) Hidden(ctx context.Context, path string) bool {
+	hidden, ok := ctx.Value(hiddenKey{}).(func(string) bool)
+	return IsSecret(path) || covers(w.private, path) || ok && hidden(path)
+}
+
+// lock excludes other writers of this folder, in this process and where possible in others.
+func (w *Workspace) lock() (unlock func()) {
+	w.writing.Lock()
+	release := lockFolder(w.root)
+	return func() {
+		release()
+		w.writing.Unlock()
+	}
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
