@@ -35,9 +35,22 @@ type Request struct {
 	// MaxTokens caps the output, and Temperature sets the sampling. Unset values are left to the provider.
 	MaxTokens   int      `json:"max_tokens,omitempty"`
 	Temperature *float64 `json:"temperature,omitempty"`
+	// Source is the part of the agent that asks. It is not sent.
+	Source Source `json:"-"`
 	// OnProgress, if set, hears of the reply as it forms. It is never called concurrently, nor after Generate returns.
 	OnProgress func(Progress) `json:"-"`
 }
+
+// Source says what a model call is for, so that spend can be told apart. Empty means SourceAgent.
+type Source string
+
+// The sources of the built-in parts.
+const (
+	SourceAgent    Source = "agent"
+	SourceSubagent Source = "subagent"
+	SourceSummary  Source = "summary"
+	SourceEval     Source = "eval"
+)
 
 // Report passes p to OnProgress, if that is set.
 func (r *Request) Report(p Progress) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"io/fs"
 	"slices"
+
+	"github.com/architect-sdk/architect/internal/scope"
 )
 
 // An Effect is what a call would do. Guardrails, approvals, dry runs, checkpoints, hooks and skills all judge
@@ -94,16 +96,11 @@ const (
 	Dangerous Class = "dangerous" // anything else
 )
 
-type effectKey struct{}
-
-// WithApproved records the effect that passed the guardrails. The agent calls it before it runs a tool that changes things.
-func WithApproved(ctx context.Context, effect Effect) context.Context {
-	return context.WithValue(ctx, effectKey{}, effect)
-}
-
 // Approved returns the effect that passed the guardrails for the running call, so that a tool can do exactly that
-// and not work it out again. It reports false when the tool was called directly.
+// and not work it out again. It reports false for a read-only tool, and for a tool that was called directly.
 func Approved(ctx context.Context) (Effect, bool) {
-	effect, ok := ctx.Value(effectKey{}).(Effect)
-	return effect, ok
+	if running := scope.CallFrom[Effect](ctx); running != nil {
+		return running.Effect, true
+	}
+	return Effect{}, false
 }

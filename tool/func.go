@@ -1,10 +1,13 @@
 package tool
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
 	"reflect"
+
+	"github.com/architect-sdk/architect/internal/scope"
 )
 
 // Func makes a tool of a typed function. In is a struct, and gives the schema as [SchemaFor] describes.
@@ -54,6 +57,10 @@ func (t *funcTool[In, Out]) Call(ctx context.Context, call Call) (Result, error)
 	in, err := decode[In](call)
 	if err != nil {
 		return Result{}, err
+	}
+	// A tool that another tool calls directly must not take that one's approval for its own.
+	if running := scope.CallFrom[Effect](ctx); running != nil && (running.Name != t.spec.Name || !bytes.Equal(running.Args, call.Args)) {
+		ctx = scope.WithCall[Effect](ctx, nil)
 	}
 	out, err := t.run(ctx, in)
 	if err != nil {

@@ -68,8 +68,8 @@ func (s *slot) encode() (json.RawMessage, error) {
 	return json.Marshal(s.value)
 }
 
-// Apply lays stored values over the bag.
-func (b *Bag) Apply(encoded Encoded) {
+// Apply lays encoded values over the bag. Unless they are already saved, the next save writes them.
+func (b *Bag) Apply(encoded Encoded, saved bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for stored, data := range encoded {
@@ -79,6 +79,9 @@ func (b *Bag) Apply(encoded Encoded) {
 			delete(b.slots, name)
 		} else {
 			b.put(name, &slot{encoded: data})
+		}
+		if !saved {
+			b.touch(name)
 		}
 	}
 }

@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// A StepOption configures [Step].
+type StepOption func(*step)
+
+// A Prompt gives one section of the system prompt, or "" for none. It is asked once a run, so that every request of
+// the run starts the same and providers' caches hit.
+type Prompt = func(ctx context.Context) (string, error)
+
+// WithPrompt adds sections to the system prompt.
+func WithPrompt(sections ...Prompt) StepOption {
+	return func(st *step) { st.prompts = append(st.prompts, sections...) }
+}
+
+// WithSystem adds fixed text to the system prompt.
+func WithSystem(text string) StepOption {
+	return WithPrompt(func(context.Context) (string, error) { return text, nil })
+}
+
+// WithTools adds tools. The model can call these and no others.
+func WithTools(tools ...tool.Tool) StepOption {
+	return func(st *step) { st.listed = append(st.listed, tools...) }
+}
+
+// WithParallel sets how many read-only calls of one turn run together. The default is 4.
+func WithParallel(calls int) StepOption {
+	return func(st *step) { st.parallel = max(1, calls) }
+}
+
+// WithMaxTokens caps the length of each reply.
+func WithMaxTokens(tokens int) StepOption {
+	return func(st *step) { st.maxTokens = tokens }
+}
+
+// WithTemperature sets the sampling temperature.
+func WithTemperature(temperature float64) StepOption {
+	return func(st *step) { st.temperature = &temperature }
+}
+
+// An offer is what a step tells the model throughout one run.
+type offer struct {
+	step   *step
+	system string
+	tools  *toolbox
+	tokens int
+}
+
+func (st *step) offerFor(ctx context.Context, r *run) (*offer, error) {
+	if st.err != nil {
+		return nil, st.err
+	}
+	for _, o := range r.offers {
+		if o.step == st {
+			return o, nil
+		}
+	}
+	var sections []string
+	for _, prompt := range st.prompts {
+		section, err := prompt(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("build the system prompt: %w", err)
+		}
+		if section = strings.TrimSpace(section); section != "" {
+			sections = append(sections, section)
+		}
+	}
+	o := &offer{step: st, system: strings.Join(sections, "\n\n"), tools: st.tools.offered(ctx)}
+	o.tokens = (&provider.Request{System: o.system, Tools: o.tools.specs}).EstimateTokens()
+	r.offers = append(r.offers, o)
+	return o, nil
+}

@@ -1,0 +1,162 @@
+package agent
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// A Pause is the error of a run that needs approval for a call and has no approver. Settle it with [Session.Approve]
+// or [Session.Deny], in this process or another, and run the session again.
+type Pause struct {
+	// ID stands for this exact call and effect. If the effect differs on resuming, as when its file has changed,
+	// the approval lapses and the run pauses again with a new ID.
+	ID     string      `json:"id"`
+	Call   tool.Call   `json:"call"`
+	Effect tool.Effect `json:"effect"`
+	Reason string      `json:"reason"`
+}
+
+func (p *Pause) Error() string {
+	return fmt.Sprintf("paused: %s needs approval (%s)", p.Call.Name, p.Reason)
+}
+
+// Unwrap returns [ErrPaused].
+func (p *Pause) Unwrap() error { return ErrPaused }
+
+type ruling struct {
+	Approved bool   `json:"approved"`
+	Reason   string `json:"reason,omitempty"`
+}
+
+// Paused returns the call that waits for a decision, the session's own or a sub-agent's, or nil.
+func (s *Session) Paused() *Pause {
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.child != nil {
+		return s.child.Paused()
+	}
+	if s.head.Flight.Ruling != nil {
+		return nil
+	}
+	return s.head.Flight.Pause
+}
+
+// Approve lets the paused call with this [Pause.ID] run when the session is run again.
+func (s *Session) Approve(id string) error { return s.rule(id, ruling{Approved: true}) }
+
+// Deny refuses the paused call with this [Pause.ID]. When the session is run again, the model is told the reason.
+func (s *Session) Deny(id, reason string) error { return s.rule(id, ruling{Reason: reason}) }
+
+func (s *Session) rule(id string, decision ruling) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch held := &s.head.Flight; {
+	case s.running:
+		return ErrBusy
+	case s.child != nil:
+		return s.child.rule(id, decision)
+	case held.Pause == nil || held.Pause.ID != id:
+		return fmt.Errorf("no call waits for approval under the id %q", id)
+	default:
+		held.Ruling = &decision
+		return nil
+	}
+}
+
+// ruled reports whether someone has settled the paused call. The caller holds s.mu.
+func (s *Session) ruled() bool {
+	if s.child == nil {
+		return s.head.Flight.Ruling != nil
+	}
+	s.child.mu.Lock()
+	defer s.child.mu.Unlock()
+	return s.child.ruled()
+}
+
+// held is what a session remembers of a call.
+type held struct {
+	flight
+	delegated bool // its sub-agent has begun
+}
+
+func (s *Session) inFlight(callID string) held {
+	if s == nil {
+		return held{}
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if callID == "" || s.head.Flight.CallID != callID {
+		return held{}
+	}
+	return held{s.head.Flight, s.child != nil}
+}
+
+// isOpen reports whether the model asked for the call and it has no result. The caller holds s.mu.
+func (s *Session) isOpen(callID string) bool {
+	return slices.ContainsFunc(s.open, func(c tool.Call) bool { return c.ID == callID })
+}
+
+// hold records the state of an open call. It reports false for any other, such as one that a tool makes itself.
+func (s *Session) hold(f flight) (before flight, ok bool) {
+	if s == nil {
+		return flight{}, false
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.isOpen(f.CallID) {
+		return flight{}, false
+	}
+	before, s.head.Flight = s.head.Flight, f
+	return before, true
+}
+
+func (s *Session) start(callID string) (undo func()) {
+	before, ok := s.hold(flight{CallID: callID, Started: true})
+	return func() {
+		if ok {
+			before.CallID = callID
+			s.hold(before)
+		}
+	}
+}
+
+// seekApproval returns nil when the call is approved or refused, and a pause when nobody is there to say.
+func (a *attempt) seekApproval(ctx context.Context, why guard.Verdict, held held) error {
+	if held.delegated {
+		return nil // approved before its sub-agent began
+	}
+	action := guard.Action{Call: a.call, Effect: a.effect}
+	if held.Ruling != nil && held.Pause.ID == digest(action) {
+		return nil
+	}
+	if approve := guard.ApproverFrom(ctx); approve != nil {
+		if err := approve(ctx, action, why); err != nil {
+			a.refuse(declined(err.Error()))
+		}
+		return nil
+	}
+	pause := &Pause{ID: digest(action), Call: a.call, Effect: a.effect, Reason: why.String()}
+	a.session().hold(flight{CallID: a.call.ID, Pause: pause})
+	return pause
+}
+
+func declined(reason string) string {
+	return strings.TrimSpace("Not run: it was not approved. " + reason)
+}
+
+func digest(action guard.Action) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(action) // the arguments are known to be JSON
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}

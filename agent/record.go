@@ -1,0 +1,201 @@
+package agent
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/architect-sdk/architect/internal/state"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/provider"
+)
+
+const (
+	formatVersion = 1
+	titleLength   = 120 // bytes
+)
+
+// A Record is what changed in a session between two saves, so that saving costs the same at any length.
+type Record struct {
+	Version int       `json:"version"`
+	Session string    `json:"session"`
+	Seq     int       `json:"seq"` // from 0
+	Time    time.Time `json:"time"`
+	// Workspace and Title, the start of the first request, let a store list sessions without reading them whole.
+	Workspace string `json:"workspace,omitempty"`
+	Title     string `json:"title,omitempty"`
+	// Changes is for [Restore]. A store keeps it as it is.
+	Changes json.RawMessage `json:"changes"`
+}
+
+type changes struct {
+	Header   header             `json:"header"`
+	Messages []provider.Message `json:"messages,omitempty"`
+	State    state.Encoded      `json:"state,omitempty"`
+	Child    *changes           `json:"subagent,omitempty"`
+}
+
+// position is how much of a session its store has.
+type position struct {
+	Records  int
+	Messages int
+}
+
+// unsaved returns the next record, and a function to call with whether it was stored.
+func (s *Session) unsaved() (*Record, func(stored bool), error) {
+	c, settle, err := s.collect()
+	if err != nil {
+		return nil, settle, err
+	}
+	data, err := json.Marshal(c)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return &Record{
+		Version: formatVersion, Session: s.head.ID, Seq: s.saved.Records, Time: time.Now().UTC(),
+		Workspace: s.head.Dir, Title: s.title(), Changes: data,
+	}, settle, err
+}
+
+func (s *Session) title() string {
+	if i := slices.IndexFunc(s.messages, provider.Message.IsRequest); i >= 0 {
+		return strings.Join(strings.Fields(text.Head(s.messages[i].Text(), titleLength)), " ")
+	}
+	return ""
+}
+
+func (s *Session) collect() (*changes, func(stored bool), error) {
+	s.mu.Lock()
+	c := &changes{Header: s.head, Messages: slices.Clip(s.messages[s.saved.Messages:])}
+	c.Header.Queue = slices.Clone(c.Header.Queue)
+	child := s.child
+	s.mu.Unlock()
+
+	changed, undo, err := s.state.Changed()
+	c.State = changed
+	settleChild := func(bool) {}
+	if child != nil && err == nil {
+		c.Child, settleChild, err = child.collect()
+	}
+	return c, func(stored bool) {
+		settleChild(stored)
+		if !stored {
+			undo()
+			return
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.saved = position{s.saved.Records + 1, s.saved.Messages + len(c.Messages)}
+	}, err
+}
+
+// Restore rebuilds a session from all of its records, in order. It is for those who write a store.
+func Restore(records iter.Seq2[*Record, error]) (*Session, error) {
+	s := &Session{}
+	for record, err := range records {
+		if err != nil {
+			return nil, err
+		}
+		if err := checkVersion(record.Version); err != nil {
+			return nil, err
+		}
+		if record.Seq != s.saved.Records {
+			return nil, fmt.Errorf("session %s is damaged: record %d is missing", record.Session, s.saved.Records)
+		}
+		var c changes
+		if err := json.Unmarshal(record.Changes, &c); err != nil {
+			return nil, fmt.Errorf("session %s is damaged: record %d: %w", record.Session, record.Seq, err)
+		}
+		s.apply(&c, true)
+	}
+	if s.saved.Records == 0 {
+		return nil, errors.New("a session needs at least one record")
+	}
+	return s, s.finishRestore()
+}
+
+func checkVersion(version int) error {
+	switch {
+	case version > formatVersion:
+		return fmt.Errorf("%w (format %d; this one reads up to %d)", ErrVersion, version, formatVersion)
+	case version < 1:
+		return errors.New("not a stored session: it has no format version")
+	}
+	return nil
+}
+
+func (s *Session) apply(c *changes, stored bool) {
+	s.head = c.Header
+	for _, message := range c.Messages {
+		s.index(message)
+	}
+	s.state.Apply(c.State, stored)
+	if stored {
+		s.saved = position{s.saved.Records + 1, len(s.messages)}
+	}
+	if c.Child == nil {
+		s.child = nil
+		return
+	}
+	if s.child == nil || s.child.head.ID != c.Child.Header.ID {
+		s.child = &Session{}
+	}
+	s.child.apply(c.Child, stored)
+}
+
+func (s *Session) finishRestore() error {
+	if c := s.head.Cut; c != nil {
+		if c.From < 0 || c.From > c.Marker || c.Marker >= len(s.messages) {
+			return fmt.Errorf("session %s is damaged: its compaction points outside its history", s.head.ID)
+		}
+		s.rebuildView()
+	}
+	if s.child != nil {
+		return s.child.finishRestore()
+	}
+	return nil
+}
+
+type snapshot struct {
+	Version int `json:"version"`
+	changes
+}
+
+// MarshalJSON encodes the whole session.
+func (s *Session) MarshalJSON() ([]byte, error) {
+	c, err := s.whole()
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(snapshot{formatVersion, *c})
+}
+
+func (s *Session) whole() (c *changes, err error) {
+	s.mu.Lock()
+	c = &changes{Header: s.head, Messages: slices.Clip(s.messages)}
+	c.Header.Queue = slices.Clone(c.Header.Queue)
+	child := s.child
+	s.mu.Unlock()
+	if c.State, err = s.state.All(); err == nil && child != nil {
+		c.Child, err = child.whole()
+	}
+	return c, err
+}
+
+// UnmarshalJSON decodes a session that [Session.MarshalJSON] encoded. To a store it is a new session.
+func (s *Session) UnmarshalJSON(data []byte) error {
+	var stored snapshot
+	err := json.Unmarshal(data, &stored)
+	if err == nil || stored.Version > formatVersion { // a newer format need not fit these fields
+		err = checkVersion(stored.Version)
+	}
+	if err != nil {
+		return err
+	}
+	*s = Session{}
+	s.apply(&stored.changes, false)
+	return s.finishRestore()
+}

@@ -1,0 +1,165 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/scope"
+	"github.com/architect-sdk/architect/internal/state"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// A run is what lasts from claiming a session to releasing it.
+type run struct {
+	scope.Run
+	session *Session
+	root    *run // itself, unless it is a sub-agent's
+
+	announced int  // how many of the context's hooks have heard that the run began
+	lastStep  bool // the step limit is reached, so tools are off
+	offers    []*offer
+
+	// Only the root run saves, as a sub-agent's session is stored inside its parent's.
+	saving    sync.Mutex
+	store     Store
+	unlock    func()
+	saveError error
+}
+
+type runKey struct{}
+
+func currentRun(ctx context.Context) *run {
+	r, _ := ctx.Value(runKey{}).(*run)
+	return r
+}
+
+// runOf returns the run that ctx belongs to, if that is a run of s.
+func runOf(ctx context.Context, s *Session) *run {
+	if r := currentRun(ctx); r != nil && r.session == s {
+		return r
+	}
+	return nil
+}
+
+// Current returns the session whose run ctx belongs to, or nil. Tools and hooks use it to leave a [Session.Note].
+func Current(ctx context.Context) *Session {
+	if r := currentRun(ctx); r != nil {
+		return r.session
+	}
+	return nil
+}
+
+// manage runs a on s. Chains nest, so each level sees only to what the levels around it could not:
+// the workspace, store and hooks that entered the context since.
+func manage(ctx context.Context, s *Session, a Agent) error {
+	r := runOf(ctx, s)
+	if r == nil {
+		var err error
+		if ctx, r, err = claim(ctx, s); err != nil {
+			return err
+		}
+		defer r.release()
+	}
+	if err := s.bind(workspace.From(ctx)); err != nil {
+		return err
+	}
+	if err := r.attach(ctx); err != nil {
+		return err
+	}
+
+	hooks := hook.From(ctx)
+	audience := hooks[min(r.announced, len(hooks)):]
+	defer func(before int) { r.announced = before }(r.announced)
+	r.announced = len(hooks)
+
+	began := time.Now()
+	start := &hook.Event{Kind: hook.SessionStart}
+	_ = audience.Handle(ctx, start) // only pre_ events give errors
+	if !s.Answered() {
+		s.Note("hook", strings.Join(start.Notes, "\n"))
+	}
+
+	err := a.Run(ctx, s)
+
+	ctx = context.WithoutCancel(ctx)
+	if saveErr := r.save(ctx); saveErr != nil && !errors.Is(err, saveErr) {
+		err = errors.Join(saveErr, err)
+	}
+	_ = audience.Handle(ctx, ending(s, err))
+	_ = audience.Handle(ctx, &hook.Event{Kind: hook.SessionEnd, Err: err, Duration: time.Since(began)})
+	return err
+}
+
+func ending(s *Session, err error) *hook.Event {
+	if pause, ok := errors.AsType[*Pause](err); ok {
+		return &hook.Event{Kind: hook.Pause, Call: &pause.Call, Effect: &pause.Effect, Text: pause.Reason}
+	}
+	if err != nil {
+		return &hook.Event{Kind: hook.OnError, Err: err}
+	}
+	return &hook.Event{Kind: hook.AgentComplete, Text: s.Answer()}
+}
+
+func claim(ctx context.Context, s *Session) (context.Context, *run, error) {
+	if s == nil {
+		return ctx, nil, errors.New("no session: make one with agent.NewSession")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.running {
+		return ctx, nil, ErrBusy
+	}
+	s.running = true
+	if s.head.ID == "" {
+		s.head.ID = newID()
+	}
+	s.deliverLocked()
+	s.state.Forget(state.Run)
+
+	r := &run{session: s}
+	r.root, r.Session, r.ID = r, s.head.ID, newID()
+	r.Step.Store(int64(s.head.Steps))
+	if parent := currentRun(ctx); parent != nil {
+		r.root, r.Parent = parent.root, parent.ID
+	}
+	if shared := state.From(ctx).Shared(); shared != nil && shared != &s.state {
+		s.state.Root = shared
+	}
+	ctx = scope.WithRun(s.Context(ctx), &r.Run)
+	return context.WithValue(ctx, runKey{}, r), r, nil
+}
+
+func (r *run) release() {
+	if r.unlock != nil {
+		r.unlock()
+	}
+	s := r.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.running = false
+	if len(s.head.Queue) > 0 && s.endsInAnswer() {
+		s.head.Queue[0].Steering = false // it came too late to steer, so it is the next request
+	}
+}
+
+// bind ties the session to its first workspace, as its history describes that one's files.
+func (s *Session) bind(ws *workspace.Workspace) error {
+	if ws == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.head.Dir != "" && s.head.Dir != ws.Dir():
+		return fmt.Errorf("%w: it belongs to %s", ErrWorkspace, s.head.Dir)
+	case s.head.DryRun && !ws.IsDryRun():
+		return fmt.Errorf("%w: it is a dry run, whose changes were never written", ErrWorkspace)
+	}
+	s.head.Dir, s.head.DryRun = ws.Dir(), ws.IsDryRun()
+	return nil
+}

@@ -1,0 +1,80 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"time"
+)
+
+// A Store keeps sessions as logs of records. Package store has one for files, and adds loading and listing.
+type Store interface {
+	// Lock reserves a session, which need not exist yet, for one run. It fails at once with [ErrBusy] if another
+	// holds it. A lock must not outlive its process for long.
+	Lock(ctx context.Context, id string) (unlock func(), err error)
+	// Append stores a record durably, whole or not at all. It fails with [ErrStale] unless the record's Seq is
+	// the number of records that the session already has.
+	Append(ctx context.Context, record *Record) error
+}
+
+const saveTimeout = 30 * time.Second
+
+type storeKey struct{}
+
+// WithStore has runs under ctx save their session as they begin, before each call that changes things,
+// after each step and as they stop. A failed save stops the run.
+func WithStore(ctx context.Context, store Store) context.Context {
+	return context.WithValue(ctx, storeKey{}, store)
+}
+
+// Save stores what changed in the session outside a run, such as an approval.
+func Save(ctx context.Context, store Store, session *Session) error {
+	unlock, err := store.Lock(ctx, session.ID())
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return session.saveTo(ctx, store)
+}
+
+// attach locks the session in the context's store. Saving at once shows a stale copy before it does any work.
+func (r *run) attach(ctx context.Context) error {
+	store, _ := ctx.Value(storeKey{}).(Store)
+	if store == nil || r.root != r || r.store != nil {
+		return nil
+	}
+	unlock, err := store.Lock(ctx, r.Session)
+	if err != nil {
+		return fmt.Errorf("lock session %s: %w", r.Session, err)
+	}
+	r.store, r.unlock = store, unlock
+	return r.save(ctx)
+}
+
+// save stores the session. Once a save has failed, so does every later one, wherever in the run that error was dropped.
+func (r *run) save(ctx context.Context) error {
+	if r == nil || r.root.store == nil {
+		return nil
+	}
+	r = r.root
+	r.saving.Lock()
+	defer r.saving.Unlock()
+	if r.saveError == nil {
+		// A write that a cancel tore would leave it unknown whether the record was stored.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
+		defer cancel()
+		r.saveError = r.session.saveTo(ctx, r.store)
+	}
+	return r.saveError
+}
+
+func (s *Session) saveTo(ctx context.Context, store Store) error {
+	record, settle, err := s.unsaved()
+	if err == nil {
+		err = store.Append(ctx, record)
+	}
+	settle(err == nil)
+	if err != nil {
+		return fmt.Errorf("save session %s: %w", s.ID(), err)
+	}
+	return nil
+}

@@ -1,0 +1,287 @@
+package agent
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/internal/state"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// A Session is a conversation and all the state of the runs on it. It encodes as versioned JSON, holds no key,
+// and can continue in another process.
+//
+// A run owns its session: a second run on it fails with [ErrBusy]. From other goroutines, change it only with [Session.Say].
+type Session struct {
+	mu       sync.Mutex
+	head     header
+	messages []provider.Message
+	child    *Session // the sub-agent of the call in flight
+	state    state.Bag
+	running  bool
+	saved    position
+
+	// These follow from the above.
+	view       []provider.Message // nil until the first compaction
+	viewTokens int
+	open       []tool.Call
+	callIDs    map[string]struct{}
+}
+
+// header is the small part of a session that every save writes whole.
+type header struct {
+	ID     string             `json:"id"`
+	Dir    string             `json:"workspace,omitempty"`
+	DryRun bool               `json:"dry_run,omitempty"`
+	Steps  int                `json:"steps,omitempty"`
+	Queue  []provider.Message `json:"queue,omitempty"`
+	Cut    *cut               `json:"compaction,omitempty"`
+	Size   size               `json:"size,omitzero"`
+	Flight flight             `json:"in_flight,omitzero"`
+}
+
+// flight is the state of the one call that has begun or waits. Calls that change things run one at a time.
+type flight struct {
+	CallID  string  `json:"call_id"`
+	Started bool    `json:"started,omitempty"`
+	Pause   *Pause  `json:"pause,omitempty"`
+	Ruling  *ruling `json:"ruling,omitempty"`
+}
+
+// NewSession returns an empty session with a random id.
+func NewSession() *Session {
+	return &Session{head: header{ID: newID()}}
+}
+
+func newID() string {
+	var id [8]byte
+	rand.Read(id[:]) // never fails
+	return hex.EncodeToString(id[:])
+}
+
+// ID returns the session's id.
+func (s *Session) ID() string { return s.head.ID }
+
+// Say gives the agent the user's words. Between runs they are a new request. During a run they steer it, and reach
+// the model once every call under way has its result.
+func (s *Session) Say(text string, images ...tool.Image) {
+	message := provider.Message{Role: provider.User}
+	if strings.TrimSpace(text) != "" {
+		message.Parts = append(message.Parts, tool.Part{Text: text})
+	}
+	for _, image := range images {
+		message.Parts = append(message.Parts, tool.Part{Image: &image})
+	}
+	if len(message.Parts) == 0 {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	message.Steering = s.running
+	s.head.Queue = append(s.head.Queue, message)
+	if !s.running {
+		s.deliverLocked()
+	}
+}
+
+// Note gives the model text that is not the user's, such as a failed check's output. Origin names the sender.
+// After an answer, a note sends the agent back to work. During calls, it waits for their results.
+func (s *Session) Note(origin, text string) {
+	if strings.TrimSpace(text) == "" {
+		return
+	}
+	if origin == "" || origin == summaryOrigin {
+		origin = "note"
+	}
+	message := provider.Message{Role: provider.User, Origin: origin, Parts: []tool.Part{{Text: text}}}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.open) > 0 {
+		s.head.Queue = append(s.head.Queue, message)
+	} else {
+		s.push(message)
+	}
+}
+
+// Append adds messages to the history, for an agent written from scratch or a conversation begun elsewhere.
+// It refuses a result that answers no open call, and anything else while a call is open.
+func (s *Session) Append(messages ...provider.Message) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, message := range messages {
+		if err := s.admits(message); err != nil {
+			return err
+		}
+		if message.Role == provider.Assistant {
+			message = normalize(message, s.callIDs, len(s.messages))
+		}
+		s.push(message)
+	}
+	return nil
+}
+
+func (s *Session) admits(message provider.Message) error {
+	switch {
+	case len(message.Parts) == 0:
+		return errors.New("the message has no parts")
+	case message.Role != provider.Tool && len(s.open) > 0:
+		return fmt.Errorf("call %s needs its result first", s.open[0].ID)
+	case message.Role == provider.Tool:
+		for _, part := range message.Parts {
+			if part.Result == nil || !slices.ContainsFunc(s.open, func(c tool.Call) bool { return c.ID == part.Result.CallID }) {
+				return errors.New("a tool message must hold only results of open calls")
+			}
+		}
+	}
+	return nil
+}
+
+// push appends a message and does what a new request or a result implies.
+func (s *Session) push(message provider.Message) {
+	s.index(message)
+	if message.IsRequest() {
+		s.head.Steps = 0
+		s.state.Forget(state.Request)
+	}
+	for _, part := range message.Parts {
+		if part.Result != nil && part.Result.CallID == s.head.Flight.CallID {
+			s.head.Flight, s.child = flight{}, nil
+		}
+	}
+}
+
+// index appends a message and keeps the derived fields in step.
+func (s *Session) index(message provider.Message) {
+	s.messages = append(s.messages, message)
+	if s.view != nil {
+		s.view = append(s.view, message)
+	}
+	s.viewTokens += message.EstimateTokens()
+	for _, part := range message.Parts {
+		switch {
+		case part.Call != nil:
+			if s.callIDs == nil {
+				s.callIDs = map[string]struct{}{}
+			}
+			s.callIDs[part.Call.ID] = struct{}{}
+			s.open = append(s.open, *part.Call)
+		case part.Result == nil:
+		case len(s.open) > 0 && s.open[0].ID == part.Result.CallID:
+			s.open = s.open[1:]
+		default:
+			s.open = slices.DeleteFunc(slices.Clone(s.open), func(c tool.Call) bool { return c.ID == part.Result.CallID })
+		}
+	}
+}
+
+// deliver moves queued messages into the history, unless a call still needs its result.
+func (s *Session) deliver() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.deliverLocked()
+}
+
+func (s *Session) deliverLocked() {
+	if len(s.open) > 0 {
+		return
+	}
+	for _, message := range s.head.Queue {
+		s.push(message)
+	}
+	s.head.Queue = nil
+}
+
+// Messages returns the whole history, which compaction never shortens. Do not change it.
+func (s *Session) Messages() []provider.Message {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clip(s.messages)
+}
+
+// OpenCalls returns the calls of the last reply that have no result yet. Do not change them.
+func (s *Session) OpenCalls() []tool.Call {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clip(s.open)
+}
+
+// Answered reports whether the last message is a complete reply without calls, and nothing more waits to be said.
+func (s *Session) Answered() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.head.Queue) == 0 && s.endsInAnswer()
+}
+
+func (s *Session) endsInAnswer() bool {
+	last := s.last()
+	return last.Role == provider.Assistant && !last.Partial && len(s.open) == 0
+}
+
+// last returns the newest message that is not a compaction marker.
+func (s *Session) last() provider.Message {
+	for _, message := range slices.Backward(s.messages) {
+		if message.Origin != summaryOrigin {
+			return message
+		}
+	}
+	return provider.Message{}
+}
+
+// Answer returns the text of the latest reply to the current request. After a run that failed it may be partial or empty.
+func (s *Session) Answer() string {
+	for _, message := range slices.Backward(s.Messages()) {
+		if message.IsRequest() {
+			break
+		}
+		if message.Role == provider.Assistant {
+			return message.Text()
+		}
+	}
+	return ""
+}
+
+// Steps returns how many turns the model has taken on the current request.
+func (s *Session) Steps() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.head.Steps
+}
+
+// Context binds the session's state to ctx, so that [tool.Get] and [Call] work on it outside a run.
+func (s *Session) Context(ctx context.Context) context.Context {
+	return state.With(ctx, &s.state)
+}
+
+// FilesChanged lists, sorted, the files that tools declared and made changes to. It leaves out what commands changed.
+func (s *Session) FilesChanged() []string {
+	return guard.FilesChanged(s.Context(context.Background()))
+}
+
+// Diff returns the changes to [Session.FilesChanged] as a patch that git apply accepts.
+// After a dry run it is the work that was not written.
+func (s *Session) Diff() (string, error) {
+	s.mu.Lock()
+	dir, dryRun := s.head.Dir, s.head.DryRun
+	s.mu.Unlock()
+	if dir == "" {
+		return "", nil
+	}
+	ws, err := workspace.Open(dir)
+	if err != nil {
+		return "", err
+	}
+	defer ws.Close()
+	if dryRun {
+		return ws.DryRun().Diff(s.Context(context.Background()))
+	}
+	return ws.Diff(s.Context(context.Background()))
+}

@@ -1,0 +1,33 @@
+package agent
+
+import "errors"
+
+// A Stop is a reason for a run to end with its task unfinished. Test for one with [errors.Is], or get its name with
+// [errors.As]. The session stays valid, and can be run again.
+type Stop string
+
+// The stops.
+const (
+	ErrMaxSteps    Stop = "max_steps"       // the step limit was reached
+	ErrLoop        Stop = "loop_detected"   // the model kept repeating a call
+	ErrBudget      Stop = "budget_exceeded" // the next call would pass the budget
+	ErrMaxTokens   Stop = "max_tokens"      // the token limit cut the answer
+	ErrContextFull Stop = "context_full"    // the history cannot be made to fit
+	ErrCheckFailed Stop = "check_failed"    // a gate, a judge or a schema did not accept the result
+	ErrBlocked     Stop = "blocked"         // a hook vetoed a model call
+	ErrPaused      Stop = "paused"          // a call waits for approval; the error is a [*Pause]
+)
+
+func (s Stop) Error() string { return "stopped (" + string(s) + ")" }
+
+// Errors about the session itself.
+var (
+	// ErrBusy means that another run, in this process or another, holds the session.
+	ErrBusy = errors.New("the session is in use by another run")
+	// ErrStale means that the stored session has moved on since this copy was loaded.
+	ErrStale = errors.New("the session was changed elsewhere: load it again")
+	// ErrWorkspace means that the session began in another workspace, or as a dry run.
+	ErrWorkspace = errors.New("the session cannot continue in this workspace")
+	// ErrVersion means that a newer release stored the session.
+	ErrVersion = errors.New("the session was stored by a newer version of architect")
+)

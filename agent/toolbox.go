@@ -1,0 +1,157 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// A toolbox is the tools of a step, in the order given.
+type toolbox struct {
+	tools []tool.Tool
+	specs []tool.Spec
+}
+
+func newToolbox(tools []tool.Tool) (*toolbox, error) {
+	box := &toolbox{tools: tools}
+	for _, t := range tools {
+		spec := t.Spec()
+		if err := spec.Validate(); err != nil {
+			return nil, err
+		}
+		if box.find(spec.Name) >= 0 {
+			return nil, fmt.Errorf("two tools are named %s", spec.Name)
+		}
+		box.specs = append(box.specs, spec)
+	}
+	box.specs = slices.Clip(box.specs)
+	return box, nil
+}
+
+func (b *toolbox) find(name string) int {
+	for i := range b.specs {
+		if b.specs[i].Name == name {
+			return i
+		}
+	}
+	return -1
+}
+
+// offered returns the tools that apply to this run.
+func (b *toolbox) offered(ctx context.Context) *toolbox {
+	if !slices.ContainsFunc(b.specs, func(s tool.Spec) bool { return s.Offered != nil }) {
+		return b
+	}
+	kept := &toolbox{}
+	for i, spec := range b.specs {
+		if spec.Offered == nil || spec.Offered(ctx) {
+			kept.tools, kept.specs = append(kept.tools, b.tools[i]), append(kept.specs, spec)
+		}
+	}
+	kept.specs = slices.Clip(kept.specs)
+	return kept
+}
+
+// runOpenCalls gives each open call its result, in the order asked. A stop leaves the later calls open.
+func (b *toolbox) runOpenCalls(ctx context.Context, r *run, parallel int) error {
+	s := r.session
+	void := s.whyCallsAreVoid()
+	for open := s.OpenCalls(); len(open) > 0; open = s.OpenCalls() {
+		batch := make([]attempt, 0, b.together(open, parallel))
+		var stop error
+		for _, call := range open[:cap(batch)] {
+			a := b.attempt(r, call, void)
+			if stop = a.admit(ctx); stop != nil {
+				break
+			}
+			batch = append(batch, a)
+		}
+		if err := executeAll(ctx, batch, parallel); err != nil {
+			return err
+		}
+		for i := range batch {
+			s.appendResult(batch[i].finish(ctx))
+		}
+		if stop != nil {
+			return stop
+		}
+	}
+	return nil
+}
+
+// together returns how many of the first calls may run at once.
+func (b *toolbox) together(calls []tool.Call, parallel int) int {
+	n := 0
+	for parallel > 1 && n < len(calls) {
+		if i := b.find(calls[n].Name); i < 0 || !b.specs[i].ReadOnly {
+			break
+		}
+		n++
+	}
+	return max(n, 1)
+}
+
+func (b *toolbox) attempt(r *run, call tool.Call, void string) attempt {
+	a := attempt{run: r, call: call}
+	switch i := b.find(call.Name); {
+	case void != "" && !r.session.inFlight(call.ID).Started:
+		a.refuse(void)
+	case i >= 0:
+		a.tool, a.spec = b.tools[i], &b.specs[i]
+	case r.session.inFlight(call.ID).Started:
+		a.refuse(interruptedText)
+	default:
+		names := make([]string, len(b.specs))
+		for i := range b.specs {
+			names[i] = b.specs[i].Name
+		}
+		a.refuse(fmt.Sprintf("There is no tool %q here. The tools are: %s.", call.Name, strings.Join(names, ", ")))
+	}
+	return a
+}
+
+func executeAll(ctx context.Context, batch []attempt, parallel int) error {
+	if len(batch) == 1 {
+		return batch[0].execute(ctx)
+	}
+	var group errgroup.Group
+	group.SetLimit(parallel)
+	for i := range batch {
+		group.Go(func() error { return batch[i].execute(ctx) })
+	}
+	return group.Wait()
+}
+
+// whyCallsAreVoid says why none of the open calls may run, or returns "".
+func (s *Session) whyCallsAreVoid() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, message := range slices.Backward(s.messages) {
+		if message.Partial {
+			return "Not run: a limit ended your reply, so this call may be incomplete. If it was long, send it in smaller pieces."
+		}
+		if message.Role != provider.Tool {
+			break
+		}
+	}
+	// Someone who stops a run and then asks for something else does not want the old calls made first.
+	if slices.ContainsFunc(s.head.Queue, provider.Message.IsRequest) && !s.ruled() {
+		if s.child != nil {
+			s.head.Flight.Started, s.child = true, nil
+		}
+		return "Not run: the run was stopped before this call, and the user has written since."
+	}
+	return ""
+}
+
+func (s *Session) appendResult(result *tool.Result) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.push(provider.Message{Role: provider.Tool, Parts: []tool.Part{{Result: result}}})
+}

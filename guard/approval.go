@@ -1,0 +1,60 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+)
+
+// A Mode is a [Guardrail] that says which calls need approval.
+type Mode string
+
+// The confirm modes. In each of them a call whose effect says Confirm, such as a dangerous command, still asks.
+const (
+	ConfirmAll       Mode = "confirm-all"       // every call asks
+	ConfirmSensitive Mode = "confirm-sensitive" // every call that may change something asks
+	Yolo             Mode = "yolo"              // no call asks
+)
+
+const modeRule = "confirm_mode"
+
+// Check implements [Guardrail].
+func (m Mode) Check(_ context.Context, action Action) Verdict {
+	switch {
+	case m == Yolo, m == ConfirmSensitive && action.Effect.ReadOnly():
+		return Verdict{Decision: Allow}
+	case m == ConfirmAll, m == ConfirmSensitive:
+		return Verdict{Decision: Ask, Rule: modeRule, Reason: string(m)}
+	}
+	return Verdict{Rule: modeRule, Reason: fmt.Sprintf("unknown mode %q", m)}
+}
+
+// ReadOnly denies every call that may change something.
+func ReadOnly() Guardrail {
+	return Func(func(_ context.Context, action Action) Verdict {
+		if action.Effect.ReadOnly() {
+			return Verdict{Decision: Allow}
+		}
+		return Verdict{Rule: "read_only", Reason: "this agent may not change anything"}
+	})
+}
+
+// An Approver settles a call for which a guardrail said Ask. Nil approves it. An error refuses it, and the model
+// is told the error. To end the whole run, cancel its context.
+type Approver func(ctx context.Context, action Action, why Verdict) error
+
+type approverKey struct{}
+
+// WithApprover sets who approves calls. The first one set stays, even if it is nil, so that a sub-agent cannot
+// approve what its parent's guardrails ask about. With no approver, a run pauses.
+func WithApprover(ctx context.Context, approver Approver) context.Context {
+	if ctx.Value(approverKey{}) != nil {
+		return ctx
+	}
+	return context.WithValue(ctx, approverKey{}, approver)
+}
+
+// ApproverFrom returns the approver in ctx, or nil.
+func ApproverFrom(ctx context.Context) Approver {
+	approver, _ := ctx.Value(approverKey{}).(Approver)
+	return approver
+}

@@ -1,0 +1,96 @@
+// Package hook lets code and commands watch a run and step in. One [Event] type feeds hooks, streams, logs and traces.
+package hook
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/architect-sdk/architect/internal/scope"
+)
+
+// A Hook hears of every event of a run. It must be safe for concurrent use, and must not keep the event.
+//
+// On [PreToolUse] and [PreLLMCall] an error or a panic vetoes the call. On any other event it becomes a [Warning].
+type Hook interface {
+	Handle(ctx context.Context, event *Event) error
+}
+
+// Func adapts a function to [Hook].
+type Func func(ctx context.Context, event *Event) error
+
+// Handle calls f.
+func (f Func) Handle(ctx context.Context, event *Event) error { return f(ctx, event) }
+
+// On returns a hook that calls handle for one kind of event.
+func On(kind Kind, handle Func) Hook {
+	return Func(func(ctx context.Context, event *Event) error {
+		if event.Kind != kind {
+			return nil
+		}
+		return handle(ctx, event)
+	})
+}
+
+// A List is several hooks as one. They hear of an event in order, and a veto ends its round.
+type List []Hook
+
+// Handle stamps the event with its time and run, and passes it to each hook.
+func (l List) Handle(ctx context.Context, event *Event) error {
+	if len(l) == 0 {
+		return nil
+	}
+	if event.Time.IsZero() {
+		event.Time = time.Now()
+	}
+	if run := scope.RunFrom(ctx); run != nil {
+		event.Session, event.Run, event.Parent, event.Step = run.Session, run.ID, run.Parent, int(run.Step.Load())
+	}
+	for _, h := range l {
+		switch err := handle(ctx, h, event); {
+		case err == nil, event.Kind == Warning:
+		case event.Kind == PreToolUse, event.Kind == PreLLMCall:
+			return err
+		default:
+			Warn(ctx, "a %s hook failed: %v", event.Kind, err)
+		}
+	}
+	return nil
+}
+
+func handle(ctx context.Context, h Hook, event *Event) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the hook panicked: %v", p)
+		}
+	}()
+	return h.Handle(ctx, event)
+}
+
+type hooksKey struct{}
+
+// With adds hooks to those in ctx. They hear of everything that happens under the result, in sub-agents too,
+// and nothing removes them.
+func With(ctx context.Context, hooks ...Hook) context.Context {
+	if len(hooks) == 0 {
+		return ctx
+	}
+	return context.WithValue(ctx, hooksKey{}, slices.Concat(From(ctx), hooks))
+}
+
+// From returns the hooks in ctx, oldest first.
+func From(ctx context.Context) List {
+	hooks, _ := ctx.Value(hooksKey{}).(List)
+	return hooks
+}
+
+// Emit tells the hooks in ctx of an event that cannot be vetoed.
+func Emit(ctx context.Context, event *Event) {
+	_ = From(ctx).Handle(ctx, event) // only pre_ events give errors
+}
+
+// Warn emits a [Warning].
+func Warn(ctx context.Context, format string, args ...any) {
+	Emit(ctx, &Event{Kind: Warning, Text: fmt.Sprintf(format, args...)})
+}
