@@ -46,25 +46,28 @@ func generate(ctx context.Context, p provider.Provider, request provider.Request
 	g.request.OnProgress = g.progress
 	g.model = provider.Describe(ctx, p, &g.request)
 
+	began := time.Now()
+	response, err := g.call(p)
+	if response != nil {
+		response.Message = normalizeIn(r, response.Message)
+	}
+	event := g.event(hook.PostLLMCall)
+	event.Response, event.Err, event.Duration = response, err, time.Since(began)
+	hook.Emit(ctx, event)
+	return response, err
+}
+
+func (g *generation) call(p provider.Provider) (*provider.Response, error) {
 	event := g.event(hook.PreLLMCall)
-	if err := g.hooks.Handle(ctx, event); err != nil {
-		return nil, veto(ctx, err)
+	if err := g.hooks.Handle(g.ctx, event); err != nil {
+		return nil, veto(g.ctx, err)
 	}
 	if len(event.Notes) > 0 {
 		note := provider.UserText(strings.Join(event.Notes, "\n"))
 		note.Origin = "hook"
 		g.request.Messages = append(slices.Clip(g.request.Messages), note)
 	}
-
-	began := time.Now()
-	response, err := g.settle(p.Generate(ctx, &g.request))
-	if response != nil {
-		response.Message = normalizeIn(r, response.Message)
-	}
-	event = g.event(hook.PostLLMCall)
-	event.Response, event.Err, event.Duration = response, err, time.Since(began)
-	hook.Emit(ctx, event)
-	return response, err
+	return g.settle(p.Generate(g.ctx, &g.request))
 }
 
 func veto(ctx context.Context, err error) error {

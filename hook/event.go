@@ -15,7 +15,7 @@ type Kind string
 const (
 	SessionStart    Kind = "session_start"    // a run begins; Notes reach the model
 	PreLLMCall      Kind = "pre_llm_call"     // Request, Model, Source, Tokens; Notes go with this request only
-	PostLLMCall     Kind = "post_llm_call"    // as PreLLMCall, and Duration, and Response or Err
+	PostLLMCall     Kind = "post_llm_call"    // as PreLLMCall, and Duration, and Response or Err; after a veto too
 	PreToolUse      Kind = "pre_tool_use"     // Tool, Call, Effect, once the guardrails have passed it; Notes go with the result
 	PostToolUse     Kind = "post_tool_use"    // as PreToolUse, and Result, for a call that ran
 	ContextCompress Kind = "context_compress" // Text says what was done, and Tokens the new size

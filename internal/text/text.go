@@ -2,6 +2,7 @@
 package text
 
 import (
+	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode"
@@ -46,4 +47,20 @@ func Printable(s string) string {
 		}
 		return r
 	}, s)
+}
+
+// Unfence returns what the last Markdown code fence of s holds, or all of s if it is JSON or has no fence.
+func Unfence(s string) string {
+	s = strings.TrimSpace(s)
+	end := strings.LastIndex(s, "```")
+	if end < 0 || json.Valid([]byte(s)) {
+		return s
+	}
+	start := strings.LastIndex("\n"+s[:end], "\n```")
+	if start < 0 {
+		if start = strings.Index(s[:end], "```"); start < 0 {
+			return s
+		}
+	}
+	return strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(s[start+3:end], "json"), "JSON"))
 }

@@ -1,0 +1,188 @@
+// Package compact keeps a long run within the model's window and out of ruts: it cuts long results,
+// summarises old steps, recovers from overflow errors and detects loops.
+package compact
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+const (
+	bytesPerToken = 4
+	unknownLimit  = 80_000
+	largestLimit  = 200_000 // past this, providers charge more and models attend less
+	modelsLimit   = -1
+)
+
+// An Option configures [Summarize] and [Now].
+type Option func(*compactor)
+
+// WithLimit sets the most tokens that a request may have. With 0, only a provider's overflow error compacts.
+// The default is the model's window less room for the reply, at most 200,000, or 80,000 if the window is not known.
+func WithLimit(tokens int) Option { return func(c *compactor) { c.limit = max(0, tokens) } }
+
+// WithKeep sets how many recent steps stay word for word, as far as they fit. The default is 4.
+func WithKeep(steps int) Option { return func(c *compactor) { c.keep = max(0, steps) } }
+
+// WithEvery also summarises after every so many steps. Each summary costs a call and empties the provider's cache,
+// so by default only size counts.
+func WithEvery(steps int) Option { return func(c *compactor) { c.every = steps } }
+
+// WithSummarizer has another model, such as a cheaper one, write the summaries.
+func WithSummarizer(p provider.Provider) Option { return func(c *compactor) { c.summarizer = p } }
+
+type compactor struct {
+	model, summarizer  provider.Provider
+	limit, keep, every int
+}
+
+func newCompactor(p provider.Provider, options []Option) *compactor {
+	c := &compactor{model: p, summarizer: p, limit: modelsLimit, keep: 4}
+	for _, option := range options {
+		option(c)
+	}
+	return c
+}
+
+// Summarize, inside the loop, keeps requests to p within a limit. At three quarters of it, older steps are replaced
+// by a summary, or dropped if no useful summary comes. The user's current request always stays word for word,
+// and between compactions each request extends the last, so that the provider's cache hits.
+//
+// If p reports an overflow, the limit is lowered and the step tried again. A history that cannot fit gives
+// [agent.ErrContextFull].
+func Summarize(p provider.Provider, options ...Option) agent.Middleware {
+	c := newCompactor(p, options)
+	return func(next agent.Agent) agent.Agent {
+		return agent.Func(func(ctx context.Context, s *agent.Session) error { return c.step(ctx, s, next) })
+	}
+}
+
+// Now summarises all but the recent steps at once, between runs. It does nothing if there are no others.
+func Now(ctx context.Context, p provider.Provider, s *agent.Session, options ...Option) error {
+	c := newCompactor(p, options)
+	return agent.Chain(agent.Func(func(ctx context.Context, s *agent.Session) error {
+		limit, err := c.limitFor(ctx, s)
+		if err != nil {
+			return err
+		}
+		limit = cmp.Or(limit, largestLimit)
+		if plan := c.plan(s, limit); plan.freed > 0 {
+			return c.compact(ctx, s, plan, limit)
+		}
+		return nil
+	})).Run(ctx, s)
+}
+
+func (c *compactor) step(ctx context.Context, s *agent.Session, next agent.Agent) error {
+	for {
+		if len(s.OpenCalls()) > 0 {
+			return next.Run(ctx, s) // this step calls no model
+		}
+		if err := c.fit(ctx, s); err != nil {
+			return err
+		}
+		overflow := next.Run(ctx, s)
+		if !errors.Is(overflow, provider.ErrOverflow) {
+			return overflow
+		}
+		// Each turn of this loop makes the request a tenth smaller or fails, so it ends.
+		limit := max(1, s.Tokens()*9/10)
+		if c.plan(s, limit).freed == 0 {
+			return fmt.Errorf("%w: %s", agent.ErrContextFull, overflow.Error())
+		}
+		if err := tool.Update(ctx, limitKey, func(l *limits) { l.learned = limit }); err != nil {
+			return err
+		}
+	}
+}
+
+func (c *compactor) fit(ctx context.Context, s *agent.Session) error {
+	limit, err := c.limitFor(ctx, s)
+	if err != nil {
+		return err
+	}
+	tokens := s.Tokens()
+	due := c.every > 0 && stepsSinceSummary(s.Messages()) >= c.every
+	if !due && (limit == 0 || tokens <= limit*3/4) {
+		return nil
+	}
+	limit = cmp.Or(limit, largestLimit)
+	// Summarising a sliver would cost a call at every step.
+	if plan := c.plan(s, limit); plan.freed > 0 && (due || tokens > limit || plan.freed >= limit/10) {
+		if err := c.compact(ctx, s, plan, limit); err != nil {
+			return err
+		}
+	}
+	if tokens = s.Tokens(); tokens > limit {
+		return fmt.Errorf("%w: the request needs about %d tokens, and the limit is %d", agent.ErrContextFull, tokens, limit)
+	}
+	return nil
+}
+
+// limits is what a run knows of its model's window.
+type limits struct {
+	model          provider.Model
+	usual, learned int
+}
+
+var limitKey = tool.Key[limits]{Name: "compact.limit", Scope: tool.PerRun}
+
+func (c *compactor) limitFor(ctx context.Context, s *agent.Session) (limit int, err error) {
+	model := provider.Describe(ctx, c.model, &provider.Request{Messages: s.View()})
+	err = tool.Update(ctx, limitKey, func(l *limits) {
+		if l.usual == 0 || l.model != model {
+			*l = limits{model: model, usual: usualLimit(model)}
+		}
+		limit = c.limit
+		if limit == modelsLimit || model.Window > 0 && limit > l.usual {
+			limit = l.usual // a server with a set window cuts a longer prompt without a word
+		}
+		limit = cmp.Or(l.learned, limit)
+	})
+	return limit, err
+}
+
+func usualLimit(model provider.Model) int {
+	listing, _ := cost.Find(model)
+	window := cmp.Or(model.Window, listing.Model.Window)
+	if window == 0 {
+		return unknownLimit
+	}
+	room := min(cmp.Or(listing.MaxOutput, window), window/4, 32_768)
+	return min(window-room, largestLimit)
+}
+
+func stepsSinceSummary(history []provider.Message) (steps int) {
+	for _, message := range slices.Backward(history) {
+		if message.Origin == summaryOrigin {
+			break
+		}
+		if message.Role == provider.Assistant {
+			steps++
+		}
+	}
+	return steps
+}
+
+func (c *compactor) compact(ctx context.Context, s *agent.Session, plan plan, limit int) error {
+	before := s.Tokens()
+	summary, outcome, err := c.summarize(ctx, plan, limit)
+	if err != nil {
+		return err
+	}
+	if err := s.Compact(summary, plan.keep); err != nil {
+		return err
+	}
+	hook.Emit(ctx, &hook.Event{Kind: hook.ContextCompress, Tokens: s.Tokens(),
+		Text: fmt.Sprintf("%d messages %s: about %d tokens are now %d", len(plan.older), outcome, before, s.Tokens())})
+	return nil
+}

@@ -1,0 +1,34 @@
+package compact
+
+import (
+	"context"
+	"slices"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/tool"
+)
+
+const markerRoom = 48 // bytes, so that a cut result is within the limit and is not cut again
+
+// Truncate cuts the middle out of any tool result longer than about tokens, before it enters the history.
+// It leaves alone tools that page their results. A limit of 0 is none.
+func Truncate(tokens int) agent.Middleware {
+	limit := tokens * bytesPerToken
+	cut := hook.On(hook.PostToolUse, func(_ context.Context, event *hook.Event) error {
+		if whole := event.Result.Text(); len(whole) > limit && !event.Tool.Paged {
+			images := slices.DeleteFunc(slices.Clone(event.Result.Parts), func(p tool.Part) bool { return p.Image == nil })
+			event.Result.Parts = append([]tool.Part{{Text: text.Ends(whole, max(0, limit-markerRoom))}}, images...)
+		}
+		return nil
+	})
+	return func(next agent.Agent) agent.Agent {
+		if tokens <= 0 {
+			return next
+		}
+		return agent.Func(func(ctx context.Context, s *agent.Session) error {
+			return next.Run(hook.With(ctx, cut), s)
+		})
+	}
+}

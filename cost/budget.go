@@ -1,0 +1,148 @@
+package cost
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// An Option configures a [Budget] or a [Pool].
+type Option func(*settings)
+
+type settings struct {
+	limit, warnAt provider.Money
+	prices        Prices
+}
+
+func newSettings(usd float64, options []Option) settings {
+	s := settings{limit: provider.USD(usd)}
+	for _, option := range options {
+		option(&s)
+	}
+	return s
+}
+
+// WithPrices adds prices of your own.
+func WithPrices(prices Prices) Option { return func(s *settings) { s.prices = prices } }
+
+// WithWarning fires [hook.BudgetWarning] once, when spending reaches usd.
+func WithWarning(usd float64) Option { return func(s *settings) { s.warnAt = provider.USD(usd) } }
+
+// Budget keeps a session within usd dollars, over all its runs, and with its summaries, judges and sub-agents.
+// No call starts whose input alone would pass it, and output is capped to what is left. The run then stops with
+// [agent.ErrBudget], or with [ErrNoPrice] before any call to a model that has no price. A budget of 0 is none.
+func Budget(usd float64, options ...Option) agent.Middleware {
+	b := &budget{newSettings(usd, options)}
+	return func(next agent.Agent) agent.Agent {
+		return agent.Func(func(ctx context.Context, s *agent.Session) error {
+			err := next.Run(hook.With(ctx, b), s)
+			if capped, _ := tool.Get(ctx, cappedKey); capped && errors.Is(err, agent.ErrMaxTokens) {
+				return fmt.Errorf("%w: what was left of %s did not pay for the whole answer", agent.ErrBudget, b.limit)
+			}
+			return err
+		})
+	}
+}
+
+var (
+	warnedKey = tool.Key[bool]{Name: "cost.warned", Scope: tool.Shared}
+	cappedKey = tool.Key[bool]{Name: "cost.capped", Scope: tool.PerRun}
+)
+
+type budget struct{ settings }
+
+func (b *budget) Handle(ctx context.Context, event *hook.Event) error {
+	switch {
+	case event.Kind == hook.PreLLMCall && b.limit != 0:
+		q, err := b.quote(event)
+		if err != nil {
+			return err
+		}
+		spent := b.spent(ctx)
+		if spent.Incomplete {
+			return fmt.Errorf("%w for a model that this session has used", ErrNoPrice)
+		}
+		if !q.fits(b.limit - spent.Cost) {
+			return q.refusal(spent.Cost, b.limit)
+		}
+		q.cap(event.Request, b.limit-spent.Cost)
+		return tool.Update(ctx, cappedKey, func(capped *bool) { *capped = q.perOutput > 0 && event.Request.MaxTokens < q.outputs })
+	case event.Kind == hook.Spend && b.warnAt > 0:
+		spent, first := b.spent(ctx).Cost, false
+		if spent < b.warnAt {
+			return nil
+		}
+		err := tool.Update(ctx, warnedKey, func(warned *bool) { first, *warned = !*warned, true })
+		if first {
+			b.warn(ctx, spent)
+		}
+		return err
+	}
+	return nil
+}
+
+func (b *budget) spent(ctx context.Context) Bill {
+	if s := agent.Current(ctx); s != nil {
+		return b.prices.Total(s.Spend()).Bill
+	}
+	return Bill{}
+}
+
+func (s settings) warn(ctx context.Context, spent provider.Money) {
+	hook.Emit(ctx, &hook.Event{Kind: hook.BudgetWarning, Text: fmt.Sprintf("%s spent, which reaches the warning level of %s", spent, s.warnAt)})
+}
+
+const (
+	// A budget must put some cap on every reply. These are lengths that models accept, and that replies rarely reach.
+	unlistedOutputs = 8192
+	mostOutputs     = 32768
+	fewestOutputs   = 16 // OpenAI refuses a lower cap
+)
+
+// A quote is what a call may cost.
+type quote struct {
+	input     provider.Money
+	perOutput provider.Money
+	outputs   int // the longest reply that is wanted
+}
+
+func (s settings) quote(event *hook.Event) (quote, error) {
+	price, err := s.prices.need(event.Model)
+	if err != nil {
+		return quote{}, fmt.Errorf("a budget cannot be kept: %w", err)
+	}
+	q := quote{
+		input:     provider.Money(event.Tokens) * max(perToken(price.Input), price.orInput(price.CacheWrite)),
+		perOutput: perToken(price.Output),
+		outputs:   event.Request.MaxTokens,
+	}
+	if q.outputs == 0 {
+		q.outputs = unlistedOutputs
+		if listing, ok := Find(event.Model); ok && listing.MaxOutput > 0 {
+			q.outputs = min(listing.MaxOutput, mostOutputs)
+		}
+	}
+	return q, nil
+}
+
+func (q quote) fits(left provider.Money) bool {
+	return q.input+q.perOutput*provider.Money(min(fewestOutputs, q.outputs)) <= left
+}
+
+func (q quote) most() provider.Money { return q.input + q.perOutput*provider.Money(q.outputs) }
+
+// cap limits the reply to what left pays for.
+func (q quote) cap(request *provider.Request, left provider.Money) {
+	if q.perOutput > 0 {
+		request.MaxTokens = int(min(provider.Money(q.outputs), (left-q.input)/q.perOutput))
+	}
+}
+
+func (q quote) refusal(spent, limit provider.Money) error {
+	return fmt.Errorf("%w: %s of %s is spent, and the next call's input may cost %s", agent.ErrBudget, spent, limit, q.input)
+}

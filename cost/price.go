@@ -1,0 +1,132 @@
+// Package cost turns tokens into money and keeps spending within a budget. Amounts are whole numbers of
+// [provider.Money], so they add up exactly. A price that is not known is never guessed.
+package cost
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/provider"
+)
+
+// A Price is in US dollars for a million tokens.
+type Price struct {
+	Input  float64 `json:"input_per_million"`
+	Output float64 `json:"output_per_million"`
+	// CacheRead and CacheWrite are the Input price if nil.
+	CacheRead  *float64 `json:"cached_input_per_million,omitempty"`
+	CacheWrite *float64 `json:"cache_write_per_million,omitempty"`
+}
+
+// Of returns what the usage costs at this price.
+func (p Price) Of(usage provider.Usage) provider.Money {
+	fresh := max(0, usage.Input-usage.CacheRead-usage.CacheWrite)
+	return provider.Money(fresh)*perToken(p.Input) +
+		provider.Money(usage.CacheRead)*p.orInput(p.CacheRead) +
+		provider.Money(usage.CacheWrite)*p.orInput(p.CacheWrite) +
+		provider.Money(usage.Output)*perToken(p.Output)
+}
+
+func (p Price) orInput(perMillion *float64) provider.Money {
+	if perMillion == nil {
+		return perToken(p.Input)
+	}
+	return perToken(*perMillion)
+}
+
+func perToken(perMillion float64) provider.Money { return provider.USD(perMillion / 1e6) }
+
+// Prices are your own prices, by NAME or PROVIDER/NAME. They come before the built-in table, so nil is that table alone.
+type Prices map[string]Price
+
+// ParsePrices reads a JSON object of [Price] values by model name.
+func ParsePrices(data []byte) (Prices, error) {
+	decoded, err := text.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	var rows map[string]json.RawMessage
+	if err := json.Unmarshal([]byte(decoded), &rows); err != nil {
+		return nil, fmt.Errorf("not a JSON object of prices by model: %w", err)
+	}
+	prices := Prices{}
+	for name, row := range rows {
+		price := Price{Input: -1, Output: -1} // so that a missing price is not taken for a free one
+		decoder := json.NewDecoder(strings.NewReader(string(row)))
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&price); err != nil {
+			return nil, fmt.Errorf("the price of %s: %w", name, err)
+		}
+		if min(price.Input, price.Output) < 0 || min(price.orInput(price.CacheRead), price.orInput(price.CacheWrite)) < 0 {
+			return nil, fmt.Errorf("the price of %s needs input_per_million and output_per_million, and none below 0", name)
+		}
+		prices[strings.TrimSpace(name)] = price
+	}
+	return prices, nil
+}
+
+// Find returns a model's price, if it is known. Ollama's models and OpenRouter's :free ones cost nothing.
+func (p Prices) Find(model provider.Model) (Price, bool) {
+	if len(p) > 0 {
+		for _, want := range []string{model.String(), model.Name, family(model.String()), family(model.Name)} {
+			for name, price := range p {
+				if strings.EqualFold(name, want) {
+					return price, true
+				}
+			}
+		}
+	}
+	if listing, ok := Find(model); ok {
+		return listing.Price, true
+	}
+	return Price{}, model.Provider == "ollama" || model.Provider == "openrouter" && strings.HasSuffix(model.Name, ":free")
+}
+
+// ErrNoPrice means that a model's price is not known, so its cost cannot be added up or kept within a budget.
+var ErrNoPrice = errors.New("no price is known")
+
+func (p Prices) of(model provider.Model, usage provider.Usage) (provider.Money, error) {
+	if usage.Billed {
+		return usage.Cost, nil
+	}
+	price, err := p.need(model)
+	return price.Of(usage), err
+}
+
+func (p Prices) need(model provider.Model) (Price, error) {
+	price, ok := p.Find(model)
+	if !ok {
+		return Price{}, fmt.Errorf("%w for the model %q", ErrNoPrice, model)
+	}
+	return price, nil
+}
+
+// Totals is what a session consumed and cost.
+type Totals struct {
+	Usage provider.Usage
+	Bill
+	BySource map[provider.Source]Bill
+}
+
+// A Bill is an amount of money.
+type Bill struct {
+	Cost provider.Money
+	// Incomplete says that Cost leaves out a model whose price is not known.
+	Incomplete bool
+}
+
+// Total adds up [agent.Session.Spend]. It takes the provider's own figure where there is one.
+func (p Prices) Total(spend []agent.Spend) Totals {
+	totals := Totals{BySource: map[provider.Source]Bill{}}
+	for _, row := range spend {
+		amount, err := p.of(row.Model, row.Usage)
+		add := func(b Bill) Bill { return Bill{b.Cost + amount, b.Incomplete || err != nil} }
+		totals.Usage = totals.Usage.Add(row.Usage)
+		totals.Bill, totals.BySource[row.Source] = add(totals.Bill), add(totals.BySource[row.Source])
+	}
+	return totals
+}

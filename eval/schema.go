@@ -1,0 +1,87 @@
+package eval
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/tool"
+)
+
+const (
+	schemaSendBacks = 3
+	faultShown      = 2000 // bytes
+)
+
+type shaping struct {
+	Failures int             `json:"failures"`
+	Answer   json.RawMessage `json:"answer,omitempty"`
+}
+
+var shapingKey = tool.Key[shaping]{Name: "eval.schema", Scope: tool.PerRequest}
+
+// Schema requires the answer to be JSON that fits schema, bare or in a code fence. What is wrong goes back to the model
+// three times at most. It asks in plain words, so it works the same on every provider. [JSON] gives the result.
+func Schema(schema *tool.Schema) agent.Middleware {
+	return func(next agent.Agent) agent.Agent {
+		return agent.Func(func(ctx context.Context, s *agent.Session) error {
+			source, err := schema.MarshalJSON()
+			if err != nil {
+				return err
+			}
+			rule := "Your final answer must be one JSON value that fits this JSON Schema, and nothing else:\n" + string(source)
+			if !s.Answered() && !endsWith(s, rule) {
+				s.Note("schema", rule)
+			}
+			for {
+				if err := next.Run(ctx, s); err != nil {
+					return err
+				}
+				if done, err := checkShape(ctx, s, schema, rule); done {
+					return err
+				}
+			}
+		})
+	}
+}
+
+func endsWith(s *agent.Session, note string) bool {
+	history := s.Messages()
+	return len(history) > 0 && history[len(history)-1].Text() == note
+}
+
+func checkShape(ctx context.Context, s *agent.Session, schema *tool.Schema, rule string) (done bool, err error) {
+	answer := []byte(text.Unfence(s.Answer()))
+	fault := json.Unmarshal(answer, new(json.RawMessage))
+	if fault == nil {
+		fault = schema.Validate(answer)
+	}
+	failures := 0
+	err = tool.Update(ctx, shapingKey, func(held *shaping) {
+		if held.Answer = answer; fault != nil {
+			held.Answer = nil
+			held.Failures++
+		}
+		failures = held.Failures
+	})
+	if err != nil || fault == nil {
+		return true, err
+	}
+	report := "the answer does not fit the schema: " + text.Ends(fault.Error(), faultShown)
+	failure := fmt.Errorf("%w: %s", agent.ErrCheckFailed, report)
+	hook.Emit(ctx, &hook.Event{Kind: hook.Check, Text: report, Err: failure})
+	if failures > schemaSendBacks {
+		return true, failure
+	}
+	s.Note("schema", "Answer again, as "+report+"\n"+rule)
+	return false, nil
+}
+
+// JSON returns the answer that [Schema] accepted for the session's current request, or nil.
+func JSON(s *agent.Session) json.RawMessage {
+	held, _ := tool.Get(s.Context(context.Background()), shapingKey) // a damaged value has failed the run
+	return held.Answer
+}
