@@ -1,0 +1,140 @@
+package wire
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/provider"
+)
+
+// An ErrorEvent is the JSON of a failure that a server reported after status 200.
+type ErrorEvent []byte
+
+func (ErrorEvent) Error() string { return "the server reported an error" }
+
+// Present reports whether a JSON field has a value.
+func Present(field json.RawMessage) bool { return len(field) > 0 && string(field) != "null" }
+
+const (
+	maxMessageBytes = 600
+	shortestKey     = 4 // anything shorter is a placeholder, and hiding it would garble the message
+)
+
+// Fail returns an error whose message is one short printable line without the key.
+func (c *Client) Fail(fault provider.Fault, message string) *provider.Error {
+	message = text.Printable(message)
+	password, _ := c.base.User.Password()
+	for _, secret := range []string{c.key, password} {
+		if len(secret) >= shortestKey {
+			message = strings.ReplaceAll(message, secret, "[key]")
+		}
+	}
+	message = strings.Join(strings.Fields(message), " ")
+	return &provider.Error{Fault: fault, Model: c.Model, Message: text.Head(message, maxMessageBytes)}
+}
+
+// complaint is the union of the vendors' error objects.
+type complaint struct {
+	Message string          `json:"message"`
+	Code    json.RawMessage `json:"code"`
+	// OpenRouter passes on what the model's own host said.
+	Metadata struct {
+		Raw string `json:"raw"`
+	} `json:"metadata"`
+	// Gemini's Retry-After.
+	Details []struct {
+		RetryDelay string `json:"retryDelay"`
+	} `json:"details"`
+}
+
+func parseComplaint(body []byte) (found complaint) {
+	var outer struct {
+		complaint
+		Error json.RawMessage `json:"error"`
+	}
+	// A field of another type is skipped and the rest still decoded, which is the best that can be had.
+	_ = json.Unmarshal(body, &outer)
+	found = outer.complaint
+	if json.Unmarshal(outer.Error, &found.Message) != nil {
+		_ = json.Unmarshal(outer.Error, &found)
+	}
+	found.Message = cmp.Or(found.Message, string(body))
+	return found
+}
+
+// rejection describes an error reply. The status is 0 for one inside a stream.
+func (c *Client) rejection(status int, header http.Header, body []byte) error {
+	found := parseComplaint(body)
+	meant := status
+	if code, _ := strconv.Atoi(strings.Trim(string(found.Code), `"`)); status == 0 && code >= 400 && code < 600 {
+		meant = code
+	}
+	message := found.Message + " " + found.Metadata.Raw
+	if status/100 == 3 {
+		message = "the server redirects to " + header.Get("Location") + "; if you trust that address, use it as the base URL"
+	}
+	failure := c.Fail(Classify(meant, string(body)), message)
+	failure.Status, failure.RetryAfter = status, retryAfter(header)
+	for _, detail := range found.Details {
+		delay, _ := time.ParseDuration(detail.RetryDelay)
+		failure.RetryAfter = max(failure.RetryAfter, delay)
+	}
+	return failure
+}
+
+// Classify names the fault behind an HTTP status (0 if there is none) and the server's account.
+// The words come first, as vendors disagree on the status: an overflow may be 400, 403, 413 or 500.
+func Classify(status int, account string) provider.Fault {
+	account = strings.ToLower(account)
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(account, phrase) })
+	}
+	switch {
+	case status == http.StatusUnauthorized:
+		return provider.ErrAuth
+	case status == http.StatusPaymentRequired,
+		says("insufficient_quota", "insufficient balance", "credit balance is too low", "billing_error", "available credits", "any credits"):
+		return provider.ErrQuota
+	case status == http.StatusTooManyRequests:
+		return provider.ErrRateLimit
+	case says("tool_use_failed"): // Groq's 400 for a call that the model garbled; it quotes the model, so it goes first
+		return provider.ErrUnavailable
+	case status == http.StatusRequestEntityTooLarge,
+		says("context_length_exceeded", "context length", "context window", "context size", "context limit", "contextwindowexceeded",
+			"prompt is too long", "input is too long", "maximum prompt length", "exceeds the maximum number of tokens",
+			"reduce the length of the messages", "`inputs` tokens", "request_too_large"):
+		return provider.ErrOverflow
+	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= http.StatusInternalServerError:
+		return provider.ErrUnavailable
+	case says("content_filter", "content_policy", "was flagged"):
+		return provider.ErrRefused
+	case status == http.StatusForbidden,
+		says("api_key_invalid", "api key not valid", "incorrect api key", "invalid_api_key", "authentication_error"):
+		return provider.ErrAuth
+	case status != 0, says("invalid_request_error", "invalid_prompt"):
+		return provider.ErrRequest
+	case says("rate_limit"):
+		return provider.ErrRateLimit
+	}
+	return provider.ErrUnavailable
+}
+
+func retryAfter(header http.Header) time.Duration {
+	const longest = 24 * time.Hour
+	scaled := func(name string, unit time.Duration) time.Duration {
+		if n, err := strconv.ParseFloat(header.Get(name), 64); err == nil && n > 0 {
+			return time.Duration(min(n*float64(unit), float64(longest)))
+		}
+		return 0
+	}
+	if date, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		return max(time.Until(date), 0)
+	}
+	return cmp.Or(scaled("Retry-After-Ms", time.Millisecond), scaled("Retry-After", time.Second))
+}

@@ -1,0 +1,77 @@
+package ollama
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/wire"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// A chunk is a line of a stream, or a whole reply.
+type chunk struct {
+	Error   json.RawMessage `json:"error"`
+	Message message         `json:"message"`
+	Done    bool            `json:"done"`
+	Reason  string          `json:"done_reason"`
+	Input   int             `json:"prompt_eval_count"`
+	Output  int             `json:"eval_count"`
+}
+
+type decoder struct {
+	request *provider.Request
+	maker   string
+
+	text, thinking strings.Builder
+	calls          []tool.Part
+	last           chunk
+}
+
+func (d *decoder) Decode(data []byte) error {
+	var line chunk
+	if err := json.Unmarshal(data, &line); err != nil {
+		return wire.Malformed(err)
+	}
+	if wire.Present(line.Error) {
+		return wire.ErrorEvent(bytes.Clone(data))
+	}
+	d.thinking.WriteString(line.Message.Thinking)
+	d.text.WriteString(line.Message.Content)
+	wire.Emit(d.request, provider.ReasoningDelta, line.Message.Thinking)
+	wire.Emit(d.request, provider.TextDelta, line.Message.Content)
+	for _, c := range line.Message.Calls {
+		made := &tool.Call{ID: c.ID, Name: c.Function.Name}
+		if wire.Present(c.Function.Arguments) {
+			made.Args = c.Function.Arguments
+		}
+		d.calls = append(d.calls, tool.Part{Call: made})
+	}
+	if d.last = line; line.Done {
+		return wire.ErrFinished
+	}
+	return nil
+}
+
+func (d *decoder) Reply() wire.Reply {
+	reply := wire.Reply{Reason: d.last.Reason, Usage: provider.Usage{Input: d.last.Input, Output: d.last.Output}}
+	if d.thinking.Len() > 0 {
+		reply.Parts = append(reply.Parts, tool.Part{Reasoning: &tool.Reasoning{Provider: d.maker, Text: d.thinking.String()}})
+	}
+	if d.text.Len() > 0 {
+		reply.Parts = append(reply.Parts, tool.Part{Text: d.text.String()})
+	}
+	reply.Parts = append(reply.Parts, d.calls...)
+	switch {
+	case !d.last.Done:
+		reply.Ending = wire.Cut
+	case d.last.Reason == "stop", d.last.Reason == "":
+		reply.Ending = wire.Complete
+	case d.last.Reason == "length":
+		reply.Ending = wire.Limit
+	default:
+		reply.Ending = wire.Refused
+	}
+	return reply
+}

@@ -1,0 +1,123 @@
+// Package ollama speaks Ollama's own chat API. Its OpenAI-compatible route cannot set the size of the context,
+// and cuts a long prompt without saying so.
+package ollama
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/wire"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// A Provider is one model on an Ollama server.
+type Provider struct{ client *wire.Client }
+
+const defaultWindow = 32768
+
+// New returns a model such as "qwen3-coder", by default on localhost:11434 and with a context of 32,768 tokens.
+// See [provider.WithWindow].
+func New(model string, options ...provider.Option) *Provider {
+	o := provider.NewOptions(options...)
+	o.Window = cmp.Or(o.Window, defaultWindow)
+	o.BaseURL = strings.TrimSuffix(strings.TrimRight(o.BaseURL, "/"), "/v1") // the address that other tools ask for
+	return &Provider{wire.New(wire.Ollama, model, o)}
+}
+
+// Describe names the model and its window.
+func (p *Provider) Describe(context.Context, *provider.Request) provider.Model { return p.client.Model }
+
+// Generate asks the model for its next message.
+func (p *Provider) Generate(ctx context.Context, request *provider.Request) (*provider.Response, error) {
+	return p.client.Generate(ctx, request, p.client.URL("api/chat"), p.body(request), &decoder{request: request, maker: p.client.Maker})
+}
+
+type body struct {
+	Model    string `json:"model"`
+	Stream   bool   `json:"stream"`
+	Truncate bool   `json:"truncate"`        // false makes an overflow an error, where the server would drop messages
+	Think    any    `json:"think,omitempty"` // a bool or a level
+	Options  struct {
+		Window      int      `json:"num_ctx"`
+		MaxTokens   int      `json:"num_predict,omitempty"`
+		Temperature *float64 `json:"temperature,omitempty"`
+	} `json:"options"`
+	Tools    []declaration `json:"tools,omitempty"`
+	Messages []message     `json:"messages"`
+}
+
+type declaration struct {
+	Type     string    `json:"type"`
+	Function signature `json:"function"`
+}
+
+type signature struct {
+	Name        string       `json:"name"`
+	Description string       `json:"description,omitempty"`
+	Parameters  *tool.Schema `json:"parameters"`
+}
+
+type message struct {
+	Role     string   `json:"role"`
+	Content  string   `json:"content"`
+	Thinking string   `json:"thinking,omitempty"`
+	Images   [][]byte `json:"images,omitempty"`
+	Calls    []call   `json:"tool_calls,omitempty"`
+	ToolName string   `json:"tool_name,omitempty"`
+	CallID   string   `json:"tool_call_id,omitempty"`
+}
+
+type call struct {
+	ID       string   `json:"id,omitempty"`
+	Function function `json:"function"`
+}
+
+type function struct {
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments"`
+}
+
+func (p *Provider) body(request *provider.Request) *body {
+	b := &body{Model: p.client.Model.Name, Stream: p.client.Streaming}
+	b.Options.Window, b.Options.MaxTokens, b.Options.Temperature = p.client.Window, request.MaxTokens, request.Temperature
+	if effort := p.client.Effort; effort != "" {
+		b.Think = effort != "none"
+		if effort != "none" && strings.Contains(b.Model, "gpt-oss") { // the others only turn thinking on or off
+			b.Think = effort
+		}
+	}
+	if !request.ToolsOff { // there is no other way to forbid calls
+		for _, spec := range request.Tools {
+			b.Tools = append(b.Tools, declaration{"function", signature{spec.Name, spec.Description, spec.Schema}})
+		}
+	}
+	if strings.TrimSpace(request.System) != "" {
+		b.Messages = append(b.Messages, message{Role: "system", Content: request.System})
+	}
+	for _, turn := range wire.LiftImages(wire.History(request.Messages, p.client.Maker, nil)) {
+		b.add(turn)
+	}
+	return b
+}
+
+func (b *body) add(turn provider.Message) {
+	m := message{Role: string(turn.Role), Content: wire.Text(turn.Parts)}
+	for _, part := range turn.Parts {
+		switch {
+		case part.Result != nil:
+			b.Messages = append(b.Messages, message{Role: "tool", Content: part.Result.Text(), ToolName: part.Result.Name, CallID: part.Result.CallID})
+		case part.Image != nil:
+			m.Images = append(m.Images, part.Image.Data)
+		case part.Call != nil:
+			m.Calls = append(m.Calls, call{part.Call.ID, function{part.Call.Name, part.Call.Args}})
+		case part.Reasoning != nil:
+			m.Thinking += part.Reasoning.Text
+		}
+	}
+	if turn.Role != provider.Tool {
+		b.Messages = append(b.Messages, m)
+	}
+}

@@ -1,0 +1,172 @@
+package openai
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/wire"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// An event is one of a stream. A reply that is not streamed has no type, and fills the embedded response.
+type event struct {
+	Type     string     `json:"type"`
+	Delta    string     `json:"delta"`
+	Index    int        `json:"output_index"`
+	Item     outputItem `json:"item"`
+	Response response   `json:"response"`
+	response
+}
+
+type response struct {
+	Status     string          `json:"status"`
+	Error      json.RawMessage `json:"error"`
+	Output     []outputItem    `json:"output"`
+	Incomplete struct {
+		Reason string `json:"reason"`
+	} `json:"incomplete_details"`
+	Usage struct {
+		Input        int `json:"input_tokens"`
+		Output       int `json:"output_tokens"`
+		InputDetails struct {
+			Cached  int `json:"cached_tokens"`
+			Written int `json:"cache_write_tokens"`
+		} `json:"input_tokens_details"`
+		OutputDetails struct {
+			Reasoning int `json:"reasoning_tokens"`
+		} `json:"output_tokens_details"`
+	} `json:"usage"`
+}
+
+type outputItem struct {
+	Type      string    `json:"type"`
+	Content   []content `json:"content"`
+	CallID    string    `json:"call_id"`
+	Name      string    `json:"name"`
+	Arguments string    `json:"arguments"`
+	opaque
+}
+
+// paragraph parts the messages of one reply, such as commentary and the answer.
+const paragraph = "\n\n"
+
+type decoder struct {
+	request *provider.Request
+	maker   string
+
+	streamed  strings.Builder
+	lastIndex int
+	items     []outputItem
+	final     response
+}
+
+func (d *decoder) Decode(data []byte) error {
+	var e event
+	if err := json.Unmarshal(data, &e); err != nil {
+		return wire.Malformed(err)
+	}
+	if e.Type == "error" || wire.Present(e.Error) {
+		return wire.ErrorEvent(bytes.Clone(data))
+	}
+	switch e.Type {
+	case "response.output_text.delta":
+		if d.streamed.Len() > 0 && e.Index != d.lastIndex {
+			e.Delta = paragraph + e.Delta
+		}
+		d.lastIndex = e.Index
+		d.streamed.WriteString(e.Delta)
+		wire.Emit(d.request, provider.TextDelta, e.Delta)
+	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
+		wire.Emit(d.request, provider.ReasoningDelta, e.Delta)
+	case "response.output_item.done":
+		d.items = append(d.items, e.Item)
+	case "response.completed", "response.incomplete", "response.failed":
+		e.Response.Status = cmp.Or(e.Response.Status, strings.TrimPrefix(e.Type, "response."))
+		return d.finish(e.Response)
+	case "":
+		return d.finish(e.response)
+	}
+	return nil
+}
+
+func (d *decoder) finish(final response) error {
+	d.final = final
+	if len(final.Output) > 0 {
+		d.items = final.Output
+	}
+	if wire.Present(final.Error) {
+		return wire.ErrorEvent(final.Error)
+	}
+	if d.streamed.Len() == 0 {
+		parts, _ := d.parts()
+		wire.Emit(d.request, provider.TextDelta, provider.Message{Parts: parts}.Text())
+	}
+	return wire.ErrFinished
+}
+
+func (d *decoder) parts() (parts []tool.Part, refusal string) {
+	reasoned := func(text string, back opaque) tool.Part {
+		data, _ := json.Marshal(back)
+		return tool.Part{Reasoning: &tool.Reasoning{Provider: d.maker, Text: text, Opaque: data}}
+	}
+	separator := ""
+	for _, item := range d.items {
+		switch item.Type {
+		case "reasoning":
+			parts = append(parts, reasoned(join(item.Summary, paragraph), item.opaque))
+		case "function_call":
+			parts = append(parts, tool.Part{Call: &tool.Call{ID: item.CallID, Name: item.Name, Args: json.RawMessage(item.Arguments)}})
+		case "message":
+			for _, piece := range item.Content {
+				refusal = cmp.Or(refusal, piece.Refusal)
+			}
+			text := join(item.Content, "")
+			if text == "" {
+				continue
+			}
+			if item.Phase != "" {
+				parts = append(parts, reasoned("", opaque{Phase: item.Phase}))
+			}
+			parts, separator = append(parts, tool.Part{Text: separator + text}), paragraph
+		}
+	}
+	if separator == "" && d.streamed.Len() > 0 { // the message never got its closing event
+		parts = append(parts, tool.Part{Text: d.streamed.String()})
+	}
+	return parts, refusal
+}
+
+func join(pieces []content, separator string) string {
+	texts := make([]string, len(pieces))
+	for i, piece := range pieces {
+		texts[i] = piece.Text
+	}
+	return strings.Join(texts, separator)
+}
+
+func (d *decoder) Reply() wire.Reply {
+	parts, refusal := d.parts()
+	u, status := d.final.Usage, d.final.Status
+	reply := wire.Reply{Parts: parts, Reason: cmp.Or(d.final.Incomplete.Reason, status), Usage: provider.Usage{
+		Input: u.Input, CacheRead: u.InputDetails.Cached, CacheWrite: u.InputDetails.Written,
+		Output: u.Output, Reasoning: u.OutputDetails.Reasoning,
+	}}
+	switch {
+	case refusal != "":
+		reply.Ending, reply.Reason = wire.Refused, "a refusal: "+refusal
+	case status == "":
+		reply.Ending = wire.Cut
+	case status == "completed":
+		reply.Ending = wire.Complete
+	case reply.Reason == "max_output_tokens":
+		reply.Ending = wire.Limit
+	case status == "incomplete":
+		reply.Ending = wire.Refused
+	default:
+		reply.Ending = wire.Failed
+	}
+	return reply
+}

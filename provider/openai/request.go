@@ -1,0 +1,153 @@
+package openai
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/wire"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+type body struct {
+	Model       string        `json:"model"`
+	Store       bool          `json:"store"`
+	Stream      bool          `json:"stream,omitempty"`
+	Include     []string      `json:"include,omitempty"`
+	Reasoning   reasoning     `json:"reasoning,omitzero"`
+	MaxTokens   int           `json:"max_output_tokens,omitempty"`
+	Temperature *float64      `json:"temperature,omitempty"`
+	CacheKey    string        `json:"prompt_cache_key,omitempty"`
+	Tools       []declaration `json:"tools,omitempty"`
+	ToolChoice  string        `json:"tool_choice,omitempty"`
+	Input       []inputItem   `json:"input"`
+}
+
+type reasoning struct {
+	Effort  string `json:"effort"`
+	Summary string `json:"summary"`
+}
+
+type declaration struct {
+	Type        string       `json:"type"`
+	Name        string       `json:"name"`
+	Description string       `json:"description,omitempty"`
+	Parameters  *tool.Schema `json:"parameters"`
+	Strict      bool         `json:"strict"` // left out it means true, which makes every argument required
+}
+
+type inputItem struct {
+	Type      string `json:"type,omitempty"`
+	Role      string `json:"role,omitempty"`
+	Content   any    `json:"content,omitempty"` // a string or []content
+	CallID    string `json:"call_id,omitempty"`
+	Name      string `json:"name,omitempty"`
+	Arguments string `json:"arguments,omitempty"`
+	Output    any    `json:"output,omitempty"` // a string or []content
+	opaque
+}
+
+// opaque is what must go back besides text and calls: a reasoning item, or the phase of the message that follows.
+type opaque struct {
+	ID        string    `json:"id,omitempty"`
+	Summary   []content `json:"summary,omitzero"`
+	Encrypted string    `json:"encrypted_content,omitempty"`
+	Phase     string    `json:"phase,omitempty"`
+}
+
+type content struct {
+	Type     string `json:"type"`
+	Text     string `json:"text,omitempty"`
+	ImageURL string `json:"image_url,omitempty"`
+	Refusal  string `json:"refusal,omitempty"`
+}
+
+const fewestOutputTokens = 16
+
+func (p *Provider) body(request *provider.Request) *body {
+	model := p.client.Model.Name
+	b := &body{Model: model, Stream: p.client.Streaming}
+	maker, instructor := p.client.Maker, "system"
+	if wire.OpenAIReasons(model) {
+		b.Include, instructor = []string{"reasoning.encrypted_content"}, "developer"
+	} else {
+		b.Temperature = request.Temperature
+	}
+	if strings.HasPrefix(model, "gpt-4") || strings.HasPrefix(model, "gpt-3") {
+		maker = "" // these refuse reasoning items
+	} else if p.client.Effort != "" {
+		b.Reasoning = reasoning{Effort: p.client.Effort, Summary: "auto"}
+	}
+	if request.MaxTokens > 0 {
+		b.MaxTokens = max(request.MaxTokens, fewestOutputTokens)
+	}
+	if p.client.PromptCaching && wire.OpenAI.Hosts(p.client.BaseURL) {
+		b.CacheKey = wire.Digest(request.System) // steers requests with one prefix to one cache
+	}
+	for _, spec := range request.Tools {
+		b.Tools = append(b.Tools, declaration{Type: "function", Name: spec.Name, Description: spec.Description, Parameters: spec.Schema})
+	}
+	if request.ToolsOff && len(b.Tools) > 0 {
+		b.ToolChoice = "none"
+	}
+	if strings.TrimSpace(request.System) != "" {
+		b.Input = append(b.Input, inputItem{Role: instructor, Content: request.System})
+	}
+	for _, message := range wire.History(request.Messages, maker, wire.PortableID) {
+		switch message.Role {
+		case provider.Assistant:
+			b.addReply(message.Parts)
+		case provider.Tool:
+			b.addResults(message.Parts)
+		default:
+			b.Input = append(b.Input, inputItem{Role: "user", Content: contents(message.Parts)})
+		}
+	}
+	return b
+}
+
+func (b *body) addReply(parts []tool.Part) {
+	phase := ""
+	for _, part := range parts {
+		var back opaque
+		switch {
+		case part.Call != nil:
+			b.Input = append(b.Input, inputItem{Type: "function_call", CallID: part.Call.ID, Name: part.Call.Name, Arguments: string(part.Call.Args)})
+		case part.Text != "":
+			b.Input = append(b.Input, inputItem{Role: "assistant", Content: part.Text, opaque: opaque{Phase: phase}})
+			phase = ""
+		case part.Reasoning == nil || json.Unmarshal(part.Reasoning.Opaque, &back) != nil:
+		case back.Encrypted != "": // nothing is stored, so an id alone would not be found
+			back.Summary = append([]content{}, back.Summary...) // required, even if empty
+			b.Input = append(b.Input, inputItem{Type: "reasoning", opaque: back})
+		default:
+			phase = back.Phase
+		}
+	}
+	// Reasoning is refused without the item that it led to.
+	for len(b.Input) > 0 && b.Input[len(b.Input)-1].Type == "reasoning" {
+		b.Input = b.Input[:len(b.Input)-1]
+	}
+}
+
+func (b *body) addResults(parts []tool.Part) {
+	for _, part := range parts {
+		item := inputItem{Type: "function_call_output", CallID: part.Result.CallID, Output: part.Result.Text()}
+		if slices.ContainsFunc(part.Result.Parts, func(p tool.Part) bool { return p.Image != nil }) {
+			item.Output = contents(part.Result.Parts)
+		}
+		b.Input = append(b.Input, item)
+	}
+}
+
+func contents(parts []tool.Part) (converted []content) {
+	for _, part := range parts {
+		if part.Image != nil {
+			converted = append(converted, content{Type: "input_image", ImageURL: wire.DataURL(part.Image)})
+		} else if part.Text != "" {
+			converted = append(converted, content{Type: "input_text", Text: part.Text})
+		}
+	}
+	return converted
+}

@@ -1,0 +1,62 @@
+package registry
+
+import "github.com/architect-sdk/architect/internal/wire"
+
+// A Vendor describes one of the providers that this package can make.
+type Vendor struct {
+	Name    string `json:"name"`
+	BaseURL string `json:"base_url"`
+	// KeyEnv is the variable that holds its key. It is empty if the vendor needs none.
+	KeyEnv string `json:"key_env,omitempty"`
+	// Default is the model to use when none is named. Small and Large are those to route between.
+	Default string `json:"default_model"`
+	Small   string `json:"small_model"`
+	Large   string `json:"large_model"`
+	// Free is a model that the vendor offers at no charge, if it has one.
+	Free string `json:"free_model,omitempty"`
+
+	wire     wire.Vendor
+	families []string
+}
+
+// Hosts reports whether baseURL is empty or on the vendor's own host.
+func (v Vendor) Hosts(baseURL string) bool { return v.wire.Hosts(baseURL) }
+
+// Vendors lists the vendors, in the order in which to look for a key.
+func Vendors() []Vendor {
+	vendors := []Vendor{
+		{
+			wire: wire.OpenAI, Default: "gpt-5.6-terra", Small: "gpt-5.6-luna", Large: "gpt-5.6-sol",
+			families: []string{"gpt-", "chatgpt-", "codex-", "o1", "o3", "o4"},
+		},
+		{
+			wire: wire.Anthropic, Default: "claude-sonnet-4-6", Small: "claude-haiku-4-5-20251001", Large: "claude-sonnet-4-6",
+			families: []string{"claude-"},
+		},
+		{
+			wire: wire.Gemini, Default: "gemini-3.7-flash", Small: "gemini-3.5-flash-lite", Large: "gemini-3.1-pro-preview-customtools",
+			families: []string{"gemini-"},
+		},
+		{wire: wire.Ollama, Default: "qwen3-coder", Small: "qwen3", Large: "qwen3-coder", Free: "qwen3-coder"},
+		{
+			wire: wire.OpenRouter, Default: "anthropic/claude-sonnet-4.6", Small: "anthropic/claude-haiku-4.5", Large: "anthropic/claude-sonnet-4.6",
+			Free: "z-ai/glm-5.2:free",
+		},
+		{wire: wire.Groq, Default: "moonshotai/kimi-k2-instruct-0905", Small: "qwen/qwen3-32b", Large: "moonshotai/kimi-k2-instruct-0905"},
+		{
+			wire: wire.DeepSeek, Default: "deepseek-v4-pro", Small: "deepseek-v4-flash", Large: "deepseek-v4-pro",
+			families: []string{"deepseek-"},
+		},
+		{
+			wire: wire.Mistral, Default: "mistral-medium-latest", Small: "mistral-small-latest", Large: "mistral-medium-latest",
+			families: []string{"mistral-", "ministral-", "magistral-", "codestral-", "devstral-", "pixtral-"},
+		},
+		{wire: wire.XAI, Default: "grok-4.5", Small: "grok-4.3", Large: "grok-4.5", families: []string{"grok-"}},
+		{wire: wire.Together, Default: "openai/gpt-oss-120b", Small: "openai/gpt-oss-20b", Large: "openai/gpt-oss-120b"},
+	}
+	for i := range vendors {
+		v := &vendors[i]
+		v.Name, v.BaseURL, v.KeyEnv = v.wire.Name, v.wire.BaseURL, v.wire.KeyEnv
+	}
+	return vendors
+}
