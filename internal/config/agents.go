@@ -1,0 +1,94 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// Profiles returns the built-in agents, with the file's changes, and then the file's own by name.
+func (c *Config) Profiles() []agent.Profile {
+	profiles := []agent.Profile{agent.Build(), agent.Plan(), agent.Review(), agent.Resume()}
+	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+		i := slices.IndexFunc(profiles, func(p agent.Profile) bool { return p.Name == name })
+		if i < 0 {
+			i, profiles = len(profiles), append(profiles, agent.Build())
+			profiles[i].Name, profiles[i].Description = name, "Defined in the config file"
+		}
+		c.Agents[name].overlay(&profiles[i])
+	}
+	return profiles
+}
+
+func (a Agent) overlay(p *agent.Profile) {
+	if a.AllowedTools != nil {
+		if p.ReadOnly {
+			// The list may name tools that write, and those must not inherit a mode that never asks.
+			p.ReadOnly, p.Mode = false, guard.ConfirmSensitive
+		}
+		p.Tools = append(slices.Clone(a.AllowedTools), a.Subagents...)
+	}
+	p.Description, p.Prompt, p.Mode = cmp.Or(a.Description, p.Description), cmp.Or(a.SystemPrompt, p.Prompt), cmp.Or(a.ConfirmMode, p.Mode)
+	if a.MaxSteps != nil {
+		p.MaxSteps = *a.MaxSteps
+	}
+}
+
+// Profile returns the named agent. Key is the setting that names it, for the error.
+func (c *Config) Profile(key, name string) (agent.Profile, error) {
+	var names []string
+	for _, profile := range c.Profiles() {
+		if profile.Name == name {
+			return profile, nil
+		}
+		names = append(names, profile.Name)
+	}
+	return agent.Profile{}, c.Fault(key, "there is no agent %q. %s", name, Suggest(name, names))
+}
+
+func (c *Config) checkAgents() error {
+	_, err := c.Profile("run.agent", c.Run.Agent)
+	faults := []error{err}
+	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+		for i, sub := range c.Agents[name].Subagents {
+			key := fmt.Sprintf("agents.%s.subagents[%d]", name, i)
+			if _, err := c.Profile(key, sub); err != nil {
+				faults = append(faults, err)
+			} else if err := (tool.Spec{Name: sub}).Validate(); err != nil {
+				faults = append(faults, c.Fault(key, "a sub-agent is offered as a tool of its name, and %v", err))
+			} else if c.reaches(sub, name, map[string]bool{}) {
+				faults = append(faults, c.Fault(key, "%s would be its own sub-agent", name))
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (c *Config) reaches(from, to string, seen map[string]bool) bool {
+	if from == to || seen[from] {
+		return from == to
+	}
+	seen[from] = true
+	return slices.ContainsFunc(c.Agents[from].Subagents, func(sub string) bool { return c.reaches(sub, to, seen) })
+}
+
+// CheckToolNames reports allowed_tools entries that name no known tool. Those of MCP servers are let through,
+// as a server may be down.
+func (c *Config) CheckToolNames(known []string) error {
+	var faults []error
+	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
+		for i, t := range c.Agents[name].AllowedTools {
+			if !slices.Contains(known, t) && !slices.Contains(c.Agents[name].Subagents, t) && !strings.HasPrefix(t, "mcp_") {
+				faults = append(faults, c.Fault(fmt.Sprintf("agents.%s.allowed_tools[%d]", name, i), "there is no tool %q. %s", t, Suggest(t, known)))
+			}
+		}
+	}
+	return errors.Join(faults...)
+}
