@@ -1,0 +1,105 @@
+// Package files has the tools that read and change files: read_file, write_file, edit_file, apply_patch and
+// delete_file. They work in the workspace that [workspace.From] finds in the context.
+//
+// A change touches only the bytes asked for: line ends, a BOM, bytes of other encodings, modes and links stay.
+package files
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/diff"
+	"github.com/architect-sdk/architect/internal/sniff"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// Tools returns all five tools.
+func Tools() []tool.Tool {
+	return []tool.Tool{Read(), Write(), Edit(), Patch(), Delete()}
+}
+
+var errNoWorkspace = errors.New("this run has no workspace, so it has no files")
+
+// changing makes a tool of a function that works out changes. The same plan is previewed, approved and applied.
+func changing[In any](name, description string, plan func(context.Context, *workspace.Workspace, In) ([]tool.Change, error)) tool.Tool {
+	preview := func(ctx context.Context, in In) (tool.Effect, error) {
+		ws := workspace.From(ctx)
+		if ws == nil {
+			return tool.Effect{}, errNoWorkspace
+		}
+		changes, err := plan(ctx, ws, in)
+		return tool.Effect{Changes: changes}, err
+	}
+	return tool.Func(name, description, func(ctx context.Context, in In) (string, error) {
+		effect, _ := tool.Approved(ctx)
+		if len(effect.Changes) == 0 || workspace.From(ctx) == nil {
+			var err error
+			if effect, err = preview(ctx, in); err != nil {
+				return "", err
+			}
+		}
+		if err := workspace.From(ctx).Apply(ctx, effect.Changes); err != nil {
+			return "", err
+		}
+		return summarize(effect.Changes), nil
+	}, tool.WithPreview(preview))
+}
+
+func summarize(changes []tool.Change) string {
+	lines := make([]string, len(changes))
+	for i, change := range changes {
+		added, removed := diff.Lines(change.Before, change.After)
+		switch {
+		case change.Op == tool.Delete:
+			lines[i] = "Deleted " + change.Path
+		case change.Op == tool.Create:
+			lines[i] = fmt.Sprintf("Created %s (+%d lines)", change.Path, len(added))
+		case bytes.Equal(change.Before, change.After):
+			lines[i] = change.Path + " is unchanged: it has that text already, and keeps its own line ends"
+		default:
+			lines[i] = fmt.Sprintf("Changed %s (+%d -%d lines)", change.Path, len(added), len(removed))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// rewrite sets a change's After to what edit makes of the text in it so far. Added is the model's part in that.
+func rewrite(change *tool.Change, content []byte, added string, edit func(string) (string, error)) error {
+	switch {
+	case sniff.UTF16(content):
+		return fmt.Errorf("%s is saved as UTF-16, which can be read and searched but not changed: it must be converted to UTF-8 first", change.Path)
+	case sniff.Binary(content):
+		return fmt.Errorf("%s is a binary file, and only text can be changed", change.Path)
+	case numbered(added) && !numbered(string(content)):
+		return errors.New("the new text has read_file's line numbers in it: leave out the number and tab that start each line")
+	}
+	after, err := edit(string(content))
+	if err != nil {
+		return fmt.Errorf("%s: %w", change.Path, err)
+	}
+	if len(after) > workspace.MaxFileSize {
+		return fmt.Errorf("%s would be larger than %d MB, the limit for changing a file", change.Path, workspace.MaxFileSize>>20)
+	}
+	change.After = []byte(after)
+	return nil
+}
+
+// numbered reports whether at least half of the lines start as read_file starts them.
+// The padding tells those from a table whose first column is a number.
+func numbered(text string) bool {
+	var with, without int
+	for line := range strings.Lines(text) {
+		margin, _, found := strings.Cut(line, "\t")
+		digits := strings.TrimLeft(margin, " ")
+		if found && len(margin) == numberWidth && digits != margin && digits != "" && strings.Trim(digits, "0123456789") == "" {
+			with++
+		} else if strings.TrimSpace(line) != "" {
+			without++
+		}
+	}
+	return with > 0 && with >= without
+}

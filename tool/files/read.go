@@ -1,0 +1,178 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/architect-sdk/architect/internal/patch"
+	"github.com/architect-sdk/architect/internal/sniff"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+const (
+	defaultLines = 500
+	pageBytes    = 32 << 10
+	longPage     = 128 << 10 // for a call that asks for more than defaultLines
+	maxImage     = 3750_000  // 5 MB in base64, the least that providers allow
+	numberWidth  = 6
+)
+
+type readInput struct {
+	Path   string `json:"path"`
+	Offset int    `json:"offset,omitempty" jsonschema:"first line, from 1"`
+	Limit  int    `json:"limit,omitempty" jsonschema:"lines, default 500"`
+}
+
+// Read returns read_file, which gives a page of numbered lines from a file of any size, or an image.
+func Read() tool.Tool {
+	return tool.Func("read_file", "Read a page of a text file, or view an image. The line numbers are not part of the file.", read,
+		tool.ReadOnly(),
+		func(s *tool.Spec) { s.Paged = true },
+		tool.WithPreview(func(ctx context.Context, in readInput) (tool.Effect, error) {
+			ws := workspace.From(ctx)
+			if ws == nil {
+				return tool.Effect{}, errNoWorkspace
+			}
+			name, err := ws.Resolve(ctx, in.Path)
+			return tool.Effect{Reads: []string{name}}, err
+		}))
+}
+
+func read(ctx context.Context, in readInput) (tool.Result, error) {
+	ws := workspace.From(ctx)
+	if ws == nil {
+		return tool.Result{}, errNoWorkspace
+	}
+	if in.Offset < 0 || in.Limit < 0 {
+		return tool.Result{}, errors.New("offset and limit cannot be negative: the first line is 1")
+	}
+	name, err := ws.Resolve(ctx, in.Path)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	file, err := ws.FS(ctx).Open(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return tool.Result{}, fmt.Errorf("%s does not exist: look for it with find_files", in.Path)
+	} else if err != nil {
+		return tool.Result{}, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if info.IsDir() {
+		return tool.Result{}, fmt.Errorf("%s is a folder: use list_files", in.Path)
+	}
+
+	// A file that can be changed is read whole, so that what counts as seen is what the page came from.
+	whole := info.Size() <= workspace.MaxFileSize
+	limit := int64(sniff.Length)
+	if whole {
+		limit = info.Size()
+	}
+	start := make([]byte, limit)
+	n, err := io.ReadFull(file, start)
+	if err != nil && !errors.Is(err, io.ErrUnexpectedEOF) && !errors.Is(err, io.EOF) {
+		return tool.Result{}, err
+	}
+	start = start[:n]
+	if sniff.Binary(start) {
+		return describeBinary(name, start, info.Size()), nil
+	}
+	var source io.Reader = bytes.NewReader(start)
+	if !whole {
+		source = io.MultiReader(source, file)
+	}
+	page, err := readPage(ctx, sniff.Decode(source), max(in.Offset, 1), cmp.Or(in.Limit, defaultLines))
+	if err != nil {
+		return tool.Result{}, fmt.Errorf("%s: %w", in.Path, err)
+	}
+	if whole {
+		ws.MarkRead(ctx, name, start)
+	}
+	return tool.Text(page), nil
+}
+
+func describeBinary(name string, start []byte, size int64) tool.Result {
+	switch kind := http.DetectContentType(start); kind {
+	case "image/png", "image/jpeg", "image/gif", "image/webp":
+		if size > maxImage {
+			return tool.Text(fmt.Sprintf("%s is an image of %d bytes, too large to show: the limit is %d.", name, size, maxImage))
+		}
+		return tool.Result{Parts: []tool.Part{{Text: name}, {Image: &tool.Image{MediaType: kind, Data: start}}}}
+	}
+	return tool.Text(fmt.Sprintf("%s is a binary file of %d bytes (or UTF-16 with no BOM), so it is not shown.", name, size))
+}
+
+func readPage(ctx context.Context, source io.Reader, first, limit int) (string, error) {
+	budget := pageBytes
+	if limit > defaultLines {
+		budget = longPage
+	}
+	r := bufio.NewReaderSize(source, budget)
+	skipped, err := skipLines(ctx, r, first-1)
+	if err != nil {
+		return "", err
+	}
+	var page strings.Builder
+	for n := first; ; n++ {
+		line, err := r.ReadSlice('\n')
+		cut := errors.Is(err, bufio.ErrBufferFull)
+		switch {
+		case err != nil && !cut && !errors.Is(err, io.EOF):
+			return "", err
+		case len(line) == 0 && n > first:
+			return strings.TrimSuffix(page.String(), "\n"), nil
+		case len(line) == 0 && skipped == 0:
+			return "[The file is empty.]", nil
+		case len(line) == 0:
+			return "", fmt.Errorf("offset %d is past the end: the last line is %d", first, skipped)
+		case n-first == limit || n > first && page.Len()+len(line) > budget:
+			return fmt.Sprintf("%s[There is more: continue with offset %d.]", &page, n), nil
+		case cut:
+			return fmt.Sprintf("%*d\t%s\n[Line %d is cut at %d kB: search it with grep. Any further lines start at offset %d.]",
+				numberWidth, n, text.Head(patch.Shown(string(line)), budget-utf8.UTFMax), n, budget>>10, n+1), nil
+		}
+		fmt.Fprintf(&page, "%*d\t%s\n", numberWidth, n, patch.Shown(string(line)))
+	}
+}
+
+// skipLines passes count lines a buffer at a time, and returns how many there were.
+func skipLines(ctx context.Context, r *bufio.Reader, count int) (int, error) {
+	skipped, midLine := 0, false
+	for skipped < count {
+		chunk, err := r.Peek(r.Size())
+		if err != nil && !errors.Is(err, io.EOF) || ctx.Err() != nil {
+			return 0, cmp.Or(ctx.Err(), err)
+		}
+		if len(chunk) == 0 {
+			if midLine {
+				skipped++
+			}
+			break
+		}
+		used := len(chunk)
+		if lines := bytes.Count(chunk, []byte{'\n'}); skipped+lines < count {
+			skipped += lines
+		} else {
+			for used = 0; skipped < count; skipped++ {
+				used += bytes.IndexByte(chunk[used:], '\n') + 1
+			}
+		}
+		midLine = chunk[used-1] != '\n'
+		_, _ = r.Discard(used) // it is in the buffer
+	}
+	return skipped, nil
+}
