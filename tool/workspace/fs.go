@@ -6,10 +6,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/architect-sdk/architect/internal/walk"
 )
 
 // FS returns the workspace as the session in ctx sees it, a dry run's changes included. It opens what
@@ -150,4 +153,20 @@ func (f *folder) ReadDir(count int) ([]fs.DirEntry, error) {
 	entries := f.unread[:count:count]
 	f.unread = f.unread[count:]
 	return entries, nil
+}
+
+// Disk lets a walk open files by directory handle, which costs a fraction of resolving each path.
+func (v view) Disk(dir string) walk.Disk {
+	disk := walk.Disk{Overlaid: map[string]bool{}}
+	for _, name := range v.w.storedPaths(v.ctx, overlayTable) {
+		disk.Overlaid[name], disk.Overlaid[path.Dir(name)] = true, true
+	}
+	hidden, _ := v.ctx.Value(hiddenKey{}).(func(string) bool)
+	disk.Hidden = func(name string) bool {
+		return secretName(path.Base(name)) || covers(v.w.private, name) || hidden != nil && hidden(name)
+	}
+	if resolved, err := v.w.Resolve(v.ctx, dir); err == nil && resolved == dir {
+		disk.Dir, _ = v.w.root.OpenFile(dir, os.O_RDONLY|nonBlocking, 0) // without it the walk uses Open
+	}
+	return disk
 }

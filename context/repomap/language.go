@@ -1,0 +1,29 @@
+package repomap
+
+import (
+	"path"
+	"strings"
+)
+
+func languageOf(name string) string { return languages[strings.ToLower(path.Ext(name))] }
+
+var languages = map[string]string{
+	".c": "C", ".h": "C", ".cc": "C++", ".cpp": "C++", ".hpp": "C++", ".cs": "C#", ".css": "CSS", ".scss": "CSS",
+	".dart": "Dart", ".ex": "Elixir", ".exs": "Elixir", ".go": "Go", ".hs": "Haskell", ".html": "HTML", ".java": "Java",
+	".js": "JavaScript", ".jsx": "JavaScript", ".mjs": "JavaScript", ".cjs": "JavaScript", ".json": "JSON",
+	".kt": "Kotlin", ".lua": "Lua", ".md": "Markdown", ".php": "PHP", ".proto": "Protobuf", ".ps1": "PowerShell",
+	".py": "Python", ".r": "R", ".rb": "Ruby", ".rs": "Rust", ".s": "Assembly", ".scala": "Scala", ".sh": "Shell",
+	".sql": "SQL", ".svelte": "Svelte", ".swift": "Swift", ".tf": "Terraform", ".toml": "TOML", ".ts": "TypeScript",
+	".tsx": "TypeScript", ".vue": "Vue", ".xml": "XML", ".yaml": "YAML", ".yml": "YAML", ".zig": "Zig",
+}
+
+// generated reports whether a name alone shows that a file is binary or minified.
+func generated(name string) bool {
+	name = strings.ToLower(name)
+	switch path.Ext(name) {
+	case ".a", ".class", ".dll", ".dylib", ".exe", ".gif", ".gz", ".ico", ".jar", ".jpeg", ".jpg", ".mp3", ".mp4", ".o",
+		".pdf", ".png", ".pyc", ".so", ".ttf", ".wasm", ".webp", ".woff", ".woff2", ".zip", ".ds_store":
+		return true
+	}
+	return strings.HasSuffix(name, ".min.js") || strings.HasSuffix(name, ".min.css") || strings.HasSuffix(name, ".js.map")
+}

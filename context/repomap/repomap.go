@@ -1,0 +1,171 @@
+// Package repomap describes a workspace for the system prompt: its folders and files, with languages and line counts,
+// in about 2,000 tokens at most. It covers what the search tools cover.
+package repomap
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/walk"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// maxFiles ends the walk of a folder that is no project, such as a home folder.
+const maxFiles = 200_000
+
+type settings struct {
+	maxFileSize    int64
+	dirs, patterns []string
+	cache          string
+}
+
+// An Option configures [Prompt].
+type Option func(*settings)
+
+// WithMaxFileSize leaves files larger than size bytes out of the listing. The default is 1,000,000, and 0 is no limit.
+func WithMaxFileSize(size int64) Option {
+	return func(s *settings) { s.maxFileSize = size }
+}
+
+// WithExcludeDirs leaves out more folders: a name at any depth, or a path from the workspace. Globs work.
+func WithExcludeDirs(dirs ...string) Option {
+	return func(s *settings) {
+		for _, dir := range dirs {
+			s.dirs = append(s.dirs, strings.TrimSuffix(dir, "/"))
+		}
+	}
+}
+
+// WithExcludePatterns leaves out the files that match globs such as "*.pb.go".
+func WithExcludePatterns(patterns ...string) Option {
+	return func(s *settings) { s.patterns = append(s.patterns, patterns...) }
+}
+
+// WithCache keeps line counts under dir. Folders are still listed afresh, and a count is used only while the file's
+// identity, size and change time stay the same, so the tree is never stale.
+func WithCache(dir string) Option {
+	return func(s *settings) { s.cache = dir }
+}
+
+// Prompt returns a function that gives the tree of the workspace in its context, or "" if there is none.
+// A session keeps the first text that it gets, so that its prompt stays the same and providers can cache it.
+// A malformed glob makes the function fail.
+func Prompt(options ...Option) func(context.Context) (string, error) {
+	s := settings{maxFileSize: 1_000_000}
+	for _, option := range options {
+		option(&s)
+	}
+	dirs, dirsErr := globs.Compile(s.dirs...)
+	patterns, patternsErr := globs.Compile(s.patterns...)
+	return func(ctx context.Context) (string, error) {
+		if err := cmp.Or(dirsErr, patternsErr); err != nil {
+			return "", fmt.Errorf("project tree: %w", err)
+		}
+		ws := workspace.From(ctx)
+		if ws == nil {
+			return "", nil
+		}
+		key := tool.Key[string]{Name: "repomap.tree"}
+		if text, err := tool.Get(ctx, key); text != "" || err != nil {
+			return text, err
+		}
+		fsys := ws.FS(ctx)
+		p, err := survey(ctx, fsys, dirs, patterns)
+		if err != nil {
+			return "", err
+		}
+		counts := newCounter(fsys, s, ws.Dir())
+		text := p.heading() + layOut(p.root, counts)
+		counts.save()
+		return text, tool.Update(ctx, key, func(kept *string) { *kept = text })
+	}
+}
+
+type project struct {
+	root      *folder
+	languages map[string]int
+	partial   bool
+}
+
+type folder struct {
+	path    string
+	files   []string
+	folders []*folder
+	total   int // files in it and below it
+}
+
+// survey lists every folder, but opens no file.
+func survey(ctx context.Context, fsys fs.FS, dirs, patterns globs.Set) (*project, error) {
+	p := &project{languages: map[string]int{}}
+	byPath := map[string]*folder{}
+	seen := 0
+	err := walk.Walk(ctx, fsys, ".", func(visited *walk.Folder) bool {
+		f := &folder{path: visited.Path}
+		visited.Folders = slices.DeleteFunc(visited.Folders, func(name string) bool { return dirs.Match(visited.Join(name)) })
+		for _, entry := range visited.Files {
+			name := entry.Name()
+			if !entry.Type().IsRegular() || generated(name) || !patterns.Empty() && patterns.Match(visited.Join(name)) {
+				continue
+			}
+			f.files = append(f.files, name)
+			if language := languageOf(name); language != "" {
+				p.languages[language]++
+			}
+		}
+		if byPath[f.path] = f; f.path != "." {
+			parent := byPath[path.Dir(f.path)]
+			parent.folders = append(parent.folders, f)
+		}
+		seen += len(f.files) + 1
+		return seen < maxFiles
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.root, p.partial = byPath["."], seen >= maxFiles
+	p.root.sum()
+	return p, nil
+}
+
+// sum sets the totals and drops the folders that hold no file.
+func (f *folder) sum() int {
+	f.total = len(f.files)
+	f.folders = slices.DeleteFunc(f.folders, func(child *folder) bool {
+		f.total += child.sum()
+		return child.total == 0
+	})
+	return f.total
+}
+
+func (p *project) heading() string {
+	const title, mostLanguages = "## Project tree\n", 8
+	if p.root.total == 0 {
+		return title + "The workspace had no files to list when this session began."
+	}
+	names := slices.SortedFunc(maps.Keys(p.languages), func(a, b string) int {
+		return cmp.Or(p.languages[b]-p.languages[a], strings.Compare(a, b))
+	})
+	size := plural(p.root.total)
+	if p.partial {
+		size = "over " + size
+	}
+	for _, name := range names[:min(len(names), mostLanguages)] {
+		size += fmt.Sprintf(", %s %d", name, p.languages[name])
+	}
+	return title + "The workspace when this session began: " + size + ". Each row is a folder, and listed files have their line counts."
+}
+
+func plural(files int) string {
+	if files == 1 {
+		return "1 file"
+	}
+	return fmt.Sprintf("%d files", files)
+}

@@ -1,0 +1,154 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/grep"
+	"github.com/architect-sdk/architect/tool"
+)
+
+const (
+	defaultResults = 50
+	maxResults     = 1000
+	defaultContext = 2
+	maxContext     = 20
+	maxPattern     = 4 << 10
+	maxOutput      = 128 << 10
+)
+
+type queryInput struct {
+	Path          string `json:"path,omitempty"`
+	FilePattern   string `json:"file_pattern,omitempty" jsonschema:"glob"`
+	MaxResults    int    `json:"max_results,omitempty" jsonschema:"default 50"`
+	CaseSensitive *bool  `json:"case_sensitive,omitempty" jsonschema:"default true"`
+}
+
+type grepInput struct {
+	Text string `json:"text"`
+	queryInput
+}
+
+// Grep returns grep, which finds the lines that contain a literal text.
+func Grep() tool.Tool {
+	return reading("grep", "Find the lines that contain a literal text, in a folder or a file.",
+		func(in grepInput) string { return in.Path },
+		func(ctx context.Context, s scope, in grepInput) (string, error) {
+			return s.search(ctx, regexp.QuoteMeta(strings.TrimRight(in.Text, "\r\n")), 0, in.queryInput)
+		})
+}
+
+type codeInput struct {
+	Pattern      string `json:"pattern"`
+	ContextLines *int   `json:"context_lines,omitempty" jsonschema:"default 2"`
+	queryInput
+}
+
+// Code returns search_code, which finds the lines that match a regular expression, and shows those around them.
+func Code() tool.Tool {
+	return reading("search_code", "Find the lines that match a regular expression (RE2), with the lines around them.",
+		func(in codeInput) string { return in.Path },
+		func(ctx context.Context, s scope, in codeInput) (string, error) {
+			around := defaultContext
+			if in.ContextLines != nil {
+				around = min(max(*in.ContextLines, 0), maxContext)
+			}
+			return s.search(ctx, in.Pattern, around, in.queryInput)
+		})
+}
+
+func compile(expr string, caseSensitive *bool) (*grep.Pattern, error) {
+	switch {
+	case expr == "":
+		return nil, errors.New("there is nothing to search for: to list files use find_files")
+	case len(expr) > maxPattern:
+		return nil, fmt.Errorf("the search is longer than %d bytes: search for part of it", maxPattern)
+	case strings.Contains(expr, "\n"):
+		return nil, errors.New("a search matches one line at a time: search for a single line")
+	case caseSensitive != nil && !*caseSensitive:
+		expr = "(?i)" + expr
+	}
+	pattern, err := grep.Compile(expr)
+	if err != nil {
+		return nil, fmt.Errorf("%w: RE2 has no lookaround or backreferences, and grep finds literal text", err)
+	}
+	return pattern, nil
+}
+
+func (s scope) search(ctx context.Context, expr string, around int, in queryInput) (string, error) {
+	pattern, err := compile(expr, in.CaseSensitive)
+	if err != nil {
+		return "", err
+	}
+	wanted, err := s.filter(in.FilePattern)
+	if err != nil {
+		return "", err
+	}
+	r := &report{around: around, limit: min(cmp.Or(max(in.MaxResults, 0), defaultResults), maxResults)}
+	// One match more than is shown tells a capped result from a complete one.
+	q := query{pattern: pattern, around: around, limit: r.limit + 1, wanted: wanted}
+	if s.isDir {
+		err = q.searchFolder(ctx, s, r.add)
+	} else {
+		found := searchFile(ctx, q.scanner(), s.path, q.limit, func() (io.ReadCloser, error) { return s.fsys.Open(s.path) })
+		if found.err != nil {
+			return "", fmt.Errorf("%s was not searched: %w", s.path, found.err)
+		}
+		r.add(found)
+	}
+	return r.String(), err
+}
+
+// A report words matches as grep does: path:line:text, with dashes for the lines around them.
+type report struct {
+	around, limit int
+
+	text    strings.Builder
+	matches int
+	capped  bool
+	pieces  string
+	failed  unreadable
+}
+
+// add reports whether there is room for more.
+func (r *report) add(file fileResult) bool {
+	if file.err != nil {
+		r.failed.add(file.path, file.err)
+	}
+	if file.pieces {
+		r.pieces = file.path
+	}
+	name, previous, lastMatch := oneLine(file.path), -1, -1-maxContext
+	for _, line := range file.lines {
+		full := r.matches == r.limit
+		if r.capped = r.text.Len() > maxOutput || full && (line.Match || line.Number > lastMatch+r.around); r.capped {
+			return false
+		}
+		if r.around > 0 && r.text.Len() > 0 && line.Number != previous+1 {
+			r.text.WriteString("--\n")
+		}
+		mark := '-'
+		if previous = line.Number; line.Match {
+			mark, lastMatch = ':', line.Number
+			r.matches++
+		}
+		fmt.Fprintf(&r.text, "%s%c%d%c%s\n", name, mark, line.Number, mark, line.Text)
+	}
+	return true
+}
+
+func (r *report) String() string {
+	text := cmp.Or(strings.TrimSuffix(r.text.String(), "\n"), "No matches."+skippedHint)
+	if r.capped {
+		text += fmt.Sprintf("\n[Capped at %d matches, and there are more: narrow the search or raise max_results.]", r.matches)
+	}
+	if r.pieces != "" {
+		text += fmt.Sprintf("\n[Lines over %d MB, as in %s, were searched in pieces, so ^ and $ may match inside them.]", grep.MaxLine>>20, oneLine(r.pieces))
+	}
+	return text + r.failed.String()
+}

@@ -1,0 +1,107 @@
+// Package search has the tools that find things in a workspace: list_files, find_files, grep, search_code and
+// git_changes. They work in the workspace that [workspace.From] finds in the context, and change nothing.
+//
+// They leave out secret files and what [workspace.Hide] hides. Below the path that they are given, they also skip
+// what .gitignore files name, dependency folders and links. Results come in a stable order and say when they are capped.
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// Tools returns all five tools.
+func Tools() []tool.Tool {
+	return []tool.Tool{List(), Find(), Grep(), Code(), GitChanges()}
+}
+
+// A scope is the file or folder that a call looks at.
+type scope struct {
+	ws    *workspace.Workspace
+	fsys  fs.FS
+	path  string
+	isDir bool
+}
+
+// reading makes a read-only tool that looks at the path that where picks from its input.
+func reading[In any](name, description string, where func(In) string, run func(context.Context, scope, In) (string, error)) tool.Tool {
+	locate := func(ctx context.Context, in In) (s scope, err error) {
+		if s.ws = workspace.From(ctx); s.ws == nil {
+			return s, errors.New("this run has no workspace, so it has no files")
+		}
+		s.path, err = s.ws.Resolve(ctx, where(in))
+		return s, err
+	}
+	return tool.Func(name, description, func(ctx context.Context, in In) (string, error) {
+		s, err := locate(ctx, in)
+		if err != nil {
+			return "", err
+		}
+		if s.path != "." && s.ws.Hidden(ctx, s.path) {
+			return "", fmt.Errorf("%s is off limits in this run", where(in))
+		}
+		s.fsys = s.ws.FS(ctx)
+		info, err := fs.Stat(s.fsys, s.path)
+		if err != nil {
+			return "", err
+		}
+		s.isDir = info.IsDir()
+		return run(ctx, s, in)
+	}, tool.ReadOnly(), tool.WithPreview(func(ctx context.Context, in In) (tool.Effect, error) {
+		s, err := locate(ctx, in)
+		return tool.Effect{Reads: []string{s.path}}, err
+	}))
+}
+
+// filter returns a test for paths that match a glob, written from the workspace or from the scope.
+func (s scope) filter(pattern string) (func(string) bool, error) {
+	if pattern == "" || pattern == "*" {
+		return func(string) bool { return true }, nil
+	}
+	set, err := globs.Compile(strings.TrimPrefix(pattern, s.ws.Dir()))
+	return func(name string) bool {
+		return set.Match(name) || s.path != "." && set.Match(strings.TrimPrefix(name, s.path+"/"))
+	}, err
+}
+
+// unreadable collects what a call could not read, so that "no match" is never a false answer.
+type unreadable struct {
+	count int
+	first []string
+}
+
+func (u *unreadable) add(name string, err error) {
+	if fault, ok := errors.AsType[*fs.PathError](err); ok {
+		err = fault.Err
+	}
+	if u.count++; u.count <= 5 {
+		u.first = append(u.first, fmt.Sprintf("%s (%v)", oneLine(name), err))
+	}
+}
+
+func (u *unreadable) String() string {
+	if u.count == 0 {
+		return ""
+	}
+	return fmt.Sprintf("\n[%d could not be read, such as %s]", u.count, strings.Join(u.first, ", "))
+}
+
+// oneLine keeps an odd file name from passing for several results.
+func oneLine(name string) string {
+	if strings.ContainsFunc(name, unicode.IsControl) || !utf8.ValidString(name) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+const skippedHint = " Ignored and dependency folders are skipped unless path names one."
