@@ -14,6 +14,7 @@ const (
 	// maxBytes is about 2,000 tokens of paths, with the heading.
 	maxBytes   = 5600
 	countWidth = len(" (1234), ")
+	rowWidth   = len("\n/: +12 files")
 	cappedNote = "\n[Capped: use list_files or find_files to see more.]"
 )
 
@@ -29,12 +30,11 @@ type row struct {
 // layOut spends half of the room on folders, the shallowest first, and then deals out the rest to their files in
 // rounds, so that no one large folder crowds out the others.
 func layOut(root *folder, counts *counter) string {
-	const noteWidth = len(", +123 files in 12 folders")
-	rows, room := []*row{{folder: root}}, maxBytes
+	rows, room, whole := []*row{{folder: root}}, maxBytes, fitsWhole(root)
 	for i := 0; i < len(rows); i++ {
 		for _, child := range rows[i].folders {
-			cost := len(child.path) + noteWidth/2
-			if room-cost < maxBytes/2 && !fitsWhole(root) {
+			cost := len(quote(child.path)) + rowWidth
+			if room-cost < maxBytes/2 && !whole {
 				break
 			}
 			room -= cost
@@ -51,7 +51,7 @@ func layOut(root *folder, counts *counter) string {
 			if r.folder == root {
 				share = 8 // what a project is shows at its top
 			}
-			for ; share > 0 && r.next < len(r.files) && len(r.files[r.next])+countWidth <= room; share-- {
+			for ; share > 0 && r.next < len(r.files) && len(quote(r.files[r.next]))+countWidth <= room; share-- {
 				name := r.files[r.next]
 				r.next, added = r.next+1, true
 				if lines, ok := counts.lines(path.Join(r.path, name)); ok {
@@ -71,7 +71,7 @@ func fitsWhole(root *folder) bool {
 	room := maxBytes
 	var fits func(*folder) bool
 	fits = func(f *folder) bool {
-		room -= len(f.path) + len("\n/: +12 files")
+		room -= len(quote(f.path)) + rowWidth
 		for _, name := range f.files {
 			room -= len(name) + countWidth
 		}

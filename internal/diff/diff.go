@@ -2,6 +2,7 @@
 package diff
 
 import (
+	"bytes"
 	"slices"
 	"sort"
 	"strings"
@@ -11,7 +12,18 @@ import (
 
 // Lines returns the lines, without their ends, that turning before into after adds and removes.
 func Lines(before, after []byte) (added, removed []string) {
-	a, b := Split(string(before)), Split(string(after))
+	// Most changes are small, so only the lines between the first and the last difference are split.
+	head, tail := 0, 0
+	for head < min(len(before), len(after)) && before[head] == after[head] {
+		head++
+	}
+	head = bytes.LastIndexByte(before[:head], '\n') + 1
+	before, after = before[head:], after[head:]
+	for tail < min(len(before), len(after)) && before[len(before)-1-tail] == after[len(after)-1-tail] {
+		tail++
+	}
+	_, shared, _ := bytes.Cut(before[len(before)-tail:], []byte{'\n'})
+	a, b := Split(string(before[:len(before)-len(shared)])), Split(string(after[:len(after)-len(shared)]))
 	for _, edit := range Edits(a, b) {
 		for _, line := range a[edit.Start:edit.End] {
 			removed = append(removed, Bare(line))

@@ -28,6 +28,10 @@ func (w *Workspace) prepare(ctx context.Context, name string, op tool.Op) (tool.
 	if err != nil {
 		return tool.Change{}, err
 	}
+	// A preview runs before the guardrails, and one that fails may quote the file.
+	if w.Hidden(ctx, resolved) {
+		return tool.Change{}, refusal(name + " is off limits in this run: a guardrail such as sensitive_files hides it")
+	}
 	present, err := w.load(ctx, resolved)
 	if err != nil {
 		return tool.Change{}, err

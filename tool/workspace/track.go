@@ -38,7 +38,7 @@ func (w *Workspace) Track(ctx context.Context, label string, changes []tool.Chan
 	}
 	if w.checkpoints != "" && !w.dryRun && len(changes) > 0 {
 		if err := w.addRecord(saved); err != nil {
-			return nil, fmt.Errorf("nothing was changed, as no checkpoint could be written: %w", err)
+			return nil, err
 		}
 	}
 	first := make([]bool, len(changes))

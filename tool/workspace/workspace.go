@@ -110,7 +110,8 @@ func From(ctx context.Context) *Workspace {
 }
 
 // Hide leaves the paths that hidden reports out of searches, listings and the project tree, in addition to those that
-// ctx hides already. The function must be safe for concurrent use. To refuse a read by name, use a guardrail.
+// ctx hides already, and makes [Workspace.Prepare] refuse them. The function must be safe for concurrent use.
+// To refuse a read by name too, use a guardrail.
 func Hide(ctx context.Context, hidden func(path string) bool) context.Context {
 	if outer, ok := ctx.Value(hiddenKey{}).(func(string) bool); ok {
 		inner := hidden

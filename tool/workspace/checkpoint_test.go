@@ -1,0 +1,151 @@
+package workspace_test
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/matryer/is"
+
+	"github.com/architect-sdk/architect/internal/filetest"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+var careful, forced = workspace.RevertOptions{}, workspace.RevertOptions{Force: true}
+
+// change makes a change as the agent does, and leaves it to the caller to finish.
+func change(p *filetest.Project, name, content string) (finish func() error) {
+	changes := prepare(p, name, content)
+	finish, err := p.Track(p.Ctx, "test", changes)
+	p.Must(err)
+	p.Must(p.Apply(p.Ctx, changes))
+	return finish
+}
+
+func TestRewindRefusesToEraseLaterWork(t *testing.T) {
+	is := is.New(t)
+	p := filetest.New(t, tree{"a": "0"}, workspace.WithCheckpoints(t.TempDir()))
+	is.NoErr(change(p, "a", "1")())
+	p.Write("a", "1, and the user's")
+	is.NoErr(change(p, "a", "2")())
+	is.NoErr(change(p, "new/b", "1")())
+	p.Write("new/mine", "mine")
+	before := p.Snapshot()
+
+	_, err := p.Rewind(p.Ctx, "1", careful)
+	conflict, _ := errors.AsType[*workspace.ConflictError](err)
+	is.Equal(conflict.Files, []string{"a"})
+	is.Equal(p.Snapshot(), before)
+
+	reverted, err := p.Rewind(p.Ctx, "2", careful)
+	is.NoErr(err)
+	is.Equal(len(reverted), 2)
+	is.Equal(p.Read("a")+p.Read("new/mine"), "1, and the user'smine")
+
+	_, err = p.Undo(p.Ctx, forced)
+	is.NoErr(err)
+	is.Equal(p.Read("a"), "0")
+	_, err = p.Undo(p.Ctx, careful)
+	is.True(errors.Is(err, workspace.ErrNoCheckpoint))
+}
+
+func TestAFormatterIsNotTheUser(t *testing.T) {
+	is := is.New(t)
+	p := filetest.New(t, nil, workspace.WithCheckpoints(t.TempDir()))
+	finish := change(p, "a", "x=1")
+	p.Write("a", "x = 1\n")
+	is.NoErr(finish())
+	is.True(p.WasRead(p.Ctx, "a", []byte("x = 1\n")))
+	_, err := p.Undo(p.Ctx, careful)
+	is.NoErr(err)
+	is.Equal(p.Snapshot(), tree{})
+}
+
+func TestUndoKeepsTheUsersChmod(t *testing.T) {
+	is := is.New(t)
+	p := filetest.New(t, tree{"a": "0"}, workspace.WithCheckpoints(t.TempDir()))
+	is.NoErr(change(p, "a", "1")())
+	is.NoErr(os.Chmod(p.Path("a"), 0o700))
+	_, err := p.Undo(p.Ctx, careful)
+	is.NoErr(err)
+	is.Equal(p.Snapshot(), tree{"a": `-rwx------ "0"`})
+}
+
+func TestACheckpointSurvivesAKill(t *testing.T) {
+	is := is.New(t)
+	saved := workspace.WithCheckpoints(t.TempDir())
+	p := filetest.New(t, tree{"a": "0"}, saved)
+	change(p, "a", "1")
+	_, err := p.Track(p.Ctx, "killed before it wrote", prepare(p, "a", "2"))
+	is.NoErr(err)
+	_, err = filetest.Open(t, p.Dir(), saved).Rewind(p.Ctx, "1", careful)
+	is.NoErr(err)
+	is.Equal(p.Read("a"), "0")
+}
+
+func TestACallThatChangedNothingLeavesNoTrace(t *testing.T) {
+	is := is.New(t)
+	p := filetest.New(t, tree{"a": "0"}, workspace.WithCheckpoints(t.TempDir()))
+	finish, err := p.Track(p.Ctx, "failed", prepare(p, "a", "1"))
+	is.NoErr(err)
+	is.NoErr(finish())
+	p.Write("a", "the user's")
+	list, err := p.Checkpoints()
+	is.NoErr(err)
+	diff, err := p.Diff(p.Ctx)
+	is.NoErr(err)
+	is.True(len(list) == 0 && diff == "")
+}
+
+func TestNoCheckpointMeansNoChange(t *testing.T) {
+	blocked := filetest.New(t, tree{"file": ""}).Path("file")
+	p := filetest.New(t, nil, workspace.WithCheckpoints(blocked))
+	_, err := p.Track(p.Ctx, "test", prepare(p, "a", "1"))
+	is.New(t).True(err != nil)
+}
+
+func TestCheckpointsArePrivateBoundedAndApart(t *testing.T) {
+	is := is.New(t)
+	dir := t.TempDir()
+	p, other := filetest.New(t, nil, workspace.WithCheckpoints(dir)), filetest.New(t, nil, workspace.WithCheckpoints(dir))
+	for n := range 502 {
+		is.NoErr(change(p, "a", strconv.Itoa(n))())
+	}
+	list, err := p.Checkpoints()
+	is.NoErr(err)
+	is.Equal([]any{len(list), list[0].ID, list[0].Files}, []any{500, "502", []string{"a"}})
+	for name, state := range filetest.Open(t, dir).Snapshot() {
+		if state[4:10] != "------" {
+			t.Fatalf("%s: %s", name, state)
+		}
+	}
+	is.NoErr(change(other, "a", "1")())
+	is.NoErr(p.ClearCheckpoints())
+	list, _ = p.Checkpoints()
+	others, _ := other.Checkpoints()
+	is.True(len(list) == 0 && len(others) == 1)
+}
+
+func TestStoredFormats(t *testing.T) {
+	is := is.New(t)
+	dir := t.TempDir()
+	p := filetest.New(t, tree{"a.txt": "after\n"}, workspace.WithCheckpoints(dir))
+	is.NoErr(change(p, "new/b.txt", "new\n")())
+	stored, _ := filepath.Glob(filepath.Join(dir, "*", "1.json"))
+	version1, err := os.ReadFile("testdata/checkpoint-v1.json")
+	is.NoErr(err)
+
+	for content, why := range (tree{strings.Replace(string(version1), `"version":1`, `"version":2`, 1): "version 2", string(version1[:50]): "damaged"}) {
+		is.NoErr(os.WriteFile(stored[0], []byte(content), 0o600))
+		_, err = p.Undo(p.Ctx, forced)
+		is.True(strings.Contains(err.Error(), why))
+	}
+	is.NoErr(os.WriteFile(stored[0], version1, 0o600))
+	undone, err := p.Undo(p.Ctx, careful)
+	is.NoErr(err)
+	is.Equal(undone.Label, "apply_patch")
+	is.Equal(p.Snapshot(), tree{"a.txt": `-rw-r--r-- "before\n"`})
+}
