@@ -10,9 +10,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/architect-sdk/architect/tool"
 )
 
 const (
@@ -79,7 +82,7 @@ func (c *cache) Generate(ctx context.Context, request *Request) (*Response, erro
 
 func entryName(model Model, request *Request) (string, bool) {
 	hash := sha256.New()
-	if model.Name == "" || json.NewEncoder(hash).Encode([]any{cacheVersion, model, model.Setup, request}) != nil {
+	if model.Name == "" || json.NewEncoder(hash).Encode([]any{cacheVersion, model, request}) != nil {
 		return "", false
 	}
 	return entryPrefix + hex.EncodeToString(hash.Sum(nil)) + ".json", true
@@ -108,15 +111,16 @@ func (c *cache) load(name string) (entry cacheEntry, ok bool) {
 	if err != nil || json.Unmarshal(data, &entry) != nil {
 		return entry, false
 	}
-	for _, part := range entry.Message.Parts {
-		if part.Call != nil && string(part.Call.Args) == "null" {
-			part.Call.Args = nil // as it was before it was encoded
-		}
-	}
 	return entry, entry.Version == cacheVersion && worthKeeping(entry.Message)
 }
 
 func (c *cache) store(name string, entry cacheEntry) error {
+	entry.Message.Parts = slices.Clone(entry.Message.Parts)
+	for i, part := range entry.Message.Parts {
+		if part.Call != nil && len(part.Call.Args) == 0 { // which JSON cannot hold, and means the same as {}
+			entry.Message.Parts[i].Call = &tool.Call{ID: part.Call.ID, Name: part.Call.Name, Args: json.RawMessage("{}")}
+		}
+	}
 	data, err := json.Marshal(entry)
 	if err != nil {
 		return err

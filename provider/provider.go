@@ -100,7 +100,7 @@ type Model struct {
 	// Window is the size of the context in tokens, where the provider sets that itself. Otherwise it is 0.
 	Window int `json:"window,omitempty"`
 	// Setup stands for whatever else shapes an answer, such as the base URL, so that [Cache] keeps setups apart.
-	Setup string `json:"-"`
+	Setup string `json:"setup,omitempty"`
 }
 
 // String returns PROVIDER/NAME.

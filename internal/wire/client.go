@@ -39,7 +39,7 @@ type Client struct {
 func New(vendor Vendor, model string, options provider.Options) *Client {
 	c := &Client{Options: options, Maker: vendor.Name, base: &url.URL{}}
 	c.BaseURL = strings.TrimRight(cmp.Or(c.BaseURL, vendor.BaseURL), "/")
-	c.Model = provider.Model{Provider: vendor.Name, Name: model, Window: c.Window, Setup: Digest(c.BaseURL + " " + c.Effort)}
+	c.Model = provider.Model{Provider: vendor.Name, Name: model, Window: c.Window, Setup: Digest(c.BaseURL + " " + c.Effort)[:16]}
 	c.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"architect"}}
 	if c.HTTPClient != nil {
 		c.http = *c.HTTPClient
@@ -120,7 +120,7 @@ func (c *Client) Exchange(ctx context.Context, request *provider.Request, endpoi
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return c.conclude(request, decoder.Reply(), err)
+	return c.Conclude(request, decoder.Reply(), err)
 }
 
 func (c *Client) post(ctx context.Context, endpoint *url.URL, body []byte, decoder Decoder) error {

@@ -76,7 +76,7 @@ func (h history) fit(role provider.Role, part tool.Part) (fitted tool.Part, keep
 	case role == provider.Tool:
 		return part, false
 	case part.Call != nil:
-		call := tool.Call{ID: h.id(part.Call.ID), Name: portableName(part.Call.Name), Args: part.Call.Args}
+		call := tool.Call{ID: h.id(part.Call.ID), Name: PortableName(part.Call.Name), Args: part.Call.Args}
 		if len(call.Args) == 0 {
 			call.Args = json.RawMessage("{}")
 		}
@@ -97,8 +97,8 @@ func portable(r rune) rune {
 	return '_'
 }
 
-// portableName mends a name that a model invented, which would otherwise fail every later request.
-func portableName(name string) string {
+// PortableName mends a name that a model invented, which would otherwise fail every later request.
+func PortableName(name string) string {
 	name = strings.Map(portable, name)
 	if name == "" || name[0] <= '9' { // a digit or a hyphen
 		name = "_" + name

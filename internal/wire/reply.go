@@ -38,11 +38,16 @@ const (
 	Refused                // any other reason
 )
 
-func (c *Client) conclude(request *provider.Request, reply Reply, err error) (*provider.Response, error) {
+// Conclude turns a reply, and the error that ended it if there was one, into a response or an error.
+func (c *Client) Conclude(request *provider.Request, reply Reply, err error) (*provider.Response, error) {
+	promisedCalls := reply.Reason == "tool_calls" || reply.Reason == "tool_use"
+	if reply.Ending == Complete && promisedCalls && len(provider.Message{Parts: reply.Parts}.Calls()) == 0 {
+		reply.Ending, reply.Reason = Failed, reply.Reason+" but held none" // its text only leads up to calls that were lost
+	}
 	if err == nil {
 		switch reply.Ending {
 		case Complete, Limit:
-			return Respond(c.Model, reply), nil
+			return respond(c.Model, reply), nil
 		case Cut:
 			err = c.Fail(provider.ErrUnavailable, "the reply ended before it was complete")
 		case Failed:
@@ -62,8 +67,7 @@ func (c *Client) conclude(request *provider.Request, reply Reply, err error) (*p
 	return nil, err
 }
 
-// Respond turns a reply that is Complete or at its Limit into a response.
-func Respond(model provider.Model, reply Reply) *provider.Response {
+func respond(model provider.Model, reply Reply) *provider.Response {
 	message := provider.Message{Role: provider.Assistant, Partial: reply.Ending == Limit}
 	if slices.ContainsFunc(reply.Parts, substantial) {
 		message.Parts = slices.DeleteFunc(reply.Parts, func(part tool.Part) bool { return part == tool.Part{} })

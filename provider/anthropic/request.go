@@ -38,9 +38,9 @@ type outputConfig struct {
 }
 
 type declaration struct {
-	Name        string       `json:"name"`
-	Description string       `json:"description,omitempty"`
-	Schema      *tool.Schema `json:"input_schema"`
+	Name        string      `json:"name"`
+	Description string      `json:"description,omitempty"`
+	Schema      wire.Schema `json:"input_schema"`
 }
 
 type message struct {
@@ -79,7 +79,7 @@ func (p *Provider) body(request *provider.Request) *body {
 	model := p.client.Model.Name
 	b := &body{Model: model, MaxTokens: cmp.Or(request.MaxTokens, defaultMaxTokens(model)), Stream: p.client.Streaming}
 	for _, spec := range request.Tools {
-		b.Tools = append(b.Tools, declaration{spec.Name, spec.Description, spec.Schema})
+		b.Tools = append(b.Tools, declaration{spec.Name, spec.Description, wire.Schema{Of: spec.Schema}})
 	}
 	if request.ToolsOff && len(b.Tools) > 0 {
 		b.ToolChoice.Type = "none"

@@ -35,9 +35,9 @@ type toolbox struct {
 }
 
 type declaration struct {
-	Name        string       `json:"name"`
-	Description string       `json:"description,omitempty"`
-	Schema      *tool.Schema `json:"parametersJsonSchema"` // "parameters" takes only a subset of JSON Schema
+	Name        string      `json:"name"`
+	Description string      `json:"description,omitempty"`
+	Schema      wire.Schema `json:"parametersJsonSchema"` // "parameters" takes only a subset of JSON Schema
 }
 
 type content struct {
@@ -84,7 +84,7 @@ func (p *Provider) body(request *provider.Request) *body {
 	if len(request.Tools) > 0 {
 		b.Tools = make([]toolbox, 1)
 		for _, spec := range request.Tools {
-			b.Tools[0].Declarations = append(b.Tools[0].Declarations, declaration{spec.Name, spec.Description, spec.Schema})
+			b.Tools[0].Declarations = append(b.Tools[0].Declarations, declaration{spec.Name, spec.Description, wire.Schema{Of: spec.Schema}})
 		}
 		if request.ToolsOff {
 			b.ToolConfig = json.RawMessage(`{"functionCallingConfig":{"mode":"NONE"}}`)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/architect-sdk/architect/internal/wire"
 	"github.com/architect-sdk/architect/provider"
-	"github.com/architect-sdk/architect/tool"
 )
 
 // A Provider is one model on an Ollama server.
@@ -55,9 +54,9 @@ type declaration struct {
 }
 
 type signature struct {
-	Name        string       `json:"name"`
-	Description string       `json:"description,omitempty"`
-	Parameters  *tool.Schema `json:"parameters"`
+	Name        string      `json:"name"`
+	Description string      `json:"description,omitempty"`
+	Parameters  wire.Schema `json:"parameters"`
 }
 
 type message struct {
@@ -91,7 +90,7 @@ func (p *Provider) body(request *provider.Request) *body {
 	}
 	if !request.ToolsOff { // there is no other way to forbid calls
 		for _, spec := range request.Tools {
-			b.Tools = append(b.Tools, declaration{"function", signature{spec.Name, spec.Description, spec.Schema}})
+			b.Tools = append(b.Tools, declaration{"function", signature{spec.Name, spec.Description, wire.Schema{Of: spec.Schema}}})
 		}
 	}
 	if strings.TrimSpace(request.System) != "" {

@@ -30,11 +30,11 @@ type reasoning struct {
 }
 
 type declaration struct {
-	Type        string       `json:"type"`
-	Name        string       `json:"name"`
-	Description string       `json:"description,omitempty"`
-	Parameters  *tool.Schema `json:"parameters"`
-	Strict      bool         `json:"strict"` // left out it means true, which makes every argument required
+	Type        string      `json:"type"`
+	Name        string      `json:"name"`
+	Description string      `json:"description,omitempty"`
+	Parameters  wire.Schema `json:"parameters"`
+	Strict      bool        `json:"strict"` // left out it means true, which makes every argument required
 }
 
 type inputItem struct {
@@ -86,7 +86,7 @@ func (p *Provider) body(request *provider.Request) *body {
 		b.CacheKey = wire.Digest(request.System) // steers requests with one prefix to one cache
 	}
 	for _, spec := range request.Tools {
-		b.Tools = append(b.Tools, declaration{Type: "function", Name: spec.Name, Description: spec.Description, Parameters: spec.Schema})
+		b.Tools = append(b.Tools, declaration{Type: "function", Name: spec.Name, Description: spec.Description, Parameters: wire.Schema{Of: spec.Schema}})
 	}
 	if request.ToolsOff && len(b.Tools) > 0 {
 		b.ToolChoice = "none"

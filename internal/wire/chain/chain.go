@@ -6,6 +6,7 @@ import (
 
 	"github.com/tmc/langchaingo/llms"
 
+	"github.com/architect-sdk/architect/internal/wire"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -16,7 +17,7 @@ func Options(request *provider.Request) []llms.CallOption {
 	if len(request.Tools) > 0 {
 		tools := make([]llms.Tool, len(request.Tools))
 		for i, spec := range request.Tools {
-			tools[i] = llms.Tool{Type: "function", Function: &llms.FunctionDefinition{Name: spec.Name, Description: spec.Description, Parameters: spec.Schema}}
+			tools[i] = llms.Tool{Type: "function", Function: &llms.FunctionDefinition{Name: spec.Name, Description: spec.Description, Parameters: wire.Schema{Of: spec.Schema}}}
 		}
 		options = append(options, llms.WithTools(tools))
 		if request.ToolsOff {
