@@ -30,6 +30,9 @@ type Record struct {
 	Title     string `json:"title,omitempty"`
 	// Changes is for [Restore]. A store keeps it as it is.
 	Changes json.RawMessage `json:"changes"`
+	// Critical marks a record that must outlast a power cut and not only a crash: the start of a call that
+	// changes things, a pause or an approval. It is not stored.
+	Critical bool `json:"-"`
 }
 
 type changes struct {
@@ -37,6 +40,10 @@ type changes struct {
 	Messages []provider.Message `json:"messages,omitempty"`
 	State    state.Encoded      `json:"state,omitempty"`
 	Child    *changes           `json:"subagent,omitempty"`
+}
+
+func (c *changes) critical() bool {
+	return c != nil && (c.Header.Flight.Started || c.Header.Flight.Pause != nil || c.Child.critical())
 }
 
 // position is how much of a session its store has.
@@ -56,7 +63,7 @@ func (s *Session) unsaved() (*Record, func(stored bool), error) {
 	defer s.mu.Unlock()
 	return &Record{
 		Version: formatVersion, Session: s.head.ID, Seq: s.saved.Records, Time: time.Now().UTC(),
-		Workspace: s.head.Dir, Title: s.title(), Changes: data,
+		Workspace: s.head.Dir, Title: s.title(), Changes: data, Critical: c.critical(),
 	}, settle, err
 }
 

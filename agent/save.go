@@ -11,7 +11,7 @@ type Store interface {
 	// Lock reserves a session, which need not exist yet, for one run. It fails at once with [ErrBusy] if another
 	// holds it. A lock must not outlive its process for long.
 	Lock(ctx context.Context, id string) (unlock func(), err error)
-	// Append stores a record durably, whole or not at all. It fails with [ErrStale] unless the record's Seq is
+	// Append stores a record, whole or not at all. It fails with [ErrStale] unless the record's Seq is
 	// the number of records that the session already has.
 	Append(ctx context.Context, record *Record) error
 }

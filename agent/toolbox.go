@@ -21,17 +21,10 @@ type toolbox struct {
 func newToolbox(tools []tool.Tool) (*toolbox, error) {
 	box := &toolbox{tools: tools}
 	for _, t := range tools {
-		spec := t.Spec()
-		if err := spec.Validate(); err != nil {
-			return nil, err
-		}
-		if box.find(spec.Name) >= 0 {
-			return nil, fmt.Errorf("two tools are named %s", spec.Name)
-		}
-		box.specs = append(box.specs, spec)
+		box.specs = append(box.specs, t.Spec())
 	}
 	box.specs = slices.Clip(box.specs)
-	return box, nil
+	return box, tool.Validate(tools...)
 }
 
 func (b *toolbox) find(name string) int {

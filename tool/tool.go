@@ -39,13 +39,20 @@ type Spec struct {
 
 var portableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 
-// Validate reports a name or schema that providers would refuse.
-func (s Spec) Validate() error {
-	if !portableName.MatchString(s.Name) {
-		return fmt.Errorf("tool name %q: use 1 to 64 letters, digits, _ and -, starting with a letter or _", s.Name)
-	}
-	if s.Schema != nil && s.Schema.err != nil {
-		return fmt.Errorf("tool %s: %w", s.Name, s.Schema.err)
+// Validate reports what providers would refuse in a set of tools: a bad name, a name used twice, or a broken schema.
+func Validate(tools ...Tool) error {
+	names := map[string]bool{}
+	for _, t := range tools {
+		switch s := t.Spec(); {
+		case !portableName.MatchString(s.Name):
+			return fmt.Errorf("tool name %q: use 1 to 64 letters, digits, _ and -, starting with a letter or _", s.Name)
+		case names[s.Name]:
+			return fmt.Errorf("two tools are named %s", s.Name)
+		case s.Schema != nil && s.Schema.err != nil:
+			return fmt.Errorf("tool %s: %w", s.Name, s.Schema.err)
+		default:
+			names[s.Name] = true
+		}
 	}
 	return nil
 }

@@ -61,7 +61,7 @@ func (c *Config) checkAgents() error {
 			key := fmt.Sprintf("agents.%s.subagents[%d]", name, i)
 			if _, err := c.Profile(key, sub); err != nil {
 				faults = append(faults, err)
-			} else if err := (tool.Spec{Name: sub}).Validate(); err != nil {
+			} else if err := tool.Validate(agent.AsTool(sub, "", nil)); err != nil {
 				faults = append(faults, c.Fault(key, "a sub-agent is offered as a tool of its name, and %v", err))
 			} else if c.reaches(sub, name, map[string]bool{}) {
 				faults = append(faults, c.Fault(key, "%s would be its own sub-agent", name))

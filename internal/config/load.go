@@ -184,11 +184,16 @@ func (c *Config) set(s Setting) error {
 	return errors.Join(a.faults...)
 }
 
+// Overridden reports whether a flag or a variable set the key.
+func (c *Config) Overridden(key string) bool {
+	return strings.HasPrefix(c.origins[key], "--") || strings.HasPrefix(c.origins[key], "ARCHITECT_")
+}
+
 // Fault returns an error about a key, which says where its value came from.
 func (c *Config) Fault(key, format string, args ...any) error {
 	message := fmt.Sprintf(format, args...)
 	origin := c.origins[key]
-	if strings.HasPrefix(origin, "--") || strings.HasPrefix(origin, "ARCHITECT_") {
+	if c.Overridden(key) {
 		return fmt.Errorf("%s: %s", origin, message)
 	}
 	for at := key; origin == "" && at != ""; {

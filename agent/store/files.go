@@ -1,0 +1,174 @@
+package store
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/architect-sdk/architect/agent"
+)
+
+const (
+	extension = ".jsonl"
+	longestID = 64
+)
+
+// Files returns a store that keeps each session in dir as ID.jsonl, one [agent.Record] a line, readable by the
+// current user only. Lines are only appended, so a crash can tear the last one at most, and that one is then ignored.
+// The folder is made at the first save.
+func Files(dir string) Store { return &files{dir: dir, held: map[string]*log{}} }
+
+type files struct {
+	dir  string
+	mu   sync.Mutex
+	held map[string]*log // the sessions that this store has locked
+}
+
+// path refuses any id that could be more than a file's name.
+func (f *files) path(id string) (string, error) {
+	plain := !strings.ContainsFunc(id, func(r rune) bool { return (r < '0' || r > '9') && (r < 'a' || r > 'z') && r != '-' && r != '_' })
+	if !plain || len(id) > longestID || !filepath.IsLocal(id) {
+		return "", fmt.Errorf("%w: an id is at most %d lower-case letters, digits, - and _", ErrNotFound, longestID)
+	}
+	return filepath.Join(f.dir, id+extension), nil
+}
+
+func (f *files) lockPath(id string) string { return filepath.Join(f.dir, ".locks", id) }
+
+func (f *files) Lock(_ context.Context, id string) (unlock func(), err error) {
+	path, err := f.path(id)
+	if err != nil {
+		return nil, err
+	}
+	if err := os.MkdirAll(filepath.Dir(f.lockPath(id)), 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(f.lockPath(id))
+	if got, err := lock.TryLock(); err != nil {
+		return nil, err
+	} else if !got {
+		return nil, agent.ErrBusy
+	}
+	l := &log{path: path}
+	f.mu.Lock()
+	f.held[id] = l
+	f.mu.Unlock()
+	return sync.OnceFunc(func() {
+		f.mu.Lock()
+		delete(f.held, id)
+		f.mu.Unlock()
+		l.close()
+		_ = lock.Unlock() // the process's end releases it otherwise
+	}), nil
+}
+
+func (f *files) Append(ctx context.Context, record *agent.Record) error {
+	f.mu.Lock()
+	l := f.held[record.Session]
+	f.mu.Unlock()
+	if l != nil {
+		return l.append(record)
+	}
+	unlock, err := f.Lock(ctx, record.Session)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return f.Append(ctx, record)
+}
+
+func (f *files) Load(_ context.Context, id string) (*agent.Session, error) {
+	path, err := f.path(id)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
+	} else if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return agent.Restore(func(yield func(*agent.Record, error) bool) {
+		count := 0
+		for line, err := range wholeLines(file) {
+			var record agent.Record
+			if count++; err == nil {
+				// A newer format need not fit these fields, and Restore says so better.
+				if err = json.Unmarshal(line, &record); err != nil && record.Version <= 1 {
+					err = fmt.Errorf("%s is damaged at line %d: %w", path, count, err)
+				} else {
+					err = nil
+				}
+			}
+			if !yield(&record, err) {
+				return
+			}
+		}
+		if count == 0 {
+			yield(nil, fmt.Errorf("%w: %s", ErrNotFound, id))
+		}
+	})
+}
+
+func (f *files) List(context.Context) ([]Info, error) {
+	entries, err := os.ReadDir(f.dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	sessions := []Info{}
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), extension); ok && entry.Type().IsRegular() {
+			if info, ok := f.describe(id); ok {
+				sessions = append(sessions, info)
+			}
+		}
+	}
+	slices.SortStableFunc(sessions, func(a, b Info) int { return b.Updated.Compare(a.Updated) })
+	return sessions, nil
+}
+
+// describe reads a session's first line only. A damaged session is still listed, so that it can be deleted.
+func (f *files) describe(id string) (Info, bool) {
+	file, err := os.Open(filepath.Join(f.dir, id+extension))
+	if err != nil {
+		return Info{}, false
+	}
+	defer file.Close()
+	stat, err := file.Stat()
+	line, readErr := bufio.NewReader(file).ReadBytes('\n')
+	if err != nil || readErr != nil {
+		return Info{}, false
+	}
+	var first agent.Record
+	_ = json.Unmarshal(line, &first) // Load says what is wrong
+	return Info{ID: id, Title: first.Title, Workspace: first.Workspace, Updated: stat.ModTime()}, true
+}
+
+func (f *files) Delete(ctx context.Context, id string) error {
+	path, err := f.path(id)
+	if err != nil {
+		return err
+	}
+	unlock, err := f.Lock(ctx, id)
+	if err != nil {
+		return err
+	}
+	err = os.Remove(path)
+	unlock()
+	_ = os.Remove(f.lockPath(id)) // empty, so harmless if it stays
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%w: %s", ErrNotFound, id)
+	}
+	return err
+}

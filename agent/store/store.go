@@ -1,0 +1,61 @@
+// Package store keeps sessions, so that a conversation outlasts its process. It has the [Store] interface and
+// an implementation on files. Package storetest checks other implementations.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/architect-sdk/architect/agent"
+)
+
+// A Store saves, loads, lists and deletes sessions. It must be safe for concurrent use.
+type Store interface {
+	agent.Store
+	// Load returns a session as it was last saved, or [ErrNotFound].
+	Load(ctx context.Context, id string) (*agent.Session, error)
+	// List describes every session, the last updated first.
+	List(ctx context.Context) ([]Info, error)
+	// Delete removes a session. It fails with [ErrNotFound], or with [agent.ErrBusy] during a run.
+	Delete(ctx context.Context, id string) error
+}
+
+// ErrNotFound means that a store has no such session.
+var ErrNotFound = errors.New("no such session")
+
+// Info describes a stored session.
+type Info struct {
+	ID        string    `json:"id"`
+	Title     string    `json:"title"`
+	Workspace string    `json:"workspace"`
+	Updated   time.Time `json:"updated"`
+}
+
+// Find resolves what a person typed: an id, the start of exactly one, or "last" for the newest session of a workspace.
+func Find(ctx context.Context, s Store, typed, workspace string) (id string, err error) {
+	sessions, err := s.List(ctx)
+	if err != nil {
+		return "", err
+	}
+	var matches []string
+	for _, info := range sessions {
+		if strings.EqualFold(info.ID, typed) || typed == "last" && info.Workspace == workspace {
+			return info.ID, nil
+		}
+		if typed != "" && strings.HasPrefix(info.ID, strings.ToLower(typed)) {
+			matches = append(matches, info.ID)
+		}
+	}
+	switch {
+	case len(matches) == 1:
+		return matches[0], nil
+	case len(matches) > 1:
+		return "", fmt.Errorf("%d sessions start with %q: give more of the id", len(matches), typed)
+	case typed == "last":
+		return "", fmt.Errorf("%w in %s", ErrNotFound, workspace)
+	}
+	return "", fmt.Errorf("%w: %q", ErrNotFound, typed)
+}

@@ -1,0 +1,99 @@
+package architect
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/eval"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// Ask runs a on a new session that begins with prompt. It returns the session even with an error,
+// so that you can see how far the work got, or continue it with [Agent.Run].
+func Ask(ctx context.Context, a Agent, prompt string, images ...tool.Image) (*Session, error) {
+	session := agent.NewSession()
+	session.Say(prompt, images...)
+	return session, managed(a).Run(ctx, session)
+}
+
+// AskFor is [Ask] for an answer of type T, checked against the schema that [tool.SchemaFor] derives.
+// To keep the session too, use [eval.Schema] as middleware.
+func AskFor[T any](ctx context.Context, a Agent, prompt string, images ...tool.Image) (answer T, err error) {
+	session, err := Ask(ctx, agent.Chain(a, eval.Schema(tool.SchemaFor[T]())), prompt, images...)
+	if err != nil {
+		return answer, err
+	}
+	if err := json.Unmarshal(eval.JSON(session), &answer); err != nil {
+		return answer, fmt.Errorf("%w: the answer does not fit %T: %w", agent.ErrCheckFailed, answer, err)
+	}
+	return answer, nil
+}
+
+// Stream runs a on session and yields each event as it happens. If the run fails, its error comes last.
+// The run waits while the loop's body does. Leaving the loop cancels the run, and waits for it to stop.
+func Stream(ctx context.Context, a Agent, session *Session) iter.Seq2[Event, error] {
+	return func(yield func(Event, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		r := &relay{events: make(chan *Event), seen: make(chan struct{}), abandoned: make(chan struct{})}
+		finished := make(chan struct{})
+		var err error
+		var panicked any
+		go func() {
+			defer close(finished)
+			defer func() { panicked = recover() }()
+			err = managed(a).Run(hook.With(ctx, r), session)
+		}()
+		defer func() {
+			cancel()
+			close(r.abandoned)
+			if <-finished; panicked != nil {
+				panic(panicked) // in the caller's goroutine, where a server can recover it
+			}
+		}()
+		for {
+			select {
+			case event := <-r.events:
+				if !yield(*event, nil) {
+					return
+				}
+				r.seen <- struct{}{}
+			case <-finished:
+				if err != nil {
+					yield(Event{}, err)
+				}
+				return
+			}
+		}
+	}
+}
+
+// A relay hands events from a run's goroutines to the one that ranges over them.
+type relay struct {
+	events    chan *Event
+	seen      chan struct{}
+	abandoned chan struct{}
+}
+
+func (r *relay) Handle(_ context.Context, event *Event) error {
+	select {
+	case r.events <- event:
+		select {
+		case <-r.seen:
+		case <-r.abandoned:
+		}
+	case <-r.abandoned:
+	}
+	return nil
+}
+
+// managed gives an agent written from scratch a session of its own to count in, and the events that open and close a run.
+func managed(a Agent) Agent {
+	if _, ok := a.(*assembled); ok {
+		return a
+	}
+	return agent.Chain(a)
+}

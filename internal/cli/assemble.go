@@ -1,0 +1,212 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"path/filepath"
+
+	"github.com/architect-sdk/architect"
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/store"
+	"github.com/architect-sdk/architect/context/compact"
+	"github.com/architect-sdk/architect/context/repomap"
+	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/eval"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// A rig is what the configuration comes to: every front end gets its agent from one.
+type rig struct {
+	*models
+	*toolkit
+	model provider.Provider
+	log   hook.Hook // nil if nothing is logged
+}
+
+// rig connects to what the configuration names. Person is who answers questions, or nil.
+func (a *app) rig(ctx context.Context, person console) (*rig, error) {
+	if err := a.cfg.CheckRunnable(); err != nil {
+		return nil, usageError{err}
+	}
+	r := &rig{}
+	var err error
+	if r.models, err = a.models(); err != nil {
+		return nil, err
+	}
+	if r.log, r.client, err = a.logging(); err != nil {
+		return nil, err
+	}
+	if r.toolkit, err = a.toolkit(); err != nil {
+		return nil, err
+	}
+	if r.model, err = r.main(); err != nil {
+		return nil, err
+	}
+	return r, r.connect(ctx, person)
+}
+
+// workspace opens the configured folder for the rest of the command.
+func (a *app) workspace() (*workspace.Workspace, error) {
+	cfg := a.cfg
+	options := []workspace.Option{workspace.WithPrivate(cfg.Home, cfg.Sessions.Dir, cfg.Cache.Dir, cfg.Run.KeysFile, cfg.Run.ScheduleFile)}
+	for _, file := range append([]string{cfg.File, cfg.Costs.PricesFile, cfg.Logging.File}, cfg.Plugins.Paths...) {
+		if file != "" {
+			options = append(options, workspace.WithReadOnly(file))
+		}
+	}
+	if cfg.Workspace.AllowDelete {
+		options = append(options, workspace.WithDelete())
+	}
+	if cfg.Checkpoints.Enabled {
+		options = append(options, workspace.WithCheckpoints(filepath.Join(cfg.Home, "checkpoints")))
+	}
+	ws, err := workspace.Open(cfg.Workspace.Root, options...)
+	if err != nil {
+		return nil, usageError{cfg.Fault("workspace.root", "%v", err)}
+	}
+	a.atExit(func() { _ = ws.Close() })
+	if cfg.Run.DryRun {
+		return ws.DryRun(), nil
+	}
+	return ws, nil
+}
+
+func (a *app) sessions() store.Store { return store.Files(a.cfg.Sessions.Dir) }
+
+// profile returns the chosen agent, with the flags' changes.
+func (a *app) profile() agent.Profile {
+	profile, _ := a.cfg.Profile("run.agent", a.cfg.Run.Agent) // checked when the configuration was loaded
+	profile.Mode = cmp.Or(a.cfg.Run.Mode, profile.Mode)
+	profile.MaxSteps = *cmp.Or(a.cfg.Run.MaxSteps, &profile.MaxSteps)
+	return profile
+}
+
+// agent assembles the top agent, with all the checks and limits that its sub-agents then work under too.
+func (r *rig) agent(profile agent.Profile, extra ...architect.Option) (architect.Agent, error) {
+	cfg := r.cfg
+	checks, err := r.checks(profile)
+	if err != nil {
+		return nil, err
+	}
+	options := []architect.Option{
+		architect.WithGuardrails(r.guardrails...), architect.WithHooks(r.hooks...), architect.WithMiddleware(checks...),
+		architect.WithBudget(cfg.Costs.BudgetUSD, cost.WithPrices(r.models.prices), cost.WithWarning(cfg.Costs.WarnAtUSD)),
+	}
+	if r.log != nil {
+		options = append(options, architect.WithHooks(r.log))
+	}
+	top, err := r.assemble(profile, append(options, extra...))
+	if err != nil {
+		return nil, err
+	}
+	return agent.Func(func(ctx context.Context, s *agent.Session) error {
+		if limit := cfg.Run.MaxTime.Duration(); limit > 0 {
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeoutCause(ctx, limit, errMaxTime)
+			defer cancel()
+		}
+		return top.Run(workspace.With(ctx, r.ws), s)
+	}), r.checkPriced()
+}
+
+// modelFor returns the agent's own model if the file gives it one. One that is named for this run beats the file's.
+func (r *rig) modelFor(name string) (provider.Provider, error) {
+	cfg := r.cfg
+	own := cfg.Agents[name].Endpoint
+	if own.Model == "" || name == cfg.Run.Agent && cfg.Overridden("llm.model") {
+		return r.model, nil
+	}
+	return r.other("agents."+name+".model", own, true)
+}
+
+// assemble makes one agent, and its sub-agents.
+func (r *rig) assemble(profile agent.Profile, extra []architect.Option) (architect.Agent, error) {
+	cfg := r.cfg
+	model, err := r.modelFor(profile.Name)
+	if err != nil {
+		return nil, err
+	}
+	options := []architect.Option{
+		architect.WithWorkspacePerRun(), architect.WithProfile(profile), architect.WithTools(r.tools...),
+		architect.WithProjectTree(r.projectTree()), architect.WithRetries(0), // each model has its own, below any failover
+		architect.WithResultLimit(cfg.Context.MaxToolResultTokens), architect.WithCompaction(r.compaction()...),
+		architect.WithStepOptions(r.stepOptions()...),
+	}
+	for _, name := range cfg.Agents[profile.Name].Subagents {
+		role, _ := cfg.Profile("subagents", name) // checked when the configuration was loaded
+		if cfg.Agents[name].ConfirmMode == "" || cfg.Run.Mode != "" {
+			role.Mode = "" // its parent's mode holds anyway
+		}
+		sub, err := r.assemble(role, nil)
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, architect.WithTools(agent.AsTool(name, "Hand a task to the "+name+" agent. "+role.Description, sub)))
+	}
+	options = append(options, r.knowledge...)
+	assembled, err := architect.New(model, append(options, extra...)...)
+	if err != nil {
+		return nil, usageError{err}
+	}
+	return assembled, nil
+}
+
+func (r *rig) projectTree() agent.Prompt {
+	cfg := r.cfg
+	if !cfg.Indexer.Enabled {
+		return nil
+	}
+	options := []repomap.Option{
+		repomap.WithMaxFileSize(int64(cfg.Indexer.MaxFileSize)),
+		repomap.WithExcludeDirs(cfg.Indexer.ExcludeDirs...), repomap.WithExcludePatterns(cfg.Indexer.ExcludePatterns...),
+	}
+	if cfg.Indexer.UseCache {
+		options = append(options, repomap.WithCache(filepath.Join(cfg.Home, "index")))
+	}
+	return repomap.Prompt(options...)
+}
+
+func (r *rig) compaction() []compact.Option {
+	c := r.cfg.Context
+	options := []compact.Option{compact.WithKeep(c.KeepRecentSteps)}
+	if !c.AutoCompact {
+		return append(options, compact.WithLimit(0))
+	}
+	if c.MaxContextTokens != nil {
+		options = append(options, compact.WithLimit(*c.MaxContextTokens))
+	}
+	return append(options, compact.WithEvery(c.SummarizeAfterSteps))
+}
+
+func (r *rig) stepOptions() []agent.StepOption {
+	cfg := r.cfg
+	options := []agent.StepOption{agent.WithMaxTokens(cfg.LLM.MaxTokens)}
+	if cfg.LLM.Temperature != nil {
+		options = append(options, agent.WithTemperature(*cfg.LLM.Temperature))
+	}
+	if !cfg.Context.ParallelTools {
+		options = append(options, agent.WithParallel(1))
+	}
+	return options
+}
+
+// checks returns the judge and the gates. The gates are inside, so that no judge is paid to look at work that fails them.
+func (r *rig) checks(profile agent.Profile) (checks []agent.Middleware, err error) {
+	if e := r.cfg.Evaluation; e.Mode != "off" {
+		judge, err := r.modelFor(profile.Name)
+		if e.Model != "" {
+			judge, err = r.other("evaluation.model", e.Endpoint, true)
+		}
+		if err != nil {
+			return nil, err
+		}
+		options := []eval.JudgeOption{eval.WithThreshold(e.ConfidenceThreshold)}
+		if e.Mode == "full" {
+			options = append(options, eval.WithSendBacks(e.MaxRetries))
+		}
+		checks = append(checks, eval.Judge(judge, options...))
+	}
+	return append(checks, r.gates...), nil
+}

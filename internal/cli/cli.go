@@ -1,0 +1,166 @@
+// Package cli is the architect command. It only parses, wires and prints: what it does, it does through the SDK's
+// public packages.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/architect-sdk/architect/internal/config"
+)
+
+// version is set by the linker in release builds.
+var version string
+
+func currentVersion() string {
+	built := ""
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "(devel)" {
+		built = info.Main.Version
+	}
+	return cmp.Or(version, built, "dev")
+}
+
+// An app is one invocation.
+type app struct {
+	stdin          io.Reader
+	stdout, stderr *stream
+	secrets        *secrets
+	cfg            *config.Config
+	keyFlag        string
+	cleanups       []func()
+}
+
+// Main runs the command line in args, and returns the exit code.
+func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	hidden := &secrets{}
+	a := &app{stdin: stdin, secrets: hidden, stdout: newStream(stdout, hidden), stderr: newStream(stderr, hidden)}
+	root := a.root()
+	err := root.Run(ctx, arrange(root, args))
+	for _, cleanup := range slices.Backward(a.cleanups) {
+		cleanup()
+	}
+	if err == nil {
+		return 0
+	}
+	a.stderr.line(red, "error: %v", err)
+	return endingOf(err).exit
+}
+
+func (a *app) root() *cli.Command {
+	root := &cli.Command{
+		Name: "architect", Usage: "a coding agent for the terminal and CI", Version: currentVersion(),
+		Flags:    settingFlags(),
+		Commands: a.commands(),
+		Action: func(_ context.Context, cmd *cli.Command) error {
+			if cmd.Bool("version") {
+				a.stdout.printf("architect version %s\n", cmd.Version)
+				return nil
+			}
+			return showCommands(cmd)
+		},
+		Reader: a.stdin, Writer: a.stdout, ErrWriter: io.Discard,
+		EnableShellCompletion: true, HideVersion: true,
+		ConfigureShellCompletionCommand: func(c *cli.Command) { c.Hidden = false },
+		ExitErrHandler:                  func(context.Context, *cli.Command, error) {},
+	}
+	root.Flags = append(root.Flags, &cli.BoolFlag{Name: "version", Usage: "print the version", Local: true, HideDefault: true})
+	configure(root)
+	return root
+}
+
+func (a *app) commands() []*cli.Command {
+	return []*cli.Command{a.runCommand(), a.agentsCommand(), a.validateCommand()}
+}
+
+// briefHelp leaves out the settings, which every command takes but few need.
+const briefHelp = `NAME:
+   {{template "helpNameTemplate" .}}
+
+USAGE:
+   {{.FullName}}{{if .VisibleCommands}} COMMAND{{end}} {{.ArgsUsage}}{{if .Description}}
+
+{{template "descriptionTemplate" .}}{{end}}{{if .VisibleCommands}}
+
+COMMANDS:{{template "visibleCommandTemplate" .}}{{end}}{{if .VisibleFlags}}
+
+OPTIONS:{{template "visibleFlagTemplate" .}}{{end}}
+
+For the options that every command takes, see architect --help.
+`
+
+// configure sets what the library needs on every command.
+func configure(cmd *cli.Command) {
+	cmd.UseShortOptionHandling, cmd.HideHelpCommand, cmd.DisableSliceFlagSeparator = true, true, true
+	cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
+		return usagef("%v: see %s --help", err, cmd.FullName())
+	}
+	if cmd.Action == nil {
+		cmd.Action = func(_ context.Context, cmd *cli.Command) error { return showCommands(cmd) }
+	}
+	for _, sub := range cmd.Commands {
+		if sub.Name != "run" {
+			sub.CustomHelpTemplate = briefHelp
+		}
+		configure(sub)
+	}
+}
+
+func showCommands(cmd *cli.Command) error {
+	if name := cmd.Args().First(); name != "" {
+		var names []string
+		for _, sub := range cmd.VisibleCommands() {
+			names = append(names, sub.Name)
+		}
+		return usagef("there is no command %q. %s", name, config.Suggest(name, names))
+	}
+	if cmd == cmd.Root() {
+		return cli.ShowRootCommandHelp(cmd)
+	}
+	return cli.ShowSubcommandHelp(cmd)
+}
+
+// action loads the configuration and checks the arguments against the command's ArgsUsage before it calls do.
+func (a *app) action(do cli.ActionFunc) cli.ActionFunc {
+	return func(ctx context.Context, cmd *cli.Command) error {
+		if err := a.prepare(cmd); err != nil {
+			return err
+		}
+		return do(ctx, cmd)
+	}
+}
+
+func (a *app) prepare(cmd *cli.Command) (err error) {
+	a.keyFlag = a.secrets.add(cmd.String("api-key"))
+	most := len(strings.Fields(cmd.ArgsUsage))
+	if n := cmd.NArg(); n > most || n < most-strings.Count(cmd.ArgsUsage, "[") {
+		return usagef("usage: %s (put text that has spaces in quotes)", strings.TrimSpace(cmd.FullName()+" "+cmd.ArgsUsage))
+	}
+	if a.cfg, err = config.Load(cmd.String("config"), settingsFrom(cmd)); err != nil {
+		return usageError{err}
+	}
+	a.stderr.quiet = a.cfg.Run.Quiet || a.cfg.Logging.Level == "error"
+	return nil
+}
+
+// atExit runs cleanup when the command has finished, the last added first.
+func (a *app) atExit(cleanup func()) { a.cleanups = append(a.cleanups, cleanup) }
+
+// A usageError is a fault in the flags or the configuration.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func isUsage(err error) bool {
+	_, ok := errors.AsType[usageError](err)
+	return ok
+}

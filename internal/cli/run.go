@@ -1,0 +1,231 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/architect-sdk/architect"
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/store"
+	"github.com/architect-sdk/architect/eval"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/config"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+const (
+	maxPrompt = 8 << 20
+	maxImage  = 20 << 20
+)
+
+func (a *app) runCommand() *cli.Command {
+	return &cli.Command{
+		Name: "run", Usage: "Hand the agent a task", ArgsUsage: "PROMPT",
+		Description: "A PROMPT of - is read from stdin. The answer goes to stdout, and progress to stderr.",
+		Flags: []cli.Flag{
+			jsonFlag(),
+			switchFlag("events", "print each event as a JSON line, in place of the answer"),
+			&cli.StringFlag{Name: "session", Usage: "continue the session `ID`: its start will do, or last"},
+			&cli.StringSliceFlag{Name: "image", Usage: "attach the image in `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "output-schema", Usage: "require an answer that fits the JSON Schema in `FILE`", TakesFile: true},
+			switchFlag("cache-clear", "empty the response cache first"),
+		},
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			began, result := time.Now(), newReport()
+			err := a.action(func(ctx context.Context, cmd *cli.Command) error { return a.run(ctx, cmd, result) })(ctx, cmd)
+			result.end(err, began)
+			switch {
+			case cmd.Bool("json") && cmd.Bool("events"):
+				return errors.Join(err, a.stdout.json(result, ""))
+			case cmd.Bool("json"):
+				return errors.Join(err, a.stdout.json(result, "  "))
+			}
+			return err
+		},
+	}
+}
+
+// A task is one request, from the command line or a schedule.
+type task struct {
+	prompt  string
+	images  []tool.Image
+	resume  string // a session, as typed
+	person  console
+	options []architect.Option
+}
+
+func (a *app) run(ctx context.Context, cmd *cli.Command, result *report) error {
+	t, err := a.taskFrom(ctx, cmd)
+	if err != nil {
+		return err
+	}
+	if cmd.Bool("cache-clear") {
+		if _, err := provider.ClearCache(a.cfg.Cache.Dir); err != nil {
+			return err
+		}
+	}
+	forPeople := !cmd.Bool("json") && !cmd.Bool("events")
+	display := a.progress(forPeople)
+	t.options = append(t.options, architect.WithHooks(display))
+	if cmd.Bool("events") {
+		t.options = append(t.options, architect.WithHooks(hook.Func(func(_ context.Context, e *hook.Event) error { return a.stdout.json(e, "") })))
+	}
+
+	err = a.perform(ctx, t, result)
+	if forPeople {
+		err = errors.Join(err, a.printAnswer(result, display, endingOf(err)))
+	}
+	if result.Costs != nil && (a.cfg.Costs.Show || a.cfg.Logging.Verbose > 0 && !a.stderr.quiet) {
+		a.stderr.line(dim, "%s", result.Costs)
+	}
+	return err
+}
+
+func (a *app) printAnswer(result *report, display *progress, end ending) error {
+	if result.Diff != nil && *result.Diff != "" && !a.stderr.quiet {
+		defer a.stderr.diff(*result.Diff)
+	}
+	// Text that came with a call, or before a failure, is no answer.
+	hasAnswer := end.exit == 0 || slices.Contains([]string{"max_steps", "max_tokens", "check_failed", "approval_unavailable"}, end.reason)
+	if !hasAnswer || result.Output == "" || display.showed(result.Output) && a.stdout.sameAs(a.stderr) {
+		return nil
+	}
+	_, err := io.WriteString(a.stdout, strings.TrimSuffix(result.Output, "\n")+"\n")
+	return err
+}
+
+// perform runs a task to its end, and fills in the report.
+func (a *app) perform(ctx context.Context, t task, result *report) error {
+	result.Model = a.cfg.LLM.Model
+	r, err := a.rig(ctx, t.person)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	profile := a.profile()
+	asker := &approvals{out: a.stderr, person: t.person, mode: profile.Mode, quit: func() { cancel(errQuit) }}
+	options := append(t.options, architect.WithApprover(asker.approve), architect.WithHooks(&recorder{report: result, named: a.cfg.LLM.Model}))
+	if a.cfg.Sessions.Save {
+		options = append(options, architect.WithStore(a.sessions()))
+	}
+	worker, err := r.agent(profile, options...)
+	if err != nil {
+		return err
+	}
+	session, err := a.openSession(ctx, t.resume, r.ws.Dir())
+	if err != nil {
+		return err
+	}
+
+	session.Say(a.secrets.mask(t.prompt), t.images...)
+	if err = worker.Run(ctx, session); err == nil && asker.missed {
+		err = errNoApprover
+	}
+
+	result.describe(session)
+	if a.cfg.Costs.Enabled {
+		result.Costs = costsOf(r.models.prices.Total(session.Spend()))
+	}
+	if r.ws.IsDryRun() {
+		diff, diffErr := session.Diff()
+		result.Diff, err = &diff, errors.Join(err, diffErr)
+	}
+	return err
+}
+
+// openSession loads the session that the user named, or begins one.
+func (a *app) openSession(ctx context.Context, typed, workspace string) (*agent.Session, error) {
+	if typed == "" {
+		return agent.NewSession(), nil
+	}
+	id, err := store.Find(ctx, a.sessions(), typed, workspace)
+	if err != nil {
+		return nil, usagef("%w (architect sessions lists them)", err)
+	}
+	return a.sessions().Load(ctx, id)
+}
+
+func (a *app) taskFrom(ctx context.Context, cmd *cli.Command) (t task, err error) {
+	t.prompt, t.resume = cmd.Args().First(), cmd.String("session")
+	t.person = a.terminal(t.prompt == "-")
+	if t.prompt == "-" {
+		if t.prompt, err = a.readStdin(ctx); err != nil {
+			return t, err
+		}
+	}
+	if strings.TrimSpace(t.prompt) == "" {
+		return t, usagef("the prompt is empty")
+	}
+	for _, path := range cmd.StringSlice("image") {
+		image, err := readImage(path)
+		if err != nil {
+			return t, usagef("--image: %w", err)
+		}
+		t.images = append(t.images, image)
+	}
+	if path := cmd.String("output-schema"); path != "" {
+		schema, err := readSchema(path)
+		if err != nil {
+			return t, usagef("--output-schema %s: %w", path, err)
+		}
+		t.options = append(t.options, architect.WithMiddleware(eval.Schema(schema)))
+	}
+	return t, nil
+}
+
+func (a *app) readStdin(ctx context.Context) (string, error) {
+	var data []byte
+	done := make(chan error, 1)
+	go func() { // so that a signal ends the wait
+		var err error
+		data, err = io.ReadAll(io.LimitReader(a.stdin, maxPrompt+1))
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return "", fmt.Errorf("read stdin: %w", err)
+		}
+	}
+	if len(data) > maxPrompt {
+		return "", usagef("stdin has more than the limit of %d MB", maxPrompt>>20)
+	}
+	return text.Decode(data)
+}
+
+func readImage(path string) (tool.Image, error) {
+	if info, err := os.Stat(path); err == nil && (info.Size() > maxImage || !info.Mode().IsRegular()) {
+		return tool.Image{}, fmt.Errorf("%s is not a file of at most %d MB", path, maxImage>>20)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return tool.Image{}, err
+	}
+	mediaType := http.DetectContentType(data)
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
+		return tool.Image{}, fmt.Errorf("%s is not a PNG, JPEG, GIF or WebP image", path)
+	}
+	return tool.Image{MediaType: mediaType, Data: data}, nil
+}
+
+func readSchema(path string) (*tool.Schema, error) {
+	source, err := config.ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	return tool.ParseSchema([]byte(source))
+}

@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/hook"
+)
+
+const (
+	hiddenKey = "[hidden key]"
+	// Shorter keys are placeholders for local servers, such as "ollama", and masking them would garble ordinary text.
+	shortestKey = 12
+)
+
+// secrets is the keys that this process knows. As a hook it keeps them out of tool results, and so out of the
+// history, and as a guardrail it keeps the mask from being written over a real key.
+type secrets struct {
+	mu     sync.RWMutex
+	values []string
+}
+
+// add remembers a key, and returns it without the blank space that pasting leaves around it.
+func (s *secrets) add(key string) string {
+	key = strings.TrimSpace(key)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(key) >= shortestKey && !slices.Contains(s.values, key) {
+		s.values = append(slices.Clip(s.values), key)
+		slices.SortFunc(s.values, func(a, b string) int { return len(b) - len(a) })
+	}
+	return key
+}
+
+func (s *secrets) all() []string {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.values
+}
+
+func (s *secrets) mask(text string) string {
+	for _, key := range s.all() {
+		text = strings.ReplaceAll(text, key, hiddenKey)
+	}
+	return text
+}
+
+func (s *secrets) Handle(_ context.Context, event *hook.Event) error {
+	if event.Kind != hook.PostToolUse {
+		return nil
+	}
+	event.Result.Parts = slices.Clone(event.Result.Parts)
+	for i, part := range event.Result.Parts {
+		event.Result.Parts[i].Text = s.mask(part.Text)
+	}
+	for i, note := range event.Notes {
+		event.Notes[i] = s.mask(note)
+	}
+	return nil
+}
+
+func (s *secrets) Check(_ context.Context, action guard.Action) guard.Verdict {
+	mask := []byte(hiddenKey)
+	for _, change := range action.Effect.Changes {
+		if bytes.Count(change.After, mask) > bytes.Count(change.Before, mask) && s.mask(string(change.Before)) != string(change.Before) {
+			return guard.Verdict{Rule: "keys", Reason: hiddenKey + " stands for a key in " + change.Path + ": edit around it and leave it as it is"}
+		}
+	}
+	return guard.Verdict{Decision: guard.Allow}
+}
+
+// maskedWriter hides keys in whole lines, as loggers write them.
+type maskedWriter struct {
+	to      io.Writer
+	secrets *secrets
+}
+
+func (w maskedWriter) Write(p []byte) (int, error) {
+	_, err := io.WriteString(w.to, w.secrets.mask(string(p)))
+	return len(p), err
+}
+
+// unfinished returns how many bytes at the end of text could be the start of a key that the next piece completes.
+func (s *secrets) unfinished(text string) (longest int) {
+	for _, key := range s.all() {
+		for n := min(len(key)-1, len(text)); n > longest; n-- {
+			if strings.HasSuffix(text, key[:n]) {
+				longest = n
+			}
+		}
+	}
+	return longest
+}

@@ -1,0 +1,124 @@
+package architect
+
+import (
+	"cmp"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/context/compact"
+	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// An Option configures [New]. Options that take a list add to what earlier ones gave.
+type Option func(*settings)
+
+type settings struct {
+	usesWorkspace    bool
+	dir              string
+	workspaceOptions []workspace.Option
+	dryRun           bool
+	tree             agent.Prompt
+
+	profile     *agent.Profile
+	maxSteps    *int
+	sections    []agent.Prompt
+	tools       []Tool
+	stepOptions []agent.StepOption
+
+	guardrails []Guardrail
+	hooks      []Hook
+	approver   guard.Approver
+	store      agent.Store
+
+	retries, resultTokens         int
+	compaction                    []compact.Option
+	budget, aroundRun, aroundStep []agent.Middleware
+}
+
+// WithWorkspace lets the agent work in a folder. It gets the file and search tools, the project tree,
+// and the project's instructions and skills. [workspace.With] gives a single run another folder.
+func WithWorkspace(dir string, options ...workspace.Option) Option {
+	return func(s *settings) { s.usesWorkspace, s.dir, s.workspaceOptions = true, cmp.Or(dir, "."), options }
+}
+
+// WithWorkspacePerRun is [WithWorkspace] with no folder of the agent's own: a run fails unless [workspace.With]
+// gave it one. A service that serves many checkouts so cannot fall back on the wrong one.
+func WithWorkspacePerRun() Option {
+	return func(s *settings) { s.usesWorkspace, s.dir = true, "" }
+}
+
+// WithDryRun has the agent work on an overlay. Nothing is written, no command runs, nothing asks,
+// and [agent.Session.Diff] gives the result as a patch.
+func WithDryRun() Option { return func(s *settings) { s.dryRun = true } }
+
+// WithProjectTree replaces the project tree, as with one from repomap.Prompt that has options. Nil leaves it out.
+func WithProjectTree(tree agent.Prompt) Option { return func(s *settings) { s.tree = tree } }
+
+// WithProfile gives the agent a role, such as [agent.Review]. The default is [agent.Build], except that it never asks.
+func WithProfile(profile agent.Profile) Option { return func(s *settings) { s.profile = &profile } }
+
+// WithSystem adds text to the system prompt, after the profile's.
+func WithSystem(text string) Option { return WithPrompt(fixed(text)) }
+
+// WithPrompt adds sections to the system prompt that are made anew for each run.
+func WithPrompt(sections ...agent.Prompt) Option {
+	return func(s *settings) { s.sections = append(s.sections, sections...) }
+}
+
+// WithTools adds tools.
+func WithTools(tools ...Tool) Option {
+	return func(s *settings) { s.tools = append(s.tools, tools...) }
+}
+
+// WithGuardrails adds guardrails. A confirm mode, such as [guard.ConfirmSensitive], is one.
+func WithGuardrails(guardrails ...Guardrail) Option {
+	return func(s *settings) { s.guardrails = append(s.guardrails, guardrails...) }
+}
+
+// WithHooks adds hooks. One that is also a [Guardrail] is added as that too.
+func WithHooks(hooks ...Hook) Option {
+	return func(s *settings) { s.hooks = append(s.hooks, hooks...) }
+}
+
+// WithApprover sets who is asked when a call needs approval. Without one, the run returns an [*agent.Pause].
+func WithApprover(approver guard.Approver) Option {
+	return func(s *settings) { s.approver = approver }
+}
+
+// WithStore saves each session as it goes, so that it can continue after a pause or a crash.
+func WithStore(store agent.Store) Option { return func(s *settings) { s.store = store } }
+
+// WithBudget keeps each session within usd dollars. See [cost.Budget].
+func WithBudget(usd float64, options ...cost.Option) Option {
+	return func(s *settings) { s.budget = []agent.Middleware{cost.Budget(usd, options...)} }
+}
+
+// WithMaxSteps limits the model's turns for one request, whatever the profile says. 0 is no limit.
+func WithMaxSteps(steps int) Option { return func(s *settings) { s.maxSteps = &steps } }
+
+// WithRetries sets how many times a model call that failed is tried again. The default is 2.
+func WithRetries(retries int) Option { return func(s *settings) { s.retries = retries } }
+
+// WithCompaction tunes how the history is kept within the model's window. See [compact.Summarize].
+func WithCompaction(options ...compact.Option) Option {
+	return func(s *settings) { s.compaction = append(s.compaction, options...) }
+}
+
+// WithResultLimit sets the most tokens of a tool result that the model gets. The default is 8,000, and 0 is no limit.
+func WithResultLimit(tokens int) Option { return func(s *settings) { s.resultTokens = tokens } }
+
+// WithStepOptions passes options to [agent.Step], such as [agent.WithTemperature].
+func WithStepOptions(options ...agent.StepOption) Option {
+	return func(s *settings) { s.stepOptions = append(s.stepOptions, options...) }
+}
+
+// WithMiddleware wraps the loop, inside the budget, the first listed outermost. The checks of package eval go here.
+func WithMiddleware(middleware ...agent.Middleware) Option {
+	return func(s *settings) { s.aroundRun = append(s.aroundRun, middleware...) }
+}
+
+// WithStepMiddleware wraps each step, inside the loop, the first listed outermost.
+func WithStepMiddleware(middleware ...agent.Middleware) Option {
+	return func(s *settings) { s.aroundStep = append(s.aroundStep, middleware...) }
+}
