@@ -86,9 +86,9 @@ func render(rows []*row) string {
 	for _, r := range rows {
 		parts := slices.Clip(r.listed)
 		if rest := r.total - r.covered - r.next; rest > 0 {
-			note := "+" + plural(rest)
+			note := "+" + plural(rest, "file")
 			if closed := len(r.folders) - r.opened; closed > 0 {
-				note += fmt.Sprintf(", %d dirs", closed)
+				note += ", " + plural(closed, "dir")
 			}
 			parts, capped = append(parts, note), true
 		}

@@ -153,7 +153,7 @@ func (p *project) heading() string {
 	names := slices.SortedFunc(maps.Keys(p.languages), func(a, b string) int {
 		return cmp.Or(p.languages[b]-p.languages[a], strings.Compare(a, b))
 	})
-	size := plural(p.root.total)
+	size := plural(p.root.total, "file")
 	if p.partial {
 		size = "over " + size
 	}
@@ -163,9 +163,9 @@ func (p *project) heading() string {
 	return title + "The workspace when this session began: " + size + ". Each row is a folder, and listed files have their line counts."
 }
 
-func plural(files int) string {
-	if files == 1 {
-		return "1 file"
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
 	}
-	return fmt.Sprintf("%d files", files)
+	return fmt.Sprintf("%d %ss", count, noun)
 }

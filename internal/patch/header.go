@@ -104,7 +104,7 @@ func (p *parser) envelopeLine(line string) error {
 			p.hunk.atEnd = true
 		}
 	default:
-		return errors.New("use *** Add File:, *** Update File: or *** Delete File:")
+		return errors.New("use *** Add File: PATH, *** Update File: PATH or *** Delete File: PATH")
 	}
 	return nil
 }

@@ -57,7 +57,7 @@ var errLossy = errors.New("the file is not UTF-8, and this change would replace 
 // their neighbours do, or with eol. Text that has carriage returns of its own is taken as it is.
 func restyle(old, text, eol string) (string, error) {
 	lossy := !utf8.ValidString(old)
-	if !lossy && (strings.Contains(text, "\r\n") || eol == "\n" && !strings.Contains(old, "\r\n")) {
+	if !lossy && (!strings.Contains(text, "\n") || strings.Contains(text, "\r\n") || eol == "\n" && !strings.Contains(old, "\r\n")) {
 		return text, nil
 	}
 	from, to := diff.Split(old), diff.Split(text)

@@ -39,7 +39,7 @@ func Replace(content, old, text string, all bool) (string, error) {
 	}
 	if len(spans) == 0 {
 		lines, want := diff.Split(content), shownLines(diff.Split(old))
-		if spans = looseMatches(lines, old, text, all); len(spans) == 0 {
+		if spans = looseMatches(lines, old, text); len(spans) == 0 {
 			return "", fmt.Errorf("old_str is not in the file. %s", nearest(shownLines(lines), want))
 		}
 	}
@@ -133,7 +133,7 @@ func (c *cursor) seek(shown int) int {
 }
 
 // looseMatches finds old as whole lines, whatever their indentation and trailing space, and indents text to suit.
-func looseMatches(lines []string, old, text string, all bool) []span {
+func looseMatches(lines []string, old, text string) []span {
 	const mostPlaces = 1000
 	shown, want := shownLines(lines), shownLines(diff.Split(old))
 	starts := occurrences(squeezeAll(shown), squeezeAll(want))
