@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/patch"
@@ -135,7 +136,7 @@ func FuzzReplace(f *testing.F) {
 	f.Add("\ta\n\tb\n", "a\n  b", "c", true)
 	f.Fuzz(func(t *testing.T, content, old, text string, all bool) {
 		got, err := patch.Replace(content, old, text, all)
-		plain := !strings.ContainsAny(content+old+text, "\r\uFEFF\uFFFD")
+		plain := utf8.ValidString(old) && !strings.ContainsAny(content+old+text, "\r\uFEFF\uFFFD")
 		if plain && all && old != "" && strings.Contains(content, old) && (err != nil || got != strings.ReplaceAll(content, old, text)) {
 			t.Fatalf("got %q, %v", got, err)
 		}

@@ -25,7 +25,7 @@ func Replace(content, old, text string, all bool) (string, error) {
 	if mark != "" {
 		old, text = strings.TrimPrefix(old, bom), strings.TrimPrefix(text, bom)
 	}
-	if old == "" {
+	if old = valid(old); old == "" { // half a character must not match
 		return "", errors.New("old_str is empty: give the text to replace, or use write_file")
 	}
 	// A model that spells out carriage returns means them.
