@@ -43,6 +43,9 @@ func ParseSchema(data []byte) (*Schema, error) {
 	if err := json.Unmarshal(data, &parsed); err != nil {
 		return nil, fmt.Errorf("not a JSON Schema: %w", err)
 	}
+	if v := parsed.Schema; v != "" && !strings.Contains(v, "/draft-07/") && !strings.Contains(v, "/2020-12/") {
+		return nil, fmt.Errorf("the schema is of %s, and only drafts 7 and 2020-12 can be checked", v)
+	}
 	resolved, err := parsed.Resolve(nil)
 	if err != nil {
 		return nil, fmt.Errorf("not a usable JSON Schema: %w", err)
