@@ -100,21 +100,28 @@ func (a *attempt) admit(ctx context.Context) error {
 
 // judge checks the arguments, previews the call and asks the guardrails.
 func (a *attempt) judge(ctx context.Context) (guard.Verdict, []string) {
-	if err := a.preview(ctx); err != nil {
+	err := a.preview(ctx)
+	e := a.effect
+	if err != nil && len(e.Reads) == 0 {
 		a.refuse(err.Error())
 		return guard.Verdict{}, nil
 	}
-	e := a.effect
 	a.simulated = isDryRun(ctx) && (!e.ReadOnly() || e.Command != nil || e.URL != "")
 	verdict, warnings := guard.Check(ctx, guard.Action{Call: a.call, Effect: e})
-	if verdict.Decision == guard.Deny {
+	switch {
+	case verdict.Decision == guard.Deny:
 		a.refuse(strings.TrimSpace("Refused by a guardrail. " + verdict.String()))
+	case err != nil && verdict.Decision == guard.Ask:
+		a.refuse("The call does not fit " + strings.Join(e.Reads, ", ") + ", so nothing was changed. Read it, and try again.")
+	case err != nil:
+		a.refuse(err.Error())
 	}
 	return verdict, warnings
 }
 
 func (a *attempt) preview(ctx context.Context) (err error) {
 	defer recoverTo(&err)
+	a.effect = tool.Effect{}
 	if a.call.Malformed != "" {
 		return fmt.Errorf("the arguments are not a complete JSON object, so nothing was run: %s", a.call.Malformed)
 	}

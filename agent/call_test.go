@@ -161,3 +161,34 @@ func TestAToolThatCallsAnotherDirectlyDoesNotLendItsApproval(t *testing.T) {
 	is.True(!result.Failed)
 	is.Equal(content(file), "two\n")
 }
+
+func TestAMissedEditQuotesOnlyWhatMayBeRead(t *testing.T) {
+	ws, _ := scratch(t)
+	noReads := guard.Func(func(_ context.Context, a guard.Action) guard.Verdict {
+		if len(a.Effect.Reads) > 0 {
+			return guard.Verdict{Rule: "no_reads"}
+		}
+		return guard.Verdict{Decision: guard.Allow}
+	})
+	for _, c := range []struct {
+		rule   guard.Guardrail
+		quotes bool
+	}{{guard.ConfirmSensitive, true}, {guard.ConfirmAll, false}, {noReads, false}} {
+		is := is.New(t)
+		ctx := guard.With(workspace.With(t.Context(), ws), c.rule)
+		result, err := agent.Call(ctx, files.Edit(), tool.Call{Args: []byte(`{"path":"a.txt","old_str":"onx","new_str":"two"}`)})
+		is.NoErr(err)
+		is.True(result.Failed)
+		is.Equal(strings.Contains(result.Text(), "\tone"), c.quotes)
+	}
+}
+
+func TestWritingTheSameContentIsNoChange(t *testing.T) {
+	is := is.New(t)
+	ws, _ := scratch(t)
+	s := saying("go")
+	p := pt.New(pt.Call("read_file", `{"path":"a.txt"}`), pt.Call("write_file", `{"path":"a.txt","content":"one\n"}`), pt.Say("done"))
+	is.NoErr(looped(p, files.Tools()...).Run(workspace.With(t.Context(), ws), s))
+	is.Equal(failures(s), []bool{false, false})
+	is.Equal(len(s.FilesChanged()), 0)
+}

@@ -1,7 +1,9 @@
 package guard
 
 import (
+	"bytes"
 	"context"
+	"slices"
 
 	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/state"
@@ -35,9 +37,9 @@ func FilesChanged(ctx context.Context) []string {
 
 // Count adds a call that ran to the tally. The agent calls it for every call.
 func Count(ctx context.Context, effect tool.Effect, succeeded bool) error {
-	if !succeeded {
-		effect.Changes = nil
-	}
+	effect.Changes = slices.DeleteFunc(slices.Clone(effect.Changes), func(c tool.Change) bool {
+		return !succeeded || c.Op == tool.Modify && bytes.Equal(c.Before, c.After)
+	})
 	if len(effect.Changes) == 0 && effect.Command == nil {
 		return nil
 	}

@@ -30,7 +30,8 @@ type Spec struct {
 	ReadOnly bool `json:"-"`
 	// Paged says that the tool bounds its own results, so they are not cut to fit the context.
 	Paged bool `json:"-"`
-	// Preview reports what a call would do, without doing it. Its error refuses the call.
+	// Preview reports what a call would do, without doing it. Its error refuses the call; if that error quotes
+	// files, return them as the effect's Reads, and the model sees it only if the guardrails allow the reads.
 	// A tool with neither Preview nor ReadOnly counts as one that may change anything.
 	Preview func(ctx context.Context, call Call) (Effect, error) `json:"-"`
 	// Offered, if set, is asked once a run whether the model should be told of this tool.

@@ -32,6 +32,9 @@ func changing[In any](name, description string, plan func(context.Context, *work
 			return tool.Effect{}, errNoWorkspace
 		}
 		changes, err := plan(ctx, ws, in)
+		if missed, ok := errors.AsType[*miss](err); ok {
+			return tool.Effect{Reads: []string{missed.path}}, err
+		}
 		return tool.Effect{Changes: changes}, err
 	}
 	return tool.Func(name, description, func(ctx context.Context, in In) (string, error) {
@@ -67,6 +70,14 @@ func summarize(changes []tool.Change) string {
 	return strings.Join(lines, "\n")
 }
 
+// A miss is an edit that did not fit. It may quote the file, so the guardrails judge it as a read.
+type miss struct {
+	path string
+	err  error
+}
+
+func (m *miss) Error() string { return m.path + ": " + m.err.Error() }
+
 // rewrite sets a change's After to what edit makes of the text in it so far. Added is the model's part in that.
 func rewrite(change *tool.Change, content []byte, added string, edit func(string) (string, error)) error {
 	switch {
@@ -79,7 +90,7 @@ func rewrite(change *tool.Change, content []byte, added string, edit func(string
 	}
 	after, err := edit(string(content))
 	if err != nil {
-		return fmt.Errorf("%s: %w", change.Path, err)
+		return &miss{change.Path, err}
 	}
 	if len(after) > workspace.MaxFileSize {
 		return fmt.Errorf("%s would be larger than %d MB, the limit for changing a file", change.Path, workspace.MaxFileSize>>20)
