@@ -62,12 +62,18 @@ func With(ctx context.Context, guardrails ...Guardrail) context.Context {
 		return ctx
 	}
 	for _, g := range guardrails {
-		if hider, ok := g.(Hider); ok {
-			ctx = workspace.Hide(ctx, hider.Hides)
+		switch g := g.(type) {
+		case sensitive: // it also hides what its links lead to
+			ctx = workspace.Hide(ctx, g.files.matcher(ctx))
+		case Hider:
+			ctx = workspace.Hide(ctx, g.Hides)
 		}
 	}
 	return context.WithValue(ctx, guardrailsKey{}, slices.Concat(from(ctx), guardrails))
 }
+
+// Len returns how many guardrails ctx holds.
+func Len(ctx context.Context) int { return len(from(ctx)) }
 
 func from(ctx context.Context) []Guardrail {
 	guardrails, _ := ctx.Value(guardrailsKey{}).([]Guardrail)

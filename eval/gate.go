@@ -1,0 +1,165 @@
+package eval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+const (
+	gateSendBacks = 3
+	gateOutput    = 12_000 // bytes
+)
+
+// A Gate is a check that the work must pass when the model says that it is done.
+type Gate struct {
+	Name string
+	// Check returns what is wrong, for the model to read. For a command, use the Check method of a shell.Shell.
+	Check func(ctx context.Context) error
+	// Optional makes the gate informational: its result is reported, and never fails the run.
+	Optional bool
+
+	last bool // it judges what the other gates did
+}
+
+// RequireTests returns a gate that fails while a file has changed since a test command or a required gate last passed.
+func RequireTests() Gate {
+	return Gate{Name: "require_test_after_edit", last: true, Check: func(ctx context.Context) error {
+		done, err := guard.Done(ctx)
+		if err == nil && done.Untested {
+			return errors.New("files changed since tests last passed. Run the project's tests as a plain command, such as go test ./..., " +
+				"pytest, npm test or make test. A run that is filtered by name, piped or followed by another command does not count")
+		}
+		return err
+	}}
+}
+
+// A GateResult is how a gate ended when it last ran.
+type GateResult struct {
+	Name     string `json:"name"`
+	Required bool   `json:"required"`
+	Passed   bool   `json:"passed"`
+	// Output says why it failed.
+	Output string `json:"output,omitempty"`
+}
+
+type gateState struct {
+	SentBack int          `json:"sent_back,omitempty"`
+	Results  []GateResult `json:"results,omitempty"`
+}
+
+var gateKey = tool.Key[gateState]{Name: "eval.gates", Scope: tool.PerRequest}
+
+// GateResults returns the latest result of each gate that ran for the session's current request.
+func GateResults(session *agent.Session) []GateResult {
+	state, _ := tool.Get(session.Context(context.Background()), gateKey) // what cannot be read is no result
+	return slices.Clone(state.Results)
+}
+
+// Gates runs the gates in order each time the agent below it answers. While a required one fails, the agent is sent
+// back with the output, three times at most; then the error is [agent.ErrCheckFailed]. No gate runs in a dry run.
+func Gates(gates ...Gate) agent.Middleware {
+	var first, last []Gate
+	for _, gate := range gates {
+		if gate.last {
+			last = append(last, gate)
+		} else {
+			first = append(first, gate)
+		}
+	}
+	return func(next agent.Agent) agent.Agent {
+		return agent.Chain(agent.Func(func(ctx context.Context, session *agent.Session) error {
+			for {
+				if err := next.Run(ctx, session); err != nil || len(gates) == 0 || workspace.From(ctx).IsDryRun() {
+					return err
+				}
+				failed, err := runGates(ctx, slices.Concat(first, last))
+				if err != nil {
+					return err
+				}
+				if len(failed) > 0 {
+					err = sendBackForGates(ctx, session, failed)
+				}
+				if err != nil || len(failed) == 0 && session.Answered() { // the user may have spoken meanwhile
+					return err
+				}
+			}
+		}))
+	}
+}
+
+// runGates returns the required gates that failed.
+func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error) {
+	var results []GateResult
+	for _, gate := range gates {
+		began := time.Now()
+		fault := gate.run(ctx)
+		if ctx.Err() != nil {
+			return nil, errors.Join(ctx.Err(), context.Cause(ctx))
+		}
+		result := GateResult{Name: gate.Name, Required: !gate.Optional, Passed: fault == nil}
+		verb := "passed"
+		switch {
+		case fault != nil:
+			verb, result.Output = "failed", text.Ends(fault.Error(), gateOutput)
+			if result.Required {
+				failed = append(failed, result)
+			}
+		case result.Required && !gate.last:
+			if err := guard.MarkTested(ctx); err != nil {
+				return nil, err
+			}
+		}
+		hook.Emit(ctx, &hook.Event{Kind: hook.Check, Text: fmt.Sprintf("gate %s %s", gate.Name, verb), Err: fault, Duration: time.Since(began)})
+		results = append(results, result)
+	}
+	return failed, tool.Update(ctx, gateKey, func(state *gateState) {
+		// Results under other names are those of another Gates in the chain.
+		others := slices.DeleteFunc(slices.Clone(state.Results), func(old GateResult) bool {
+			return slices.ContainsFunc(gates, func(gate Gate) bool { return gate.Name == old.Name })
+		})
+		state.Results = append(others, results...)
+	})
+}
+
+func (g Gate) run(ctx context.Context) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the gate panicked: %v", p)
+		}
+	}()
+	return g.Check(ctx)
+}
+
+func sendBackForGates(ctx context.Context, session *agent.Session, failed []GateResult) error {
+	var spent bool
+	err := tool.Update(ctx, gateKey, func(state *gateState) {
+		if spent = state.SentBack >= gateSendBacks; !spent {
+			state.SentBack++
+		}
+	})
+	if err != nil {
+		return err
+	}
+	var names []string
+	note := "The work is not done: a required check failed. Fix the cause rather than the check, then answer again."
+	for _, result := range failed {
+		names = append(names, result.Name)
+		note += fmt.Sprintf("\n\nCheck %q failed:\n%s", result.Name, result.Output)
+	}
+	if spent {
+		return fmt.Errorf("%w: still failing after %d more tries: %s", agent.ErrCheckFailed, gateSendBacks, strings.Join(names, ", "))
+	}
+	session.Note("gate", note)
+	return nil
+}

@@ -1,0 +1,110 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/architect-sdk/architect/internal/classify"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// A CommandPolicy sorts shell commands into classes, and says which may run. Under the zero value, a dangerous
+// command needs approval in every mode. A few commands, such as sudo and rm -rf /, never run under any policy.
+type CommandPolicy struct {
+	// Safe lists more commands that only read, each by its first words, such as "kubectl get".
+	Safe []string
+	// Blocked lists regular expressions for more commands that never run. They match as in [BlockCommands].
+	Blocked []string
+	// AllowedOnly refuses dangerous commands instead of asking.
+	AllowedOnly bool
+	// AllowDangerous leaves dangerous commands to the confirm mode.
+	AllowDangerous bool
+}
+
+// Validate reports a pattern that is not a regular expression.
+func (p CommandPolicy) Validate() error {
+	_, err := compileCommands("blocked_patterns", p.Blocked)
+	return err
+}
+
+// Preview parses command.Line and returns its effect, as run in command.Dir with command.Env in the workspace of ctx.
+// The worst part decides the class, and what cannot be parsed or resolved is dangerous. The error refuses the command.
+func (p CommandPolicy) Preview(ctx context.Context, command tool.Command) (tool.Effect, error) {
+	blocked, err := compileCommands("blocked_patterns", p.Blocked)
+	if err != nil {
+		return tool.Effect{}, err
+	}
+	report := classify.Command(ctx, command, p.Safe)
+	if report.Blocked != "" {
+		return tool.Effect{}, fmt.Errorf("the command is blocked in every mode: %s", report.Blocked)
+	}
+	if pattern := blocked.find(command.Line, report); pattern != "" {
+		return tool.Effect{}, fmt.Errorf("the command is blocked in every mode: it matches %q in blocked_patterns", pattern)
+	}
+	command.Class, command.Test, command.Writes = report.Class, report.Test, report.Writes
+	effect := tool.Effect{Command: &command, Reads: report.Reads}
+	if report.Class == tool.Dangerous {
+		return p.Escalate(effect, report.Why)
+	}
+	return effect, nil
+}
+
+// Escalate treats a previewed command as dangerous, for a reason that its text does not show.
+func (p CommandPolicy) Escalate(effect tool.Effect, why string) (tool.Effect, error) {
+	why = text.Ends(why, 400)
+	if p.AllowedOnly {
+		return tool.Effect{}, fmt.Errorf("allowed_only: only reading, build and test commands may run, and this one is dangerous: %s", why)
+	}
+	command := *effect.Command
+	command.Class, effect.Command = tool.Dangerous, &command
+	if !p.AllowDangerous {
+		effect.Confirm = "dangerous command: " + why
+	}
+	return effect, nil
+}
+
+// BlockCommands denies commands that match a regular expression, in any letter case. Each pattern is tried on the whole
+// line, and on each command in it without quotes, wrappers and extra spaces.
+func BlockCommands(patterns ...string) Guardrail {
+	const name = "blocked_commands"
+	blocked, err := compileCommands(name, patterns)
+	return rule{name, err, func(ctx context.Context, effect tool.Effect) Verdict {
+		if effect.Command == nil || len(blocked) == 0 {
+			return allow()
+		}
+		if pattern := blocked.find(effect.Command.Line, classify.Command(ctx, *effect.Command, nil)); pattern != "" {
+			return deny("the command matches the blocked pattern %q", pattern)
+		}
+		return allow()
+	}}
+}
+
+type commandPatterns []*regexp.Regexp
+
+const anyCase = "(?i)"
+
+func compileCommands(name string, patterns []string) (compiled commandPatterns, err error) {
+	for _, pattern := range patterns {
+		re, err := regexp.Compile(anyCase + pattern)
+		if err != nil {
+			return nil, fmt.Errorf("%s: pattern %q: %w", name, pattern, err)
+		}
+		if pattern == "" {
+			return nil, fmt.Errorf("%s: an empty pattern would block every command", name)
+		}
+		compiled = append(compiled, re)
+	}
+	return compiled, nil
+}
+
+func (patterns commandPatterns) find(line string, report classify.Report) string {
+	for _, re := range patterns {
+		if re.MatchString(line) || slices.ContainsFunc(report.Commands, re.MatchString) {
+			return re.String()[len(anyCase):]
+		}
+	}
+	return ""
+}

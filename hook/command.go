@@ -1,0 +1,174 @@
+package hook
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// PostEdit is an event for a [Command] only: a [PostToolUse] in which a tool changed files.
+const PostEdit Kind = "post_edit"
+
+// A Command describes a hook that is a shell command. It runs in the workspace, outside any sandbox, with the event as
+// JSON on its standard input and in ARCHITECT_ variables.
+//
+// Exit code 0 allows, and may come with a JSON object on standard output that holds additionalContext or updatedInput.
+// On a pre_ event, code 2 blocks the call, and so does a hook that cannot answer. Any other code is a warning.
+type Command struct {
+	Name string
+	// Event is one of the ten lifecycle events, or [PostEdit].
+	Event Kind
+	// Line is the command. In it, {file} stands for a file's path as one word of text.
+	Line string
+	// Matcher limits it to the tools whose whole name it matches, as a regular expression or as a glob.
+	Matcher string
+	// Files limits it to calls that touch a file that matches one of these globs.
+	// With Files or {file}, it runs once for each such file.
+	Files []string
+	// Timeout is 10 seconds if zero.
+	Timeout time.Duration
+	// Async starts it and does not wait, so that it has no say. It may outlive the process.
+	Async bool
+}
+
+// Shell makes a hook of a command. The result has a method Validate() error, and fails on its event while that does.
+//
+// It is also a guard.Guardrail that protects the scripts in the workspace that the command runs.
+// architect.New sees to that; in a chain of your own, give it to guard.With as well.
+func Shell(command Command) Hook {
+	h := &commandHook{Command: command}
+	h.Name, h.Timeout = cmp.Or(h.Name, string(h.Event)), cmp.Or(h.Timeout, 10*time.Second)
+	if err := h.compile(); err != nil {
+		h.err = fmt.Errorf("hook %s: %w", h.Name, err)
+	}
+	return h
+}
+
+type commandHook struct {
+	Command
+	script script
+	regex  *regexp.Regexp
+	glob   globs.Set
+	files  globs.Set
+	err    error
+}
+
+func (h *commandHook) compile() (err error) {
+	lifecycle := []Kind{SessionStart, PreLLMCall, PostLLMCall, ContextCompress, BudgetWarning, AgentComplete, OnError, SessionEnd}
+	switch {
+	case !h.onTools() && !slices.Contains(lifecycle, h.Event):
+		return fmt.Errorf("%q is not an event that a command can take", h.Event)
+	case strings.TrimSpace(h.Line) == "":
+		return errors.New("it has no command")
+	case h.Timeout < 0:
+		return errors.New("its timeout is negative")
+	case !h.onTools() && h.perFile():
+		return fmt.Errorf("%s has no file, so with {file} or file patterns it would never run", h.Event)
+	}
+	if !h.anyTool() {
+		var regexErr, globErr error
+		h.regex, regexErr = regexp.Compile("^(?:" + h.Matcher + ")$")
+		h.glob, globErr = globs.Compile(h.Matcher)
+		if regexErr != nil && (globErr != nil || strings.ContainsAny(h.Matcher, "()|+")) {
+			return fmt.Errorf("matcher %q: %w", h.Matcher, regexErr)
+		}
+	}
+	if h.files, err = globs.CompileFold(h.Files...); err != nil {
+		return err
+	}
+	h.script, err = parseScript(h.Line)
+	return err
+}
+
+// Validate reports a bad setting.
+func (h *commandHook) Validate() error { return h.err }
+
+func (h *commandHook) onTools() bool {
+	return h.Event == PreToolUse || h.Event == PostToolUse || h.Event == PostEdit
+}
+
+func (h *commandHook) anyTool() bool { return h.Matcher == "" || h.Matcher == "*" }
+
+func (h *commandHook) perFile() bool {
+	return len(h.Files) > 0 || strings.Contains(h.Line, placeholder)
+}
+
+func (h *commandHook) hears(event *Event) bool {
+	switch event.Kind {
+	case SessionStart, SessionEnd, AgentComplete, OnError:
+		return h.Event == event.Kind && event.Parent == ""
+	case PostLLMCall:
+		return h.Event == event.Kind && event.Err == nil
+	case PostToolUse:
+		edited := event.Effect != nil && len(event.Effect.Changes) > 0 && event.Result != nil && !event.Result.Failed
+		return h.Event == event.Kind || h.Event == PostEdit && edited
+	default:
+		return h.Event == event.Kind
+	}
+}
+
+func (h *commandHook) Handle(ctx context.Context, event *Event) error {
+	if !h.hears(event) {
+		return nil
+	}
+	if h.err != nil {
+		return h.err
+	}
+	if call := event.Call; call != nil && !h.anyTool() && !h.glob.Match(call.Name) && (h.regex == nil || !h.regex.MatchString(call.Name)) {
+		return nil
+	}
+	files := h.filesOf(ctx, event)
+	if !h.perFile() {
+		files = append(files, "")[:1]
+	}
+	for _, file := range files {
+		if err := h.fire(ctx, event, file); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// filesOf lists the files of a call that the hook is for, those that it changes first.
+func (h *commandHook) filesOf(ctx context.Context, event *Event) (files []string) {
+	if event.Effect == nil {
+		return nil
+	}
+	after := event.Kind == PostToolUse
+	effect := *event.Effect
+	if after && event.Result != nil && event.Result.Failed {
+		effect.Changes = nil
+	}
+	names := effect.Writes()
+	if !after || h.Event == PostToolUse && !h.anyTool() { // a formatter must not run because a file was read
+		names = append(names, effect.Reads...)
+	}
+	for _, name := range names {
+		info, err := os.Stat(filepath.Join(workspaceDir(ctx), name))
+		matches := h.files.Empty() || h.files.Match(name) || slices.ContainsFunc(effect.Changes, func(c tool.Change) bool {
+			return c.Path == name && c.Alias != "" && h.files.Match(c.Alias)
+		})
+		if matches && !slices.Contains(files, name) && (err == nil && !info.IsDir() || err != nil && !after) {
+			files = append(files, name)
+		}
+	}
+	return files
+}
+
+func workspaceDir(ctx context.Context) string {
+	if ws := workspace.From(ctx); ws != nil {
+		return ws.Dir()
+	}
+	return ""
+}

@@ -1,0 +1,176 @@
+package hook
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/architect-sdk/architect/internal/process"
+	"github.com/architect-sdk/architect/internal/text"
+)
+
+const (
+	maxAnswer = 8 << 20 // bytes of standard output: updatedInput may hold a whole file
+	maxNote   = 8000    // bytes that reach the model
+)
+
+// commandInput is what a command reads on its standard input.
+type commandInput struct {
+	Version    int             `json:"version"`
+	Event      Kind            `json:"event"`
+	Session    string          `json:"session_id"`
+	Step       int             `json:"step,omitempty"`
+	Model      string          `json:"model,omitempty"`
+	ToolName   string          `json:"tool_name,omitempty"`
+	ToolInput  json.RawMessage `json:"tool_input,omitempty"`
+	ToolOutput *string         `json:"tool_output,omitempty"`
+	Success    *bool           `json:"success,omitempty"`
+	File       string          `json:"file,omitempty"`
+	Text       string          `json:"text,omitempty"`
+	Error      string          `json:"error,omitempty"`
+}
+
+type commandAnswer struct {
+	AdditionalContext string          `json:"additionalContext"`
+	UpdatedInput      json.RawMessage `json:"updatedInput"`
+}
+
+func (h *commandHook) command(ctx context.Context, event *Event, file string) (cmd *exec.Cmd, input []byte, err error) {
+	if h.script.fileIsCode && !inert(file) {
+		return nil, nil, fmt.Errorf("it puts {file} into another program's code, where the name %q is not safe; read ARCHITECT_FILE there instead", file)
+	}
+	in := commandInput{Version: 1, Event: event.Kind, Session: event.Session, Step: event.Step, Model: event.Model.Name, File: file, Text: event.Text}
+	if event.Call != nil {
+		in.ToolName, in.ToolInput = event.Call.Name, event.Call.Args
+	}
+	if event.Result != nil {
+		in.ToolOutput, in.Success = new(event.Result.Text()), new(!event.Result.Failed)
+	}
+	if event.Err != nil {
+		in.Error = event.Err.Error()
+	}
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // hooks often grep their input
+	if err := encoder.Encode(in); err != nil {
+		return nil, nil, err
+	}
+	shell, err := process.Shell()
+	if err != nil {
+		return nil, nil, err
+	}
+	if strings.IndexAny(file, "-+@") == 0 { // or programs would take it for an option
+		file = "./" + file
+	}
+	cmd = exec.Command(shell, "-c", "--", h.script.line)
+	cmd.Dir = workspaceDir(ctx)
+	cmd.Env = append(cmd.Environ(), "ARCHITECT_EVENT="+string(event.Kind), "ARCHITECT_WORKSPACE="+cmd.Dir, "ARCHITECT_SESSION_ID="+event.Session,
+		"ARCHITECT_TOOL="+in.ToolName, "ARCHITECT_FILE="+file, "ARCHITECT_EDITED_FILE="+file)
+	return cmd, encoded.Bytes(), nil
+}
+
+// fire runs the command once. Its error vetoes a pre_ event.
+func (h *commandHook) fire(ctx context.Context, event *Event, file string) error {
+	cmd, input, err := h.command(ctx, event, file)
+	if h.Async {
+		if err == nil {
+			err = h.detach(cmd, input)
+		}
+		if err != nil {
+			Warn(ctx, "hook %s could not start: %v", h.Name, err)
+		}
+		return nil
+	}
+	stdout, stderr := &process.Output{MaxBytes: maxAnswer}, &process.Output{MaxBytes: maxNote}
+	code := -1
+	if err == nil {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), stdout, stderr
+		limited, cancel := context.WithTimeout(ctx, h.Timeout)
+		defer cancel()
+		code, err = process.Run(limited, cmd, process.Options{KeepChildren: true})
+	}
+	if err == nil && code == 0 {
+		if err = h.obey(event, stdout); err == nil {
+			return nil
+		}
+	}
+
+	how := fmt.Sprintf("exit %d", code)
+	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+		how = "timed out after " + h.Timeout.String()
+	} else if err != nil {
+		how = err.Error()
+	}
+	output := text.Ends(strings.TrimSpace(stdout.String()+"\n"+stderr.String()), maxNote)
+	pre := event.Kind == PreToolUse || event.Kind == PreLLMCall
+	switch {
+	case pre && code == 2 && err == nil:
+		return fmt.Errorf("%s: %s", h.Name, cmp.Or(strings.TrimSpace(stderr.String()), output, "it gave no reason"))
+	case pre && (err != nil || code >= 126):
+		return errors.New(strings.TrimSpace(fmt.Sprintf("%s could not answer (%s), so the call is blocked. %s", h.Name, how, output)))
+	case ctx.Err() != nil:
+	case event.Kind == PostToolUse:
+		event.Notes = append(event.Notes, strings.TrimSpace(fmt.Sprintf("[Hook %s failed (%s)] %s\n%s", h.Name, how, file, output)))
+		Warn(ctx, "hook %s failed (%s)", h.Name, how)
+	default:
+		Warn(ctx, "hook %s failed (%s) %s", h.Name, how, text.Ends(output, 400))
+	}
+	return nil
+}
+
+// obey applies a command's answer. Output that is not one, such as a linter's, is ignored.
+func (h *commandHook) obey(event *Event, stdout *process.Output) error {
+	output := strings.TrimSpace(strings.TrimPrefix(stdout.String(), "\uFEFF"))
+	if !strings.Contains(output, "updatedInput") && !strings.Contains(output, "additionalContext") {
+		return nil
+	}
+	var answer commandAnswer
+	err := json.Unmarshal([]byte(output), &answer)
+	if last := output[strings.LastIndex(output, "\n")+1:]; err != nil && last != output { // the answer may follow other output
+		err = json.Unmarshal([]byte(last), &answer)
+	}
+	if err != nil || stdout.Overflowed() {
+		return errors.New("its answer is not one JSON object of at most 8 MB")
+	}
+	if event.Kind == PreToolUse && len(answer.UpdatedInput) > 0 && string(answer.UpdatedInput) != "null" {
+		if answer.UpdatedInput[0] != '{' {
+			return errors.New("its updatedInput is not a JSON object")
+		}
+		event.Call.Args = answer.UpdatedInput
+	}
+	if answer.AdditionalContext != "" {
+		event.Notes = append(event.Notes, text.Ends(answer.AdditionalContext, maxNote))
+	}
+	return nil
+}
+
+// detach starts a command that needs nothing more of this process: its input is a file, not a pipe.
+func (h *commandHook) detach(cmd *exec.Cmd, input []byte) error {
+	file, err := os.CreateTemp("", "architect-hook-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	if _, err := file.WriteAt(input, 0); err != nil {
+		return err
+	}
+	cmd.Stdin = file
+	process.Isolate(cmd)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	limit := time.AfterFunc(h.Timeout, func() { process.Kill(cmd) })
+	go func() {
+		_ = cmd.Wait() // nobody waits for its result
+		limit.Stop()
+	}()
+	return nil
+}

@@ -1,0 +1,27 @@
+//go:build !unix
+
+package process
+
+import (
+	"os"
+	"os/exec"
+	"strconv"
+)
+
+// Isolate does nothing here: [Kill] follows the process tree instead.
+func Isolate(*exec.Cmd) {}
+
+// Terminate is [Kill], as there is no signal to ask with.
+func Terminate(cmd *exec.Cmd) { Kill(cmd) }
+
+// Kill ends a command that is still running, and its children.
+func Kill(cmd *exec.Cmd) {
+	// Once the process has been waited for, its id may be another's.
+	if cmd.Process == nil || cmd.Process.WithHandle(func(uintptr) {}) != nil {
+		return
+	}
+	_ = exec.Command("taskkill", "/T", "/F", "/PID", strconv.Itoa(cmd.Process.Pid)).Run() // it may be gone already
+	_ = cmd.Process.Kill()
+}
+
+func exitCode(state *os.ProcessState) int { return state.ExitCode() }
