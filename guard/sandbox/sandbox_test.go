@@ -1,0 +1,64 @@
+//go:build unix
+
+package sandbox_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/matryer/is"
+
+	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+func Example() {
+	ws, err := workspace.Open(".")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer ws.Close()
+	box, err := sandbox.New(sandbox.Config{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	code, err := box.Run(workspace.With(context.Background(), ws), sandbox.Command{Line: "echo hello", Output: os.Stdout})
+	fmt.Println(code, err)
+	// Output:
+	// hello
+	// 0 <nil>
+}
+
+func TestChoosing(t *testing.T) {
+	is := is.New(t)
+	t.Setenv("PATH", t.TempDir())
+	_, err := sandbox.New(sandbox.Config{Kind: sandbox.Bubblewrap})
+	is.True(errors.Is(err, sandbox.ErrUnavailable))
+	_, err = sandbox.New(sandbox.Config{Kind: "jail"})
+	is.True(err != nil && !errors.Is(err, sandbox.ErrUnavailable))
+	if box, err := sandbox.New(sandbox.Config{}); err == nil {
+		is.True(box.Kind() == sandbox.Landlock || box.Kind() == sandbox.Seatbelt) // never Off
+	}
+}
+
+func TestSeatbeltProfile(t *testing.T) {
+	is := is.New(t)
+	args := sandbox.SeatbeltArgs(false, []string{`/w")(allow default`}, []string{`/w")(allow default/.git/hooks`}, []string{"/home/.ssh", `/w")(allow default/.env`})
+	profile := args[len(args)-2]
+	is.Equal(args[:4], []string{"-D", "P0=/home/.ssh", "-D", `P1=/w")(allow default`})
+	is.True(strings.HasPrefix(profile, "(version 1)\n(deny default)\n"))
+	is.True(strings.HasSuffix(profile, `(deny file-read-data (subpath (param "P0")))
+(allow file-read-data file-write* (subpath (param "P1")))
+(deny file-write-unlink (literal (param "P2")))
+(deny file-write* (subpath (param "P3")))
+(deny file-read-data file-write* (subpath (param "P4")))
+`))
+	is.True(!strings.Contains(profile, "allow default") && !strings.Contains(profile, "network"))
+	is.Equal(strings.Count(profile, "("), strings.Count(profile, ")"))
+	is.True(strings.Contains(strings.Join(sandbox.SeatbeltArgs(true, nil, nil, nil), " "), "(allow network-outbound"))
+}
