@@ -41,9 +41,12 @@ func (p *approvals) approve(ctx context.Context, action guard.Action, why guard.
 		line, err := p.person.ask(ctx, fmt.Sprintf("Allow? [y]es, [n]o and why, [a]lways %s, [q]uit: ", label))
 		word, reason, _ := strings.Cut(line, " ")
 		if err != nil {
-			word = "q"
+			word, reason = "q", ""
 		}
-		switch strings.ToLower(strings.TrimRight(word, ",.:")) {
+		if word = strings.ToLower(strings.TrimRight(word, ",.:")); reason != "" && word != "n" && word != "no" {
+			continue // a sentence that happens to start with "a" or "yes" approves nothing
+		}
+		switch word {
 		case "a", "always":
 			if p.always == nil {
 				p.always = map[string]bool{}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"path/filepath"
+	"slices"
 
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
@@ -23,6 +24,8 @@ type rig struct {
 	*toolkit
 	model provider.Provider
 	log   hook.Hook // nil if nothing is logged
+	// switched says that the user picked the model in a chat.
+	switched bool
 }
 
 // rig connects to what the configuration names. Person is who answers questions, or nil.
@@ -50,12 +53,7 @@ func (a *app) rig(ctx context.Context, person console) (*rig, error) {
 // workspace opens the configured folder for the rest of the command.
 func (a *app) workspace() (*workspace.Workspace, error) {
 	cfg := a.cfg
-	options := []workspace.Option{workspace.WithPrivate(cfg.Home, cfg.Sessions.Dir, cfg.Cache.Dir, cfg.Run.KeysFile, cfg.Run.ScheduleFile)}
-	for _, file := range append([]string{cfg.File, cfg.Costs.PricesFile, cfg.Logging.File}, cfg.Plugins.Paths...) {
-		if file != "" {
-			options = append(options, workspace.WithReadOnly(file))
-		}
-	}
+	options := []workspace.Option{workspace.WithPrivate(a.privatePaths()...), workspace.WithReadOnly(a.readOnlyPaths()...)}
 	if cfg.Workspace.AllowDelete {
 		options = append(options, workspace.WithDelete())
 	}
@@ -71,6 +69,19 @@ func (a *app) workspace() (*workspace.Workspace, error) {
 		return ws.DryRun(), nil
 	}
 	return ws, nil
+}
+
+// privatePaths are what architect stores, which no tool or command may read.
+func (a *app) privatePaths() []string {
+	cfg := a.cfg
+	return []string{cfg.Home, cfg.Sessions.Dir, cfg.Cache.Dir, cfg.Run.KeysFile, cfg.Run.ScheduleFile}
+}
+
+// readOnlyPaths are the files that configure or record a run, which that run may not change.
+func (a *app) readOnlyPaths() []string {
+	cfg := a.cfg
+	paths := append([]string{cfg.File, cfg.Costs.PricesFile, cfg.Logging.File}, cfg.Plugins.Paths...)
+	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
 func (a *app) sessions() store.Store { return store.Files(a.cfg.Sessions.Dir) }
@@ -115,7 +126,7 @@ func (r *rig) agent(profile agent.Profile, extra ...architect.Option) (architect
 func (r *rig) modelFor(name string) (provider.Provider, error) {
 	cfg := r.cfg
 	own := cfg.Agents[name].Endpoint
-	if own.Model == "" || name == cfg.Run.Agent && cfg.Overridden("llm.model") {
+	if own.Model == "" || name == cfg.Run.Agent && (r.switched || cfg.Overridden("llm.model")) {
 		return r.model, nil
 	}
 	return r.other("agents."+name+".model", own, true)

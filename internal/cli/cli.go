@@ -35,6 +35,7 @@ type app struct {
 	secrets        *secrets
 	cfg            *config.Config
 	keyFlag        string
+	keys           *keyring
 	cleanups       []func()
 }
 
@@ -77,7 +78,12 @@ func (a *app) root() *cli.Command {
 }
 
 func (a *app) commands() []*cli.Command {
-	return []*cli.Command{a.runCommand(), a.agentsCommand(), a.validateCommand()}
+	return []*cli.Command{
+		a.runCommand(), a.chatCommand(), a.sessionsCommand(),
+		a.undoCommand(), a.rewindCommand(), a.checkpointsCommand(),
+		a.agentsCommand(), a.toolsCommand(), a.modelsCommand(), a.providersCommand(), a.routeCommand(),
+		a.authCommand(), a.validateCommand(), a.doctorCommand(), a.updateCommand(),
+	}
 }
 
 // briefHelp leaves out the settings, which every command takes but few need.

@@ -1,21 +1,25 @@
 package cli
 
 import (
-	"bufio"
 	"context"
+	"errors"
 	"io"
 	"os"
 	"strings"
 	"sync"
 
 	"golang.org/x/term"
+
+	"github.com/architect-sdk/architect/internal/text"
 )
 
 // A console is a person who can be asked.
 type console interface {
-	// ask shows a prompt and returns the line that is typed. It gives io.EOF if no more will come.
-	ask(ctx context.Context, prompt string) (string, error)
+	// ask shows a prompt and returns the line that is typed. The arrow keys go through the choices, if there are any.
+	ask(ctx context.Context, prompt string, choices ...string) (string, error)
 }
+
+var errInterrupt = errors.New("interrupted") // Ctrl+C, which a raw terminal sends as a key
 
 // terminal returns the person at the terminal, or nil if there is none. Once the prompt has used up a piped stdin,
 // answers come from the terminal itself.
@@ -33,44 +37,148 @@ func (a *app) terminal(stdinUsed bool) console {
 			return nil
 		}
 	}
-	return &lineConsole{in: bufio.NewReader(in), out: a.stderr}
+	return &editor{in: in, screen: a.stderr.file, out: a.stderr, turn: make(chan struct{}, 1), yield: make(chan chan struct{})}
 }
 
-// A lineConsole leaves editing to the terminal, and reads only while it asks.
-type lineConsole struct {
-	in  *bufio.Reader
-	out *stream
+// An editor reads lines from a terminal. A question takes the keyboard from a conversation that is being typed.
+type editor struct {
+	in, screen *os.File
+	out        *stream
 
-	mu      sync.Mutex
-	pending chan typedLine // a read that a cancelled question left under way
+	asking sync.Mutex
+	turn   chan struct{}      // held by whoever reads
+	yield  chan chan struct{} // asks the holder to wait until the channel that it is sent closes
+
+	// These belong to the holder of the turn.
+	pending chan keys // a read that is under way
+	unread  []byte
+	recent  string // the last few bytes, in which to see a paste begin and end
+	pasting bool
 }
 
-type typedLine struct {
-	text string
+type keys struct {
+	data []byte
 	err  error
 }
 
-func (c *lineConsole) ask(ctx context.Context, prompt string) (string, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.out.endLine()
-	c.out.print(bold, prompt)
-	if c.pending == nil {
-		c.pending = make(chan typedLine, 1)
-		go func(to chan<- typedLine) {
-			text, err := c.in.ReadString('\n')
-			to <- typedLine{text, err}
-		}(c.pending)
+const (
+	ctrlC      = 3
+	pasteStart = "\x1b[200~"
+	pasteEnd   = "\x1b[201~"
+	clearLine  = "\r\x1b[K"
+)
+
+// raw has the terminal pass on each key as it is pressed.
+func (e *editor) raw() (restore func(), err error) {
+	before, err := term.MakeRaw(int(e.in.Fd()))
+	if err != nil {
+		return nil, err
+	}
+	return func() { _ = term.Restore(int(e.in.Fd()), before) }, nil
+}
+
+// fit gives a line editor the screen's present size.
+func (e *editor) fit(line *term.Terminal) {
+	if width, height, err := term.GetSize(int(e.screen.Fd())); err == nil && width > 0 {
+		_ = line.SetSize(width, height) // it fails only if the screen is gone
+	}
+}
+
+func (e *editor) ask(ctx context.Context, prompt string, choices ...string) (string, error) {
+	return e.question(ctx, func(line *term.Terminal) (string, error) {
+		line.SetPrompt(e.out.styled(bold, text.Printable(prompt)))
+		for i := range choices {
+			line.History.Add(text.Printable(oneLine(choices[len(choices)-1-i])))
+		}
+		return line.ReadLine()
+	})
+}
+
+// askHidden is ask with no echo.
+func (e *editor) askHidden(ctx context.Context, prompt string) (string, error) {
+	return e.question(ctx, func(line *term.Terminal) (string, error) { return line.ReadPassword(prompt) })
+}
+
+func (e *editor) question(ctx context.Context, read func(*term.Terminal) (string, error)) (string, error) {
+	e.asking.Lock()
+	defer e.asking.Unlock()
+	answered := make(chan struct{})
+	defer close(answered)
+	select {
+	case e.turn <- struct{}{}:
+		defer func() { <-e.turn }()
+	case e.yield <- answered:
+	}
+	e.out.endLine()
+	restore, err := e.raw()
+	if err != nil {
+		return "", err
+	}
+	defer restore()
+	_, _ = e.screen.WriteString(clearLine) // of half-typed text, which must not become the answer
+	line := term.NewTerminal(&keyboard{editor: e, ctx: ctx}, "")
+	e.fit(line)
+	answer, err := read(line)
+	if errors.Is(err, term.ErrPasteIndicator) {
+		err = nil
+	}
+	if err != nil {
+		_, _ = e.screen.WriteString("\r\n")
+	}
+	return strings.TrimSpace(answer), err
+}
+
+// A keyboard is an editor as a line editor sees it. It gives one byte at a time, so that none is left in the buffer
+// of one line editor when another takes over.
+type keyboard struct {
+	*editor
+	ctx    context.Context
+	yields chan chan struct{} // nil for a question, which gives way to nothing
+}
+
+func (k *keyboard) Write(p []byte) (int, error) { return k.screen.Write(p) }
+
+func (k *keyboard) Read(p []byte) (int, error) {
+	for len(k.unread) == 0 {
+		if err := k.fill(); err != nil {
+			return 0, err
+		}
+	}
+	key := k.unread[0]
+	k.unread = k.unread[1:]
+	afterReturn := strings.HasSuffix(k.recent, "\r")
+	k.recent = k.recent[max(0, len(k.recent)-len(pasteStart)+1):] + string([]byte{key})
+	k.pasting = k.recent == pasteStart || k.pasting && k.recent != pasteEnd
+	switch {
+	case key == ctrlC:
+		return 0, errInterrupt
+	case key == '\n' && afterReturn:
+		return k.Read(p)
+	}
+	p[0] = key
+	return 1, nil
+}
+
+// fill waits for keys. Nothing is read unless someone waits, so what is typed ahead is left for the shell.
+func (k *keyboard) fill() error {
+	if k.pending == nil {
+		k.pending = make(chan keys, 1)
+		go func(in io.Reader, to chan<- keys) {
+			data := make([]byte, 4096)
+			n, err := in.Read(data)
+			to <- keys{data[:n], err}
+		}(k.in, k.pending)
 	}
 	select {
-	case line := <-c.pending:
-		c.pending = nil
-		if line.err != nil {
-			return "", io.EOF
+	case got := <-k.pending:
+		k.pending, k.unread = nil, got.data
+		if got.err != nil {
+			return io.EOF
 		}
-		c.out.atLineStart() // the terminal echoed the line end
-		return strings.TrimSpace(line.text), nil
-	case <-ctx.Done():
-		return "", ctx.Err()
+	case answered := <-k.yields:
+		<-answered
+	case <-k.ctx.Done():
+		return k.ctx.Err()
 	}
+	return nil
 }

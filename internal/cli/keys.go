@@ -25,6 +25,9 @@ type keyring struct {
 func (a *app) storedKeysFile() string { return filepath.Join(a.cfg.Home, "secrets.env") }
 
 func (a *app) keyring() (*keyring, error) {
+	if a.keys != nil {
+		return a.keys, nil
+	}
 	stored, err := readEnvFile(a.storedKeysFile())
 	if err != nil {
 		return nil, usageError{err}
@@ -34,16 +37,17 @@ func (a *app) keyring() (*keyring, error) {
 	if info, err := os.Lstat(dotenv); err == nil && info.Mode().IsRegular() {
 		k.dotenv, _ = readEnvFile(dotenv) // the project's own file may be in any format
 	}
-	for _, vendor := range registry.Vendors() {
+	for _, vendor := range keyOwners() {
 		k.variable(vendor.KeyEnv)
 		a.secrets.add(k.dotenv[vendor.KeyEnv])
 	}
 	for _, key := range stored {
 		a.secrets.add(key)
 	}
-	for _, name := range []string{"ARCHITECT_API_KEY", "LITELLM_API_KEY", a.cfg.LLM.APIKeyEnv} {
+	for _, name := range append(a.cfg.KeyVariables(), "ARCHITECT_API_KEY", "LITELLM_API_KEY") {
 		k.variable(name)
 	}
+	a.keys = k
 	return k, nil
 }
 
@@ -54,6 +58,9 @@ func readEnvFile(path string) (map[string]string, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if rest, ok := strings.CutPrefix(source, storedKeysHeader); ok && !strings.HasPrefix(rest, storedKeysFormat+"\n") {
+		return nil, fmt.Errorf("%s was written by a newer version of architect", path)
 	}
 	values, err := godotenv.Unmarshal(source)
 	if err != nil { // the library's message quotes the file

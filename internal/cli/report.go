@@ -19,20 +19,21 @@ import (
 
 // A report is the result of a run, as --json prints it.
 type report struct {
-	Status       string          `json:"status"`
-	StopReason   string          `json:"stop_reason"`
-	Output       string          `json:"output"`
-	Structured   json.RawMessage `json:"structured_output,omitempty"`
-	Error        string          `json:"error,omitempty"`
-	Steps        int             `json:"steps"`
-	ToolsUsed    []toolUse       `json:"tools_used"`
-	Seconds      float64         `json:"duration_seconds"`
-	Model        string          `json:"model"`
-	SessionID    string          `json:"session_id"`
-	FilesChanged []string        `json:"files_changed"`
-	Costs        *costs          `json:"costs,omitempty"`
-	Diff         *string         `json:"diff,omitempty"`
-	Evaluation   *eval.Verdict   `json:"evaluation,omitempty"`
+	Status       string            `json:"status"`
+	StopReason   string            `json:"stop_reason"`
+	Output       string            `json:"output"`
+	Structured   json.RawMessage   `json:"structured_output,omitempty"`
+	Error        string            `json:"error,omitempty"`
+	Steps        int               `json:"steps"`
+	ToolsUsed    []toolUse         `json:"tools_used"`
+	Seconds      float64           `json:"duration_seconds"`
+	Model        string            `json:"model"`
+	SessionID    string            `json:"session_id"`
+	FilesChanged []string          `json:"files_changed"`
+	Costs        *costs            `json:"costs,omitempty"`
+	Diff         *string           `json:"diff,omitempty"`
+	Evaluation   *eval.Verdict     `json:"evaluation,omitempty"`
+	Gates        []eval.GateResult `json:"quality_gates,omitempty"`
 }
 
 type toolUse struct {
@@ -63,7 +64,7 @@ func (r *report) end(err error, began time.Time) {
 func (r *report) describe(s *agent.Session) {
 	r.SessionID, r.Output, r.Steps = s.ID(), s.Answer(), s.Steps()
 	r.FilesChanged = append(r.FilesChanged, s.FilesChanged()...)
-	r.Evaluation = eval.LastVerdict(s)
+	r.Evaluation, r.Gates = eval.LastVerdict(s), eval.GateResults(s)
 	if r.Structured = eval.JSON(s); r.Structured != nil {
 		r.Output = string(r.Structured)
 	}
@@ -95,6 +96,16 @@ func (c *costs) String() string {
 		amount += ", in part estimated"
 	}
 	return fmt.Sprintf("cost: %s (%d in, %d out, %d cached)", amount, c.Input, c.Output, c.Cached)
+}
+
+// since describes one turn of a chat, and the session so far.
+func (c *costs) since(before *costs) string {
+	turn := costs{Input: c.Input - before.Input, Output: c.Output - before.Output, Cached: c.Cached - before.Cached}
+	if c.USD == nil || before.USD == nil {
+		return turn.String()
+	}
+	turn.USD = new(*c.USD - *before.USD)
+	return fmt.Sprintf("%s, %s in all", &turn, provider.USD(*c.USD))
 }
 
 // A recorder is the hook that notes in a report what the top agent's run does.

@@ -14,8 +14,6 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/architect-sdk/architect"
-	"github.com/architect-sdk/architect/agent"
-	"github.com/architect-sdk/architect/agent/store"
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/config"
@@ -36,7 +34,7 @@ func (a *app) runCommand() *cli.Command {
 		Flags: []cli.Flag{
 			jsonFlag(),
 			switchFlag("events", "print each event as a JSON line, in place of the answer"),
-			&cli.StringFlag{Name: "session", Usage: "continue the session `ID`: its start will do, or last"},
+			sessionFlag(),
 			&cli.StringSliceFlag{Name: "image", Usage: "attach the image in `FILE`", TakesFile: true},
 			&cli.StringFlag{Name: "output-schema", Usage: "require an answer that fits the JSON Schema in `FILE`", TakesFile: true},
 			switchFlag("cache-clear", "empty the response cache first"),
@@ -84,7 +82,10 @@ func (a *app) run(ctx context.Context, cmd *cli.Command, result *report) error {
 
 	err = a.perform(ctx, t, result)
 	if forPeople {
-		err = errors.Join(err, a.printAnswer(result, display, endingOf(err)))
+		err = errors.Join(err, a.printAnswer(result.Output, display, err))
+		if result.Diff != nil {
+			a.printDiff(*result.Diff)
+		}
 	}
 	if result.Costs != nil && (a.cfg.Costs.Show || a.cfg.Logging.Verbose > 0 && !a.stderr.quiet) {
 		a.stderr.line(dim, "%s", result.Costs)
@@ -92,16 +93,25 @@ func (a *app) run(ctx context.Context, cmd *cli.Command, result *report) error {
 	return err
 }
 
-func (a *app) printAnswer(result *report, display *progress, end ending) error {
-	if result.Diff != nil && *result.Diff != "" && !a.stderr.quiet {
-		defer a.stderr.diff(*result.Diff)
+// printDiff ends a dry run. The diff is for a person to read: --json has it byte for byte.
+func (a *app) printDiff(diff string) {
+	switch {
+	case a.stderr.quiet:
+	case diff == "":
+		a.stderr.line(dim, "dry run: no file would change")
+	default:
+		a.stderr.diff(diff)
 	}
+}
+
+// printAnswer prints the answer of a run that ended with runErr, unless the person has just watched it stream.
+func (a *app) printAnswer(answer string, display *progress, runErr error) error {
 	// Text that came with a call, or before a failure, is no answer.
-	hasAnswer := end.exit == 0 || slices.Contains([]string{"max_steps", "max_tokens", "check_failed", "approval_unavailable"}, end.reason)
-	if !hasAnswer || result.Output == "" || display.showed(result.Output) && a.stdout.sameAs(a.stderr) {
+	hasAnswer := slices.Contains([]string{"llm_done", "max_steps", "max_tokens", "check_failed", "approval_unavailable"}, endingOf(runErr).reason)
+	if !hasAnswer || answer == "" || display.showed(answer) && a.stdout.sameAs(a.stderr) {
 		return nil
 	}
-	_, err := io.WriteString(a.stdout, strings.TrimSuffix(result.Output, "\n")+"\n")
+	_, err := io.WriteString(a.stdout, strings.TrimSuffix(answer, "\n")+"\n")
 	return err
 }
 
@@ -145,18 +155,6 @@ func (a *app) perform(ctx context.Context, t task, result *report) error {
 	return err
 }
 
-// openSession loads the session that the user named, or begins one.
-func (a *app) openSession(ctx context.Context, typed, workspace string) (*agent.Session, error) {
-	if typed == "" {
-		return agent.NewSession(), nil
-	}
-	id, err := store.Find(ctx, a.sessions(), typed, workspace)
-	if err != nil {
-		return nil, usagef("%w (architect sessions lists them)", err)
-	}
-	return a.sessions().Load(ctx, id)
-}
-
 func (a *app) taskFrom(ctx context.Context, cmd *cli.Command) (t task, err error) {
 	t.prompt, t.resume = cmd.Args().First(), cmd.String("session")
 	t.person = a.terminal(t.prompt == "-")
@@ -185,21 +183,27 @@ func (a *app) taskFrom(ctx context.Context, cmd *cli.Command) (t task, err error
 	return t, nil
 }
 
-func (a *app) readStdin(ctx context.Context) (string, error) {
-	var data []byte
+// unlessCancelled waits for a read that cannot be interrupted, or for ctx to end.
+func unlessCancelled[T any](ctx context.Context, read func() (T, error)) (none T, err error) {
+	var value T
 	done := make(chan error, 1)
-	go func() { // so that a signal ends the wait
+	go func() {
 		var err error
-		data, err = io.ReadAll(io.LimitReader(a.stdin, maxPrompt+1))
+		value, err = read()
 		done <- err
 	}()
 	select {
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return none, ctx.Err()
 	case err := <-done:
-		if err != nil {
-			return "", fmt.Errorf("read stdin: %w", err)
-		}
+		return value, err
+	}
+}
+
+func (a *app) readStdin(ctx context.Context) (string, error) {
+	data, err := unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(a.stdin, maxPrompt+1)) })
+	if err != nil {
+		return "", fmt.Errorf("read stdin: %w", err)
 	}
 	if len(data) > maxPrompt {
 		return "", usagef("stdin has more than the limit of %d MB", maxPrompt>>20)

@@ -62,12 +62,25 @@ func (s *stream) write(look style, content string) error {
 		return nil
 	}
 	s.midLine = !strings.HasSuffix(content, "\n")
-	if s.colour && look != plain {
-		body := strings.TrimSuffix(content, "\n")
-		content = "\x1b[" + string(look) + "m" + body + "\x1b[0m" + content[len(body):]
-	}
-	_, err := io.WriteString(s.to, content)
+	body := strings.TrimSuffix(content, "\n")
+	_, err := io.WriteString(s.to, s.styled(look, body)+content[len(body):])
 	return err
+}
+
+func (s *stream) styled(look style, content string) string {
+	if !s.colour || look == plain || content == "" {
+		return content
+	}
+	return "\x1b[" + string(look) + "m" + content + "\x1b[0m"
+}
+
+// divert sends the stream through another writer for a while.
+func (s *stream) divert(to io.Writer) (undo func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := s.to
+	s.to = to
+	return func() { s.divert(before) }
 }
 
 // clean is gentler with a file or a pipe, where carriage returns and direction marks may be part of an answer.

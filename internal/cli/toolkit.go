@@ -23,12 +23,25 @@ type toolkit struct {
 }
 
 func (a *app) toolkit() (*toolkit, error) {
+	if _, err := a.keyring(); err != nil { // so that every key is known, and hidden
+		return nil, err
+	}
 	ws, err := a.workspace()
 	if err != nil {
 		return nil, err
 	}
-	return &toolkit{owner: a, ws: ws, hooks: []hook.Hook{a.secrets}}, nil
+	k := &toolkit{owner: a, ws: ws}
+	if k.guardrails, k.hooks, err = a.rules(); err != nil {
+		return nil, err
+	}
+	return k, k.addCommands()
 }
 
 // connect adds the tools that live in other processes, and those that need a person.
 func (k *toolkit) connect(context.Context, console) error { return nil }
+
+func (a *app) remoteTools(context.Context) []tool.Tool                   { return nil }
+func (a *app) pluginTools(context.Context) []tool.Tool                   { return nil }
+func (k *toolkit) knowledgeTools() []tool.Tool                           { return nil }
+func (a *app) checkServers(context.Context, func(string, string, error)) {}
+func (c *chat) showMemory(context.Context, string) error                 { return nil }

@@ -39,6 +39,21 @@ var variables = [][2]string{
 	{"BETA", "run.beta"},
 }
 
+// KeyVariables lists the variables that the file says hold a key or a token.
+func (c *Config) KeyVariables() []string {
+	names := []string{c.LLM.APIKeyEnv, c.Evaluation.APIKeyEnv}
+	for _, fallback := range c.LLM.Fallbacks.List {
+		names = append(names, fallback.APIKeyEnv)
+	}
+	for _, a := range c.Agents {
+		names = append(names, a.APIKeyEnv)
+	}
+	for _, server := range c.MCP.Servers {
+		names = append(names, server.TokenEnv)
+	}
+	return names
+}
+
 func environment() (settings []Setting, err error) {
 	for _, variable := range variables {
 		name := "ARCHITECT_" + variable[0]

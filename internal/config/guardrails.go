@@ -1,5 +1,12 @@
 package config
 
+import (
+	"iter"
+	"reflect"
+
+	"github.com/architect-sdk/architect/hook"
+)
+
 // Guardrails is the guardrails section.
 type Guardrails struct {
 	Enabled              bool       `yaml:"enabled"`
@@ -46,6 +53,18 @@ type Hooks struct {
 	AgentComplete   []Hook `yaml:"agent_complete" validate:"dive"`
 	OnError         []Hook `yaml:"on_error" validate:"dive"`
 	SessionEnd      []Hook `yaml:"session_end" validate:"dive"`
+}
+
+// All yields each event with its hooks.
+func (h Hooks) All() iter.Seq2[hook.Kind, []Hook] {
+	return func(yield func(hook.Kind, []Hook) bool) {
+		for field, value := range reflect.ValueOf(h).Fields() {
+			hooks, _ := reflect.TypeAssert[[]Hook](value)
+			if !yield(hook.Kind(yamlName(field)), hooks) {
+				return
+			}
+		}
+	}
 }
 
 // Hook is one command hook.

@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/context/compact"
+	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/config"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+var errLeave = errors.New("leave the chat")
+
+type slashCommand struct {
+	name, argument, help string
+	run                  func(ctx context.Context, argument string) error
+}
+
+func (c *chat) slashCommands() []slashCommand {
+	return []slashCommand{
+		{"/help", "", "list these commands", c.help},
+		{"/model", "[NAME]", "show the model, or go on with another", c.switchModel},
+		{"/cost", "", "show what the session has cost", func(context.Context, string) error { c.stdout.line(plain, "%s", c.spent()); return nil }},
+		{"/compact", "", "summarise the older steps now", c.compactNow},
+		{"/diff", "", "show what the session's file tools changed", c.showDiff},
+		{"/undo", "", "revert the newest change", func(ctx context.Context, _ string) error { return c.revertFiles(ctx, "") }},
+		{"/rewind", "[ID]", "list the checkpoints, or revert all since one", c.rewind},
+		{"/sessions", "", "list the saved sessions", func(ctx context.Context, _ string) error { return c.listSessions(ctx) }},
+		{"/resume", "ID", "go on with a saved session", c.resume},
+		{"/memory", "", "show the project's notes", c.showMemory},
+		{"/reset", "", "begin a new session", c.reset},
+		{"/exit", "", "leave", func(context.Context, string) error { return errLeave }},
+	}
+}
+
+// isSlashCommand tells a command from a message that starts with a path.
+func isSlashCommand(message string) bool {
+	word, _, _ := strings.Cut(strings.TrimSpace(message), " ")
+	name, ok := strings.CutPrefix(word, "/")
+	return ok && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+func (c *chat) command(ctx context.Context, line string) error {
+	name, argument, _ := strings.Cut(strings.TrimSpace(line), " ")
+	if name = strings.ToLower(name); name == "/quit" {
+		return errLeave
+	}
+	var names []string
+	for _, command := range c.slashCommands() {
+		if command.name == name {
+			return command.run(ctx, strings.TrimSpace(argument))
+		}
+		names = append(names, command.name)
+	}
+	c.stderr.line(yellow, "there is no command %s. %s", name, config.Suggest(name, names))
+	return nil
+}
+
+func (c *chat) help(context.Context, string) error {
+	var rows [][]string
+	for _, command := range c.slashCommands() {
+		rows = append(rows, []string{command.name + " " + command.argument, command.help})
+	}
+	c.stdout.table(rows)
+	c.stdout.line(dim, "End a line with \\ to go on in the next. Type during a turn to steer it.\nCtrl+C stops the turn.")
+	return nil
+}
+
+func (c *chat) switchModel(ctx context.Context, name string) error {
+	if name != "" {
+		previous, used, switched := c.model, slices.Clone(c.used), c.switched
+		model, err := c.other("/model", config.Endpoint{Model: name}, true)
+		if err != nil {
+			return err
+		}
+		c.model, c.switched = model, true
+		if err := c.rebuild(); err != nil {
+			c.model, c.used, c.switched = previous, used, switched
+			return err
+		}
+	}
+	c.stdout.line(plain, "model: %s", c.modelName(ctx))
+	return nil
+}
+
+func (c *chat) compactNow(ctx context.Context, _ string) error {
+	if len(c.session.Messages()) == 0 {
+		c.stdout.line(plain, "nothing to compact")
+		return nil
+	}
+	before := c.session.Tokens()
+	summarise := agent.Func(func(ctx context.Context, s *agent.Session) error {
+		return compact.Now(ctx, c.model, s, append(c.compaction(), compact.WithKeep(1))...)
+	})
+	err := c.attend(ctx, func(ctx context.Context) error {
+		ctx = hook.With(workspace.With(ctx, c.ws), c.display)
+		if c.cfg.Sessions.Save {
+			ctx = agent.WithStore(ctx, c.sessions())
+		}
+		return agent.Chain(summarise, cost.Budget(c.cfg.Costs.BudgetUSD, cost.WithPrices(c.models.prices))).Run(ctx, c.session)
+	})
+	if err == nil && c.session.Tokens() == before {
+		c.stdout.line(plain, "nothing to compact")
+	}
+	return err
+}
+
+func (c *chat) showDiff(context.Context, string) error {
+	diff, err := c.session.Diff()
+	if err == nil && diff == "" {
+		c.stdout.line(plain, "no changes")
+	}
+	c.stdout.diff(diff)
+	return err
+}
+
+func (c *chat) rewind(ctx context.Context, id string) error {
+	if id == "" {
+		return c.listCheckpoints(c.ws)
+	}
+	return c.revertFiles(ctx, id)
+}
+
+func (c *chat) revertFiles(ctx context.Context, id string) error {
+	files, err := c.revert(ctx, c.ws, id, false)
+	if err == nil {
+		c.session.Note("undo", "The user reverted changes to these files, so read them again before you rely on them: "+strings.Join(files, ", "))
+	}
+	return err
+}
+
+func (c *chat) resume(ctx context.Context, typed string) error {
+	if typed == "" {
+		return errors.New("say which session: /resume ID, or /resume last")
+	}
+	session, err := c.openSession(ctx, typed, c.ws.Dir())
+	if err != nil {
+		return err
+	}
+	c.session = session
+	c.stdout.line(plain, "%s", fmt.Sprintf("resumed %s, of %d messages\n%s", session.ID(), len(session.Messages()), clip(session.Answer(), failureShown)))
+	return nil
+}
+
+func (c *chat) reset(context.Context, string) error {
+	c.session, c.asker.always = agent.NewSession(), nil
+	c.stdout.line(plain, "new session")
+	return nil
+}
