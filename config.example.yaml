@@ -1,0 +1,137 @@
+# Every key of architect's config file. Values are the defaults; a commented key is unset by default.
+# Load it with -c FILE, or save it as ~/.architect/config.yaml. Times are seconds, and a limit of 0 is off.
+
+llm:
+  # model: claude-sonnet-4-6       # PROVIDER/NAME, a known name, auto or free; unset, the first provider with a key
+  # provider: anthropic
+  # api: chat                      # openai only: responses on OpenAI's own host, chat on any other
+  # api_base: http://localhost:8080/v1
+  # api_key_env: MY_API_KEY        # the variable's name, never the key
+  timeout: 300                     # for a reply, and for each silence in a stream
+  retries: 2
+  stream: true
+  prompt_caching: true
+  # temperature: 0.2
+  # max_tokens: 4096
+  # reasoning_effort: high
+  # num_ctx: 32768                 # Ollama's window
+  fallbacks: []                    # auto, or a list of {model, api, api_base, api_key_env}
+
+workspace:
+  root: .
+  allow_delete: false
+
+logging:
+  level: human                     # debug, info, human (progress), warn or error
+  verbose: 0                       # as the number of -v
+  # file: logs/run.jsonl
+
+indexer:                           # the project tree in the system prompt
+  enabled: true
+  max_file_size: 1000000
+  use_cache: true
+  exclude_dirs: []
+  exclude_patterns: []
+
+context:
+  max_tool_result_tokens: 8000
+  # max_context_tokens: 80000      # unset, the model's window less room for a reply, at most 200,000
+  summarize_after_steps: 0
+  keep_recent_steps: 4
+  auto_compact: true               # with false, only a provider's overflow error compacts
+  parallel_tools: true
+
+evaluation:
+  mode: off                        # basic judges once; full sends the issues back
+  max_retries: 2
+  confidence_threshold: 0.8
+  # model: gpt-5-mini              # another judge; it takes api, api_base and api_key_env too
+
+agents: {}
+  # build:                         # a built-in agent inherits what you leave out
+  #   subagents: [auditor]
+  # auditor:
+  #   description: Looks for security defects.
+  #   system_prompt: You audit code for injection and leaked secrets.
+  #   allowed_tools: [read_file, grep, search_code]
+  #   confirm_mode: confirm-sensitive
+  #   max_steps: 25
+  #   model: claude-haiku-4-5      # it takes api, api_base and api_key_env too
+
+commands:
+  enabled: false
+  default_timeout: 60
+  max_output_lines: 200
+  safe_commands: []                # more commands that only read, by their first words
+  blocked_patterns: []             # regular expressions
+  allowed_only: false              # refuse dangerous commands and do not ask
+  allow_dangerous: false           # under yolo, run them unasked
+  sandbox: auto                    # bubblewrap, landlock, sandbox-exec or off
+  writable: []
+  network: false
+  pass_env: []                     # variables that commands get although they are named like secrets
+
+guardrails:
+  enabled: true
+  protected_files: []              # globs that may not be changed
+  sensitive_files: []              # globs that may not be read either
+  blocked_commands: []             # regular expressions
+  max_files_modified: 0
+  max_lines_changed: 0
+  max_commands_executed: 0
+  require_test_after_edit: false
+  code_rules: []                   # {pattern, message, severity: block or warn}
+  quality_gates: []                # {name, command, required: true, timeout: 300}
+
+# Events: session_start, pre_llm_call, post_llm_call, pre_tool_use, post_tool_use, post_edit, context_compress,
+# budget_warning, agent_complete, on_error, session_end.
+hooks: {}
+  # post_edit:
+  #   - name: format
+  #     command: gofmt -w {file}
+  #     matcher: "*"
+  #     file_patterns: ["*.go"]
+  #     timeout: 10
+  #     async: false
+  #     enabled: true
+
+costs:
+  enabled: true                    # report costs; a budget holds either way
+  show: false
+  budget_usd: 0
+  warn_at_usd: 0
+  # prices_file: prices.json
+
+llm_cache:                         # answers repeated requests from disk
+  enabled: false
+  # dir: ~/.architect/cache
+  ttl_hours: 24
+
+skills:
+  auto_discover: true
+  inject_by_glob: true
+
+memory:
+  enabled: false
+  auto_detect_corrections: true
+
+mcp:
+  enabled: true
+  servers: []                      # {name, url, token_env} or {name, command, args, env}; and read_only, timeout
+
+web:
+  enabled: false
+  search_backend: duckduckgo       # or tavily, with TAVILY_API_KEY
+  # search_url: https://search.example.com/html
+  allow_hosts: []                  # private hosts that fetch_page may reach, as host or host:port
+
+plugins:
+  enabled: true
+  paths: []                        # besides those in ~/.architect/plugins
+
+checkpoints:
+  enabled: true
+
+sessions:
+  save: true
+  # dir: ~/.architect/sessions
