@@ -82,6 +82,7 @@ func (a *app) commands() []*cli.Command {
 		a.runCommand(), a.chatCommand(), a.sessionsCommand(),
 		a.undoCommand(), a.rewindCommand(), a.checkpointsCommand(),
 		a.agentsCommand(), a.toolsCommand(), a.modelsCommand(), a.providersCommand(), a.routeCommand(),
+		a.serveCommand(), a.keysCommand(), a.mcpCommand(), a.scheduleCommand(),
 		a.authCommand(), a.validateCommand(), a.doctorCommand(), a.updateCommand(),
 	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/architect-sdk/architect/internal/atomicfile"
 	"github.com/architect-sdk/architect/internal/text"
 )
 
@@ -71,7 +72,7 @@ func (l List[T]) Update(change func([]T) ([]T, error)) error {
 	if err != nil {
 		return err
 	}
-	return replace(l.Path, append(data, '\n'))
+	return atomicfile.Write(l.Path, append(data, '\n'))
 }
 
 // Target is the file behind any links, so that a link stays one and every name for the file shares its locks.
@@ -80,17 +81,4 @@ func (l List[T]) Target() string {
 		return target
 	}
 	return l.Path
-}
-
-func replace(path string, data []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*") // mode 0600
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), path)
 }

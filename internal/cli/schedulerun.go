@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/architect-sdk/architect"
+	"github.com/architect-sdk/architect/agent/schedule"
+	"github.com/architect-sdk/architect/internal/config"
+)
+
+const watchInterval = time.Second
+
+func (a *app) runTasks(ctx context.Context, cmd *cli.Command) error {
+	var firstFailure error
+	ran := 0
+	run := func(ctx context.Context, t schedule.Task) schedule.Outcome {
+		outcome, err := a.runTask(ctx, cmd, t)
+		if ran++; err != nil && firstFailure == nil {
+			firstFailure = fmt.Errorf("task %s: %w", t.ID, err)
+		}
+		return outcome
+	}
+	var err error
+	switch {
+	case cmd.Bool("watch") && cmd.NArg() > 0:
+		return usagef("--watch runs every task, so it takes no ID")
+	case cmd.Bool("watch"):
+		return a.watchTasks(ctx, run)
+	case cmd.NArg() > 0:
+		err = a.schedule().Run(ctx, cmd.Args().First(), run)
+	default:
+		err = a.schedule().RunDue(ctx, run)
+	}
+	if ran == 0 && err == nil && !a.stderr.quiet {
+		a.stderr.line(plain, "no task is due")
+	}
+	return errors.Join(firstFailure, err)
+}
+
+// watchTasks outlives a fault in one task or in the file, and reports it once.
+func (a *app) watchTasks(ctx context.Context, run schedule.Runner) error {
+	if _, err := a.schedule().List(); err != nil {
+		return err
+	}
+	for reported := ""; ; {
+		err := a.schedule().RunDue(ctx, run)
+		if err != nil && ctx.Err() == nil && err.Error() != reported {
+			a.logServerError(err)
+		}
+		reported = message(err)
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(watchInterval):
+		}
+	}
+}
+
+func (a *app) runTask(ctx context.Context, cmd *cli.Command, t schedule.Task) (schedule.Outcome, error) {
+	began, result := time.Now(), newReport()
+	err := a.performTask(ctx, cmd, t, result)
+	result.end(err, began)
+	outcome := schedule.Outcome{Status: result.Status, Error: clip(a.secrets.mask(result.Error), loggedBytes), SessionID: result.SessionID}
+	if cmd.Bool("json") {
+		return outcome, errors.Join(err, a.stdout.json(struct {
+			Task string `json:"task_id"`
+			*report
+		}{t.ID, result}, ""))
+	}
+	a.stdout.line(bold, "%s", oneLine(fmt.Sprintf("%s %s %s %s", began.Format(minuteLayout), t.ID, outcome.Status, outcome.Error)))
+	if err == nil {
+		a.stdout.line(plain, "%s", result.Output)
+	}
+	if result.Diff != nil {
+		a.stdout.diff(*result.Diff)
+	}
+	return outcome, err
+}
+
+// performTask is an invocation of its own, which loads the task's configuration anew and frees what it opens.
+func (a *app) performTask(ctx context.Context, cmd *cli.Command, t schedule.Task, result *report) (err error) {
+	own := &app{stdin: a.stdin, stdout: a.stdout, stderr: a.stderr, secrets: a.secrets, keyFlag: a.keyFlag}
+	defer func() {
+		for _, cleanup := range slices.Backward(own.cleanups) {
+			cleanup()
+		}
+	}()
+	if own.cfg, err = config.Load(cmp.Or(t.Settings.ConfigFile, cmd.String("config")), append(settingsFrom(cmd), keptSettings(t.Settings)...)); err != nil {
+		return usageError{err}
+	}
+	if own.profile().Mode != t.Settings.Mode { // only then, as it overrides the sub-agents' own modes too
+		own.cfg.Run.Mode = t.Settings.Mode
+	}
+	err = own.perform(ctx, task{prompt: t.Prompt, options: []architect.Option{architect.WithHooks(own.progress(false))}}, result)
+	if !own.cfg.Sessions.Save {
+		result.SessionID = ""
+	}
+	return err
+}

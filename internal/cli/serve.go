@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"net"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/architect-sdk/architect"
+	"github.com/architect-sdk/architect/agent/gateway"
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/config"
+	"github.com/architect-sdk/architect/internal/remote"
+)
+
+const (
+	headerTimeout  = 10 * time.Second
+	idleTimeout    = 2 * time.Minute
+	cancelledGrace = 5 * time.Second // for cancelled runs to save and reply
+
+	readOnlyServer = "This server is read-only: you cannot change files. If the task needs a change, describe it, and say that you did not make it."
+)
+
+func allowWriteFlag() cli.Flag {
+	return switchFlag("allow-write", "let clients change files, without asking; guardrails and checkpoints hold")
+}
+
+func drainFlag() cli.Flag {
+	return &cli.FloatFlag{Name: "drain", Value: 60, Usage: "on a signal, give the runs under way `SECONDS` to finish"}
+}
+
+func (a *app) serveCommand() *cli.Command {
+	return &cli.Command{
+		Name: "serve", Usage: "Serve the agent as an OpenAI-compatible API",
+		Description: "Clients need a key from architect keys new. The agent is read-only unless --allow-write.",
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "host", Value: "127.0.0.1", Usage: "listen on `ADDRESS`"},
+			&cli.Uint16Flag{Name: "port", Value: 8787, Usage: "listen on `PORT`; 0 picks a free one"},
+			allowWriteFlag(),
+			switchFlag("no-auth", "ask for no key; only on loopback"),
+			&cli.IntFlag{Name: "max-runs", Value: gateway.DefaultMaxRuns, Usage: "answer 429 past `N` runs at once"},
+			drainFlag(),
+		},
+		Action: a.action(a.serveGateway),
+	}
+}
+
+func (a *app) serveGateway(ctx context.Context, cmd *cli.Command) error {
+	if cmd.Int("max-runs") < 1 {
+		return usagef("--max-runs must be 1 or more")
+	}
+	host := strings.Trim(cmd.String("host"), "[]")
+	auth, err := a.gatewayAuth(host, cmd.Bool("no-auth"))
+	if err != nil {
+		return err
+	}
+	_, worker, err := a.servedAgent(ctx, cmd.Bool("allow-write"))
+	if err != nil {
+		return err
+	}
+	handler := gateway.New(worker, auth, gateway.WithMaxRuns(cmd.Int("max-runs")), gateway.WithErrorLog(a.logServerError))
+	return a.serveHTTP(ctx, cmd, net.JoinHostPort(host, strconv.Itoa(int(cmd.Uint16("port")))), "/v1", handler)
+}
+
+func (a *app) gatewayAuth(host string, keyless bool) (gateway.Auth, error) {
+	if keyless && !remote.IsLoopback(host) {
+		return nil, usagef("--no-auth is for loopback only, and --host is %q: make a key with architect keys new NAME", host)
+	}
+	if keyless {
+		return gateway.Loopback, nil
+	}
+	known, err := a.gatewayKeys().List()
+	if err != nil {
+		return nil, usageError{err}
+	}
+	if len(known) == 0 {
+		a.stderr.warn("there is no key yet, so every request is refused: make one with architect keys new NAME")
+	}
+	return a.gatewayKeys().Check, nil
+}
+
+// servedAgent returns the configured agent, fit to work for clients with nobody there to approve.
+func (a *app) servedAgent(ctx context.Context, write bool) (*rig, architect.Agent, error) {
+	a.cfg.Run.Mode = guard.Yolo
+	// A signal ends the start-up. After that, the tools' processes must last until the runs have drained.
+	life, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer context.AfterFunc(ctx, end)()
+	r, err := a.rig(life, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	nobody := &approvals{out: a.stderr, mode: guard.Yolo}
+	options := []architect.Option{architect.WithApprover(nobody.approve), architect.WithHooks(a.serverWarnings())}
+	profile := a.profile()
+	if !write && !profile.ReadOnly {
+		profile.ReadOnly = true
+		options = append(options, architect.WithSystem(readOnlyServer))
+	}
+	worker, err := r.agent(profile, options...)
+	return r, worker, err
+}
+
+func (a *app) serverWarnings() hook.Hook {
+	return hook.Func(func(_ context.Context, e *hook.Event) error {
+		if e.Kind == hook.Warning || e.Kind == hook.BudgetWarning {
+			a.stderr.warn("%s", e.Text)
+		}
+		return nil
+	})
+}
+
+func (a *app) logServerError(err error) {
+	a.stderr.line(red, "error: %s", clip(err.Error(), loggedBytes))
+}
+
+// serveHTTP serves until ctx ends, and then lets the requests under way finish. Path is what to tell the user.
+func (a *app) serveHTTP(ctx context.Context, cmd *cli.Command, address, path string, handler http.Handler) error {
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return fmt.Errorf("%w: choose another address or port", err)
+	}
+	requests, cancelRequests := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancelRequests()
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: 64 << 10,
+		ErrorLog: log.New(a.stderr, "", 0), BaseContext: func(net.Listener) context.Context { return requests },
+	}
+	defer server.Close()
+	if host, _, _ := net.SplitHostPort(address); !remote.IsLoopback(host) {
+		a.stderr.warn("this is plain HTTP, which shows keys and code to the network: put a proxy with TLS in front")
+	}
+	if !a.stderr.quiet {
+		a.stderr.line(plain, "listening on http://%s%s", listener.Addr(), path)
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+
+	drain := config.Seconds(max(0, cmd.Float("drain"))).Duration()
+	defer time.AfterFunc(drain, func() {
+		a.stderr.warn("cancelling the runs that did not finish within --drain")
+		cancelRequests()
+	}).Stop()
+	limit, cancel := context.WithTimeout(context.WithoutCancel(ctx), drain+cancelledGrace)
+	defer cancel()
+	if err := server.Shutdown(limit); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return nil // only connections that are stuck are left
+}
