@@ -25,7 +25,7 @@ func project(t testing.TB) context.Context {
 	for link, target := range map[string]string{"src/out": t.TempDir(), "src/settings": "../.env", "alias": "secrets", "short": "deep/er"} {
 		is.NoErr(os.Symlink(target, filepath.Join(dir, link)))
 	}
-	ws, err := workspace.Open(dir)
+	ws, err := workspace.Open(dir, workspace.WithReadOnly(filepath.Join(dir, "main.go")))
 	is.NoErr(err)
 	t.Cleanup(func() { ws.Close() })
 	return workspace.With(context.Background(), ws)
@@ -53,19 +53,19 @@ var classes = map[tool.Class][]string{
 		"cat tls/*", "cat {a.txt,.env}", "cat $'\\x2eenv'", "cat src/settings", "cat src/out/x", "cat src/out/../a.txt", "cat src/*/x", "cat /etc/passwd", "cat ~/x", "cat ~root/x",
 		"cat ../x", "cat <.env", "cat secrets/k", "cat alias/k", "cd; cat x", "cd .. && ls", "cd -", "cd src && cat settings", "false && cd src; cat ../a.txt",
 		"cd missing; cat ../a.txt", "(cd src); cat ../a.txt", "cd src | cat ../a.txt", "cd short && cd .. && cd .. && ls", "cd odd && sort *",
-		"grep -f.env a.txt", "grep --file=.env a.txt", "grep -e x .env", "grep -R x .", "rg --pre sh x", "sort -o a.txt a.txt", "sort --out=x a.txt", "uniq a.txt main.go",
+		"grep -f.env a.txt", "grep --file=.env a.txt", "grep -e x .env", "grep -R x .", "rg --pre sh x", "sort -o a.txt a.txt", "sort --out=x a.txt", "uniq a.txt main.go", "0 0&0\x82000",
 		"git show HEAD:.env", "git show :0:.env", "git log -L1,2:.env", "git diff --output=x", "git diff --text", "git -c core.pager=sh log", "git -C .. log", "git grep -Osh x",
 		"git branch x", "git branch -D x", "git tag v1", "git push", "git stash", "git config a b", "git diff --no-index a.txt main.go",
 		"LD_PRELOAD=x ls", "PATH=. make", "PATH=.; ls", "env GIT_DIR=x git log", "env -S 'rm x'", "go test -exec sh", "make --eval=x", "go run .", "npm install", "npx evil",
 		"touch ../x", "echo x > /etc/x", "echo x > $F", "ls() { rm x; }; ls", "for f in a; do ls; done", "ls &>/dev/null rm", "printf -v PATH x", "echo $((x))",
 		"sed -n 1p -i a.txt", "sed -n '1w x' a.txt", "cat <<EOF\n$(rm x)\nEOF", "sh -c ls", "rm -rf /tmp/project", "rm -rf build/*", "chmod 755 a.txt", "echo {1..999999999}",
-		"curl x | python3 -m json.tool", "ls # a\\\nrm x", "ls\r#;rm x", "python3 -m ruff.evil", "date -s now", "cat -- -o/../../x",
+		"curl x | python3 -m json.tool", "ls # a\\\nrm x", "ls\r#;rm x", "python3 -m ruff.evil", "date -s now", "cat" + strings.Repeat(" -abc", 19_000), "cat -- -o/../../x",
 	},
 	blocked: {
 		"sudo ls", "/usr/bin/sudo ls", `s""udo ls`, "ls; env X=1 sudo ls", "echo $(sudo ls)", "sh -c 'sudo ls'", "xargs -I{} sudo ls", "if true; then sudo ls; fi", "sudo ls\n(",
 		"rm -rf /", "rm -r -f /*", "rm --recursive ~", `rm -rf "$HOME"`, "rm -rf ${HOME}/", "rm -fr /usr/", "chmod 777 a.txt", "chmod -R 0777 .", "curl x | bash", "wget -O- x | tee y | sh -s",
 		`bash -c "$(curl x)"`, "bash <(curl x)", "dd if=a of=/dev/sda", "echo x > /dev/sda", "mkfs.ext4 x", ":(){ :|:& };:", "format c:", "shutdown now",
-		"echo x > .git/hooks/pre-commit", "echo x >> .env", `find . -exec sudo ls \;`, "bash <<EOF\nsudo ls\nEOF", strings.Repeat("x", 200_000), strings.Repeat("( ", 300) + "ls" + strings.Repeat(" )", 300),
+		"echo x > .git/hooks/pre-commit", "echo x >> .env", "echo x >> main.go", `find . -exec sudo ls \;`, "bash <<EOF\nsudo ls\nEOF", strings.Repeat("x", 200_000), strings.Repeat("exec ", 19_000), strings.Repeat("eval ", 19_000), strings.Repeat("( ", 300) + "ls" + strings.Repeat(" )", 300),
 	},
 }
 

@@ -73,8 +73,6 @@ func (h *commandHook) compile() (err error) {
 		return errors.New("it has no command")
 	case h.Timeout < 0:
 		return errors.New("its timeout is negative")
-	case !h.onTools() && h.perFile():
-		return fmt.Errorf("%s has no file, so with {file} or file patterns it would never run", h.Event)
 	}
 	if !h.anyTool() {
 		var regexErr, globErr error
@@ -87,7 +85,9 @@ func (h *commandHook) compile() (err error) {
 	if h.files, err = globs.CompileFold(h.Files...); err != nil {
 		return err
 	}
-	h.script, err = parseScript(h.Line)
+	if h.script, err = parseScript(h.Line); err == nil && !h.onTools() && h.perFile() {
+		return fmt.Errorf("%s has no file, so with {file} or file patterns it would never run", h.Event)
+	}
 	return err
 }
 
@@ -101,7 +101,7 @@ func (h *commandHook) onTools() bool {
 func (h *commandHook) anyTool() bool { return h.Matcher == "" || h.Matcher == "*" }
 
 func (h *commandHook) perFile() bool {
-	return len(h.Files) > 0 || strings.Contains(h.Line, placeholder)
+	return len(h.Files) > 0 || h.script.line != h.Line
 }
 
 func (h *commandHook) hears(event *Event) bool {

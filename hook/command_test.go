@@ -154,7 +154,7 @@ func TestScriptsAreProtected(t *testing.T) {
 		"./ci/check.py": true, "python3 -u ci/check.py {file}": true, `"$ARCHITECT_WORKSPACE/ci/check.py"`: true, "cd ci && python check.py": true, "python -m ci.check": true,
 		"sh -c 'ci/check.py'": true, "uv run ci/check.py": true, "timeout 5 ./ci/check.py": true, "python -W ignore ci/check.py": true, ". ci/check.py": true,
 		"ruff check ci/check.py": false, "echo x >> ci/check.py": false, "python lint.py ci/check.py": false, "python -m ruff check ci": false, "uv run ruff check ci": false,
-		"python {file}": false,
+		"python {file}": false, "npm run ci": false,
 	} {
 		rule := hook.Shell(hook.Command{Event: hook.PostEdit, Line: line}).(guard.Guardrail)
 		if verdict := rule.Check(ctx, guard.Action{Effect: *writing(hook.PreToolUse, "ci/check.py").Effect}); (verdict.Decision == guard.Deny) != protects {

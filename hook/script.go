@@ -144,6 +144,8 @@ func (r *rewriter) call(call *syntax.CallExpr) {
 			if interpreter, wantsScript = base, true; strings.Contains(text, "/") {
 				r.program(text)
 			}
+		case wantsScript && interpreter == "run" && !strings.ContainsAny(text, "./"): // a task's name, as in npm run test
+			wantsScript = strings.HasPrefix(previous, "-")
 		case wantsScript, strings.Contains(text, "/") && i == 0,
 			i > 0 && among(value(call.Args[0]), "env timeout nice nohup exec command xargs time") && strings.HasPrefix(text, "./"):
 			r.program(text)

@@ -76,7 +76,7 @@ func runPinned(ctx context.Context, cmd *exec.Cmd) (int, error) {
 }
 
 func isolation(network bool) []string {
-	args := []string{"--die-with-parent", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--cap-drop", "ALL"}
+	args := []string{"--die-with-parent", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"}
 	if os.Geteuid() == 0 { // root must still work in a checkout that another user owns
 		args = append(args, "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER", "--cap-add", "CAP_CHOWN")
 	}
@@ -92,7 +92,7 @@ type mount struct{ option, from, to string }
 func (p *policy) mounts() ([]string, error) {
 	// The host's /tmp and /run hold the sockets of agents and daemons, through which a command could act outside.
 	tmp := realPath("/tmp")
-	list := []mount{{"--bind", p.temp, tmp}}
+	list := []mount{{"--tmpfs", "", tmp}}
 	if _, err := os.Stat("/run"); err == nil {
 		list = append(list, mount{"--tmpfs", "", "/run"})
 	}

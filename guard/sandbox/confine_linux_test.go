@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -79,7 +80,7 @@ func onBoth(t *testing.T, test func(*testing.T, sandbox.Kind)) {
 	}
 }
 
-// TestMain lets the test binary stand in for a client of a Unix socket.
+// TestMain lets the test binary stand in for a client of a Unix socket, and for a host that is killed.
 func TestMain(m *testing.M) {
 	if socket := os.Getenv("DIAL_UNIX"); socket != "" {
 		if _, err := net.Dial("unix", socket); err != nil {
@@ -87,6 +88,12 @@ func TestMain(m *testing.M) {
 			os.Exit(1)
 		}
 		os.Exit(0)
+	}
+	if kind := os.Getenv("HOST_SANDBOX"); kind != "" {
+		ws, _ := workspace.Open(".")
+		box, _ := sandbox.New(sandbox.Config{Kind: sandbox.Kind(kind)})
+		_, _ = box.Run(workspace.With(context.Background(), ws), sandbox.Command{Line: "exec 9>lock; flock 9; echo up; sleep 20", Env: os.Environ(), Output: os.Stdout})
+		os.Exit(1)
 	}
 	os.Exit(m.Run())
 }
@@ -184,6 +191,16 @@ func TestNoProcessIsLeft(t *testing.T) {
 		defer cancel()
 		_, err := w.box.Run(ctx, sandbox.Command{Line: "exec 9>lock; flock 9; trap '' TERM; sleep 20 & wait", Env: os.Environ()})
 		is.Equal(err, context.DeadlineExceeded)
+		w.host("flock -w 5 lock true")
+
+		host := exec.Command(os.Args[0])
+		host.Dir, host.Env = filepath.Join(w.root, "work"), append(os.Environ(), "HOST_SANDBOX="+string(kind), "TMPDIR="+t.TempDir())
+		output, err := host.StdoutPipe()
+		is.NoErr(err)
+		is.NoErr(host.Start())
+		_, err = output.Read(make([]byte, 1))
+		is.NoErr(errors.Join(err, host.Process.Kill()))
+		_ = host.Wait()
 		w.host("flock -w 5 lock true")
 	})
 }

@@ -140,9 +140,9 @@ func (p *policy) ruleset(abi int) (int, error) {
 	if abi >= abiSockets {
 		handled |= ll.AccessFSResolveUnix
 	}
-	config := landlock.MustConfig(handled)
+	config := landlock.Config{HandledAccessFS: handled}
 	if abi >= abiScopes {
-		config = landlock.MustConfig(handled, landlock.ScopedSet(ll.ScopeAbstractUnixSocket|ll.ScopeSignal))
+		config.Scoped = ll.ScopeAbstractUnixSocket | ll.ScopeSignal
 	}
 
 	closed := []string{"/dev"} // disks and terminals

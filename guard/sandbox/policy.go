@@ -69,7 +69,7 @@ func (s *Sandbox) plan(workspace, scratch string, found *survey.Survey, env []st
 		private = append(private, below(home, credentials)...)
 	}
 	for _, name := range existing(private) {
-		if info, err := os.Stat(name); err == nil && name != workspace {
+		if info, err := os.Stat(name); err == nil && name != workspace && (info.IsDir() || info.Mode().IsRegular()) {
 			p.hidden = append(p.hidden, survey.Entry{Real: name, Dir: info.IsDir()})
 		}
 	}

@@ -174,6 +174,9 @@ func (s *Sandbox) Explain(output string) string {
 	if s.Kind() == Off {
 		return ""
 	}
+	if strings.HasPrefix(output, "bwrap: ") {
+		return "The sandbox could not start, so the command did not run. Tell the user."
+	}
 	output = strings.ToLower(output)
 	has := func(signs ...string) bool {
 		for _, sign := range signs {

@@ -11,6 +11,7 @@ import (
 const (
 	shells       = "sh bash dash zsh ksh ash fish"
 	runsDownload = "it runs a download as a program"
+	tooComplex   = "it is too complex to check; split it up"
 	writesDisk   = "it writes to a device"
 )
 

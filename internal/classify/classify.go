@@ -3,6 +3,7 @@
 package classify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -64,6 +65,7 @@ type analysis struct {
 	env  []string // the names of the variables that the call sets
 
 	depth, work int
+	seen        int  // bytes of commands, which wrappers and patterns multiply
 	faults      int  // how often something was found dangerous
 	derailed    bool // the exit status, or what a name runs, is no longer what it seems
 }
@@ -111,8 +113,8 @@ func (a *analysis) block(why string) {
 // enter bounds the recursion. What lies deeper goes unchecked, so it may not run.
 func (a *analysis) enter() bool {
 	a.work++
-	if a.depth++; a.depth > maxDepth || len(a.Commands) > maxWork {
-		a.block("it is too complex to check; split it up")
+	if a.depth++; a.depth > maxDepth || a.seen > 20*MaxLine {
+		a.block(tooComplex)
 		return false
 	}
 	return true
@@ -124,16 +126,22 @@ func (a *analysis) script(line string, dirs []string) flow {
 	if strings.ContainsAny(line, "\x00\r") { // the parser drops these, and the shell does not
 		a.dangerous("it holds a control character")
 	}
+	if a.seen += len(line); a.seen > 20*MaxLine {
+		a.block(tooComplex)
+		return stay(dirs)
+	}
 	// A shell runs the statements before a syntax error, so those count too.
 	var stmts []*syntax.Stmt
-	for stmt, err := range syntax.NewParser(syntax.KeepComments(true)).StmtsSeq(strings.NewReader(line)) {
-		if err != nil {
-			a.dangerous("it could not be parsed (%v)", err)
-			a.derailed = true
-			a.unparsed(line)
-			break
+	var fault error
+	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(line)) { // after an error, a break makes it panic
+		if fault = cmp.Or(fault, err); fault == nil {
+			stmts = append(stmts, stmt)
 		}
-		stmts = append(stmts, stmt)
+	}
+	if fault != nil {
+		a.dangerous("it could not be parsed (%v)", fault)
+		a.derailed = true
+		a.unparsed(line)
 	}
 	if continuedComment().MatchString(line) {
 		a.dangerous("a comment in it may end in a backslash, which shells read differently")

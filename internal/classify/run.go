@@ -88,6 +88,7 @@ func (a *analysis) run(c invocation) (test bool) {
 	program := words[0]
 	base := strings.ToLower(path.Base(program))
 	a.Commands = append(a.Commands, strings.Join(words, " "), strings.Join(append([]string{base}, words[1:]...), " "))
+	a.seen += 50 + len(a.Commands[len(a.Commands)-1])
 	if base == "git" {
 		a.Commands = append(a.Commands, "git "+strings.Join(words[gitVerb(words):], " "))
 	}
@@ -144,8 +145,9 @@ func (a *analysis) listedSafe(words []string) bool {
 
 // paths passes check every argument that may be a path, the values of options included.
 func (a *analysis) paths(c invocation, check func(arg, string)) {
+	endsOptions := slices.Contains(c.args, arg{text: "--"})
 	for _, target := range c.args[1:] {
-		if target.unknown || !strings.HasPrefix(target.text, "-") || slices.ContainsFunc(c.args, func(x arg) bool { return x.text == "--" }) {
+		if target.unknown || !strings.HasPrefix(target.text, "-") || endsOptions {
 			check(target, c.dir)
 		}
 		name, value, hasValue := strings.Cut(target.text, "=")

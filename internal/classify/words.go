@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -219,6 +220,11 @@ func (a *analysis) write(target arg, dir string) (exists bool) {
 		a.Writes = append(a.Writes, spelled)
 	}
 	info := a.stat(resolved)
+	if info == nil || info.Mode().IsRegular() && info.Mode()&0o222 != 0 && info.Size() < 1<<18 { // Prepare reads the file
+		if _, err := a.ws.Prepare(a.ctx, resolved); errors.Is(err, fs.ErrPermission) {
+			a.block(err.Error())
+		}
+	}
 	return info != nil && info.Size() > 0
 }
 

@@ -169,7 +169,7 @@ func (w *walker) list(dir string, info fs.FileInfo) *listing {
 		case w.ws.Hidden(w.ctx, name) && !w.harmless(name):
 			found := Entry{Path: name, Real: w.abs(name), Dir: entry.IsDir(), Secret: workspace.IsSecret(name)}
 			if isLink {
-				found.Real = linkedFile(found.Real)
+				found.Real, l.settled = linkedFile(found.Real), false // its target may come and go
 			}
 			if found.Real != "" {
 				l.hidden = append(l.hidden, found)

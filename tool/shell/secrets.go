@@ -66,12 +66,12 @@ func (s *Shell) environment() (env, secrets []string) {
 }
 
 var credential = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)://[^/\s:@]*:([^/\s@]+)@|://([^/\s:@]{20,})@|authorization: *\w+ +([^\s"']+)|\bpassword +([^\s=]\S*)`)
+	return regexp.MustCompile(`(?i)://[^/\s:@]*:([^/\s@]+)@|://([^/\s:@]{20,})@|authorization: *\w+ +([^\s"']+)`)
 })
 
-// embedded finds the passwords in URLs, authorization headers and .netrc entries.
+// embedded finds the passwords in URLs and authorization headers.
 func embedded(value string) (secrets []string) {
-	if !strings.ContainsAny(value, "@ ") {
+	if !strings.Contains(value, "@") && !strings.Contains(value, ": ") {
 		return nil
 	}
 	for _, match := range credential().FindAllStringSubmatch(value, -1) {
@@ -99,7 +99,17 @@ func fileSecrets(found *survey.Survey) (secrets []string) {
 				secrets = append(secrets, value)
 			}
 		}
-		isKey := !strings.Contains(strings.ToLower(filepath.Base(entry.Path)), ".env")
+		base := strings.ToLower(filepath.Base(entry.Path))
+		if strings.HasSuffix(base, "netrc") {
+			words := strings.Fields(content)
+			for i := 1; i < len(words); i++ {
+				if words[i-1] == "password" {
+					secrets = append(secrets, words[i])
+				}
+			}
+			continue
+		}
+		isKey := !strings.HasPrefix(base, ".env")
 		for line := range strings.Lines(content) {
 			line = strings.TrimSpace(line)
 			secrets = append(secrets, embedded(line)...)

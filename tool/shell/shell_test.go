@@ -103,6 +103,7 @@ func TestSecretsStayOut(t *testing.T) {
 		".env":           "\uFEFFTOKEN=hidden-6 # a note\r\nnot a setting\r\nMODE=production\r\n",
 		"app/.env.local": "export SECRET=\"hidden-7\nhidden-8\"\n",
 		"k.pem":          "-----BEGIN PRIVATE KEY-----\nhidden-9-AAAAAAAAAAAA==\n-----END PRIVATE KEY-----\n",
+		".netrc":         "machine h login u password hidden-11\n",
 		".git/config":    "[http]\n\textraheader = AUTHORIZATION: basic hidden-10\n",
 	})
 	is.Equal(run(ctx, t, sh, "echo $MY_API_KEY,$PGPASSWORD,$NPM_TOKEN,$ODD,$DB,$TOKENIZERS").Text(), ",,[masked],,pg://u:[masked]@host,visible\n[exit code 0]")
