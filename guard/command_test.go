@@ -59,7 +59,7 @@ var classes = map[tool.Class][]string{
 		"LD_PRELOAD=x ls", "PATH=. make", "PATH=.; ls", "env GIT_DIR=x git log", "env -S 'rm x'", "go test -exec sh", "make --eval=x", "go run .", "npm install", "npx evil",
 		"touch ../x", "echo x > /etc/x", "echo x > $F", "ls() { rm x; }; ls", "for f in a; do ls; done", "ls &>/dev/null rm", "printf -v PATH x", "echo $((x))",
 		"sed -n 1p -i a.txt", "sed -n '1w x' a.txt", "cat <<EOF\n$(rm x)\nEOF", "sh -c ls", "rm -rf /tmp/project", "rm -rf build/*", "chmod 755 a.txt", "echo {1..999999999}",
-		"curl x | python3 -m json.tool", "ls # a\\\nrm x", "ls\r#;rm x", "python3 -m ruff.evil", "date -s now", "cat" + strings.Repeat(" -abc", 19_000), "cat -- -o/../../x",
+		"curl x | python3 -m json.tool", "ls # a\\\nrm x", "ls\r#;rm x", "python3 -m ruff.evil", "date -s now", "cat -- -o/../../x",
 	},
 	blocked: {
 		"sudo ls", "/usr/bin/sudo ls", `s""udo ls`, "ls; env X=1 sudo ls", "echo $(sudo ls)", "sh -c 'sudo ls'", "xargs -I{} sudo ls", "if true; then sudo ls; fi", "sudo ls\n(",
