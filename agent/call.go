@@ -138,7 +138,7 @@ func (a *attempt) preview(ctx context.Context) (err error) {
 // preHooks reports whether a hook rewrote the arguments.
 func (a *attempt) preHooks(ctx context.Context) (rewritten bool) {
 	hooks := hook.From(ctx)
-	if len(hooks) == 0 {
+	if !hooks.Hears(hook.PreToolUse) {
 		return false
 	}
 	call := a.call
@@ -185,7 +185,7 @@ func (a *attempt) execute(ctx context.Context) error {
 		}()
 	}
 
-	hook.Emit(ctx, a.event(hook.ToolStart))
+	a.emit(ctx, hook.ToolStart)
 	began := time.Now()
 	result, err := a.invoke(ctx)
 	a.took = time.Since(began)
@@ -250,8 +250,14 @@ func (a *attempt) finish(ctx context.Context) *tool.Result {
 	for _, note := range a.notes {
 		result.Parts = append(slices.Clip(result.Parts), tool.Part{Text: note})
 	}
-	hook.Emit(ctx, a.event(hook.ToolResult))
+	a.emit(ctx, hook.ToolResult)
 	return result
+}
+
+func (a *attempt) emit(ctx context.Context, kind hook.Kind) {
+	if hook.From(ctx).Hears(kind) {
+		hook.Emit(ctx, a.event(kind))
+	}
 }
 
 func (a *attempt) event(kind hook.Kind) *hook.Event {

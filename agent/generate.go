@@ -51,13 +51,18 @@ func generate(ctx context.Context, p provider.Provider, request provider.Request
 	if response != nil {
 		response.Message = normalizeIn(r, response.Message)
 	}
-	event := g.event(hook.PostLLMCall)
-	event.Response, event.Err, event.Duration = response, err, time.Since(began)
-	hook.Emit(ctx, event)
+	if g.hooks.Hears(hook.PostLLMCall) {
+		event := g.event(hook.PostLLMCall)
+		event.Response, event.Err, event.Duration = response, err, time.Since(began)
+		hook.Emit(ctx, event)
+	}
 	return response, err
 }
 
 func (g *generation) call(p provider.Provider) (*provider.Response, error) {
+	if !g.hooks.Hears(hook.PreLLMCall) {
+		return g.settle(p.Generate(g.ctx, &g.request))
+	}
 	event := g.event(hook.PreLLMCall)
 	if err := g.hooks.Handle(g.ctx, event); err != nil {
 		return nil, veto(g.ctx, err)
@@ -178,7 +183,9 @@ func (g *generation) count(usage *provider.Usage) {
 	if err != nil {
 		hook.Warn(g.ctx, "spend was not counted: %v", err)
 	}
-	hook.Emit(g.ctx, &hook.Event{Kind: hook.Spend, Usage: usage, Model: g.model, Source: g.request.Source})
+	if g.hooks.Hears(hook.Spend) {
+		hook.Emit(g.ctx, &hook.Event{Kind: hook.Spend, Usage: usage, Model: g.model, Source: g.request.Source})
+	}
 }
 
 // Spend returns what the session and its sub-agents have consumed. Package cost turns it into money.

@@ -24,17 +24,32 @@ type Func func(ctx context.Context, event *Event) error
 func (f Func) Handle(ctx context.Context, event *Event) error { return f(ctx, event) }
 
 // On returns a hook that calls handle for one kind of event.
-func On(kind Kind, handle Func) Hook {
-	return Func(func(ctx context.Context, event *Event) error {
-		if event.Kind != kind {
-			return nil
-		}
-		return handle(ctx, event)
-	})
+func On(kind Kind, handle Func) Hook { return &only{kind, handle} }
+
+type only struct {
+	kind   Kind
+	handle Func
+}
+
+func (o *only) Handle(ctx context.Context, event *Event) error {
+	if event.Kind != o.kind {
+		return nil
+	}
+	return o.handle(ctx, event)
 }
 
 // A List is several hooks as one. They hear of an event in order, and a veto ends its round.
 type List []Hook
+
+// Hears reports whether any hook may want this kind of event, so that one which nobody wants need not be made.
+func (l List) Hears(kind Kind) bool {
+	for _, h := range l {
+		if o, ok := h.(*only); !ok || o.kind == kind {
+			return true
+		}
+	}
+	return false
+}
 
 // Handle stamps the event with its time and run, and passes it to each hook.
 func (l List) Handle(ctx context.Context, event *Event) error {

@@ -17,6 +17,7 @@ type Schema struct {
 	text     json.RawMessage
 	resolved func() (*jsonschema.Resolved, error) // on first use: most tools of a run are never called
 	rules    func(data []byte) error              // a Go type's validate tags
+	flat     *flat
 	err      error
 }
 
@@ -32,6 +33,7 @@ func SchemaFor[T any]() *Schema {
 	if refine(derived, reflect.TypeFor[T]()) {
 		s.rules = checkTags[T]
 	}
+	s.flat = flatten(derived)
 	s.text, s.err = json.Marshal(derived)
 	s.resolved = sync.OnceValues(func() (*jsonschema.Resolved, error) { return derived.Resolve(nil) })
 	return s
@@ -69,6 +71,18 @@ func (s *Schema) Validate(data []byte) error {
 	if s.err != nil {
 		return s.err
 	}
+	if !s.flat.fits(data) {
+		if err := s.validateFully(data); err != nil {
+			return err
+		}
+	}
+	if s.rules != nil {
+		return s.rules(data)
+	}
+	return nil
+}
+
+func (s *Schema) validateFully(data []byte) error {
 	resolved, err := s.resolved()
 	if err != nil {
 		return err
@@ -79,9 +93,6 @@ func (s *Schema) Validate(data []byte) error {
 	}
 	if err := resolved.Validate(value); err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "validating root: "))
-	}
-	if s.rules != nil {
-		return s.rules(data)
 	}
 	return nil
 }
