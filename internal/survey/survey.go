@@ -175,7 +175,7 @@ func (w *walker) list(dir string, info fs.FileInfo) *listing {
 				l.hidden = append(l.hidden, found)
 			}
 		default:
-			if !inProtected && !isLink && (w.protected(name) || isReadOnly(w.ws, name)) {
+			if !inProtected && !isLink && (w.protected(name) || w.ws.IsReadOnly(name)) {
 				l.readOnly = append(l.readOnly, w.abs(name))
 			}
 			if entry.IsDir() && !slices.Contains(dependencies, entry.Name()) {
@@ -187,12 +187,6 @@ func (w *walker) list(dir string, info fs.FileInfo) *listing {
 }
 
 var dependencies = []string{"node_modules", "site-packages", "__pycache__", ".venv", ".tox"}
-
-// isReadOnly asks a workspace that can tell which paths it keeps read-only.
-func isReadOnly(ws any, name string) bool {
-	teller, ok := ws.(interface{ IsReadOnly(path string) bool })
-	return ok && teller.IsReadOnly(name)
-}
 
 // harmless reports a name that only looks secret, and that tests need: a fixture, or a Python environment called .env.
 func (w *walker) harmless(name string) bool {

@@ -126,6 +126,9 @@ func (w *Workspace) Hidden(ctx context.Context, path string) bool {
 	return IsSecret(path) || covers(w.private, path) || ok && hidden(path)
 }
 
+// IsReadOnly reports whether a resolved path is one that [WithReadOnly] named, or lies below one.
+func (w *Workspace) IsReadOnly(path string) bool { return covers(w.readOnly, path) }
+
 // lock excludes other writers of this folder, in this process and where possible in others.
 func (w *Workspace) lock() (unlock func()) {
 	w.writing.Lock()
