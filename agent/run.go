@@ -22,6 +22,7 @@ type run struct {
 
 	announced int  // how many of the context's hooks have heard that the run began
 	lastStep  bool // the step limit is reached, so tools are off
+	blind     bool // the model refused an image
 	offers    []*offer
 
 	// Only the root run saves, as a sub-agent's session is stored inside its parent's.

@@ -75,7 +75,16 @@ func (st *step) ask(ctx context.Context, r *run, offer *offer) error {
 		System: offer.system, Messages: s.View(), Tools: offer.tools.specs, ToolsOff: r.lastStep,
 		MaxTokens: st.maxTokens, Temperature: st.temperature,
 	}
+	if r.blind {
+		request.Messages, _ = withoutImages(request.Messages)
+	}
 	response, err := st.generateSomething(ctx, request, s.Tokens())
+	if refusedImage(err) {
+		if request.Messages, r.blind = withoutImages(request.Messages); r.blind {
+			hook.Warn(ctx, "going on without images: %v", err)
+			response, err = st.generateSomething(ctx, request, s.Tokens())
+		}
+	}
 	if err != nil {
 		return err
 	}

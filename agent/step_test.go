@@ -227,3 +227,21 @@ func TestAnAgentFromScratchGetsTheSamePaths(t *testing.T) {
 	is.Equal(calls.Load(), int32(0))
 	is.Equal(len(s.Spend()), 1)
 }
+
+func TestAnImageThatTheModelRefusesDoesNotEndTheSession(t *testing.T) {
+	is := is.New(t)
+	picture := tool.Image{MediaType: "image/png", Data: []byte("png")}
+	look := tool.Func("look", "", func(context.Context, struct{}) (tool.Result, error) {
+		return tool.Result{Parts: []tool.Part{{Image: &picture}}}, nil
+	})
+	refuse := pt.Fail(&provider.Error{Fault: provider.ErrRequest, Message: "This model does not support Image input"})
+	p := pt.New(pt.Call("look", ""), refuse, pt.Call("look", ""), pt.Say("I cannot see it"), refuse, refuse)
+	s := saying("go")
+	is.NoErr(looped(p, look).Run(t.Context(), s))
+	is.True(strings.Contains(p.Requests()[3].Messages[4].Parts[0].Result.Text(), "left out"))
+	is.Equal(results(s)[0].Parts[0].Image, &picture) // the history keeps it
+
+	s.Say("and this one?", picture)
+	is.True(errors.Is(looped(p, look).Run(t.Context(), s), provider.ErrRequest))
+	is.Equal(p.Requests()[5].Messages[6].Parts[1].Image, &picture) // the user's own is never dropped
+}
