@@ -1,0 +1,88 @@
+package skill
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+const origin = "skill"
+
+// delivered holds the headings of what the conversation has received.
+var delivered = tool.Key[map[string]bool]{Name: "skill.delivered"}
+
+// Handle appends to the conversation, once each, the skills whose globs match a file that a call touched, and the
+// AGENTS.md files of the folders above it. What compaction drops can arrive again.
+func (l *Library) Handle(ctx context.Context, event *hook.Event) error {
+	switch {
+	case event.Kind == hook.ContextCompress:
+		return l.forgetDropped(ctx)
+	case event.Kind != hook.ToolResult || event.Effect == nil || event.Result == nil || event.Result.Failed:
+		return nil
+	}
+	session := agent.Current(ctx)
+	if session == nil {
+		return nil
+	}
+	for _, file := range event.Effect.Files() {
+		l.addNested(ctx, session, file)
+		if l.noGlobs {
+			continue
+		}
+		for _, s := range l.skills(ctx) {
+			if s.matcher.Match(file) && deliver(ctx, s.heading()) {
+				session.Note(origin, s.firstPage(ctx))
+			}
+		}
+	}
+	return nil
+}
+
+// addNested goes from the outermost folder inwards, so that the nearest instructions have the last word.
+func (l *Library) addNested(ctx context.Context, session *agent.Session, file string) {
+	for i, r := range file {
+		if r != '/' {
+			continue
+		}
+		if _, seen := l.findings(ctx).visited.LoadOrStore(file[:i], true); seen {
+			continue
+		}
+		found, content := instructionsIn(ctx, file[:i], "AGENTS.md")
+		if heading := "# Instructions for its folder, from " + found + "\n\n"; content != "" && deliver(ctx, heading) {
+			session.Note(origin, heading+content)
+		}
+	}
+}
+
+// deliver records a heading, and reports whether it is new.
+func deliver(ctx context.Context, heading string) (isNew bool) {
+	err := tool.Update(ctx, delivered, func(have *map[string]bool) {
+		if *have == nil {
+			*have = map[string]bool{}
+		}
+		isNew, (*have)[heading] = !(*have)[heading], true
+	})
+	return isNew && err == nil
+}
+
+func (l *Library) forgetDropped(ctx context.Context) error {
+	session := agent.Current(ctx)
+	if session == nil {
+		return nil
+	}
+	view := session.View()
+	l.findings(ctx).visited.Clear()
+	return tool.Update(ctx, delivered, func(have *map[string]bool) {
+		maps.DeleteFunc(*have, func(heading string, _ bool) bool {
+			return !slices.ContainsFunc(view, func(m provider.Message) bool {
+				return m.Origin == origin && strings.HasPrefix(m.Text(), heading)
+			})
+		})
+	})
+}

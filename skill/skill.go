@@ -1,0 +1,219 @@
+// Package skill gives an agent a project's own knowledge: its [Instructions], and a [Library] of skills in the
+// Agent Skills format, which reach the model only when they are needed.
+package skill
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/authored"
+	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+const (
+	skillFile    = "SKILL.md"
+	localDir     = ".architect/skills"
+	installedDir = ".architect/installed-skills"
+
+	promptLimit      = 16 << 10
+	descriptionLimit = 1024
+)
+
+// A Skill is a folder with a SKILL.md.
+type Skill struct {
+	Name        string
+	Description string
+	// Globs match the files that bring the skill into the conversation.
+	Globs []string
+	// Body is SKILL.md without its front matter.
+	Body string
+	// Dir is the folder: relative to the workspace, unless Source is [Home].
+	Dir    string
+	Source Source
+
+	matcher globs.Set
+}
+
+// Source says where a skill was found.
+type Source string
+
+// The sources. Of two skills with one name, that of the earlier source counts.
+const (
+	Local     Source = "local"     // .architect/skills
+	Installed Source = "installed" // .architect/installed-skills
+	Shared    Source = "shared"    // .agents/skills and .claude/skills, which other agents read too
+	Home      Source = "home"      // a folder given to [WithHome]
+)
+
+// A Library finds the skills of each run's workspace, so one serves many checkouts.
+// Give an agent its Prompt and its Tool, and the library itself as a hook.
+type Library struct {
+	homes             []string
+	noSkills, noGlobs bool
+	key               tool.Key[*findings]
+}
+
+// An Option configures a [Library].
+type Option func(*Library)
+
+// WithHome adds folders that hold the user's own skills, one in each subfolder. Links in them are followed anywhere.
+func WithHome(dirs ...string) Option {
+	return func(l *Library) { l.homes = append(l.homes, dirs...) }
+}
+
+// WithoutDiscovery finds no skills. Nested AGENTS.md files still arrive.
+func WithoutDiscovery() Option { return func(l *Library) { l.noSkills = true } }
+
+// WithoutGlobs leaves it to the model to load a skill, whatever its globs match.
+func WithoutGlobs() Option { return func(l *Library) { l.noGlobs = true } }
+
+// New returns a library. It reads nothing until a run asks.
+func New(options ...Option) *Library {
+	l := &Library{}
+	for _, option := range options {
+		option(l)
+	}
+	l.key = tool.Key[*findings]{Name: fmt.Sprintf("skill.findings.%p", l), Scope: tool.PerRun}
+	return l
+}
+
+// findings is what one run has learned of its workspace.
+type findings struct {
+	once    sync.Once
+	skills  []Skill
+	visited sync.Map // the folders that were searched for an AGENTS.md
+}
+
+func (l *Library) findings(ctx context.Context) (f *findings) {
+	_ = tool.Update(ctx, l.key, func(kept **findings) { // never stored, so never of another type
+		if *kept == nil {
+			*kept = &findings{}
+		}
+		f = *kept
+	})
+	return f
+}
+
+// List returns the skills of the workspace in ctx and of the home folders, by name.
+// One that cannot be loaded is left out, with a [hook.Warning] that names its path.
+func (l *Library) List(ctx context.Context) []Skill { return slices.Clone(l.skills(ctx)) }
+
+func (l *Library) skills(ctx context.Context) []Skill {
+	if l.noSkills {
+		return nil
+	}
+	f := l.findings(ctx)
+	var faults []error
+	f.once.Do(func() { f.skills, faults = l.discover(ctx) })
+	for _, fault := range faults {
+		hook.Warn(ctx, "skipped the skill at %v", fault)
+	}
+	return f.skills
+}
+
+func (l *Library) discover(ctx context.Context) (skills []Skill, faults []error) {
+	scan := func(fsys fs.FS, base, dir string, source Source) {
+		shown := func(name string) string { return path.Join(filepath.ToSlash(base), name) }
+		entries, err := fs.ReadDir(fsys, dir)
+		if errors.Is(err, fs.ErrPermission) && (source == Home || leadsAway(ctx, dir)) {
+			faults = append(faults, fmt.Errorf("%s: %w", shown(dir), err))
+		}
+		for _, entry := range entries {
+			if entry.Type().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
+				continue
+			}
+			folder := path.Join(dir, entry.Name())
+			s, file, err := load(fsys, folder)
+			s.Dir, s.Source = shown(folder), source
+			if err != nil {
+				faults = append(faults, fmt.Errorf("%s: %w", shown(file), err))
+			} else if !slices.ContainsFunc(skills, func(other Skill) bool { return strings.EqualFold(other.Name, s.Name) }) {
+				skills = append(skills, s)
+			}
+		}
+	}
+	if ws := workspace.From(ctx); ws != nil {
+		fsys := visible{ctx, ws}
+		scan(fsys, "", localDir, Local)
+		scan(fsys, "", installedDir, Installed)
+		scan(fsys, "", ".agents/skills", Shared)
+		scan(fsys, "", ".claude/skills", Shared)
+	}
+	for _, home := range l.homes {
+		scan(os.DirFS(home), home, ".", Home)
+	}
+	slices.SortFunc(skills, func(a, b Skill) int { return strings.Compare(a.Name, b.Name) })
+	return skills, faults
+}
+
+// leadsAway tells a folder that a link puts out of reach from one that is private or hidden on purpose.
+func leadsAway(ctx context.Context, dir string) bool {
+	ws := workspace.From(ctx)
+	_, err := os.Lstat(filepath.Join(ws.Dir(), dir))
+	return err == nil && !ws.Hidden(ctx, dir)
+}
+
+// load reads the skill in a folder, and returns the path to blame if it cannot.
+func load(fsys fs.FS, dir string) (s Skill, file string, err error) {
+	if _, err := fs.Stat(fsys, dir); err != nil {
+		return s, dir, err
+	}
+	found := authored.Find(fsys, dir, skillFile)
+	if found == nil {
+		return s, dir, errors.New("it has no " + skillFile)
+	}
+	content, cut, err := authored.Read(fsys, found[0])
+	switch {
+	case cut:
+		err = errors.New("it is over 1 MB: move detail to other files in its folder")
+	case err == nil:
+		s, err = parse(content, path.Base(dir))
+	}
+	return s, found[0], err
+}
+
+// visible is the workspace without what the run's guardrails hide, even when that is named or linked to.
+type visible struct {
+	ctx context.Context
+	ws  *workspace.Workspace
+}
+
+func (v visible) Open(name string) (fs.File, error) {
+	if resolved, err := v.ws.Resolve(v.ctx, name); err == nil && v.ws.Hidden(v.ctx, resolved) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrPermission}
+	}
+	return v.ws.FS(v.ctx).Open(name)
+}
+
+// Prompt is the section of the system prompt that lists the skills' names and descriptions, in at most 16 kB.
+func (l *Library) Prompt(ctx context.Context) (string, error) {
+	skills := l.skills(ctx)
+	if len(skills) == 0 {
+		return "", nil
+	}
+	room := min(descriptionLimit, max(80, promptLimit/len(skills)-40))
+	var out strings.Builder
+	out.WriteString("# Skills\nWhen one of these fits the task, call load_skill before you start.\n")
+	for i, s := range skills {
+		line := strings.TrimSuffix("- "+s.Name+": "+text.Head(s.Description, room), ": ") + "\n"
+		if out.Len()+len(line) > promptLimit-64 {
+			fmt.Fprintf(&out, "[%d more skills are not listed]\n", len(skills)-i)
+			hook.Warn(ctx, "only %d of %d skills fit in the prompt: remove those that you do not use", i, len(skills))
+			break
+		}
+		out.WriteString(line)
+	}
+	return out.String(), nil
+}
