@@ -3,15 +3,19 @@ package cli
 import (
 	"context"
 	"net"
+	"path/filepath"
 	"slices"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/architect-sdk/architect/agent/mcpserver"
 	"github.com/architect-sdk/architect/agent/store"
+	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/skill"
 	"github.com/architect-sdk/architect/tool/files"
 	"github.com/architect-sdk/architect/tool/search"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 func (a *app) mcpCommand() *cli.Command {
@@ -93,7 +97,7 @@ func (a *app) serveBridge(ctx context.Context, cmd *cli.Command) error {
 func (a *app) mcpServer(ctx context.Context, k *toolkit, log hook.Hook, options ...mcpserver.Option) (*mcpserver.Server, error) {
 	options = append(options,
 		mcpserver.WithWorkspace(k.ws), mcpserver.WithGuardrails(k.guardrails...), mcpserver.WithHooks(k.hooks...), mcpserver.WithHooks(a.serverWarnings()),
-		mcpserver.WithPrompts(k.skillPrompts(ctx)...), mcpserver.WithVersion(currentVersion()), mcpserver.WithErrorLog(a.logServerError),
+		mcpserver.WithPrompts(a.skillPrompts(ctx, k)...), mcpserver.WithVersion(currentVersion()), mcpserver.WithErrorLog(a.logServerError),
 	)
 	if log != nil {
 		options = append(options, mcpserver.WithHooks(log))
@@ -108,4 +112,13 @@ func (a *app) mcpServer(ctx context.Context, k *toolkit, log hook.Hook, options 
 	return server, nil
 }
 
-func (k *toolkit) skillPrompts(context.Context) []mcpserver.Prompt { return nil }
+func (a *app) skillPrompts(ctx context.Context, k *toolkit) (prompts []mcpserver.Prompt) {
+	if !a.cfg.Skills.AutoDiscover {
+		return nil
+	}
+	ctx = guard.With(workspace.With(hook.With(ctx, a.serverWarnings()), k.ws), k.guardrails...)
+	for _, s := range skill.New(skill.WithHome(filepath.Join(a.cfg.Home, "skills"))).List(ctx) {
+		prompts = append(prompts, mcpserver.Prompt{Name: s.Name, Description: s.Description, Text: a.secrets.mask(s.Body)})
+	}
+	return prompts
+}

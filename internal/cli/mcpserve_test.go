@@ -66,3 +66,11 @@ func TestMCPBridge(t *testing.T) {
 	s.signal()
 	w.Equal(s.exit(), 0)
 }
+
+func TestMCPServesSkillsAsPrompts(t *testing.T) {
+	w := newWorld(t)
+	w.write(".architect/skills/deploy/SKILL.md", "---\nname: deploy\ndescription: Deploy\n---\nRun the script.\n")
+	w.holds(w.mcpReply("prompts/get", `{"name":"deploy"}`), "Run the script.")
+	t.Setenv("ARCHITECT_SKILLS", "0")
+	w.True(!strings.Contains(w.mcpReply("prompts/list", "{}"), "deploy"))
+}

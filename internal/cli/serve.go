@@ -90,6 +90,7 @@ func (a *app) gatewayAuth(host string, keyless bool) (gateway.Auth, error) {
 // servedAgent returns the configured agent, fit to work for clients with nobody there to approve.
 func (a *app) servedAgent(ctx context.Context, write bool) (*rig, architect.Agent, error) {
 	a.cfg.Run.Mode = guard.Yolo
+	a.cfg.Memory.AutoDetectCorrections = a.cfg.Memory.AutoDetectCorrections && write // it stores a client's words without a tool call
 	// A signal ends the start-up. After that, the tools' processes must last until the runs have drained.
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, end)()

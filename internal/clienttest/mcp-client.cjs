@@ -18,7 +18,8 @@ async function checkTools(client) {
   assert.match((await read("a.txt")).content[0].text, /alpha/);
   assert((await read("missing.txt")).isError);
   await assert.rejects(client.callTool({ name: "write_file", arguments: { path: "b.txt", content: "b" } }));
-  await client.listPrompts();
+  assert.deepEqual((await client.listPrompts()).prompts.map((prompt) => prompt.name), ["deploy"]);
+  assert.equal((await client.getPrompt({ name: "deploy" })).messages[0].content.text, "Run the script.");
 }
 
 async function stdio(command, ...args) {
