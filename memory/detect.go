@@ -1,0 +1,97 @@
+package memory
+
+import (
+	"context"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// A longer message is mostly pasted material, such as a log or an issue, and so not the user's own words.
+const messageLimit = 2000
+
+func pattern(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
+var (
+	// A correction opens its sentence: "why does it never finish" is none.
+	correction = pattern(`(?i)^(?:¡|please,? |por favor,? )?(?:` + strings.Join([]string{
+		`no[,:;]|nope[,:;]|no (?:uses|utilices|pongas|hagas)|(?:don't|do not|stop) (?:use|using|put|ever)`,                                           // direct
+		`(?:eso|esto) (?:no es (?:correcto|as[ií])|est[aá] mal|es incorrecto)|(?:that's|(?:that|this) is) (?:wrong|incorrect|not (?:right|correct))`, // denial
+		`en realidad|de hecho|actually|in fact`, // clarification
+		`deber[ií]a ser|(?:el|la|lo)(?: \pL+)? correct[oa] es|(?:(?:it|that|this) )?should be|the (?:correct|right) \pL+ is`,     // should be
+		`no funciona as[ií]|as[ií] no|not like that|(?:it|that) (?:doesn't|does not) work (?:like that|that way)|that's not how`, // wrong approach
+		`siempre|nunca|jam[aá]s|always|never|from now on|a partir de ahora`,                                                      // standing rule
+	}, "|") + `)(?:[^\pL\d-]|$)`)
+	falseStart = pattern(`(?i)^(?:(?:actually|no)\W+)?(?:never ?mind|thanks|thank you|gracias)|^siempre (?:falla|me |se )|^always fails`)
+	sentence   = pattern(`\S.*?(?:[.!?]+(?:\s|$)|$)`)
+	secret     = pattern(`\b(?:sk-|sk_live_|gsk_|xai-|gh[pousr]_|github_pat_|xox[bp]-|tvly-|AKIA|AIza|eyJ)[\w-]{16,}|://[^/\s:@]+:[^/\s@]+@|` +
+		`(?i:password|contraseña|secret|token|key)(?: is | es | ?[=:] ?)["']?\S{5,}\d`)
+
+	// scanned counts the session's messages that were looked at, so that a note that was deleted by hand stays deleted.
+	scanned = tool.Key[int]{Name: "memory.scanned"}
+)
+
+// Handle keeps the corrections and standing rules, in English or Spanish, that the user has said since the last model call.
+// It takes nothing from tools, checks or a sub-agent's task.
+func (m *Memory) Handle(ctx context.Context, event *hook.Event) error {
+	if event.Kind != hook.PreLLMCall || m.noDetection || event.Parent != "" {
+		return nil
+	}
+	session := agent.Current(ctx)
+	if session == nil || workspace.From(ctx).IsDryRun() {
+		return nil
+	}
+	messages := session.Messages()
+	from := len(messages)
+	_ = tool.Update(ctx, scanned, func(n *int) { from, *n = min(*n, from), from }) // an error would veto the call
+	for _, message := range messages[from:] {
+		if message.Role != provider.User || message.Origin != "" {
+			continue
+		}
+		for _, words := range corrections(message.Text()) {
+			if err := m.add(ctx, "Correction", words); err != nil {
+				hook.Warn(ctx, "a correction was not saved: %v", err)
+			}
+		}
+	}
+	return nil
+}
+
+func corrections(message string) (found []string) {
+	if len(message) > messageLimit {
+		return nil
+	}
+	fenced := false
+	for line := range strings.Lines(message) {
+		line = strings.TrimSpace(line)
+		if strings.HasPrefix(line, "```") {
+			fenced = !fenced
+		}
+		if fenced || strings.HasPrefix(line, ">") {
+			continue
+		}
+		sentences := sentence().FindAllString(line, -1)
+		for i := 0; i < len(sentences); i++ {
+			words := strings.TrimSpace(sentences[i])
+			plain := strings.ReplaceAll(words, "’", "'")
+			opening := correction().FindString(plain)
+			if opening == "" || strings.HasSuffix(words, "?") || falseStart().MatchString(plain) {
+				continue
+			}
+			if len(plain) <= len(opening)+1 && i+1 < len(sentences) { // "That's wrong." says nothing without what follows
+				i++
+				words += " " + strings.TrimSpace(sentences[i])
+			}
+			found = append(found, words)
+		}
+	}
+	return found
+}

@@ -1,0 +1,118 @@
+// Package mcp gives an agent the tools of Model Context Protocol servers, over stdio and streamable HTTP.
+package mcp
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/architect-sdk/architect/tool"
+)
+
+// A Server says how to reach one MCP server: by URL, or by starting Command.
+type Server struct {
+	// Name goes into the names of its tools: mcp_NAME_TOOL.
+	Name string
+
+	URL string
+	// Token is sent as a bearer token to URL's own scheme, host and port, and nowhere else.
+	Token string
+
+	Command string
+	Args    []string
+	// Env is added to the few variables that the command inherits, such as PATH and HOME. Keys are not among those.
+	Env map[string]string
+
+	// ReadOnly promises that none of its tools changes anything. What a server says of itself is not trusted.
+	ReadOnly bool
+	// Timeout bounds connecting, and each call. If it is zero, those get 30 seconds and 2 minutes.
+	Timeout time.Duration
+}
+
+// An Error says why a server gave no tools.
+type Error struct {
+	Server string
+	Err    error
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("MCP server %s: %v", e.Server, e.Err) }
+
+// Unwrap returns the cause.
+func (e *Error) Unwrap() error { return e.Err }
+
+// A Client holds the connections to some servers. It is safe for concurrent use.
+type Client struct {
+	links []*link
+	tools []tool.Tool
+}
+
+// Connect reaches the servers in parallel and lists their tools. It returns a client for those that answered, which the
+// caller must close, and an error for each of the others. The connections outlive ctx.
+func Connect(ctx context.Context, servers ...Server) (*Client, []*Error) {
+	c := &Client{}
+	found, faults := make([][]*remoteTool, len(servers)), make([]*Error, len(servers))
+	var group sync.WaitGroup
+	for i, server := range servers {
+		l := newLink(server)
+		c.links = append(c.links, l)
+		group.Go(func() {
+			var err error
+			if found[i], err = l.list(ctx); err != nil {
+				faults[i] = &Error{server.Name, err}
+				l.close()
+			}
+		})
+	}
+	group.Wait()
+	tools := slices.Concat(found...)
+	assignNames(tools)
+	for _, t := range tools {
+		c.tools = append(c.tools, t)
+	}
+	return c, slices.DeleteFunc(faults, func(e *Error) bool { return e == nil })
+}
+
+// Tools returns the tools, server by server in the order given, and by name within each.
+func (c *Client) Tools() []tool.Tool { return slices.Clone(c.tools) }
+
+// Close ends the connections, and every process that was started for them.
+func (c *Client) Close() {
+	var group sync.WaitGroup
+	for _, l := range c.links {
+		group.Go(l.close)
+	}
+	group.Wait()
+}
+
+// assignNames gives each tool a name that providers accept. Where that is too long or shared it ends in a hash,
+// for all who share it: a name in an allow list must not pass to another tool by the order of a listing.
+func assignNames(tools []*remoteTool) {
+	const limit = 64
+	users := map[string]int{}
+	for _, t := range tools {
+		t.spec.Name = portable("mcp_" + t.link.Name + "_" + t.name)
+		users[t.spec.Name]++
+	}
+	taken := map[string]bool{}
+	for _, t := range tools {
+		plain := t.spec.Name
+		for salt := 0; len(t.spec.Name) > limit || users[t.spec.Name] > 1 || taken[t.spec.Name]; salt++ {
+			sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", t.link.Name, t.name, salt))
+			t.spec.Name = fmt.Sprintf("%s_%x", plain[:min(len(plain), limit-9)], sum[:4])
+		}
+		taken[t.spec.Name] = true
+	}
+}
+
+func portable(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '-' || '0' <= r && r <= '9' || 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' {
+			return r
+		}
+		return '_'
+	}, name)
+}
