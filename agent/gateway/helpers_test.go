@@ -20,8 +20,8 @@ const chatPath = "/v1/chat/completions"
 
 var look = tool.Func("look", "Look.", func(context.Context, struct{}) (string, error) { return "seen", nil }, tool.ReadOnly())
 
-func agentOn(p provider.Provider, middleware ...agent.Middleware) agent.Agent {
-	return agent.Chain(agent.Step(p, agent.WithTools(look)), append(middleware, agent.Loop(2))...)
+func agentOn(p provider.Provider) agent.Agent {
+	return agent.Chain(agent.Step(p, agent.WithTools(look)), agent.Loop(2))
 }
 
 // after returns an agent that echoes its request once wait has returned.
