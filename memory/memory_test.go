@@ -68,7 +68,7 @@ func run(ctx context.Context, t *testing.T, prompt string, replies ...providerte
 func TestDetection(t *testing.T) {
 	for _, said := range []string{
 		"No, usa const en vez de var", "No utilices var", "Eso está mal. Usa pnpm.", "En realidad es así", "Debería ser snake_case",
-		"El comando correcto es pnpm, no npm", "Así no", "No funciona así", "NUNCA pongas secrets en código", "No, use main.go",
+		"El gestor correcto es pnpm, no npm", "Así no", "No funciona así", "NUNCA pongas secrets en código", "No, use main.go",
 		"That’s wrong. Use pnpm.", "Actually, tests are in spec/", "It should be camelCase", "That's not how we log", "Don't use var",
 	} {
 		ctx, _ := project(t)

@@ -51,7 +51,7 @@ func project(t *testing.T, content tree) (context.Context, *workspace.Workspace,
 func savedForms(clean string) []string {
 	crlf := strings.ReplaceAll(clean, "\n", "\r\n")
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(crlf)
-	return []string{clean, crlf, "\ufeff" + clean, wide, "\n" + clean}
+	return []string{clean, crlf, "\ufeff" + clean, wide, "\n" + clean, strings.ReplaceAll(clean, "\n", "\r")}
 }
 
 func TestInstructions(t *testing.T) {

@@ -68,7 +68,7 @@ func Decode(data []byte) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("it is not text (%w): save it as UTF-8", err)
 	}
-	return content, nil
+	return strings.ReplaceAll(content, "\r", "\n"), nil
 }
 
 // Line returns s as one printable line.

@@ -22,6 +22,7 @@ import (
 
 func TestMain(m *testing.M) {
 	if os.Getenv("BE_A_SERVER") != "" {
+		fmt.Println("[INFO] starting\n" + `{"level":"info"}` + "\n" + strings.Repeat("x", 9000))
 		_ = exec.Command("sleep", "60").Start() // a child that Close must end too
 		_ = newServer(new(atomic.Int32), "env", "crash").Run(context.Background(), &sdk.StdioTransport{})
 		return

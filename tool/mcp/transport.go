@@ -1,8 +1,11 @@
 package mcp
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -97,7 +100,34 @@ func (s Server) overStdio() (*wire, error) {
 		cut()
 		return nil, fmt.Errorf("start it: %w", err)
 	}
-	return &wire{&sdk.IOTransport{Reader: replies, Writer: requests}, cut, func() string { return authored.Line(stderr.String()) }}, nil
+	return &wire{&sdk.IOTransport{Reader: &messages{Closer: replies, from: bufio.NewReader(replies)}, Writer: requests}, cut, func() string { return authored.Line(stderr.String()) }}, nil
+}
+
+// messages passes on the lines that hold a JSON object. Many servers also print banners and logs, which would end the session.
+type messages struct {
+	io.Closer
+	from          *bufio.Reader
+	pending       []byte
+	midLine, keep bool
+}
+
+func (m *messages) Read(p []byte) (int, error) {
+	for len(m.pending) == 0 {
+		piece, err := m.from.ReadSlice('\n')
+		if len(piece) == 0 {
+			return 0, err
+		}
+		if !m.midLine {
+			piece = bytes.TrimLeft(piece, "\ufeff \t")
+			m.keep = bytes.HasPrefix(piece, []byte("{")) && (err != nil || bytes.Contains(piece, []byte(`"jsonrpc"`)))
+		}
+		if m.midLine = err != nil; m.keep {
+			m.pending = piece
+		}
+	}
+	n := copy(p, m.pending)
+	m.pending = m.pending[n:]
+	return n, nil
 }
 
 func (s Server) overHTTP() (*wire, error) {

@@ -34,7 +34,7 @@ func Example() {
 }
 
 func serving(body string) http.HandlerFunc {
-	return func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, body) }
+	return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }
 }
 
 // A network leads every dial to one test server, whatever the address, and records what was asked for.
@@ -129,7 +129,7 @@ func TestLimits(t *testing.T) {
 			http.Redirect(w, r, "/loop", http.StatusFound)
 			return
 		case "/stall":
-			io.WriteString(w, "start")
+			fmt.Fprint(w, "start")
 			w.(http.Flusher).Flush()
 			<-r.Context().Done()
 			return
@@ -166,7 +166,7 @@ func TestContent(t *testing.T) {
 			if body[0] == '<' {
 				w.Header().Set("Content-Type", "text/html")
 			}
-			io.WriteString(w, body)
+			fmt.Fprint(w, body)
 		}).fetch("http://site.test"), want)
 	}
 	has(t, newNetwork(t, http.NotFound).fetch("http://site.test"), "error: http://site.test answered 404")
@@ -176,7 +176,7 @@ func TestSearch(t *testing.T) {
 	is := is.New(t)
 	is.Equal(newNetwork(t, func(w http.ResponseWriter, r *http.Request) {
 		is.Equal(r.FormValue("q"), "a&b=c")
-		io.WriteString(w, `<a class="result__a" href="/y.js?ad=1">Ad</a><a class="result__snippet">Buy</a>
+		_, _ = io.WriteString(w, `<a class="result__a" href="/y.js?ad=1">Ad</a><a class="result__snippet">Buy</a>
 			<a class="result__a" href="//duckduckgo.com/l/?uddg=https%3A%2F%2Fgo.dev%2F&rut=1">The <b>Go</b> site</a><a class="result__snippet">Docs</a>`)
 	}).search(), "1. The Go site\nhttps://go.dev/\nDocs")
 	is.Equal(newNetwork(t, serving(`<div class="no-results">`)).search(), "No results.")
@@ -184,7 +184,7 @@ func TestSearch(t *testing.T) {
 
 	is.Equal(newNetwork(t, func(w http.ResponseWriter, r *http.Request) {
 		is.Equal(r.Header.Get("Authorization"), "Bearer k")
-		io.WriteString(w, `{"results":[{"title":"Go","url":"https://go.dev/","content":"Docs"}]}`)
+		fmt.Fprint(w, `{"results":[{"title":"Go","url":"https://go.dev/","content":"Docs"}]}`)
 	}).search(web.WithTavily("k")), "1. Go\nhttps://go.dev/\nDocs")
 	has(t, newNetwork(t, serving("{}")).search(web.WithTavily("k")), "not recognised")
 	has(t, newNetwork(t, http.RedirectHandler("/x", http.StatusTemporaryRedirect).ServeHTTP).search(web.WithTavily("k")), "no other address")
