@@ -12,6 +12,7 @@ import (
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/skill"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/files"
 	"github.com/architect-sdk/architect/tool/search"
@@ -41,9 +42,15 @@ func New(p Provider, options ...Option) (Agent, error) {
 	if p == nil {
 		return nil, errors.New("architect.New needs a provider")
 	}
-	s := &settings{retries: 2, resultTokens: 8000, tree: repomap.Prompt()}
+	s := &settings{retries: 2, resultTokens: 8000, tree: repomap.Prompt(), skills: skill.New()}
 	for _, option := range options {
 		option(s)
+	}
+	if !s.usesWorkspace {
+		s.tree, s.skills = nil, nil
+	}
+	if s.skills != nil {
+		s.tools, s.hooks = append(s.tools, s.skills.Tool()), append(s.hooks, s.skills)
 	}
 	if s.retries > 0 {
 		p = provider.Retry(p, s.retries)
@@ -67,7 +74,7 @@ func New(p Provider, options ...Option) (Agent, error) {
 		}
 	}
 
-	step := agent.Step(p, slices.Concat([]agent.StepOption{agent.WithPrompt(s.prompt(profile)...), agent.WithTools(tools...)}, s.stepOptions)...)
+	step := agent.Step(p, slices.Concat([]agent.StepOption{agent.WithPrompt(s.prompt(profile, tools)...), agent.WithTools(tools...)}, s.stepOptions)...)
 	a.chain = agent.Chain(step, slices.Concat(
 		s.budget,
 		s.aroundRun,
@@ -114,9 +121,15 @@ func (s *settings) guardrailsFor(profile agent.Profile) []Guardrail {
 	return guardrails
 }
 
-func (s *settings) prompt(profile agent.Profile) []agent.Prompt {
-	sections := append([]agent.Prompt{fixed(profile.Prompt)}, s.sections...)
-	if s.usesWorkspace && s.tree != nil {
+func (s *settings) prompt(profile agent.Profile, tools []Tool) (sections []agent.Prompt) {
+	if s.usesWorkspace {
+		sections = append(sections, skill.Instructions)
+	}
+	sections = append(append(sections, fixed(profile.Prompt)), s.sections...)
+	if s.skills != nil && slices.ContainsFunc(tools, func(t Tool) bool { return t.Spec().Name == "load_skill" }) {
+		sections = append(sections, s.skills.Prompt)
+	}
+	if s.tree != nil {
 		sections = append(sections, s.tree)
 	}
 	return sections

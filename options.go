@@ -7,6 +7,8 @@ import (
 	"github.com/architect-sdk/architect/context/compact"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/memory"
+	"github.com/architect-sdk/architect/skill"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -19,6 +21,7 @@ type settings struct {
 	workspaceOptions []workspace.Option
 	dryRun           bool
 	tree             agent.Prompt
+	skills           *skill.Library
 
 	profile     *agent.Profile
 	maxSteps    *int
@@ -54,6 +57,17 @@ func WithDryRun() Option { return func(s *settings) { s.dryRun = true } }
 
 // WithProjectTree replaces the project tree, as with one from repomap.Prompt that has options. Nil leaves it out.
 func WithProjectTree(tree agent.Prompt) Option { return func(s *settings) { s.tree = tree } }
+
+// WithSkills replaces the workspace's skill library, as with one that has a home folder. Nil leaves out skills and
+// nested instructions.
+func WithSkills(library *skill.Library) Option { return func(s *settings) { s.skills = library } }
+
+// WithMemory gives the agent notes that last from one session to the next, and the tools to keep them.
+func WithMemory(m *memory.Memory) Option {
+	return func(s *settings) {
+		s.tools, s.hooks, s.sections = append(s.tools, m.Tools()...), append(s.hooks, m), append(s.sections, m.Prompt)
+	}
+}
 
 // WithProfile gives the agent a role, such as [agent.Review]. The default is [agent.Build], except that it never asks.
 func WithProfile(profile agent.Profile) Option { return func(s *settings) { s.profile = &profile } }

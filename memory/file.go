@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/internal/authored"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -92,6 +93,9 @@ func (s *fileStore) Add(ctx context.Context, note Note) error {
 	}
 	if ws.IsDryRun() {
 		return errDryRun
+	}
+	if guard.Protected(ctx)(name) || ws.IsReadOnly(name) {
+		return fmt.Errorf("%s is protected", name)
 	}
 	root, err := os.OpenRoot(ws.Dir())
 	if err != nil {

@@ -16,10 +16,9 @@ import (
 
 // approvals asks the person about calls, or refuses them at once if there is nobody.
 type approvals struct {
-	out    *stream
+	*app
 	person console // nil if there is no terminal
 	mode   guard.Mode
-	quit   func() // ends the run
 
 	mu     sync.Mutex
 	always map[string]bool
@@ -69,7 +68,7 @@ func (p *approvals) refuseUnattended(action guard.Action) error {
 		p.missed = true
 	}
 	if command := action.Effect.Command; command != nil && action.Effect.Confirm != "" {
-		p.out.line(yellow, "refused with no terminal to ask on: %s (--allow-dangerous with --mode yolo would run it)", clip(command.Line, subjectShown))
+		p.stderr.line(yellow, "refused with no terminal to ask on: %s (--allow-dangerous with --mode yolo would run it)", clip(command.Line, subjectShown))
 	}
 	return errors.New("it needs the user's approval, and nobody is there to give it. Do what you can without it, and say what is left")
 }
@@ -83,25 +82,25 @@ func alwaysScope(action guard.Action) (scope, label string) {
 }
 
 func (p *approvals) show(action guard.Action, why guard.Verdict) {
-	p.out.line(bold, "%s needs approval (%s)", action.Call.Name, why.Reason)
+	p.stderr.line(bold, "%s needs approval (%s)", action.Call.Name, why.Reason)
 	switch effect := action.Effect; {
 	case effect.Command != nil:
 		p.showCommand(effect.Command)
 	case len(effect.Changes) > 0:
-		p.out.diff(workspace.FormatChanges(effect.Changes))
+		p.stderr.diff(workspace.FormatChanges(effect.Changes))
 	default:
-		p.out.line(plain, "%s", visible(string(action.Call.Args)))
+		p.stderr.line(plain, "%s", visible(string(action.Call.Args)))
 	}
 }
 
 func (p *approvals) showCommand(c *tool.Command) {
 	if c.Dir != "" && c.Dir != "." {
-		p.out.line(dim, "in %s", visible(c.Dir))
+		p.stderr.line(dim, "in %s", visible(c.Dir))
 	}
 	for _, pair := range c.Env {
-		p.out.line(dim, "with %s", visible(pair))
+		p.stderr.line(dim, "with %s", visible(pair))
 	}
-	p.out.line(yellow, "$ %s", visible(c.Line))
+	p.stderr.line(yellow, "$ %s", visible(c.Line))
 }
 
 // diff prints a unified diff in colour.

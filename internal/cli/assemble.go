@@ -103,7 +103,7 @@ func (r *rig) agent(profile agent.Profile, extra ...architect.Option) (architect
 	}
 	options := []architect.Option{
 		architect.WithGuardrails(r.guardrails...), architect.WithHooks(r.hooks...), architect.WithMiddleware(checks...),
-		architect.WithBudget(cfg.Costs.BudgetUSD, cost.WithPrices(r.models.prices), cost.WithWarning(cfg.Costs.WarnAtUSD)),
+		architect.WithBudget(cfg.Costs.BudgetUSD, cost.WithPrices(r.prices), cost.WithWarning(cfg.Costs.WarnAtUSD)),
 	}
 	if r.log != nil {
 		options = append(options, architect.WithHooks(r.log))
@@ -141,7 +141,8 @@ func (r *rig) assemble(profile agent.Profile, extra []architect.Option) (archite
 	}
 	options := []architect.Option{
 		architect.WithWorkspacePerRun(), architect.WithProfile(profile), architect.WithTools(r.tools...),
-		architect.WithProjectTree(r.projectTree()), architect.WithRetries(0), // each model has its own, below any failover
+		architect.WithSkills(r.skills), architect.WithProjectTree(r.projectTree()),
+		architect.WithRetries(0), // each model has its own, below any failover
 		architect.WithResultLimit(cfg.Context.MaxToolResultTokens), architect.WithCompaction(r.compaction()...),
 		architect.WithStepOptions(r.stepOptions()...),
 	}
@@ -156,7 +157,9 @@ func (r *rig) assemble(profile agent.Profile, extra []architect.Option) (archite
 		}
 		options = append(options, architect.WithTools(agent.AsTool(name, "Hand a task to the "+name+" agent. "+role.Description, sub)))
 	}
-	options = append(options, r.knowledge...)
+	if r.memory != nil {
+		options = append(options, architect.WithMemory(r.memory))
+	}
 	assembled, err := architect.New(model, append(options, extra...)...)
 	if err != nil {
 		return nil, usageError{err}

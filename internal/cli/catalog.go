@@ -44,7 +44,7 @@ func (a *app) modelsCommand() *cli.Command {
 	return &cli.Command{
 		Name: "models", Usage: "List the models whose price is known, in dollars a million tokens", ArgsUsage: "[FILTER]",
 		Action: a.action(func(_ context.Context, cmd *cli.Command) error {
-			prices, err := a.prices()
+			prices, err := a.loadPrices()
 			if err != nil {
 				return err
 			}

@@ -40,7 +40,7 @@ func (a *app) chat(ctx context.Context, cmd *cli.Command) (err error) {
 	if c.rig, err = a.rig(ctx, person); err != nil {
 		return err
 	}
-	c.asker = &approvals{out: a.stderr, person: person, mode: a.profile().Mode}
+	c.asker = &approvals{app: a, person: person, mode: a.profile().Mode}
 	if err := c.rebuild(); err != nil {
 		return err
 	}
@@ -133,13 +133,13 @@ func (c *chat) turn(ctx context.Context) error {
 	return err
 }
 
-func (c *chat) spent() *costs { return costsOf(c.models.prices.Total(c.session.Spend())) }
+func (c *chat) spent() *costs { return costsOf(c.prices.Total(c.session.Spend())) }
 
 // attend does work while it listens: a message steers the run, Ctrl+C cancels it, and a command waits its turn.
 func (c *chat) attend(ctx context.Context, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c.asker.quit = cancel
+	c.quit = cancel
 	if !c.typed {
 		return work(ctx)
 	}

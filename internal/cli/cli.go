@@ -37,6 +37,8 @@ type app struct {
 	keyFlag        string
 	keys           *keyring
 	cleanups       []func()
+	// quit ends the run under way, for a person who is being asked something.
+	quit func()
 }
 
 // Main runs the command line in args, and returns the exit code.
@@ -82,6 +84,7 @@ func (a *app) commands() []*cli.Command {
 		a.runCommand(), a.chatCommand(), a.sessionsCommand(),
 		a.undoCommand(), a.rewindCommand(), a.checkpointsCommand(),
 		a.agentsCommand(), a.toolsCommand(), a.modelsCommand(), a.providersCommand(), a.routeCommand(),
+		a.skillCommand(), a.pluginsCommand(),
 		a.serveCommand(), a.keysCommand(), a.mcpCommand(), a.scheduleCommand(),
 		a.authCommand(), a.validateCommand(), a.doctorCommand(), a.updateCommand(),
 	}

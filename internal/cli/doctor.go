@@ -12,6 +12,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/tool/mcp"
 )
 
 func (a *app) doctorCommand() *cli.Command {
@@ -52,7 +53,15 @@ func (a *app) doctor(ctx context.Context, _ *cli.Command) error {
 		detail, err := check.run()
 		report(check.what, detail, err)
 	}
-	a.checkServers(ctx, report)
+	for _, server := range a.mcpServers() {
+		client, faults := mcp.Connect(ctx, server)
+		if len(faults) > 0 {
+			report("mcp", "", faults[0])
+		} else {
+			report("mcp", fmt.Sprintf("%s, with %d tools", server.Name, len(client.Tools())), nil)
+		}
+		client.Close()
+	}
 	if failed > 0 {
 		return fmt.Errorf("%d of the checks failed", failed)
 	}

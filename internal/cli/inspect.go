@@ -55,7 +55,7 @@ func (a *app) toolsCommand() *cli.Command {
 				return err
 			}
 			ctx = workspace.With(ctx, k.ws)
-			a.listTools(slices.DeleteFunc(a.profile().Select(slices.Concat(files.Tools(), search.Tools(), k.tools, k.knowledgeTools())), func(t tool.Tool) bool {
+			a.listTools(slices.DeleteFunc(a.profile().Select(k.allTools()), func(t tool.Tool) bool {
 				return t.Spec().Offered != nil && !t.Spec().Offered(ctx)
 			}))
 			if subagents := a.cfg.Agents[a.cfg.Run.Agent].Subagents; len(subagents) > 0 {
@@ -96,7 +96,7 @@ func (a *app) validateCommand() *cli.Command {
 // checkConfig finds the faults that loading leaves until a setting is used.
 func (a *app) checkConfig(ctx context.Context) error {
 	_, _, modelErr := a.namedModel()
-	_, pricesErr := a.prices()
+	_, pricesErr := a.loadPrices()
 	_, _, rulesErr := a.rules()
 	faults := []error{modelErr, pricesErr, rulesErr, a.cfg.CheckRunnable(), a.checkToolNames(func() []tool.Tool { return a.pluginTools(ctx) })}
 	others := map[string]string{"evaluation.model": a.cfg.Evaluation.Model}
@@ -120,12 +120,16 @@ func (a *app) checkConfig(ctx context.Context) error {
 // optionalTools are the built-in tools that a setting or a project turns on.
 var optionalTools = []string{"run_command", "web_search", "fetch_page", "load_skill", "remember", "recall", "ask_user", "write_todos"}
 
+func builtInToolNames() []string {
+	return append(toolNames(slices.Concat(files.Tools(), search.Tools())), optionalTools...)
+}
+
 // checkToolNames asks for the plugins' tools only if some name is not a built-in one.
 func (a *app) checkToolNames(plugins func() []tool.Tool) error {
 	if len(a.cfg.Agents) == 0 {
 		return nil
 	}
-	known := append(toolNames(slices.Concat(files.Tools(), search.Tools())), optionalTools...)
+	known := builtInToolNames()
 	if a.cfg.CheckToolNames(known) == nil || !a.cfg.Plugins.Enabled {
 		return nil
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"net"
-	"path/filepath"
 	"slices"
 
 	"github.com/urfave/cli/v3"
@@ -12,9 +11,6 @@ import (
 	"github.com/architect-sdk/architect/agent/store"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/skill"
-	"github.com/architect-sdk/architect/tool/files"
-	"github.com/architect-sdk/architect/tool/search"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -105,7 +101,7 @@ func (a *app) mcpServer(ctx context.Context, k *toolkit, log hook.Hook, options 
 	if a.cfg.Run.MCPWrite {
 		options = append(options, mcpserver.WithWrite())
 	}
-	server, err := mcpserver.New(a.profile().Select(slices.Concat(files.Tools(), search.Tools(), k.tools, k.knowledgeTools())), options...)
+	server, err := mcpserver.New(a.profile().Select(k.allTools()), options...)
 	if err != nil {
 		return nil, usageError{err}
 	}
@@ -113,11 +109,8 @@ func (a *app) mcpServer(ctx context.Context, k *toolkit, log hook.Hook, options 
 }
 
 func (a *app) skillPrompts(ctx context.Context, k *toolkit) (prompts []mcpserver.Prompt) {
-	if !a.cfg.Skills.AutoDiscover {
-		return nil
-	}
 	ctx = guard.With(workspace.With(hook.With(ctx, a.serverWarnings()), k.ws), k.guardrails...)
-	for _, s := range skill.New(skill.WithHome(filepath.Join(a.cfg.Home, "skills"))).List(ctx) {
+	for _, s := range k.skills.List(ctx) {
 		prompts = append(prompts, mcpserver.Prompt{Name: s.Name, Description: s.Description, Text: a.secrets.mask(s.Body)})
 	}
 	return prompts

@@ -29,11 +29,11 @@ func (a *app) models() (*models, error) {
 	if err != nil {
 		return nil, err
 	}
-	prices, err := a.prices()
+	prices, err := a.loadPrices()
 	return &models{keyring: keys, prices: prices}, err
 }
 
-func (a *app) prices() (cost.Prices, error) {
+func (a *app) loadPrices() (cost.Prices, error) {
 	file := a.cfg.Costs.PricesFile
 	if file == "" {
 		return nil, nil

@@ -3,14 +3,11 @@ package cli
 import (
 	"context"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/tool/files"
 	"github.com/architect-sdk/architect/tool/plugin"
-	"github.com/architect-sdk/architect/tool/search"
 )
 
 func (a *app) pluginsCommand() *cli.Command {
@@ -39,7 +36,7 @@ func (a *app) pluginsCommand() *cli.Command {
 func (a *app) pluginConfig() plugin.Config {
 	return plugin.Config{
 		Dir: filepath.Join(a.cfg.Home, "plugins"), Paths: a.cfg.Plugins.Paths,
-		Reserved: append(toolNames(slices.Concat(files.Tools(), search.Tools())), optionalTools...),
+		Reserved: builtInToolNames(),
 	}
 }
 

@@ -30,9 +30,10 @@ type progress struct {
 }
 
 func (a *app) progress(showText bool) *progress {
-	steps := !a.stderr.quiet && a.cfg.Logging.Level != "warn"
-	return &progress{out: a.stderr, showText: showText && steps, showSteps: steps}
+	return &progress{out: a.stderr, showText: showText && a.showsSteps(), showSteps: a.showsSteps()}
 }
+
+func (a *app) showsSteps() bool { return !a.stderr.quiet && a.cfg.Logging.Level != "warn" }
 
 func (p *progress) Handle(_ context.Context, e *hook.Event) error {
 	p.mu.Lock()

@@ -125,7 +125,8 @@ func (a *app) perform(ctx context.Context, t task, result *report) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	profile := a.profile()
-	asker := &approvals{out: a.stderr, person: t.person, mode: profile.Mode, quit: func() { cancel(errQuit) }}
+	a.quit = func() { cancel(errQuit) }
+	asker := &approvals{app: a, person: t.person, mode: profile.Mode}
 	options := append(t.options, architect.WithApprover(asker.approve), architect.WithHooks(&recorder{report: result, named: a.cfg.LLM.Model}))
 	if a.cfg.Sessions.Save {
 		options = append(options, architect.WithStore(a.sessions()))
@@ -146,7 +147,7 @@ func (a *app) perform(ctx context.Context, t task, result *report) error {
 
 	result.describe(session)
 	if a.cfg.Costs.Enabled {
-		result.Costs = costsOf(r.models.prices.Total(session.Spend()))
+		result.Costs = costsOf(r.prices.Total(session.Spend()))
 	}
 	if r.ws.IsDryRun() {
 		diff, diffErr := session.Diff()

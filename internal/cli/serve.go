@@ -98,7 +98,7 @@ func (a *app) servedAgent(ctx context.Context, write bool) (*rig, architect.Agen
 	if err != nil {
 		return nil, nil, err
 	}
-	nobody := &approvals{out: a.stderr, mode: guard.Yolo}
+	nobody := &approvals{app: a, mode: guard.Yolo}
 	options := []architect.Option{architect.WithApprover(nobody.approve), architect.WithHooks(a.serverWarnings())}
 	profile := a.profile()
 	if !write && !profile.ReadOnly {

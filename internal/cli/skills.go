@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/urfave/cli/v3"
 
@@ -41,7 +40,7 @@ func (a *app) showSkills(ctx context.Context, ws *workspace.Workspace, _ string)
 		return nil
 	}))
 	var rows [][]string
-	for _, s := range skill.New(skill.WithHome(filepath.Join(a.cfg.Home, "skills"))).List(ctx) {
+	for _, s := range a.skills().List(ctx) {
 		rows = append(rows, []string{s.Name, "[" + string(s.Source) + "]", s.Dir + "/", clip(s.Description, descriptionShown)})
 	}
 	if len(rows) == 0 {

@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/config"
+	"github.com/architect-sdk/architect/memory"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -104,7 +105,7 @@ func (c *chat) compactNow(ctx context.Context, _ string) error {
 		if c.cfg.Sessions.Save {
 			ctx = agent.WithStore(ctx, c.sessions())
 		}
-		return agent.Chain(summarise, cost.Budget(c.cfg.Costs.BudgetUSD, cost.WithPrices(c.models.prices))).Run(ctx, c.session)
+		return agent.Chain(summarise, cost.Budget(c.cfg.Costs.BudgetUSD, cost.WithPrices(c.prices))).Run(ctx, c.session)
 	})
 	if err == nil && c.session.Tokens() == before {
 		c.stdout.line(plain, "nothing to compact")
@@ -147,6 +148,19 @@ func (c *chat) resume(ctx context.Context, typed string) error {
 	c.session = session
 	c.stdout.line(plain, "%s", fmt.Sprintf("resumed %s, of %d messages\n%s", session.ID(), len(session.Messages()), clip(session.Answer(), failureShown)))
 	return nil
+}
+
+func (c *chat) showMemory(ctx context.Context, _ string) error {
+	notes, err := memory.File().Notes(workspace.With(ctx, c.ws))
+	for _, note := range notes {
+		c.stdout.line(plain, "- %s", note.Text)
+	}
+	if c.memory == nil {
+		c.stdout.line(dim, "memory is off: memory.enabled turns it on")
+	} else if len(notes) == 0 && err == nil {
+		c.stdout.line(plain, "no notes")
+	}
+	return err
 }
 
 func (c *chat) reset(context.Context, string) error {

@@ -1,0 +1,104 @@
+package repotest_test
+
+import (
+	"flag"
+	"fmt"
+	"go/importer"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/matryer/is"
+)
+
+const apiFile = root + "/docs/api.txt"
+
+var update = flag.Bool("update", false, "write docs/api.txt from the code")
+
+var positions = token.NewFileSet()
+
+// compiled imports packages from the compiler's export data.
+var compiled = sync.OnceValues(func() (types.Importer, error) {
+	out, err := goCommand(root, "list", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}", "./...", "./agent/postgres/...", "./agent/temporal/...")
+	files := map[string]string{}
+	for line := range strings.Lines(string(out)) {
+		path, file, _ := strings.Cut(strings.TrimSpace(line), " ")
+		files[path] = file
+	}
+	return importer.ForCompiler(positions, "gc", func(path string) (io.ReadCloser, error) { return os.Open(files[path]) }), err
+})
+
+func TestTheExportedAPIIsAsRecorded(t *testing.T) {
+	is := is.New(t)
+	imports, err := compiled()
+	is.NoErr(err)
+	var now []string
+	for _, p := range packages(t) {
+		if p.public() {
+			pkg, err := imports.Import(p.ImportPath)
+			is.NoErr(err)
+			for _, line := range describe(pkg) {
+				now = append(now, strings.Replace(p.path(), ".", "architect", 1)+": "+line)
+			}
+		}
+	}
+	slices.Sort(now)
+	if *update {
+		is.NoErr(os.WriteFile(apiFile, []byte(strings.Join(now, "\n")+"\n"), 0o644))
+	}
+	data, err := os.ReadFile(apiFile)
+	is.NoErr(err)
+	recorded := strings.Split(strings.TrimSpace(string(data)), "\n")
+	for _, line := range recorded {
+		if !slices.Contains(now, line) {
+			t.Errorf("removed or changed, which breaks users (see CONTRIBUTING.md): %s", line)
+		}
+	}
+	for _, line := range now {
+		if !slices.Contains(recorded, line) {
+			t.Errorf("not recorded (go test ./internal/repotest -update): %s", line)
+		}
+	}
+}
+
+// describe gives one line for each exported name, field and method.
+func describe(pkg *types.Package) (lines []string) {
+	qualify := func(other *types.Package) string {
+		if other == pkg {
+			return ""
+		}
+		return other.Name()
+	}
+	for _, name := range pkg.Scope().Names() {
+		object := pkg.Scope().Lookup(name)
+		if !object.Exported() {
+			continue
+		}
+		line := types.ObjectString(object, qualify)
+		if constant, ok := object.(*types.Const); ok {
+			line += " = " + constant.Val().ExactString()
+		}
+		if named, ok := object.Type().(*types.Named); ok && named.Obj() == object {
+			if fields, ok := named.Underlying().(*types.Struct); ok {
+				line, _, _ = strings.Cut(line, "{")
+				for i := range fields.NumFields() {
+					if field := fields.Field(i); field.Exported() {
+						lines = append(lines, strings.TrimSpace(fmt.Sprintf("type %s, %s %s", name, types.ObjectString(field, qualify), fields.Tag(i))))
+					}
+				}
+			}
+			for method := range named.Methods() {
+				if method.Exported() {
+					lines = append(lines, types.ObjectString(method, qualify))
+				}
+			}
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}

@@ -1,0 +1,145 @@
+package repotest_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/matryer/is"
+)
+
+const (
+	module = "github.com/architect-sdk/architect"
+	root   = "../.."
+)
+
+type goPackage struct {
+	ImportPath, Name, Dir                              string
+	GoFiles, IgnoredGoFiles, TestGoFiles, XTestGoFiles []string
+	Imports, Deps                                      []string
+}
+
+// short is the package's path within the module, or "." for the root.
+func short(importPath string) (path string, ours bool) {
+	rest, ours := strings.CutPrefix(importPath+"/", module+"/")
+	return filepath.ToSlash(filepath.Clean(rest)), ours
+}
+
+func (p goPackage) path() string {
+	path, _ := short(p.ImportPath)
+	return path
+}
+
+func (p goPackage) public() bool {
+	return p.Name != "main" && !slices.Contains(strings.Split(p.path(), "/"), "internal")
+}
+
+func goCommand(dir string, args ...string) ([]byte, error) {
+	cmd := exec.Command("go", args...)
+	cmd.Dir, cmd.Stderr = dir, os.Stderr
+	return cmd.Output()
+}
+
+var listing = sync.OnceValues(func() ([]byte, error) {
+	return goCommand(root, "list", "-json=ImportPath,Name,Dir,GoFiles,IgnoredGoFiles,TestGoFiles,XTestGoFiles,Imports,Deps",
+		"./...", "./agent/postgres/...", "./agent/temporal/...")
+})
+
+func packages(t *testing.T) (all []goPackage) {
+	is := is.New(t)
+	out, err := listing()
+	is.NoErr(err)
+	for decoder := json.NewDecoder(bytes.NewReader(out)); decoder.More(); {
+		var p goPackage
+		is.NoErr(decoder.Decode(&p))
+		all = append(all, p)
+	}
+	return all
+}
+
+func TestCorePackagesImportOneWay(t *testing.T) {
+	layer := map[string]int{
+		"tool": 1, "tool/workspace": 2, "provider": 2, "guard": 3, "hook": 4, "agent": 5,
+		"eval": 6, "cost": 6, "skill": 6, "memory": 6, ".": 7, "internal/cli": 8, "cmd/architect": 9,
+	}
+	for _, p := range packages(t) {
+		for _, dep := range p.Deps {
+			path, ours := short(dep)
+			mine, core := layer[p.path()]
+			if !core && p.public() {
+				mine = layer["."]
+			}
+			if ours && mine > 0 && layer[path] >= mine {
+				t.Errorf("%s must not depend on %s", p.path(), path)
+			}
+		}
+	}
+}
+
+func TestTheCLIAndExamplesUseThePublicAPI(t *testing.T) {
+	// These know nothing of agents: they decode text, match globs and write files.
+	plumbing := []string{"internal/config", "internal/text", "internal/globs", "internal/atomicfile"}
+	for _, p := range packages(t) {
+		for _, imported := range p.Imports {
+			path, ours := short(imported)
+			isCLI := p.path() == "internal/cli" || p.path() == "internal/config"
+			if ours && strings.HasPrefix(path, "internal/") && (strings.HasPrefix(p.path(), "examples/") || isCLI && !slices.Contains(plumbing, path)) {
+				t.Errorf("%s imports %s", p.path(), path)
+			}
+		}
+	}
+}
+
+func TestTheRootPackageLinksNoVendorCode(t *testing.T) {
+	all := packages(t)
+	for _, dep := range all[slices.IndexFunc(all, func(p goPackage) bool { return p.ImportPath == module })].Deps {
+		for _, vendor := range []string{"openai", "anthropic", "genai", "gemini", "ollama", "langchain", "modelcontextprotocol", "temporal", "pgx", "opentelemetry"} {
+			if strings.Contains(dep, vendor) {
+				t.Errorf("the root package links %s", dep)
+			}
+		}
+	}
+}
+
+func TestLibraryCodeLeavesTheProcessAlone(t *testing.T) {
+	for _, p := range packages(t) {
+		for _, name := range p.GoFiles {
+			source, err := os.ReadFile(filepath.Join(p.Dir, name))
+			is.New(t).NoErr(err)
+			for line := range strings.Lines(string(source)) {
+				for _, banned := range []string{"func init()", "os.Exit(", "os.Chdir(", "os.Setenv(", "signal.Notify", "os.Stdout", "fmt.Print", "log.Fatal"} {
+					if p.Name != "main" && strings.Contains(line, banned) && !strings.HasPrefix(line, "//") {
+						t.Errorf("%s/%s uses %s", p.path(), name, banned)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestEveryPublicPackageHasARunnableExample(t *testing.T) {
+	for _, p := range packages(t) {
+		var tests []byte
+		for _, name := range slices.Concat(p.TestGoFiles, p.XTestGoFiles) {
+			source, err := os.ReadFile(filepath.Join(p.Dir, name))
+			is.New(t).NoErr(err)
+			tests = append(tests, source...)
+		}
+		if p.public() && !(bytes.Contains(tests, []byte("\nfunc Example")) && bytes.Contains(tests, []byte("// Output:"))) {
+			t.Errorf("%s has no Example with an Output", p.path())
+		}
+	}
+}
+
+func TestTheMinimalExampleIsMinimal(t *testing.T) {
+	is := is.New(t)
+	source, err := os.ReadFile(root + "/examples/minimal/main.go")
+	is.NoErr(err)
+	is.True(len(strings.FieldsFunc(string(source), func(r rune) bool { return r == '\n' })) <= 22)
+}
