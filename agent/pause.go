@@ -137,7 +137,7 @@ func (a *attempt) seekApproval(ctx context.Context, why guard.Verdict, held held
 		return nil // approved before its sub-agent began
 	}
 	action := guard.Action{Call: a.call, Effect: a.effect}
-	if held.Ruling != nil && held.Pause.ID == digest(action) {
+	if held.Ruling != nil && held.Pause.ID == a.digest(action) {
 		return nil
 	}
 	if approve := guard.ApproverFrom(ctx); approve != nil {
@@ -146,7 +146,7 @@ func (a *attempt) seekApproval(ctx context.Context, why guard.Verdict, held held
 		}
 		return nil
 	}
-	pause := &Pause{ID: digest(action), Call: a.call, Effect: a.effect, Reason: why.String()}
+	pause := &Pause{ID: a.digest(action), Call: a.call, Effect: a.effect, Reason: why.String()}
 	a.session().hold(flight{CallID: a.call.ID, Pause: pause})
 	return pause
 }
@@ -155,8 +155,12 @@ func declined(reason string) string {
 	return strings.TrimSpace("Not run: it was not approved. " + reason)
 }
 
-func digest(action guard.Action) string {
+// digest covers the session too, as two sub-agents can make the same call under the same id.
+func (a *attempt) digest(action guard.Action) string {
 	hash := sha256.New()
+	if a.run != nil {
+		hash.Write([]byte(a.run.Session))
+	}
 	_ = json.NewEncoder(hash).Encode(action) // the arguments are known to be JSON
 	return hex.EncodeToString(hash.Sum(nil)[:16])
 }
