@@ -21,11 +21,14 @@ import (
 const (
 	extension = ".jsonl"
 	longestID = 64
+	maxSize = 1 << 30 // a session is loaded whole
 )
+
+var errTooLarge = errors.New("a session may take at most 1 GB: begin a new one")
 
 // Files returns a store that keeps each session in dir as ID.jsonl, one [agent.Record] a line, readable by the
 // current user only. Lines are only appended, so a crash can tear the last one at most, and that one is then ignored.
-// The folder is made at the first save.
+// A session may take 1 GB. The folder is made at the first save.
 func Files(dir string) Store { return &files{dir: dir, held: map[string]*log{}} }
 
 type files struct {
@@ -99,6 +102,9 @@ func (f *files) Load(_ context.Context, id string) (*agent.Session, error) {
 		return nil, err
 	}
 	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > maxSize {
+		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
+	}
 	return agent.Restore(func(yield func(*agent.Record, error) bool) {
 		count := 0
 		for line, err := range wholeLines(file) {

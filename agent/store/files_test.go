@@ -67,6 +67,15 @@ func TestSessionsArePrivate(t *testing.T) {
 	}
 }
 
+func TestASessionPastTheLimitIsRefusedUnread(t *testing.T) {
+	is, dir := is.New(t), t.TempDir()
+	path := filepath.Join(dir, "big.jsonl")
+	is.NoErr(os.WriteFile(path, []byte("{}\n"), 0o600))
+	is.NoErr(os.Truncate(path, 1<<30+1))
+	_, err := store.Files(dir).Load(t.Context(), "big")
+	is.True(strings.Contains(err.Error(), "at most 1 GB"))
+}
+
 func TestFind(t *testing.T) {
 	is := is.New(t)
 	files := store.Files(t.TempDir())

@@ -40,6 +40,9 @@ func (l *log) append(record *agent.Record) error {
 	if record.Seq != l.records {
 		return agent.ErrStale
 	}
+	if l.size+int64(len(line)) >= maxSize {
+		return errTooLarge
+	}
 	n, err := l.file.WriteAt(append(line, '\n'), l.size)
 	if err == nil && record.Critical {
 		err = l.file.Sync()

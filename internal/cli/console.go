@@ -110,6 +110,7 @@ func (e *editor) question(ctx context.Context, read func(*term.Terminal) (string
 	case e.yield <- answered:
 	}
 	e.out.endLine()
+	defer e.out.hold()()
 	restore, err := e.raw()
 	if err != nil {
 		return "", err

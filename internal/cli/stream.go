@@ -83,6 +83,21 @@ func (s *stream) divert(to io.Writer) (undo func()) {
 	return func() { s.divert(before) }
 }
 
+// hold keeps back what is written until release, so that it does not land in the middle of a question.
+func (s *stream) hold() (release func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var held bytes.Buffer
+	before := s.to
+	s.to = &held
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.to = before
+		_, _ = held.WriteTo(before) // dropped as in print
+	}
+}
+
 // clean is gentler with a file or a pipe, where carriage returns and direction marks may be part of an answer.
 func (s *stream) clean(content string) string {
 	if s.terminal {
