@@ -78,11 +78,11 @@ func (c *Client) Start(ctx context.Context, tenant string, session *agent.Sessio
 }
 
 func (c *Client) running(ctx context.Context, session string) (bool, error) {
-	described, err := c.temporal.DescribeWorkflowExecution(ctx, workflowID(session), "")
+	described, err := c.temporal.DescribeWorkflow(ctx, workflowID(session), "")
 	if _, ok := errors.AsType[*serviceerror.NotFound](err); ok {
 		return false, nil
 	}
-	return described.GetWorkflowExecutionInfo().GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING, err
+	return err == nil && described.Status == enums.WORKFLOW_EXECUTION_STATUS_RUNNING, err
 }
 
 // Wait waits, through any pauses, for a session's run to end, and returns the session even with an error if it can.

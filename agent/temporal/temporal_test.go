@@ -158,7 +158,7 @@ func TestACancelledRunCanBeTakenUpAgain(t *testing.T) {
 		w.is.True(errors.Is(err, context.Canceled))
 		w.is.NoErr(w.runs.Start(w.ctx, "", s))
 	}
-	w.awaitPause(id)
+	w.is.Equal(w.awaitPause(id).Call.Name, "act")
 	cancelAndRestart()
 	w.is.NoErr(w.runs.Approve(w.ctx, id, w.awaitPause(id).ID))
 	<-reached
