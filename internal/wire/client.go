@@ -145,7 +145,7 @@ func (c *Client) post(ctx context.Context, endpoint *url.URL, body []byte, decod
 		text, _ := io.ReadAll(io.LimitReader(reader, maxErrorBytes)) // the status says enough if the body is cut
 		return c.rejection(response.StatusCode, response.Header, text)
 	}
-	err = readEvents(reader, decoder.Decode)
+	err = readEvents(reader, decoder)
 	if reported, ok := errors.AsType[ErrorEvent](err); ok {
 		return c.rejection(0, nil, reported)
 	}
@@ -161,6 +161,9 @@ func (c *Client) post(ctx context.Context, endpoint *url.URL, body []byte, decod
 func (c *Client) broken(ctx context.Context, err error) error {
 	if errors.Is(context.Cause(ctx), errSilent) {
 		return c.Fail(provider.ErrTimeout, fmt.Sprintf("%s sent nothing for %s", c.base.Host, c.Timeout))
+	}
+	if errors.Is(err, errStalled) {
+		return c.Fail(provider.ErrTimeout, fmt.Sprintf("%s sent only keep-alives for %s", c.base.Host, keepAliveTimeouts*c.Timeout))
 	}
 	fault := provider.ErrUnavailable
 	if failed, ok := errors.AsType[*url.Error](err); ok {

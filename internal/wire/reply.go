@@ -40,7 +40,7 @@ const (
 
 // Conclude turns a reply, and the error that ended it if there was one, into a response or an error.
 func (c *Client) Conclude(request *provider.Request, reply Reply, err error) (*provider.Response, error) {
-	promisedCalls := reply.Reason == "tool_calls" || reply.Reason == "tool_use"
+	promisedCalls := slices.Contains([]string{"tool_calls", "tool_use", "function_call"}, strings.ToLower(reply.Reason))
 	if reply.Ending == Complete && promisedCalls && len(provider.Message{Parts: reply.Parts}.Calls()) == 0 {
 		reply.Ending, reply.Reason = Failed, reply.Reason+" but held none" // its text only leads up to calls that were lost
 	}
@@ -79,10 +79,13 @@ func substantial(part tool.Part) bool {
 	return part.Reasoning == nil && (part.Call != nil || part.Image != nil || part.Result != nil || strings.TrimSpace(part.Text) != "")
 }
 
-// plausible keeps a server's negative figures from refunding a budget.
+// MostTokens bounds a count of tokens, far above any call and far below what would overflow its price.
+const MostTokens = 1e9
+
+// plausible keeps a server's negative or overflowing figures from refunding a budget.
 func plausible(u provider.Usage) provider.Usage {
 	for _, count := range []*int{&u.Input, &u.CacheRead, &u.CacheWrite, &u.Output, &u.Reasoning} {
-		*count = max(*count, 0)
+		*count = min(max(*count, 0), MostTokens)
 	}
 	if u.Input < u.CacheRead+u.CacheWrite { // a proxy that counts cached tokens beside the input
 		u.Input += u.CacheRead + u.CacheWrite

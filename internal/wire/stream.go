@@ -15,6 +15,8 @@ const (
 	// A stream frames each token in a few hundred bytes, so this allows for the longest replies that models give.
 	maxReplyBytes = 64 << 20
 	maxErrorBytes = 64 << 10
+	// Keep-alives may cover a model that thinks at length, but a gateway also sends them for one that has hung.
+	keepAliveTimeouts = 5
 )
 
 var (
@@ -22,16 +24,19 @@ var (
 	ErrFinished = errors.New("the reply is finished")
 
 	errSilent   = errors.New("the server fell silent")
+	errStalled  = errors.New("the server sent only keep-alives")
+	errNoEvents = errors.New("the reply is neither JSON nor an event stream: check the base URL")
 	errTooLarge = fmt.Errorf("the reply is larger than %d MB", maxReplyBytes>>20)
 )
 
-// A watchedReader gives up on a body that falls silent or never ends.
+// A watchedReader gives up on a body that falls silent, stalls or never ends.
 // Only time spent waiting for the server counts, so a slow listener causes no timeout.
 type watchedReader struct {
 	body     io.Reader
 	patience time.Duration
 	cancel   context.CancelCauseFunc
 	total    int
+	waited   time.Duration // since the last event that was not a keep-alive
 }
 
 func (r *watchedReader) watch() (stop func() bool) {
@@ -45,9 +50,13 @@ func (r *watchedReader) Read(p []byte) (int, error) {
 	if r.total > maxReplyBytes {
 		return 0, errTooLarge
 	}
+	if r.patience > 0 && r.waited/keepAliveTimeouts >= r.patience {
+		return 0, errStalled
+	}
 	defer r.watch()()
+	began := time.Now()
 	n, err := r.body.Read(p)
-	r.total += n
+	r.total, r.waited = r.total+n, r.waited+time.Since(began)
 	return n, err
 }
 
@@ -60,7 +69,11 @@ func (r *watchedReader) drain() {
 
 // readEvents passes on each value of a JSON body, or each event of a server-sent stream.
 // The first byte tells which it is, since servers mislabel replies and some ignore a request to stream.
-func readEvents(r io.Reader, decode func([]byte) error) error {
+func readEvents(r *watchedReader, decoder Decoder) error {
+	decode := func(data []byte) error {
+		r.waited = 0
+		return decoder.Decode(data)
+	}
 	body := bufio.NewReader(r)
 	for {
 		first, _, err := body.ReadRune()
@@ -98,22 +111,32 @@ func readValues(body io.Reader, decode func([]byte) error) error {
 func readSSE(body io.Reader, decode func([]byte) error) error {
 	lines := bufio.NewScanner(body)
 	lines.Buffer(nil, maxReplyBytes)
-	var data []byte
+	var data, name []byte
 	dispatch := func() error {
-		event := bytes.TrimSpace(data)
-		data = data[:0]
-		switch string(event) {
-		case "":
+		event, kind := bytes.TrimSpace(data), string(bytes.TrimSpace(name))
+		data, name = data[:0], name[:0]
+		switch {
+		case kind == "error":
+			_ = decode(event) // for any usage that it holds
+			return ErrorEvent(bytes.Clone(event))
+		case len(event) == 0, kind == "ping", kind == "keepalive":
 			return nil
-		case "[DONE]":
+		case string(event) == "[DONE]":
 			return ErrFinished
 		}
 		return decode(event)
 	}
+	framed := false
 	for lines.Scan() {
-		if more, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
-			data = append(append(data, more...), '\n')
-		} else if len(lines.Bytes()) == 0 {
+		field, value, found := bytes.Cut(lines.Bytes(), []byte(":"))
+		switch {
+		case string(field) == "data":
+			data, framed = append(append(data, value...), '\n'), true
+		case string(field) == "event":
+			name, framed = append(name[:0], value...), true
+		case len(field) == 0 && found: // a comment
+			framed = true
+		case len(field) == 0:
 			if err := dispatch(); err != nil {
 				return err
 			}
@@ -121,6 +144,9 @@ func readSSE(body io.Reader, decode func([]byte) error) error {
 	}
 	if err := lines.Err(); err != nil {
 		return err
+	}
+	if !framed {
+		return errNoEvents
 	}
 	return dispatch()
 }

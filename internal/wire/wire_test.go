@@ -139,6 +139,35 @@ func TestOnlySilenceTimesOut(t *testing.T) {
 	is.New(t).NoErr(err)
 }
 
+func TestKeepAlivesDoNotHoldACallForEver(t *testing.T) {
+	for _, beat := range []string{": PROCESSING\n\n", "\n", "event: ping\ndata: {}\n\n"} {
+		got := failure(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			for {
+				if _, err := io.WriteString(w, beat); err != nil || http.NewResponseController(w).Flush() != nil {
+					return
+				}
+				time.Sleep(time.Millisecond)
+			}
+		}, provider.WithTimeout(40*time.Millisecond)))
+		is.New(t).Equal(got.Fault, provider.ErrTimeout)
+	}
+}
+
+func TestFailuresBehindStatus200(t *testing.T) {
+	for body, want := range map[string]string{
+		word + "event: error\ndata: {\"message\":\"boom\"}\n\n" + end:      "unavailable: boom",
+		word + "event: error\ndata: boom\n\n" + end:                        "unavailable: boom",
+		`data: {"object":"error","message":"maximum context length is 9"}`: "larger than the model's window",
+		word + `data: {"choices":[{"finish_reason":"function_call"}]}`:     "but held none",
+		word + `data: {"choices":[{"finish_reason":"TOOL_CALLS"}]}`:        "but held none",
+		"<!doctype html>\n<title>Sign in</title>":                          "check the base URL",
+	} {
+		if got := reject(t, 200, body); !strings.Contains(got.Error(), want) {
+			t.Errorf("%q: got %v, want %q", body, got, want)
+		}
+	}
+}
+
 func TestAnEndlessReplyIsGivenUp(t *testing.T) {
 	filler := ":" + strings.Repeat("x", 32<<10) + "\n"
 	got := failure(t, serve(t, func(w http.ResponseWriter, _ *http.Request) {

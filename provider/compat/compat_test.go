@@ -166,6 +166,7 @@ func TestStreamedCalls(t *testing.T) {
 		" f {};  f {}":      {piece("", "f", `"{}"`), piece("", "f", `"{}"`)},
 		"k f {}; k g ":      {piece("k", "f", `"{}"`), piece("k", "g", `""`)},
 		`p f {"a":{"b":1}}`: {piece("p", "f", `"{\"a\":"`), piece("p", "f", `"{\"b\":1}}"`), piece("p", "f", `""`)},
+		"":                  {delta(`"content":"Done."`), piece("", "", `""`), delta(`"tool_calls":[{}]`)},
 		`p f {"a":1}`:       {piece("p", "f", `{"a":1}`)},
 		`p f {"a":"half`:    {piece("p", "f", `null`), piece("", "", `"{\"a\":\"half"`)},
 	} {
@@ -188,6 +189,10 @@ func TestUsage(t *testing.T) {
 		counts + `,"prompt_cache_hit_tokens":64}`:                      {Input: 100, Output: 10, CacheRead: 64},
 		`"x_groq":{` + counts + `}}`:                                   {Input: 100, Output: 10},
 		`"usage":{"prompt_tokens":5,"completion_tokens":-9,"cost":-3}`: {Input: 5},
+		`"usage":{"prompt_tokens":100.0,"completion_tokens":"10"}`:     {Input: 100, Output: 10},
+		`"usage":{"prompt_tokens":1e30,"completion_tokens":0}`:         {Input: 1e9},
+		`"usage":{"prompt_tokens":100}`:                                {Input: 100, Output: 8, Estimated: true},
+		`"usage":{"completion_tokens":10}`:                             {Input: wiretest.Request().EstimateTokens(), Output: 10, Estimated: true},
 		`"usage":null`:                                                 {},
 	} {
 		server := wiretest.Serve(t, wiretest.SSE(delta(`"content":"Hi."`), stop, "{"+fields+"}"))

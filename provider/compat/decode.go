@@ -14,6 +14,7 @@ import (
 // A chunk is an event of a stream, or a whole completion.
 type chunk struct {
 	Error   json.RawMessage `json:"error"`
+	Object  string          `json:"object"` // "error" for one of vLLM's, whose fields are not nested
 	Choices []choice        `json:"choices"`
 	Usage   *usage          `json:"usage"`
 	Groq    struct {
@@ -63,7 +64,7 @@ type decoder struct {
 	calls                    []*pendingCall
 	open                     map[int]*pendingCall
 	finish                   string
-	usage                    provider.Usage
+	usage                    usage
 }
 
 func (d *decoder) Decode(data []byte) error {
@@ -71,10 +72,10 @@ func (d *decoder) Decode(data []byte) error {
 	if err := json.Unmarshal(data, &event); err != nil {
 		return wire.Malformed(err)
 	}
-	if reported := cmp.Or(event.Usage, event.Groq.Usage); reported != nil {
-		d.usage = cmp.Or(reported.convert(), d.usage)
+	if reported := cmp.Or(event.Usage, event.Groq.Usage); reported != nil && reported.convert() != (provider.Usage{}) {
+		d.usage = *reported
 	}
-	if wire.Present(event.Error) {
+	if wire.Present(event.Error) || event.Object == "error" {
 		return wire.ErrorEvent(bytes.Clone(data))
 	}
 	if len(event.Choices) == 0 {
@@ -144,6 +145,9 @@ func (d *decoder) addCall(piece callDelta) {
 	if json.Unmarshal(piece.Function.Arguments, &args) != nil {
 		args = string(piece.Function.Arguments) // some servers send the object itself
 	}
+	if piece.ID == "" && piece.Function.Name == "" && args == "" {
+		return // some servers pad every event with an empty call
+	}
 	call := d.open[piece.Index]
 	if call == nil || call.endsAt(piece, args) {
 		call = &pendingCall{}
@@ -164,7 +168,7 @@ func (c *pendingCall) endsAt(piece callDelta, args string) bool {
 }
 
 func (d *decoder) Reply() wire.Reply {
-	reply := wire.Reply{Usage: d.usage, Reason: d.finish}
+	reply := wire.Reply{Reason: d.finish}
 	if d.reasoning.Len() > 0 || len(d.details) > 0 {
 		back := encode(opaque{AsContent: d.reasonedAsContent, Details: d.details.encode()})
 		reply.Parts = append(reply.Parts, tool.Part{Reasoning: &tool.Reasoning{Provider: d.maker, Text: d.reasoning.String(), Opaque: back}})
@@ -175,6 +179,7 @@ func (d *decoder) Reply() wire.Reply {
 	for _, call := range d.calls {
 		reply.Parts = append(reply.Parts, tool.Part{Call: &tool.Call{ID: call.id, Name: call.name, Args: call.args}})
 	}
+	reply.Usage = d.usage.complete(d.request, reply.Parts)
 	switch strings.ToLower(d.finish) {
 	case "":
 		reply.Ending = wire.Cut

@@ -3,24 +3,27 @@ package compat
 import (
 	"cmp"
 	"encoding/json"
+	"strconv"
+	"strings"
 
 	"github.com/architect-sdk/architect/internal/wire"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
 )
 
 type usage struct {
-	Prompt        int `json:"prompt_tokens"`
-	Completion    int `json:"completion_tokens"`
-	Total         int `json:"total_tokens"`
+	Prompt        *count `json:"prompt_tokens"`
+	Completion    *count `json:"completion_tokens"`
+	Total         count  `json:"total_tokens"`
 	PromptDetails struct {
-		Cached  int `json:"cached_tokens"`
-		Written int `json:"cache_write_tokens"`
+		Cached  count `json:"cached_tokens"`
+		Written count `json:"cache_write_tokens"`
 	} `json:"prompt_tokens_details"`
 	CompletionDetails struct {
-		Reasoning int `json:"reasoning_tokens"`
+		Reasoning count `json:"reasoning_tokens"`
 	} `json:"completion_tokens_details"`
-	CacheHit      int `json:"prompt_cache_hit_tokens"`     // DeepSeek
-	CacheCreation int `json:"cache_creation_input_tokens"` // proxies for Anthropic
+	CacheHit      count `json:"prompt_cache_hit_tokens"`     // DeepSeek
+	CacheCreation count `json:"cache_creation_input_tokens"` // proxies for Anthropic
 
 	Cost        json.RawMessage `json:"cost"` // dollars on OpenRouter; an object on some servers
 	OwnKey      bool            `json:"is_byok"`
@@ -33,12 +36,13 @@ type usage struct {
 const ticksPerDollar = 1e10
 
 func (u *usage) convert() provider.Usage {
+	prompt, completion := *cmp.Or(u.Prompt, new(count)), *cmp.Or(u.Completion, new(count))
 	converted := provider.Usage{
-		Input:      u.Prompt,
-		CacheRead:  cmp.Or(u.PromptDetails.Cached, u.CacheHit),
-		CacheWrite: cmp.Or(u.PromptDetails.Written, u.CacheCreation),
-		Output:     max(u.Completion, u.Total-u.Prompt), // xAI counts reasoning in the total only
-		Reasoning:  u.CompletionDetails.Reasoning,
+		Input:      int(prompt),
+		CacheRead:  int(cmp.Or(u.PromptDetails.Cached, u.CacheHit)),
+		CacheWrite: int(cmp.Or(u.PromptDetails.Written, u.CacheCreation)),
+		Output:     int(max(completion, u.Total-prompt)), // xAI counts reasoning in the total only
+		Reasoning:  int(u.CompletionDetails.Reasoning),
 	}
 	var dollars float64
 	if wire.Present(u.Cost) && json.Unmarshal(u.Cost, &dollars) == nil {
@@ -50,4 +54,29 @@ func (u *usage) convert() provider.Usage {
 		converted.Cost, converted.Billed = provider.USD(*u.Ticks/ticksPerDollar), true
 	}
 	return converted
+}
+
+// complete reckons the side of a call that the server left out, which would otherwise pass for free.
+func (u *usage) complete(request *provider.Request, reply []tool.Part) provider.Usage {
+	counted := u.convert()
+	if counted.Input == 0 && counted.Output == 0 {
+		return counted // the agent reckons both
+	}
+	if u.Prompt == nil {
+		counted.Input, counted.Estimated = request.EstimateTokens(), true
+	}
+	if u.Completion == nil && counted.Output == 0 {
+		counted.Output, counted.Estimated = provider.Message{Parts: reply}.EstimateTokens(), true
+	}
+	return counted
+}
+
+// A count is a number of tokens. Some proxies write it as 12.0 or "12", which is no reason to lose the reply.
+type count int
+
+func (c *count) UnmarshalJSON(data []byte) error {
+	if n, err := strconv.ParseFloat(strings.Trim(string(data), `"`), 64); err == nil && n > 0 {
+		*c = count(min(n, wire.MostTokens))
+	}
+	return nil
 }
