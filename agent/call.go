@@ -120,7 +120,7 @@ func (a *attempt) judge(ctx context.Context) (guard.Verdict, []string) {
 }
 
 func (a *attempt) preview(ctx context.Context) (err error) {
-	defer recoverTo(&err)
+	defer recoverTo(&err, "tool")
 	a.effect = tool.Effect{}
 	if a.call.Malformed != "" {
 		return fmt.Errorf("the arguments are not a complete JSON object, so nothing was run: %s", a.call.Malformed)
@@ -216,7 +216,7 @@ func (a *attempt) markStarted(ctx context.Context) error {
 }
 
 func (a *attempt) invoke(ctx context.Context) (result tool.Result, err error) {
-	defer recoverTo(&err)
+	defer recoverTo(&err, "tool")
 	if a.simulated {
 		return simulate(ctx, a.call, a.effect)
 	}
@@ -272,9 +272,9 @@ func (a *attempt) session() *Session {
 	return a.run.session
 }
 
-func recoverTo(err *error) {
+func recoverTo(err *error, who string) {
 	if p := recover(); p != nil {
-		*err = fmt.Errorf("the tool panicked: %v", p)
+		*err = fmt.Errorf("the %s panicked: %v", who, p)
 	}
 }
 

@@ -61,7 +61,7 @@ func generate(ctx context.Context, p provider.Provider, request provider.Request
 
 func (g *generation) call(p provider.Provider) (*provider.Response, error) {
 	if !g.hooks.Hears(hook.PreLLMCall) {
-		return g.settle(p.Generate(g.ctx, &g.request))
+		return g.settle(g.send(p))
 	}
 	event := g.event(hook.PreLLMCall)
 	if err := g.hooks.Handle(g.ctx, event); err != nil {
@@ -72,7 +72,13 @@ func (g *generation) call(p provider.Provider) (*provider.Response, error) {
 		note.Origin = "hook"
 		g.request.Messages = append(slices.Clip(g.request.Messages), note)
 	}
-	return g.settle(p.Generate(g.ctx, &g.request))
+	return g.settle(g.send(p))
+}
+
+// send turns a provider's panic into an error, so that hooks hear the call end and release what they hold for it.
+func (g *generation) send(p provider.Provider) (response *provider.Response, err error) {
+	defer recoverTo(&err, "provider")
+	return p.Generate(g.ctx, &g.request)
 }
 
 func veto(ctx context.Context, err error) error {

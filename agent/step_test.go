@@ -245,3 +245,10 @@ func TestAnImageThatTheModelRefusesDoesNotEndTheSession(t *testing.T) {
 	is.True(errors.Is(looped(p, look).Run(t.Context(), s), provider.ErrRequest))
 	is.Equal(p.Requests()[5].Messages[6].Parts[1].Image, &picture) // the user's own is never dropped
 }
+
+func TestAProvidersPanicEndsTheCallAndTheRunInOrder(t *testing.T) {
+	is, events := is.New(t), &eventLog{}
+	p := provider.Func(func(context.Context, *provider.Request) (*provider.Response, error) { panic("oh no") })
+	is.True(strings.Contains(looped(p).Run(hook.With(t.Context(), events), saying("go")).Error(), "oh no"))
+	is.Equal(events.kinds, []hook.Kind{hook.SessionStart, hook.PreLLMCall, hook.PostLLMCall, hook.OnError, hook.SessionEnd})
+}

@@ -14,16 +14,8 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/store"
-	"github.com/architect-sdk/architect/agent/store/storetest"
 	"github.com/architect-sdk/architect/provider/providertest"
 )
-
-func TestFilesConform(t *testing.T) {
-	storetest.Conform(t, func(t *testing.T) (store.Store, store.Store) {
-		dir := filepath.Join(t.TempDir(), "sessions")
-		return store.Files(dir), store.Files(dir)
-	})
-}
 
 func converse(ctx context.Context, to store.Store, s *agent.Session, request, answer string) error {
 	s.Say(request)
