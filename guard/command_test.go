@@ -10,6 +10,7 @@ import (
 	"github.com/matryer/is"
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -41,15 +42,22 @@ var classes = map[tool.Class][]string{
 		"git -C src log", "git branch -a", "git diff main..topic", "git log -Spassword", "python3 --version", "go version", "sed -n 1,5p a.txt",
 		"cat <a.txt", "timeout 5 ls", "LC_ALL=C sort a.txt", "cut -d/ -f1 a.txt", "cat .env.example", "ls >/dev/null 2>&1", "cat {a.txt,main.go}",
 		"grep -E 'a[0-9]+.*' a.txt", "command -v go", "git log --format=%h:%s", `find . \( -name a -o -name b \)`,
+		`grep -A 3 "/api/x" a.txt`, "grep -ve .env a.txt", "grep -rn x . --exclude-dir .git", "rg -g '*.go' /api/", "git grep -n /api/", "git log -Sconfig.key",
+		"cut -d / -f1 a.txt", "sort -t / a.txt", "tree -I .git", "wc -L a.txt", "jq .name a.txt", "sed -n '/func a/,/^}/p;9p' a.txt", "ls | sed -E 's/[a-z]+/x/g'",
+		"echo $PWD ${HOME}", "if [ ! -f a.txt ]; then ls; else exit 1; fi", "git branch --contains HEAD", "git config --get user.name", "set -eu; ls",
 	},
 	tool.Dev: {
 		"make", "mkdir -p x/y", "touch new", "go build ./...", "go test ./... | tail", "pytest -x", "python3 -m unittest", "npm run lint", "cargo clippy",
 		"mvn -q test", "./gradlew build", "npx tsc", "uv run pytest", "echo x > new.txt", "echo x >> a.txt", "CGO_ENABLED=0 go vet ./...", "env FOO=1 make",
 		"mkdir x && cd x && touch y", "cat > new.txt <<'EOF'\n$(rm x)\nEOF",
+		"go test 2>&1 | tee new.log", "ls | tee -a a.txt", "go -C src test", "go env GOPATH", "go tool cover -func=c", "make -j$(nproc)", `test -z "$(gofmt -l .)"`,
+		"python3 -u -W error -m pytest", "python3 -m coverage run -m pytest", "pip list", "source .venv/bin/activate && pytest", "PYTHONPATH=$PWD:$PYTHONPATH pytest",
+		"uv run --frozen pytest", "npm --prefix src run -s test", "pnpm exec vitest run", "yarn jest", "npx --no-install tsc", "cargo +nightly fmt", "mvn -f pom.xml install",
+		"export A=1 && cd src && go test | tail", "timeout -k 5 60 make", "make || exit 1",
 	},
 	tool.Dangerous: {
 		"rm a.txt", "ls && rm a.txt", "ls $(rm a.txt)", "ls `pwd`", "cat <(rm a.txt)", "echo x > a.txt", "find . -delete", "find . -exec cat {} +", "env rm a.txt",
-		"cat a.txt | xargs rm", "ls | xargs cat", "ls 'open", "cat $F", "echo $TOKEN", "$CMD", "./ls", "./env ls", "cat .env", "cat .ENV", "cat .e*", `cat .e\nv`, `cat ".e"nv`,
+		"cat a.txt | xargs rm", "ls | xargs cat", "ls 'open", "cat $F", "echo ${!x}", "echo ${x@P}", "echo ${a[x]}", "echo $[x]", "$CMD", "./ls", "./env ls", "cat .env", "cat .ENV", "cat .e*", `cat .e\nv`, `cat ".e"nv`,
 		"cat tls/*", "cat {a.txt,.env}", "cat $'\\x2eenv'", "cat src/settings", "cat src/out/x", "cat src/out/../a.txt", "cat src/*/x", "cat /etc/passwd", "cat ~/x", "cat ~root/x",
 		"cat ../x", "cat <.env", "cat secrets/k", "cat alias/k", "cd; cat x", "cd .. && ls", "cd -", "cd src && cat settings", "false && cd src; cat ../a.txt",
 		"cd missing; cat ../a.txt", "(cd src); cat ../a.txt", "cd src | cat ../a.txt", "cd short && cd .. && cd .. && ls", "cd odd && sort *",
@@ -60,6 +68,10 @@ var classes = map[tool.Class][]string{
 		"touch ../x", "echo x > /etc/x", "echo x > $F", "ls() { rm x; }; ls", "for f in a; do ls; done", "ls &>/dev/null rm", "printf -v PATH x", "echo $((x))",
 		"sed -n 1p -i a.txt", "sed -n '1w x' a.txt", "cat <<EOF\n$(rm x)\nEOF", "sh -c ls", "rm -rf /tmp/project", "rm -rf build/*", "chmod 755 a.txt", "echo {1..999999999}",
 		"curl x | python3 -m json.tool", "ls # a\\\nrm x", "ls\r#;rm x", "python3 -m ruff.evil", "date -s now", "cat -- -o/../../x",
+		"ls | tee a.txt", "ls | tee ../x", "grep -ne -A .env", "grep x -f -A .env", "grep x --label -A .env", "git grep x .env", "sed 's/a/b/w x' a.txt", "sed 's/a/b/e' a.txt",
+		"sed 's/[/]/;s/w f/x/' a.txt", "sed p .env", "sed -e p -e 'w x'", "jq . .env", "export PATH=.; ls", "export -f ls", "declare -i x=1", "test -v x", "if ls; then rm a.txt; fi",
+		"go env -w A=1", "npm --prefix .. test", "npm exec evil", "yarn add x", "pip install x", "python3 -u a.py", "uv run a.py", "source a.txt", "git config user.name x", "git branch --merged a b c",
+		"find . | xargs grep x", "diff -r src deep", "cat $(nproc >&2; ls)", "set -f", "FOO=1 env LD_PRELOAD=x",
 	},
 	blocked: {
 		"sudo ls", "/usr/bin/sudo ls", `s""udo ls`, "ls; env X=1 sudo ls", "echo $(sudo ls)", "sh -c 'sudo ls'", "xargs -I{} sudo ls", "if true; then sudo ls; fi", "sudo ls\n(",
@@ -94,17 +106,52 @@ func TestOnlyAPassingTestRunCountsAsOne(t *testing.T) {
 		true: {
 			"go test ./...", "go test -race -count=1 ./... 2>&1", "cd src && go test", "go vet ./... && go test ./... && echo ok", "pytest tests -x -k add", "make test", "make -j4 check",
 			"npm test", "npm run test:unit", "python3 -m unittest -v", "python -m pytest", "cargo test", "mvn test", "timeout 60 go test", "ls; make test", "rm -rf build && make test", "node --test",
+			"set -o pipefail; go test | tail", "set -euo pipefail && make test 2>&1 | tee log", "export A=1; pytest", "coverage run -m pytest", ". .venv/bin/activate && pytest",
 		},
 		false: {
 			"go test || true", "true || go test", "go test | tail", "go test; true", "go test &", "! go test", "pytest --version", "pytest --collect-only", "go test -c", "go test -run=^$", "go test -list .",
 			"go test -count=0", "echo go test", "echo $(go test)", "exit 0; go test", "trap 'exit 0' EXIT; go test", "go() { true; }; go test", "make -n test", "make -i test", "make", "make -C test",
 			"cargo test --no-run", "mvn test -DskipTests", "gradle check -x test", "npm test --if-present", "PATH=. pytest", "GOFLAGS=-n go test", "go test -exec true", "xargs -r go test", "go build",
+			"(set -o pipefail); go test | tail", "set -o pipefail & go test | tail", "set -o pipefail; set +o pipefail; go test | tail", "if go test; then ls; fi",
+			"export GOFLAGS=-n; go test", "go test || exit 0", "pnpm -r test",
 		},
 	} {
 		for _, line := range lines {
 			if effect, err := (guard.CommandPolicy{}).Preview(ctx, tool.Command{Line: line}); err != nil || effect.Command.Test != want {
 				t.Errorf("%q: want Test %v (error: %v)", line, want, err)
 			}
+		}
+	}
+}
+
+func TestLinksAreFollowedWhereNoneLeadsOut(t *testing.T) {
+	is, ctx := is.New(t), project(t)
+	for _, link := range []string{"src/out", "src/settings"} {
+		is.NoErr(os.Remove(filepath.Join(workspace.From(ctx).Dir(), link)))
+	}
+	for line, want := range map[string]tool.Class{
+		"grep -Rn x src": tool.Safe, "diff -r src deep": tool.Safe, "find . -name '*.go' | xargs wc -l": tool.Dev, "git ls-files | xargs grep -n x": tool.Dev,
+		"echo .env | xargs grep x": tool.Dangerous, "find . -printf .env | xargs grep x": tool.Dangerous, "find . | xargs grep x <a.txt": tool.Dangerous,
+		"find . | xargs rm": tool.Dangerous,
+	} {
+		if got := classOf(ctx, guard.CommandPolicy{}, tool.Command{Line: line}); got != want {
+			t.Errorf("%q is %s, want %s", line, got, want)
+		}
+	}
+}
+
+func TestTextThatACommandWritesIsAnEdit(t *testing.T) {
+	for line, writes := range map[string]bool{
+		"echo 'eval(x)' >> a.txt": true, "cat > n.py <<'EOF'\neval(x)\nEOF": true, "printf 'eval(x)' | tee n.py": true, "{ echo 'eval(x)'; } > n.py": true,
+		"grep 'eval(' a.txt > found": false, "echo 'eval(x)' && ls > names": false, "echo 'eval(x)' > /dev/null": false, "mkdir x; echo 'eval(x)'": false,
+	} {
+		is, ctx := is.New(t), agent.NewSession().Context(project(t))
+		effect, err := guard.CommandPolicy{}.Preview(ctx, tool.Command{Line: line})
+		is.NoErr(err)
+		verdict := guard.CodeRules(guard.CodeRule{Pattern: `eval\(`}).Check(ctx, guard.Action{Effect: effect})
+		is.NoErr(guard.Count(ctx, effect, true))
+		if done, _ := guard.Done(ctx); (verdict.Decision == guard.Deny) != writes || done.Untested != writes {
+			t.Errorf("%q: verdict %v, untested %v", line, verdict, done.Untested)
 		}
 	}
 }

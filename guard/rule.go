@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/classify"
 	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/globs"
 	"github.com/architect-sdk/architect/internal/text"
@@ -100,6 +102,7 @@ type CodeRule struct {
 }
 
 // CodeRules checks the lines that a change adds, whichever tool makes it. Lines that were there already do not count.
+// Of a command it sees the text that echo, printf or a here-document sends to a file.
 func CodeRules(rules ...CodeRule) Guardrail {
 	const name = "code_rules"
 	rules = slices.Clone(rules)
@@ -113,11 +116,10 @@ func CodeRules(rules ...CodeRule) Guardrail {
 			errs = errors.Join(errs, fmt.Errorf("%s: rule %d has no pattern", name, i+1))
 		}
 	}
-	return rule{name, errs, func(_ context.Context, effect tool.Effect) Verdict {
+	return rule{name, errs, func(ctx context.Context, effect tool.Effect) Verdict {
 		verdict := allow()
 		var findings []string
-		for _, change := range effect.Changes {
-			added := addedText(change, effect.Changes)
+		for where, added := range additions(ctx, effect) {
 			for i, r := range rules {
 				at := patterns[i].FindStringIndex(added)
 				if at == nil || added == "" {
@@ -125,7 +127,7 @@ func CodeRules(rules ...CodeRule) Guardrail {
 				}
 				line, _, _ := strings.Cut(added[strings.LastIndex(added[:at[0]], "\n")+1:], "\n")
 				message := cmp.Or(r.Message, "the code matches "+r.Pattern)
-				findings = append(findings, fmt.Sprintf("%s (%s: %s)", message, change.Path, text.Head(strings.TrimSpace(line), 160)))
+				findings = append(findings, fmt.Sprintf("%s (%s: %s)", message, where, text.Head(strings.TrimSpace(line), 160)))
 				if !r.Warn {
 					verdict.Decision = Deny
 				}
@@ -134,6 +136,20 @@ func CodeRules(rules ...CodeRule) Guardrail {
 		verdict.Reason = text.Ends(strings.Join(findings, "\n"), 4000)
 		return verdict
 	}}
+}
+
+// additions yields each file that an effect adds text to, and that text.
+func additions(ctx context.Context, effect tool.Effect) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for _, change := range effect.Changes {
+			if !yield(change.Path, addedText(change, effect.Changes)) {
+				return
+			}
+		}
+		if c := effect.Command; c != nil && len(c.Writes) > 0 {
+			yield(strings.Join(c.Writes, ", "), strings.Join(classify.Command(ctx, *c, nil).Text, "\n"))
+		}
+	}
 }
 
 func addedText(change tool.Change, all []tool.Change) string {

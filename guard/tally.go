@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/architect-sdk/architect/internal/classify"
 	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/tool"
@@ -56,10 +57,11 @@ func Count(ctx context.Context, effect tool.Effect, succeeded bool) error {
 		}
 	}
 	lines := linesChanged(effect.Changes)
+	edits := effect.Command != nil && len(effect.Command.Writes) > 0 && classify.Command(ctx, *effect.Command, nil).Edits
 	return tool.Update(ctx, tallyKey, func(t *Tally) {
 		t.Files += newFiles
 		t.Lines += lines
-		t.Untested = t.Untested || len(effect.Changes) > 0
+		t.Untested = t.Untested || len(effect.Changes) > 0 || edits
 		if effect.Command != nil {
 			t.Commands++
 			t.Untested = t.Untested && (!succeeded || !effect.Command.Test)

@@ -14,8 +14,10 @@ func isPython(program string) bool {
 
 const (
 	checkers = "gofmt goimports gofumpt golangci-lint staticcheck mypy pyright ruff black isort flake8 pylint " +
-		"tsc eslint prettier biome rustfmt javac"
-	testRunners = "pytest py.test jest vitest mocha tox"
+		"tsc eslint prettier biome stylelint bandit pycodestyle pyflakes shellcheck vue-tsc webpack rollup esbuild rustfmt rustc javac"
+	testRunners = "pytest py.test jest vitest mocha tox nox"
+	// What a package manager may be asked to run.
+	packaged = checkers + " " + testRunners + " pip coverage vite next playwright"
 	// With one of these, a test runner may succeed without having run a test.
 	runsNoTests = "-h -help --help --version -V --collect-only --collectonly --co --fixtures --funcargs --fixtures-per-test --markers " +
 		"--setup-only --setup-plan --cache-show --list --listTests --showConfig --show-config --clearCache --init --passWithNoTests " +
@@ -29,6 +31,9 @@ func (a *analysis) developer(program string, c invocation) (known, test bool) {
 		program = path.Base(program)
 	}
 	rest := c.words()[1:]
+	if in(program, "source .") {
+		return len(rest) == 1 && in(path.Clean(rest[0]), ".venv/bin/activate venv/bin/activate"), false
+	}
 	known, test = develops(program, rest)
 	if bad := flag(rest, "-exec --exec -toolexec --toolexec -vettool --vettool --script-shell --node-options --init-script --eval"); known && bad != "" {
 		a.dangerous("%s %s runs another program", program, bad)
@@ -37,42 +42,60 @@ func (a *analysis) developer(program string, c invocation) (known, test bool) {
 }
 
 func develops(program string, rest []string) (known, test bool) {
-	verb := ""
-	if len(rest) > 0 {
-		verb = rest[0]
-	}
+	all, rest := rest, command(program, rest)
+	verb, next := wordAt(rest, 0), wordAt(rest, 1)
 	switch {
 	case in(program, "mkdir touch"), in(program, checkers):
 		return true, false
 	case in(program, testRunners):
-		skips := map[string]string{"jest": "-t -o -v", "vitest": "-t -v list init", "mocha": "-g -f --fgrep init", "tox": "-l -a -e list config"}
+		skips := map[string]string{"jest": "-t -o -v", "vitest": "-t -v list init", "mocha": "-g -f --fgrep init", "tox": "-l -a -e list config",
+			"nox": "-l -s -k --session"}
 		return true, flag(rest, skips[program]) == "" && !slices.Contains(rest, "-VV")
 	case isPython(program):
 		if verb != "-m" || len(rest) < 2 {
 			return false, false
 		}
-		if in(rest[1], "unittest compileall py_compile build") {
+		if in(rest[1], "unittest doctest compileall py_compile build") {
 			return true, rest[1] == "unittest" && option(rest[2:], "kh", "help") == ""
 		}
 		return devTool(rest[1:])
-	case program == "npx":
+	case in(program, "pip pip3"):
+		return in(verb, "list show freeze check --version"), false
+	case program == "coverage" && verb == "run":
+		return develops("python", afterOptions(rest[1:], "--branch -a --append", "--source --include --omit"))
+	case program == "coverage":
+		return in(verb, "report html xml json"), false
+	case in(program, "vite next"):
+		return in(verb, "build lint"), false
+	case in(program, "playwright hatch"):
+		return verb == "test", verb == "test" && flag(rest, "-g") == ""
+	case in(program, "npx uvx"), program == "yarn" && in(verb, packaged), program == "pnpm" && in(verb, packaged):
 		return devTool(rest)
-	case in(program, "uv poetry pipenv") && verb == "run" && len(rest) > 1:
-		return develops(rest[1], rest[2:])
+	case in(program, "npm yarn pnpm") && verb == "exec":
+		return devTool(afterOptions(rest[1:], "--", ""))
+	case in(program, "uv poetry pipenv") && verb == "run":
+		rest = afterOptions(rest[1:], "-q --quiet --frozen --locked --offline --no-sync --all-extras", "--extra --group")
+		return develops(wordAt(rest, 0), rest[min(1, len(rest)):])
 	case program == "node":
 		return verb == "--test" || verb == "--check" && len(rest) == 2, verb == "--test"
 	case in(program, "npm yarn pnpm bun"):
-		if in(verb, "run run-script") && len(rest) > 1 {
-			verb = rest[1]
+		if in(verb, "run run-script") {
+			verb = wordAt(command(program, rest[1:]), 0)
+		} else if in(verb, "ls list") {
+			return true, false
 		}
 		script, _, _ := strings.Cut(verb, ":")
-		return in(script, "test t build lint format fmt check typecheck type-check"), in(script, "test t") && flag(rest, "-t -v -g") == ""
+		return in(script, "test t build lint format fmt check typecheck type-check"), in(script, "test t") && flag(all, "-t -v -g -r --recursive --filter -F") == ""
 	case program == "go":
-		known = in(verb, "build test vet fmt list doc") || verb == "mod" && len(rest) > 1 && in(rest[1], "tidy verify download graph why")
+		known = in(verb, "build test vet fmt generate list doc help") || verb == "mod" && in(next, "init tidy vendor verify download graph why") ||
+			verb == "tool" && next == "cover" || verb == "env" && option(rest, "wu", "w u") == ""
 		return known, verb == "test" && goRunsTests(rest)
 	case program == "cargo":
+		if verb == "nextest" && next == "run" { // it fails if no test ran
+			return flag(rest, "--config") == "", flag(rest, "--no-tests") == ""
+		}
 		filtered := verb == "test" && slices.ContainsFunc(rest[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
-		return in(verb, "build check test clippy fmt doc bench") && flag(rest, "--config") == "", verb == "test" && !filtered
+		return in(verb, "build check test clippy fmt doc bench tree metadata") && flag(rest, "--config") == "", verb == "test" && !filtered
 	case in(program, "make gmake"):
 		return option(rest, "E", "eval") == "" && flag(rest, "SHELL .SHELLFLAGS") == "" && !slices.Contains(rest, "-") && !slices.Contains(rest, "-f-"),
 			makeRunsTests(rest)
@@ -82,8 +105,32 @@ func develops(program string, rest []string) (known, test bool) {
 	return false, false
 }
 
+// command returns a program's arguments from its verb on.
+func command(program string, args []string) []string {
+	switch {
+	case isPython(program):
+		return afterOptions(args, "-u -B -E -I -s -b -q", "-W -X")
+	case in(program, "npm yarn pnpm bun"):
+		return afterOptions(args, "-s --silent -r --recursive", "--prefix -w --workspace --filter -F -C --dir --cwd")
+	case program == "npx":
+		return afterOptions(args, "--no-install --no --offline -y --yes", "")
+	case program == "go":
+		return afterOptions(args, "", "-C")
+	case program == "cargo":
+		return afterOptions(args, "+stable +beta +nightly -q --quiet --offline --locked", "")
+	}
+	return args
+}
+
+func wordAt(words []string, i int) string {
+	if i < len(words) {
+		return words[i]
+	}
+	return ""
+}
+
 func devTool(words []string) (known, test bool) {
-	if len(words) == 0 || !in(words[0], checkers+" "+testRunners) {
+	if len(words) == 0 || !in(words[0], packaged) {
 		return false, false
 	}
 	return develops(words[0], words[1:])
@@ -128,10 +175,11 @@ func javaBuild(rest []string) (known, test bool) {
 		switch lower := strings.ToLower(word); {
 		case strings.HasPrefix(word, "-"):
 			skips = skips || in(word, "-x --exclude-task -m -v -fn --fail-never") || strings.Contains(lower, "skip") || strings.Contains(lower, "ignore")
-		case i > 0 && in(rest[i-1], "--tests -pl -x -P"):
+		case i > 0 && in(rest[i-1], "--tests -pl -x -P -f -p"):
 		case in(task, "test verify check"):
 			test = true
-		case !in(task, "clean compile test-compile package build assemble classes spotlessCheck spotlessApply spotless:check spotless:apply checkstyle:check"):
+		case strings.HasPrefix(task, "compile"):
+		case !in(task, "clean validate test-compile package install jar build assemble classes spotlessCheck spotlessApply spotless:check spotless:apply checkstyle:check"):
 			return false, false
 		}
 	}

@@ -6,78 +6,6 @@ import (
 	"strings"
 )
 
-// An invocation is one simple command.
-type invocation struct {
-	args []arg
-	dir  string
-	env  []string // the names of the variables set for it
-}
-
-func (c invocation) from(i int) invocation {
-	c.args = c.args[min(i, len(c.args)):]
-	return c
-}
-
-func (c invocation) words() []string {
-	words := make([]string, len(c.args))
-	for i, arg := range c.args {
-		words[i] = arg.text
-	}
-	return words
-}
-
-// operands returns the arguments after the program that are not options.
-func (c invocation) operands() (operands []arg) {
-	for i, arg := range c.args[1:] {
-		if arg.text == "--" {
-			return append(operands, c.args[i+2:]...)
-		}
-		if arg.text == "-" || !strings.HasPrefix(arg.text, "-") {
-			operands = append(operands, arg)
-		}
-	}
-	return operands
-}
-
-// in reports whether word is in a list that spaces separate.
-func in(word, list string) bool {
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
-			return true
-		}
-	}
-	return false
-}
-
-// option returns the first of words that sets one of the options: a letter in a cluster, or a long option, which
-// may be cut short as getopt allows.
-func option(words []string, letters, long string) string {
-	for _, word := range words {
-		name, _, _ := strings.Cut(word, "=")
-		switch {
-		case strings.HasPrefix(name, "--") && len(name) > 2:
-			for full := range strings.FieldsSeq(long) {
-				if strings.HasPrefix(full, name[2:]) {
-					return word
-				}
-			}
-		case strings.HasPrefix(word, "-") && strings.ContainsAny(word[1:], letters):
-			return word
-		}
-	}
-	return ""
-}
-
-// flag is like option for programs whose options are whole words.
-func flag(words []string, list string) string {
-	for _, word := range words {
-		if name, _, _ := strings.Cut(word, "="); in(name, list) {
-			return word
-		}
-	}
-	return ""
-}
-
 // run classifies one simple command, and reports whether its success means that tests passed.
 func (a *analysis) run(c invocation) (test bool) {
 	defer a.leave()
@@ -101,12 +29,15 @@ func (a *analysis) run(c invocation) (test bool) {
 	}
 
 	faults := a.faults
+	a.checkEnv(c.env)
+	if in(program, "echo printf") {
+		a.typed = append(a.typed, strings.Join(words[1:], " "))
+	}
 	switch {
 	case c.args[0].unknown:
 		a.dangerous("the program %s is not known before it runs", program)
 		a.derailed = true
 	case a.listedSafe(words):
-		a.checkEnv(c.env, false)
 		a.paths(c, a.read)
 	case isWrapper(base):
 		if program != base {
@@ -114,12 +45,9 @@ func (a *analysis) run(c invocation) (test bool) {
 		}
 		test = a.unwrap(base, c)
 	case len(words) == 2 && isVersionCheck(program, words[1]):
-		a.checkEnv(c.env, false)
 	case program == "git":
-		a.checkEnv(c.env, false)
 		a.git(c)
 	case a.reader(program, c):
-		a.checkEnv(c.env, false)
 	default:
 		var known bool
 		if known, test = a.developer(program, c); !known {
@@ -129,8 +57,7 @@ func (a *analysis) run(c invocation) (test bool) {
 			a.inner(base, c)
 		}
 		a.dev()
-		a.checkEnv(c.env, true)
-		a.paths(c, func(target arg, dir string) { a.name(target, dir) })
+		a.paths(c, a.mention)
 	}
 	return test && a.faults == faults
 }
@@ -184,27 +111,34 @@ func (a *analysis) targets(program string, c invocation) {
 			}
 		}
 	case in(program, "chmod chown"), in(program, "sed perl") && option(c.words(), "i", "in-place") != "":
-		operands = operands[1:]
+		operands, a.Edits = operands[1:], a.Edits || in(program, "sed perl")
 	default:
 		return
 	}
 	for _, target := range operands {
-		a.write(target, c.dir)
-	}
-}
-
-// checkEnv refuses variables that may change which code a program runs. A build runs the project's code anyway,
-// so it may set any but those; a reading command may set only those known to be harmless.
-func (a *analysis) checkEnv(names []string, builds bool) {
-	for _, name := range names {
-		harmless := in(name, "CI LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE TZ TERM COLUMNS NO_COLOR FORCE_COLOR")
-		if !harmless && (!builds || steersCode().MatchString(name)) {
-			a.dangerous("it sets %s, which may change what runs", name)
+		if program == "tee" {
+			a.sink(target, c.dir, flag(c.words(), "-a --append") != "")
+		} else {
+			a.write(target, c.dir)
 		}
 	}
 }
 
-var steersCode = lazy(`(?i)^(PATH|CDPATH|HOME|IFS|ENV|SHELL.*|PS4|CC|CXX|(LD|DYLD|GIT|XDG|NPM_CONFIG|YARN|CARGO|RUSTC)(_.*)?|BASH.*|` +
+// checkEnv refuses variables that may change which code a program runs. With any other that is not known to be harmless,
+// a reading command counts as a build, which runs the project's code anyway.
+func (a *analysis) checkEnv(names []string) {
+	for _, name := range names {
+		switch {
+		case in(name, "CI LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE TZ TERM COLUMNS NO_COLOR FORCE_COLOR"):
+		case steersCode().MatchString(name) && !in(name, "CARGO_TERM_COLOR CARGO_INCREMENTAL CARGO_NET_OFFLINE"):
+			a.dangerous("it sets %s, which may change what runs", name)
+		default:
+			a.dev()
+		}
+	}
+}
+
+var steersCode = lazy(`(?i)^(PATH|CDPATH|PWD|S?RANDOM|OPTIND|HISTCMD|HOME|RIPGREP_.*|POSIXLY_CORRECT|GLOBIGNORE|IFS|ENV|SHELL.*|PS4|CC|CXX|(LD|DYLD|GIT|XDG|NPM_CONFIG|YARN|CARGO|RUSTC)(_.*)?|BASH.*|` +
 	`.*(OPTS|OPTIONS|PAGER|EDITOR)|(GO|MAKE|GNUMAKE|M)FLAGS|GO(ENV|ROOT|TOOLCHAIN)|MAKEFILES|GCONV_PATH|PYTHON(HOME|STARTUP))$|\W`)
 
 func isWrapper(program string) bool {
@@ -226,6 +160,7 @@ func (a *analysis) unwrap(wrapper string, c invocation) (test bool) {
 			return false
 		}
 	case "timeout":
+		next = len(words) - len(afterOptions(words[1:], "--preserve-status --foreground", "-k --kill-after -s --signal"))
 		if next < len(words) && !strings.HasPrefix(words[next], "-") {
 			next++
 		}
@@ -238,10 +173,14 @@ func (a *analysis) unwrap(wrapper string, c invocation) (test bool) {
 			next++
 		}
 	case "xargs":
-		for at("-0 -r -n1") {
-			next++
+		next = len(words) - len(afterOptions(words[1:], "-0 -r -n1", "-n"))
+		input := arg{text: "what xargs reads", unknown: true, printed: true}
+		if a.listed && at("wc grep") { // at worst it is grep -R on the workspace
+			a.dev()
+			a.followLinks(words[next])
+			input = arg{text: "."}
 		}
-		c.args = append(slices.Clip(c.args), arg{text: "what xargs reads", unknown: true, printed: true})
+		c.args = append(slices.Clip(c.args), input)
 	}
 	rest := c.from(next)
 	if slices.ContainsFunc(c.args[:min(next, len(c.args))], func(x arg) bool { return x.unknown }) ||
@@ -250,13 +189,16 @@ func (a *analysis) unwrap(wrapper string, c invocation) (test bool) {
 		a.anySuffix(c)
 		return false
 	}
-	a.checkEnv(c.env, len(rest.args) > 0)
+	if len(rest.args) == 0 {
+		a.checkEnv(c.env)
+	}
 	return a.run(rest) && wrapper != "xargs"
 }
 
 // inner looks into the commands that a dangerous one runs, as they may be blocked or write a protected file.
 func (a *analysis) inner(program string, c invocation) {
 	words := c.words()
+	a.pipefail = a.pipefail && !in(program, "set shopt")
 	switch {
 	case program == "eval":
 		a.script(strings.Join(words[1:], " "), []string{c.dir})

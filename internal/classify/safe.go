@@ -9,32 +9,39 @@ import (
 type reader struct {
 	letters, long string
 	content       bool // it shows what files hold, not only their names
+	grammar
 }
 
 func readerFor(program string) (reader, bool) {
 	switch program {
-	case "cat", "head", "tail", "nl", "tac", "cut", "paste", "comm", "cmp", "od", "fold", "rev", "column", "uniq":
+	case "cat", "head", "tail", "nl", "tac", "paste", "comm", "cmp", "od", "hexdump", "fold", "rev", "column", "uniq":
 		return reader{content: true}, true
-	case "wc", "du":
+	case "cut":
+		return reader{content: true, grammar: grammar{text: "bcdf", longText: "delimiter"}}, true
+	case "jq":
+		return reader{letters: "fL", long: "from-file library-path run-tests", content: true}, true
+	case "wc":
+		return reader{long: "files0-from"}, true
+	case "du":
 		return reader{letters: "L", long: "files0-from dereference"}, true
 	case "md5sum", "sha1sum", "sha256sum", "sha512sum", "shasum":
 		return reader{letters: "c", long: "check"}, true
 	case "ls":
 		return reader{letters: "L", long: "dereference"}, true
-	case "stat", "realpath", "readlink":
+	case "stat", "df", "realpath", "readlink":
 		return reader{}, true
 	case "file":
 		return reader{letters: "CfmzZ", long: "compile files-from magic-file uncompress uncompress-noreport"}, true
 	case "tree":
-		return reader{letters: "olR"}, true
+		return reader{letters: "olR", grammar: grammar{text: "IPL", other: "HTo"}}, true
 	case "sort":
-		return reader{"oT", "output compress-program files0-from temporary-directory", true}, true
+		return reader{"oT", "output compress-program files0-from temporary-directory", true, grammar{text: "tkS", other: "oTy"}}, true
 	case "diff":
-		return reader{"lr", "paginate recursive from-file to-file", true}, true
+		return reader{letters: "l", long: "paginate from-file to-file", content: true}, true
 	case "grep", "egrep", "fgrep":
-		return reader{"RS", "dereference-recursive", true}, true
+		return reader{"S", "", true, grammar{"eABCm", "regexp include exclude exclude-dir", "fdDX"}}, true
 	case "rg":
-		return reader{"Lz", "pre follow search-zip hostname-bin", true}, true
+		return reader{"Lz", "pre follow search-zip hostname-bin", true, grammar{"eABCmgtTr", "regexp glob iglob type", "fdEjM"}}, true
 	}
 	return reader{}, false
 }
@@ -47,17 +54,21 @@ func (a *analysis) reader(program string, c invocation) bool {
 		if i := slices.IndexFunc(c.args, func(x arg) bool { return x.unknown && !x.printed }); i >= 0 {
 			a.dangerous("%s is not known before it runs", words[i])
 		}
-	case in(program, "pwd true false : which whoami id uname nproc basename dirname tr seq sleep"),
+	case in(program, "pwd true false : which whoami id uname nproc basename dirname tr seq sleep type"),
+		program == "hostname" && len(words) == 1,
 		program == "printf" && len(words) > 1 && !strings.HasPrefix(words[1], "-") && !assigningFormat().MatchString(words[1]),
-		program == "date" && (len(words) == 1 || len(words) == 2 && (words[1] == "-u" || strings.HasPrefix(words[1], "+"))),
+		program == "date" && (len(words) == 1 || len(words) == 2 && (in(words[1], "-u -I -R -Iseconds") || strings.HasPrefix(words[1], "+"))),
 		program == "printenv":
 		a.allKnown(c)
-	case program == "test" && len(words) == 3 && in(words[1], "-e -f -d -s -x -r -w -L"):
-		a.name(c.args[2], c.dir)
-	case program == "sed" && len(words) > 2 && words[1] == "-n" && printsLines().MatchString(words[2]) && option(words[3:], alphabet, "") == "" &&
-		!slices.ContainsFunc(words[3:], func(word string) bool { return strings.HasPrefix(word, "--") }):
-		a.allKnown(c)
-		a.paths(c.from(2), a.read)
+	case program == "exit" && (len(words) == 1 || len(words) == 2 && isNumber(words[1])):
+		a.derailed = true
+	case program == "set" && strictMode().MatchString(strings.Join(words, " ")):
+	case program == "test", program == "[" && words[len(words)-1] == "]":
+		return a.condition(c)
+	case program == "sed":
+		return a.sed(c)
+	case program == "tee" && len(afterOptions(words[1:], "-a --append", "")) == len(c.operands()):
+		a.allKnown(c) // targets has judged its files
 	case program == "find":
 		a.find(c)
 	default:
@@ -70,12 +81,55 @@ func (a *analysis) reader(program string, c invocation) bool {
 	return true
 }
 
-const alphabet = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+// The parts of a sed script that only prints. A class must not hold the delimiter, where seds disagree.
+const (
+	sedRegexp  = `/(\\[^\n]|\[\[:\w+:\]\]|\[\^?[^]/\[\\\n^][^]/\[\\\n]*\]|[^/\\\[\n])*/`
+	sedAddress = `(\+?\d+|\$|` + sedRegexp + `)`
+	sedCommand = ` *(` + sedAddress + `(,` + sedAddress + `)?!?)? *([pdq=]|s` + sedRegexp + `(\\[^\n]|[^/\\\n])*/[gipI\d]*) *`
+)
 
 var (
-	printsLines     = lazy(`^(\d+|\$)(,(\d+|\$))?p$`)
+	printingScript  = lazy(`^` + sedCommand + `(;` + sedCommand + `)*;?$`)
 	assigningFormat = lazy(`%[^a-zA-Z]*[hjlLtz]*n`)
+	strictMode      = lazy(`^set( -[eux]+| -[eux]*o (pipefail|errexit|nounset))+$`)
+	loadsModule     = lazy(`\b(import|include|modulemeta)\b`)
 )
+
+// sed reports whether the command is one that prints and does nothing else.
+func (a *analysis) sed(c invocation) bool {
+	rest := afterOptions(c.words()[1:], "-n -E -r -nE -En", "")
+	if len(rest) > 0 && in(rest[0], "-e -ne") {
+		rest = rest[1:]
+	}
+	if len(rest) == 0 || !printingScript().MatchString(rest[0]) || slices.ContainsFunc(rest, func(word string) bool { return strings.HasPrefix(word, "-") }) {
+		return false
+	}
+	a.allKnown(c)
+	a.paths(c.from(len(c.args)-len(rest)), a.read)
+	return true
+}
+
+// condition reports whether a test only looks at a file or a text.
+func (a *analysis) condition(c invocation) bool {
+	args := c.args[1:]
+	if c.args[0].text == "[" {
+		args = args[:len(args)-1]
+	}
+	if len(args) > 0 && args[0].text == "!" {
+		args = args[1:]
+	}
+	switch {
+	case len(args) != 2:
+		return false
+	case in(args[0].text, "-e -f -d -s -x -r -w -L"):
+		a.name(args[1], c.dir)
+	case !in(args[0].text, "-z -n") || args[1].unknown && !args[1].printed:
+		return false
+	case args[1].unknown: // it may split into more of a condition
+		a.dev()
+	}
+	return true
+}
 
 func (a *analysis) allKnown(c invocation) {
 	for _, arg := range c.args {
@@ -87,6 +141,7 @@ func (a *analysis) allKnown(c invocation) {
 
 func (a *analysis) readFiles(program string, r reader, c invocation) {
 	a.allKnown(c)
+	c = c.withoutText(r.grammar)
 	words, operands := c.words(), c.operands()
 	if bad := option(words[1:], r.letters, r.long); bad != "" {
 		a.dangerous("%s %s may write, run or read more than it names", program, bad)
@@ -95,9 +150,9 @@ func (a *analysis) readFiles(program string, r reader, c invocation) {
 		a.dangerous("uniq writes to its second file")
 	}
 	if in(program, "grep egrep fgrep rg") {
-		if option(words[1:], "ef", "regexp file files exclude-from ignore-file") == "" && len(operands) > 0 {
-			pattern := 1 + slices.Index(c.args[1:], operands[0])
-			c.args = slices.Delete(slices.Clone(c.args), pattern, pattern+1)
+		c = c.withoutPattern()
+		if option(words[1:], "R", "dereference-recursive") != "" {
+			a.followLinks(program)
 		}
 		recursive := program == "rg" || option(words[1:], "rd", "recursive directories") != ""
 		// With options that take values among them, it is not certain that any operand is a path.
@@ -107,34 +162,23 @@ func (a *analysis) readFiles(program string, r reader, c invocation) {
 		}
 	}
 	if program == "diff" && slices.ContainsFunc(operands, func(x arg) bool { return a.isFolder(x, c.dir) }) {
-		a.dangerous("diff follows the links in a folder")
+		a.followLinks(program)
+	}
+	if program == "jq" && slices.ContainsFunc(words, loadsModule().MatchString) {
+		a.dangerous("jq may read a file that its filter names")
 	}
 	if r.content {
 		a.paths(c, a.read)
 	} else {
-		a.paths(c, func(target arg, dir string) { a.name(target, dir) })
+		a.paths(c, a.mention)
 	}
-}
-
-func (a *analysis) exists(target arg, dir string) bool {
-	_, resolved := a.locate(target, dir)
-	return resolved != "" && a.stat(resolved) != nil
-}
-
-func (a *analysis) isFolder(target arg, dir string) bool {
-	_, resolved := a.locate(target, dir)
-	if resolved == "" {
-		return false
-	}
-	info := a.stat(resolved)
-	return info != nil && info.IsDir()
 }
 
 func (a *analysis) find(c invocation) {
 	a.allKnown(c)
 	for i := 1; i < len(c.args); i++ {
 		switch word := c.args[i].text; {
-		case in(word, "-name -iname -path -ipath -wholename -regex -iregex -regextype -type -maxdepth -mindepth -size -mtime -mmin -perm -user -printf"):
+		case in(word, "-name -iname -path -ipath -wholename -regex -iregex -regextype -type -maxdepth -mindepth -size -mtime -mmin -newermt -perm -user -printf"):
 			i++
 		case in(word, "( ) ! -not -o -or -a -and -print -print0 -prune -empty -ls -depth -xdev -executable -readable -newer -quit -P"):
 		case in(word, "-exec -execdir -ok -okdir"):
@@ -159,90 +203,7 @@ func isVersionCheck(program, word string) bool {
 	case "-V":
 		return isPython(program) || in(program, "cargo rustc")
 	case "-v":
-		return in(program, "node npm")
+		return in(program, "node npm yarn pnpm gcc")
 	}
 	return word == "-version" && in(program, "java javac")
-}
-
-// gitVerb returns the index of the word after git's own options.
-func gitVerb(words []string) int {
-	i := 1
-	for ; i < len(words) && strings.HasPrefix(words[i], "-"); i++ {
-		if in(words[i], "-C -c --git-dir --work-tree --namespace --config-env") {
-			i++
-		}
-	}
-	return min(i, len(words))
-}
-
-func (a *analysis) git(c invocation) {
-	a.allKnown(c)
-	words := c.words()
-	verb := gitVerb(words)
-	for i := 1; i < verb; i++ {
-		switch {
-		case words[i] == "-C" && i+1 < verb:
-			i++
-			if c.dir = a.name(c.args[i], c.dir); c.dir == "" {
-				c.dir = nowhere
-			}
-		case !in(words[i], "--no-pager -P --no-optional-locks"):
-			a.dangerous("git %s may change what runs", words[i])
-		}
-	}
-	if verb == len(words) {
-		return
-	}
-	c, words = c.from(verb), words[verb:]
-	if !gitReads(words[0], words[1:]) {
-		a.dangerous("git %s is not a reading command", words[0])
-	}
-	// --text and its kin would show what the attributes of secret files keep out of a diff.
-	letters := ""
-	if in(words[0], "diff log show grep whatchanged stash reflog") {
-		letters = "aO"
-	}
-	for _, word := range words[1:] {
-		if len(word) > 2 && strings.Contains("SG", word[1:2]) || word == "--" { // the rest is text to look for
-			continue
-		}
-		if option([]string{word}, letters, "output ext-diff textconv text binary no-index open-files-in-pager contents "+
-			"untracked no-exclude-standard help show-signature filters alternate-refs") != "" || words[0] == "status" && option([]string{word}, "v", "verbose") != "" {
-			a.dangerous("git %s may write, run or read more than it names", word)
-		}
-	}
-	a.paths(c, func(target arg, dir string) { a.name(target, dir) })
-	for _, word := range words[1:] {
-		if strings.HasPrefix(word, "--") {
-			continue
-		}
-		for _, rest, found := strings.Cut(word, ":"); found; _, rest, found = strings.Cut(rest, ":") { // REV:path, :0:path, -L1,5:path
-			a.name(arg{text: strings.TrimLeft(rest, "!^")}, c.dir)
-			if !strings.HasPrefix(rest, ".") || !strings.Contains(rest, "./") {
-				a.name(arg{text: strings.TrimLeft(rest, "!^")}, ".")
-			}
-		}
-	}
-}
-
-func gitReads(verb string, rest []string) bool {
-	only := func(list string) bool {
-		return !slices.ContainsFunc(rest, func(word string) bool {
-			name, _, _ := strings.Cut(word, "=")
-			return !in(name, list) && (strings.HasPrefix(word, "-") || rest[0] != "--list" && rest[0] != "-l")
-		})
-	}
-	switch verb {
-	case "branch":
-		return only("-a -r -v -vv -av -avv -l --all --remotes --list --verbose --show-current --merged --no-merged --sort --format --no-color")
-	case "tag":
-		return only("-l -n --list --sort --format")
-	case "remote":
-		return len(rest) == 0 || len(rest) == 1 && rest[0] == "-v" || rest[0] == "get-url"
-	case "stash":
-		return len(rest) > 0 && in(rest[0], "list show")
-	case "reflog":
-		return len(rest) == 0 || rest[0] == "show"
-	}
-	return in(verb, "status diff log show blame grep shortlog describe rev-parse rev-list ls-files ls-tree merge-base show-ref check-ignore")
 }

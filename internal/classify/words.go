@@ -1,11 +1,9 @@
 package classify
 
 import (
-	"errors"
+	"io"
 	"io/fs"
 	"os"
-	"path"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,8 +11,6 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
-
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 func lazy(pattern string) func() *regexp.Regexp {
@@ -31,7 +27,7 @@ var (
 type arg struct {
 	text    string
 	unknown bool // text is only how it was written
-	printed bool // unknown, but only because it holds a command's output or status
+	printed bool // unknown, but only because it holds a command's output or a plain variable
 }
 
 // literal reports whether a word holds nothing that depends on a variable or a command.
@@ -47,12 +43,21 @@ func plain(parts []syntax.WordPart, orOutput bool) bool {
 		case *syntax.DblQuoted:
 			return part.Dollar || !plain(part.Parts, orOutput)
 		case *syntax.CmdSubst:
-			return !orOutput || part.Backquotes || part.TempFile || part.ReplyVar
+			return !countsCores(part) && (!orOutput || part.Backquotes || part.TempFile || part.ReplyVar)
 		case *syntax.ParamExp:
-			return !orOutput || !part.Short || part.Param == nil || part.Param.Value != "?"
+			return !orOutput || part.Param == nil || int(part.End().Offset()-part.Pos().Offset()) > len("${}"+part.Param.Value) || part.Index != nil
 		}
 		return true
 	})
+}
+
+// countsCores reports $(nproc), whose output is a number.
+func countsCores(subst *syntax.CmdSubst) bool {
+	if len(subst.Stmts) != 1 || len(subst.Stmts[0].Redirs) > 0 {
+		return false
+	}
+	call, ok := subst.Stmts[0].Cmd.(*syntax.CallExpr)
+	return ok && len(call.Args) == 1 && call.Args[0].Lit() == "nproc"
 }
 
 // source returns a word without its quotes, and with only a sketch of its expansions.
@@ -115,6 +120,10 @@ func (a *analysis) expand(word *syntax.Word, dir string) []arg {
 		a.work += len(entries) / 10
 		return entries, err
 	}}
+	config.CmdSubst = func(w io.Writer, _ *syntax.CmdSubst) error {
+		_, err := io.WriteString(w, "1")
+		return err
+	}
 	config.Env = expand.ListEnviron("HOME="+home(), "PWD="+a.abs(dir))
 	fields, err := expand.Fields(config, word)
 	if err != nil || blind || strings.ContainsAny(bare.String(), "*?") && climbs(bare.String()) {
@@ -134,123 +143,4 @@ func home() string {
 		return dir
 	}
 	return "/home"
-}
-
-func (a *analysis) abs(name string) string {
-	if a.ws == nil {
-		return "/"
-	}
-	return filepath.Join(a.ws.Dir(), name)
-}
-
-// climbs reports a ".." that follows a name. If that name is a link, the path does not lead where it seems to.
-func climbs(name string) bool {
-	named := false
-	for part := range strings.SplitSeq(name, "/") {
-		if part == ".." && named {
-			return true
-		}
-		named = named || part != ".." && part != "."
-	}
-	return false
-}
-
-// locate returns the path that an argument spells, and the one that it leads to if that is open to tools.
-func (a *analysis) locate(target arg, dir string) (spelled, resolved string) {
-	if a.work++; target.unknown || a.ws == nil || a.work > maxWork {
-		return "", ""
-	}
-	spelled = filepath.ToSlash(target.text)
-	if !path.IsAbs(spelled) && !filepath.IsAbs(target.text) {
-		if dir == nowhere {
-			return "", ""
-		}
-		spelled = path.Join(dir, spelled)
-	} else if rel, err := filepath.Rel(a.ws.Dir(), target.text); err == nil && filepath.IsLocal(rel) {
-		spelled = filepath.ToSlash(rel)
-	}
-	resolved, _ = a.ws.Resolve(a.ctx, spelled)
-	return spelled, resolved
-}
-
-// name checks a path that a command only names, and returns where it leads.
-func (a *analysis) name(target arg, dir string) string {
-	if target.text == "/dev/null" || target.text == "" && !target.unknown {
-		return ""
-	}
-	spelled, resolved := a.locate(target, dir)
-	switch {
-	case spelled == "":
-		a.dangerous("%s is not known before it runs", target.text)
-	case resolved == "" || climbs(target.text):
-		a.dangerous("%s may be secret or outside the workspace", target.text)
-	case a.ws.Hidden(a.ctx, resolved) || a.ws.Hidden(a.ctx, spelled):
-		a.dangerous("%s is a sensitive file", target.text)
-		a.Reads = append(a.Reads, spelled, resolved)
-	}
-	return resolved
-}
-
-// read checks a path whose content a command reads.
-func (a *analysis) read(target arg, dir string) {
-	if resolved := a.name(target, dir); resolved != "" && a.stat(resolved) != nil {
-		a.Reads = append(a.Reads, resolved)
-	}
-}
-
-// write checks a path that a command changes, and reports whether a file with content is there.
-func (a *analysis) write(target arg, dir string) (exists bool) {
-	switch {
-	case slices.Contains([]string{"/dev/null", "/dev/stdout", "/dev/stderr"}, target.text):
-		return false
-	case disk().MatchString(target.text):
-		a.block(writesDisk)
-	}
-	a.dev()
-	a.name(target, dir)
-	spelled, resolved := a.locate(target, dir)
-	if resolved == "" {
-		if filepath.IsLocal(spelled) && (workspace.IsSecret(spelled) || a.ws.Hidden(a.ctx, spelled)) {
-			a.block(target.text + " is off limits: no tool changes .git, .env files, keys or credentials")
-		}
-		return false
-	}
-	a.Writes = append(a.Writes, resolved)
-	if filepath.IsLocal(spelled) {
-		a.Writes = append(a.Writes, spelled)
-	}
-	info := a.stat(resolved)
-	if info == nil || info.Mode().IsRegular() && info.Mode()&0o222 != 0 && info.Size() < 1<<18 { // Prepare reads the file
-		if _, err := a.ws.Prepare(a.ctx, resolved); errors.Is(err, fs.ErrPermission) {
-			a.block(err.Error())
-		}
-	}
-	return info != nil && info.Size() > 0
-}
-
-func (a *analysis) stat(resolved string) fs.FileInfo {
-	info, err := os.Stat(a.abs(resolved))
-	if err != nil {
-		return nil
-	}
-	return info
-}
-
-func (a *analysis) cd(c invocation) flow {
-	a.checkEnv(c.env, false)
-	if len(c.args) == 2 && c.args[0].text == "cd" && !strings.HasPrefix(c.args[1].text, "-") {
-		spelled, _ := a.locate(c.args[1], c.dir)
-		resolved := a.name(c.args[1], c.dir)
-		if resolved != spelled { // a later "cd .." would go back through the link
-			a.dangerous("it changes folder through a link")
-		}
-		if resolved != "" {
-			if info := a.stat(resolved); info != nil && info.IsDir() && info.Mode()&0o111 == 0o111 {
-				return stay([]string{resolved})
-			}
-			return flow{ok: []string{resolved}, any: union([]string{c.dir}, []string{resolved})}
-		}
-	}
-	a.dangerous("it changes to a folder that may be outside the workspace")
-	return stay(union([]string{c.dir}, []string{nowhere}))
 }
