@@ -156,6 +156,25 @@ func TestACancelledStreamEndsWithItsError(t *testing.T) {
 	is.Equal(last, hook.SessionEnd)
 }
 
+func TestASessionIsRealOrADryRunForGood(t *testing.T) {
+	is := is.New(t)
+	ws, err := workspace.Open(t.TempDir())
+	is.NoErr(err)
+	defer ws.Close()
+	ctx, model := workspace.With(t.Context(), ws), pt.New(slices.Repeat([]pt.Reply{pt.Say("ok")}, 4)...)
+	wet, err := architect.New(model, architect.WithWorkspacePerRun())
+	is.NoErr(err)
+	dry, err := architect.New(model, architect.WithWorkspacePerRun(), architect.WithDryRun())
+	is.NoErr(err)
+	for _, pair := range [][2]architect.Agent{{wet, dry}, {agent.Chain(dry), wet}} {
+		session, err := architect.Ask(ctx, pair[0], "begin")
+		is.NoErr(err)
+		session.Say("go on")
+		is.True(errors.Is(pair[1].Run(ctx, session), agent.ErrWorkspace))
+		is.NoErr(pair[0].Run(ctx, session))
+	}
+}
+
 func TestProfilesDecideTheTools(t *testing.T) {
 	is := is.New(t)
 	offered := func(options ...architect.Option) []string {

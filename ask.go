@@ -3,7 +3,6 @@ package architect
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"iter"
 
 	"github.com/architect-sdk/architect/agent"
@@ -21,16 +20,14 @@ func Ask(ctx context.Context, a Agent, prompt string, images ...tool.Image) (*Se
 }
 
 // AskFor is [Ask] for an answer of type T, checked against the schema that [tool.SchemaFor] derives.
-// To keep the session too, use [eval.Schema] as middleware.
+// To keep the session too, use [eval.SchemaFor] as middleware.
 func AskFor[T any](ctx context.Context, a Agent, prompt string, images ...tool.Image) (answer T, err error) {
-	session, err := Ask(ctx, agent.Chain(a, eval.Schema(tool.SchemaFor[T]())), prompt, images...)
+	session, err := Ask(ctx, agent.Chain(a, eval.SchemaFor[T]()), prompt, images...)
 	if err != nil {
 		return answer, err
 	}
-	if err := json.Unmarshal(eval.JSON(session), &answer); err != nil {
-		return answer, fmt.Errorf("%w: the answer does not fit %T: %w", agent.ErrCheckFailed, answer, err)
-	}
-	return answer, nil
+	err = json.Unmarshal(eval.JSON(session), &answer)
+	return answer, err
 }
 
 // Stream runs a on session and yields each event as it happens. If the run fails, its error comes last.

@@ -36,6 +36,9 @@ func Call(ctx context.Context, t tool.Tool, call tool.Call) (tool.Result, error)
 	spec := t.Spec()
 	call.Name = cmp.Or(call.Name, spec.Name)
 	a := attempt{run: currentRun(ctx), tool: t, spec: &spec, call: normalizeArgs(call)}
+	if err := a.session().bindMode(workspace.From(ctx), true); err != nil {
+		return tool.Result{}, err
+	}
 	if err := a.admit(ctx); err != nil {
 		return tool.Result{}, err
 	}

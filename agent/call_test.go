@@ -144,6 +144,7 @@ func TestADryRunCallsNothingThatCouldChangeThings(t *testing.T) {
 	diff, err := s.Diff()
 	is.NoErr(err)
 	is.True(strings.Contains(diff, "-one\n+two\n"))
+	s.Say("now for real")
 	is.True(errors.Is(a.Run(workspace.With(t.Context(), ws), s), agent.ErrWorkspace)) // it cannot turn real
 	other, _ := scratch(t)
 	is.True(errors.Is(a.Run(workspace.With(t.Context(), other.DryRun()), s), agent.ErrWorkspace))

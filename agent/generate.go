@@ -11,7 +11,6 @@ import (
 
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/provider"
-	"github.com/architect-sdk/architect/tool"
 )
 
 // Generate makes one model call under the hooks in ctx, and counts what it consumed in the session's spend.
@@ -19,66 +18,84 @@ import (
 //
 // A hook's veto gives [ErrBlocked], unless its error is a [Stop] already.
 func Generate(ctx context.Context, p provider.Provider, request *provider.Request) (*provider.Response, error) {
-	return generate(ctx, p, *request, request.EstimateTokens())
+	return generate(ctx, p, request, request.EstimateTokens())
 }
 
-// A generation is one model call, with all its attempts.
+// A generation is one model call. To the hooks each of its attempts is a call of its own,
+// so that a budget sees a retry, and a failover to a dearer model, before they begin.
 type generation struct {
 	ctx      context.Context
 	hooks    hook.List
-	request  provider.Request
-	listener func(provider.Progress)
+	asked    *provider.Request // as the caller gave it
+	request  provider.Request  // as the hooks left it for the present attempt
+	source   provider.Source
 	model    provider.Model
 	tokens   int // expected input
 	streamed int // bytes of the present attempt's reply
+	began    time.Time
+	cancel   func()
+	vetoed   error
 }
 
-func generate(ctx context.Context, p provider.Provider, request provider.Request, tokens int) (*provider.Response, error) {
+func generate(ctx context.Context, p provider.Provider, request *provider.Request, tokens int) (*provider.Response, error) {
 	if ctx.Err() != nil {
 		return nil, interruption(ctx)
 	}
 	r := currentRun(ctx)
-	request.Source = cmp.Or(request.Source, provider.SourceAgent)
-	if request.Source == provider.SourceAgent && r != nil && r.root != r {
-		request.Source = provider.SourceSubagent
+	g := &generation{ctx: ctx, hooks: hook.From(ctx), asked: request, source: cmp.Or(request.Source, provider.SourceAgent), tokens: tokens}
+	if g.source == provider.SourceAgent && r != nil && r.root != r {
+		g.source = provider.SourceSubagent
 	}
-	g := &generation{ctx: ctx, hooks: hook.From(ctx), request: request, listener: request.OnProgress, tokens: tokens}
-	g.request.OnProgress = g.progress
-	g.model = provider.Describe(ctx, p, &g.request)
+	g.model = provider.Describe(ctx, p, request)
 
-	began := time.Now()
-	response, err := g.call(p)
+	var response *provider.Response
+	err := g.open()
+	if err == nil {
+		response, err = g.settle(g.send(p))
+	}
 	if response != nil {
 		response.Message = normalizeIn(r, response.Message)
 	}
-	if g.hooks.Hears(hook.PostLLMCall) {
-		event := g.event(hook.PostLLMCall)
-		event.Response, event.Err, event.Duration = response, err, time.Since(began)
-		hook.Emit(ctx, event)
-	}
+	g.close(response, err)
 	return response, err
 }
 
-func (g *generation) call(p provider.Provider) (*provider.Response, error) {
+// open begins an attempt, unless a hook vetoes it.
+func (g *generation) open() error {
+	g.request, g.began = *g.asked, time.Now()
+	g.request.Source, g.request.OnProgress = g.source, g.progress
 	if !g.hooks.Hears(hook.PreLLMCall) {
-		return g.settle(g.send(p))
+		return nil
 	}
 	event := g.event(hook.PreLLMCall)
 	if err := g.hooks.Handle(g.ctx, event); err != nil {
-		return nil, veto(g.ctx, err)
+		return veto(g.ctx, err)
 	}
 	if len(event.Notes) > 0 {
 		note := provider.UserText(strings.Join(event.Notes, "\n"))
 		note.Origin = "hook"
 		g.request.Messages = append(slices.Clip(g.request.Messages), note)
 	}
-	return g.settle(g.send(p))
+	return nil
+}
+
+func (g *generation) close(response *provider.Response, err error) {
+	if g.hooks.Hears(hook.PostLLMCall) {
+		event := g.event(hook.PostLLMCall)
+		event.Response, event.Err, event.Duration = response, err, time.Since(g.began)
+		hook.Emit(g.ctx, event)
+	}
 }
 
 // send turns a provider's panic into an error, so that hooks hear the call end and release what they hold for it.
 func (g *generation) send(p provider.Provider) (response *provider.Response, err error) {
 	defer recoverTo(&err, "provider")
-	return p.Generate(g.ctx, &g.request)
+	ctx := g.ctx
+	if g.hooks.Hears(hook.PreLLMCall) {
+		ctx, g.cancel = context.WithCancel(ctx)
+		defer g.cancel()
+	}
+	return p.Generate(ctx, &g.request)
 }
 
 func veto(ctx context.Context, err error) error {
@@ -102,28 +119,42 @@ func normalizeIn(r *run, reply provider.Message) provider.Message {
 }
 
 func (g *generation) event(kind hook.Kind) *hook.Event {
-	return &hook.Event{Kind: kind, Request: &g.request, Model: g.model, Source: g.request.Source, Tokens: g.tokens}
+	return &hook.Event{Kind: kind, Request: &g.request, Model: g.model, Source: g.source, Tokens: g.tokens}
 }
 
 func (g *generation) progress(p provider.Progress) {
-	event := &hook.Event{Text: p.Text, Source: g.request.Source, Err: p.Err, Duration: p.Wait}
 	switch p.Kind {
 	case provider.TextDelta:
-		event.Kind, g.streamed = hook.Text, g.streamed+len(p.Text)
+		g.delta(hook.Text, p.Text)
 	case provider.ReasoningDelta:
-		event.Kind, g.streamed = hook.Reasoning, g.streamed+len(p.Text)
+		g.delta(hook.Reasoning, p.Text)
 	case provider.Retrying:
-		g.countFailure(p.Err)
-		event.Kind, event.Model = hook.Retry, g.model
+		g.again(hook.Retry, g.model, p)
 	case provider.Switching:
-		g.countFailure(p.Err)
-		event.Kind, event.Model, g.model = hook.Failover, p.Model, p.Model
-	default:
+		g.again(hook.Failover, p.Model, p)
+	}
+	if g.asked.OnProgress != nil {
+		g.asked.OnProgress(p)
+	}
+}
+
+func (g *generation) delta(kind hook.Kind, text string) {
+	if g.streamed += len(text); g.hooks.Hears(kind) {
+		hook.Emit(g.ctx, &hook.Event{Kind: kind, Text: text, Source: g.source})
+	}
+}
+
+// again ends an attempt that failed, and begins the next.
+func (g *generation) again(kind hook.Kind, next provider.Model, p provider.Progress) {
+	if g.vetoed != nil {
 		return
 	}
-	_ = g.hooks.Handle(g.ctx, event) // only pre_ events give errors
-	if g.listener != nil {
-		g.listener(p)
+	g.countFailure(p.Err)
+	g.close(nil, p.Err)
+	g.model = next
+	hook.Emit(g.ctx, &hook.Event{Kind: kind, Model: next, Source: g.source, Err: p.Err, Duration: p.Wait})
+	if g.vetoed = g.open(); g.vetoed != nil {
+		g.cancel()
 	}
 }
 
@@ -137,7 +168,7 @@ func (g *generation) settle(got *provider.Response, err error) (*provider.Respon
 		if g.ctx.Err() != nil {
 			err = interruption(g.ctx)
 		}
-		return nil, err
+		return nil, cmp.Or(g.vetoed, err)
 	}
 	response := *got
 	response.Model = cmp.Or(response.Model, g.model)
@@ -165,39 +196,4 @@ func (g *generation) countFailure(err error) {
 	if usage != (provider.Usage{}) {
 		g.count(&usage)
 	}
-}
-
-// Spend is what one source consumed of one model. Calls that the provider priced itself have rows of their own.
-type Spend struct {
-	Source provider.Source `json:"source"`
-	Model  provider.Model  `json:"model"`
-	Usage  provider.Usage  `json:"usage"`
-}
-
-var spendKey = tool.Key[[]Spend]{Name: "agent.spend", Scope: tool.Shared}
-
-func (g *generation) count(usage *provider.Usage) {
-	err := tool.Update(g.ctx, spendKey, func(rows *[]Spend) {
-		for i, row := range *rows {
-			if row.Source == g.request.Source && row.Model == g.model && row.Usage.Billed == usage.Billed {
-				(*rows)[i].Usage = row.Usage.Add(*usage)
-				return
-			}
-		}
-		*rows = append(*rows, Spend{g.request.Source, g.model, *usage})
-	})
-	if err != nil {
-		hook.Warn(g.ctx, "spend was not counted: %v", err)
-	}
-	if g.hooks.Hears(hook.Spend) {
-		hook.Emit(g.ctx, &hook.Event{Kind: hook.Spend, Usage: usage, Model: g.model, Source: g.request.Source})
-	}
-}
-
-// Spend returns what the session and its sub-agents have consumed. Package cost turns it into money.
-func (s *Session) Spend() []Spend {
-	var rows []Spend
-	// A damaged value has been warned about where it was counted.
-	_ = tool.Update(s.Context(context.Background()), spendKey, func(held *[]Spend) { rows = slices.Clone(*held) })
-	return rows
 }

@@ -155,12 +155,29 @@ func (s *Session) bind(ws *workspace.Workspace) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	switch {
-	case s.head.Dir != "" && s.head.Dir != ws.Dir():
+	if s.head.Dir != "" && s.head.Dir != ws.Dir() {
 		return fmt.Errorf("%w: it belongs to %s", ErrWorkspace, s.head.Dir)
-	case s.head.DryRun && !ws.IsDryRun():
+	}
+	s.head.Dir = ws.Dir()
+	return nil
+}
+
+// bindMode keeps a session either real or a dry run. Only the work itself settles which,
+// as an agent further in may still turn the workspace that an outer chain sees into a dry run.
+func (s *Session) bindMode(ws *workspace.Workspace, settle bool) error {
+	if s == nil || ws == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	switch {
+	case s.head.DryRun == nil && settle:
+		s.head.DryRun = new(ws.IsDryRun())
+	case s.head.DryRun == nil, *s.head.DryRun == ws.IsDryRun():
+	case ws.IsDryRun():
+		return fmt.Errorf("%w: it is not a dry run, so begin a new session for one", ErrWorkspace)
+	default:
 		return fmt.Errorf("%w: it is a dry run, whose changes were never written", ErrWorkspace)
 	}
-	s.head.Dir, s.head.DryRun = ws.Dir(), ws.IsDryRun()
 	return nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A Store keeps sessions as logs of records. Package store has one for files, and adds loading and listing.
@@ -41,6 +43,9 @@ func (r *run) attach(ctx context.Context) error {
 	store, _ := ctx.Value(storeKey{}).(Store)
 	if store == nil || r.root != r || r.store != nil {
 		return nil
+	}
+	if err := r.session.bindMode(workspace.From(ctx), false); err != nil {
+		return err // before the refused request is stored
 	}
 	unlock, err := store.Lock(ctx, r.Session)
 	if err != nil {

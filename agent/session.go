@@ -41,7 +41,7 @@ type Session struct {
 type header struct {
 	ID     string             `json:"id"`
 	Dir    string             `json:"workspace,omitempty"`
-	DryRun bool               `json:"dry_run,omitempty"`
+	DryRun *bool              `json:"dry_run,omitempty"`
 	Steps  int                `json:"steps,omitempty"`
 	Queue  []provider.Message `json:"queue,omitempty"`
 	Cut    *cut               `json:"compaction,omitempty"`
@@ -72,7 +72,8 @@ func newID() string {
 func (s *Session) ID() string { return s.head.ID }
 
 // Say gives the agent the user's words. Between runs they are a new request. During a run they steer it, and reach
-// the model once every call under way has its result.
+// the model once every call under way has its result. Words that come after the run's last step wait for the next run,
+// and until then [Session.Answered] is false.
 func (s *Session) Say(text string, images ...tool.Image) {
 	message := provider.Message{Role: provider.User}
 	if strings.TrimSpace(text) != "" {
@@ -270,7 +271,7 @@ func (s *Session) FilesChanged() []string {
 // After a dry run it is the work that was not written.
 func (s *Session) Diff() (string, error) {
 	s.mu.Lock()
-	dir, dryRun := s.head.Dir, s.head.DryRun
+	dir, dryRun := s.head.Dir, s.head.DryRun != nil && *s.head.DryRun
 	s.mu.Unlock()
 	if dir == "" {
 		return "", nil

@@ -8,6 +8,7 @@ import (
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 const (
@@ -42,6 +43,9 @@ func (st *step) Run(ctx context.Context, s *Session) error {
 	if r == nil {
 		return manage(ctx, s, st)
 	}
+	if err := s.bindMode(workspace.From(ctx), true); err != nil {
+		return err
+	}
 	offer, err := st.offerFor(ctx, r)
 	if err != nil {
 		return err
@@ -71,7 +75,7 @@ func (st *step) ask(ctx context.Context, r *run, offer *offer) error {
 	}
 	r.Step.Store(int64(s.Steps() + 1))
 
-	request := provider.Request{
+	request := &provider.Request{
 		System: offer.system, Messages: s.View(), Tools: offer.tools.specs, ToolsOff: r.lastStep,
 		MaxTokens: st.maxTokens, Temperature: st.temperature,
 	}
@@ -101,7 +105,7 @@ func (st *step) ask(ctx context.Context, r *run, offer *offer) error {
 }
 
 // generateSomething asks again when a reply is empty, which providers give now and then for no reason.
-func (st *step) generateSomething(ctx context.Context, request provider.Request, tokens int) (*provider.Response, error) {
+func (st *step) generateSomething(ctx context.Context, request *provider.Request, tokens int) (*provider.Response, error) {
 	for attempt := 0; ; attempt++ {
 		response, err := generate(ctx, st.provider, request, tokens)
 		if err != nil || response.Message.Partial || !isEmpty(response.Message) {

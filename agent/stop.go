@@ -26,7 +26,7 @@ var (
 	ErrBusy = errors.New("the session is in use by another run")
 	// ErrStale means that the stored session has moved on since this copy was loaded.
 	ErrStale = errors.New("the session was changed elsewhere: load it again")
-	// ErrWorkspace means that the session began in another workspace, or as a dry run.
+	// ErrWorkspace means that the session began in another workspace, or would change between a dry run and a real one.
 	ErrWorkspace = errors.New("the session cannot continue in this workspace")
 	// ErrVersion means that a newer release stored the session.
 	ErrVersion = errors.New("the session was stored by a newer version of architect")

@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,8 +71,12 @@ func (b *budget) Handle(ctx context.Context, event *hook.Event) error {
 		if !q.fits(b.limit - spent.Cost) {
 			return q.refusal(spent.Cost, b.limit)
 		}
-		q.cap(event.Request, b.limit-spent.Cost)
-		return tool.Update(ctx, cappedKey, func(capped *bool) { *capped = q.perOutput > 0 && event.Request.MaxTokens < q.outputs })
+		left := b.limit - spent.Cost
+		binding := left < q.input+q.perOutput*provider.Money(q.longest)
+		if binding {
+			q.cap(event.Request, left)
+		}
+		return tool.Update(ctx, cappedKey, func(capped *bool) { *capped = binding && event.Request.MaxTokens < q.outputs })
 	case event.Kind == hook.Spend && b.warnAt > 0:
 		spent, first := b.spent(ctx).Cost, false
 		if spent < b.warnAt {
@@ -98,7 +103,8 @@ func (s settings) warn(ctx context.Context, spent provider.Money) {
 }
 
 const (
-	// A budget must put some cap on every reply. These are lengths that models accept, and that replies rarely reach.
+	longestReply = 128_000 // tokens: with money for that many, a reply needs no cap
+	// A cap must be one that the model allows. These are lengths that models accept, and that replies rarely reach.
 	unlistedOutputs = 8192
 	mostOutputs     = 32768
 	fewestOutputs   = 16 // OpenAI refuses a lower cap
@@ -109,6 +115,7 @@ type quote struct {
 	input     provider.Money
 	perOutput provider.Money
 	outputs   int // the longest reply that is wanted
+	longest   int // the longest that the model could give with no cap
 }
 
 func (s settings) quote(event *hook.Event) (quote, error) {
@@ -120,12 +127,11 @@ func (s settings) quote(event *hook.Event) (quote, error) {
 		input:     provider.Money(event.Tokens) * max(perToken(price.Input), price.orInput(price.CacheWrite)),
 		perOutput: perToken(price.Output),
 		outputs:   event.Request.MaxTokens,
+		longest:   event.Request.MaxTokens,
 	}
 	if q.outputs == 0 {
-		q.outputs = unlistedOutputs
-		if listing, ok := Find(event.Model); ok && listing.MaxOutput > 0 {
-			q.outputs = min(listing.MaxOutput, mostOutputs)
-		}
+		listing, _ := Find(event.Model)
+		q.outputs, q.longest = min(cmp.Or(listing.MaxOutput, unlistedOutputs), mostOutputs), max(listing.MaxOutput, longestReply)
 	}
 	return q, nil
 }

@@ -166,3 +166,36 @@ func ExamplePrices_Total() {
 	fmt.Println(cost.Prices{}.Total(spend).Cost)
 	// Output: $0.0250
 }
+
+// priced is a scripted model under another name.
+type priced struct {
+	provider.Func
+	name string
+}
+
+func (p priced) Describe(context.Context, *provider.Request) provider.Model {
+	return provider.Model{Name: p.name}
+}
+
+func TestRetriesAndFailoversStayWithinTheBudget(t *testing.T) {
+	prices := cost.Prices{"cheap": {Input: 1, Output: 1}, "dear": {Input: 10_000, Output: 10_000}}
+	down := priced{pt.Fail(&provider.Error{Fault: provider.ErrUnavailable}), "cheap"}
+	cut := priced{func(_ context.Context, r *provider.Request) (*provider.Response, error) {
+		return nil, &provider.Error{Fault: provider.ErrUnavailable, Usage: provider.Usage{Input: r.EstimateTokens(), Output: r.MaxTokens}}
+	}, "dear"}
+	for _, p := range []provider.Provider{provider.Failover(down, priced{greedy, "dear"}), provider.Retry(cut, 5, provider.WithBackoff(1, 1))} {
+		is, s := is.New(t), saying("go")
+		is.True(errors.Is(agent.Chain(agent.Step(p), cost.Budget(1, cost.WithPrices(prices))).Run(t.Context(), s), agent.ErrBudget))
+		is.Equal(prices.Total(s.Spend()).Cost, provider.USD(1))
+
+		pool := cost.NewPool(1, cost.WithPrices(prices))
+		is.True(agent.Step(p).Run(hook.With(t.Context(), pool), saying("go")) != nil)
+		is.Equal(pool.Spent(), provider.USD(1))
+	}
+}
+
+func TestAnAmpleBudgetCapsNothing(t *testing.T) {
+	is, p := is.New(t), pt.New(pt.Say("done"))
+	is.NoErr(agent.Chain(agent.Step(p), cost.Budget(10_000, aCentAToken)).Run(t.Context(), saying("go")))
+	is.Equal(p.Requests()[0].MaxTokens, 0)
+}

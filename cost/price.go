@@ -51,6 +51,9 @@ func ParsePrices(data []byte) (Prices, error) {
 	}
 	var rows map[string]json.RawMessage
 	if err := json.Unmarshal([]byte(decoded), &rows); err != nil {
+		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+			err = fmt.Errorf("line %d: %w", 1+strings.Count(decoded[:syntax.Offset], "\n"), err)
+		}
 		return nil, fmt.Errorf("not a JSON object of prices by model: %w", err)
 	}
 	prices := Prices{}

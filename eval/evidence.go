@@ -16,8 +16,10 @@ import (
 // Evidence is what a judge sees.
 type Evidence struct {
 	// Task is the user's current request, with any steering.
-	Task   string
-	Answer string
+	Task string
+	// Earlier holds the session's requests before that one, which a task such as "go on" refers to.
+	Earlier []string
+	Answer  string
 	// Diff holds what the session's file tools changed.
 	Diff string
 	// Calls lists the calls made for the task, in order.
@@ -35,6 +37,11 @@ func gather(ctx context.Context, s *agent.Session) (e Evidence, err error) {
 	start := max(0, len(history)-1)
 	for start > 0 && !history[start].IsRequest() {
 		start--
+	}
+	for _, message := range history[:start] {
+		if message.Role == provider.User && message.Origin == "" {
+			e.Earlier = append(e.Earlier, message.Text())
+		}
 	}
 	calls := map[string]tool.Call{}
 	for _, message := range history[start:] {
@@ -60,11 +67,12 @@ func gather(ctx context.Context, s *agent.Session) (e Evidence, err error) {
 
 // These bound, in bytes, what a model is shown: about 20,000 tokens in all.
 const (
-	proseShown  = 12_000
-	diffShown   = 36_000
-	callsShown  = 20_000
-	outputShown = 2_000
-	callShown   = 300
+	proseShown   = 12_000
+	earlierShown = 6_000
+	diffShown    = 36_000
+	callsShown   = 20_000
+	outputShown  = 2_000
+	callShown    = 300
 )
 
 func (e Evidence) brief() string {
@@ -79,7 +87,11 @@ func (e Evidence) brief() string {
 		}
 		fmt.Fprintf(&calls, "%s %s -> %s\n%s\n\n", x.Call.Name, text.Head(string(x.Call.Args), callShown), outcome, text.Ends(x.Result.Text(), shown))
 	}
-	return fmt.Sprintf("<task>\n%s\n</task>\n<answer>\n%s\n</answer>\n<diff>\n%s\n</diff>\n<calls>\n%s</calls>",
+	earlier := ""
+	if len(e.Earlier) > 0 {
+		earlier = "<earlier_requests>\n" + text.Ends(strings.Join(e.Earlier, "\n\n"), earlierShown) + "\n</earlier_requests>\n"
+	}
+	return earlier + fmt.Sprintf("<task>\n%s\n</task>\n<answer>\n%s\n</answer>\n<diff>\n%s\n</diff>\n<calls>\n%s</calls>",
 		text.Ends(e.Task, proseShown), text.Ends(e.Answer, proseShown),
 		cmp.Or(text.Ends(e.Diff, diffShown), "(no file was changed)"), text.Ends(calls.String(), callsShown))
 }

@@ -5,14 +5,12 @@ package eval
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -47,28 +45,18 @@ var errUnreadable = errors.New("the judge's verdict could not be read")
 // That takes one call without tools. A verdict that cannot be read is not a pass.
 func Judge(p provider.Provider, options ...JudgeOption) agent.Middleware {
 	return JudgeFunc(func(ctx context.Context, evidence Evidence) (Verdict, error) {
+		brief := evidence.brief()
+		if held, _ := tool.Get(ctx, judgementKey); held.Failures > 0 { // which also keeps a cache from repeating a verdict
+			brief += fmt.Sprintf("\nThis is check %d of this task. Reply with the JSON object only.", held.Failures+1)
+		}
 		response, err := agent.Generate(ctx, p, &provider.Request{
-			System: judgeInstructions, Source: provider.SourceEval,
-			Messages: []provider.Message{provider.UserText(evidence.brief())},
+			System: judgeInstructions, Source: provider.SourceEval, Messages: []provider.Message{provider.UserText(brief)},
 		})
 		if err != nil {
 			return Verdict{}, fmt.Errorf("ask the judge: %w", err)
 		}
 		return readVerdict(response.Message.Text())
 	}, options...)
-}
-
-func readVerdict(reply string) (Verdict, error) {
-	var read struct {
-		Verdict
-		Completed  *bool    `json:"completed"`
-		Confidence *float64 `json:"confidence"`
-	}
-	err := json.Unmarshal([]byte(text.Unfence(reply)), &read)
-	if err != nil || read.Completed == nil || read.Confidence == nil || *read.Confidence < 0 || *read.Confidence > 1 {
-		return Verdict{}, errUnreadable
-	}
-	return Verdict{*read.Completed, *read.Confidence, read.Issues, read.Suggestion}, nil
 }
 
 // JudgeFunc is [Judge] with a function in place of the model. Its error stops the run.
@@ -130,7 +118,7 @@ func (j *judge) run(ctx context.Context, s *agent.Session, next agent.Agent) err
 			return errors.Join(err, failure)
 		}
 		if !unreadable {
-			s.Note("judge", "A review did not accept the task as done. Deal with this, then answer again.\n"+verdict.findings())
+			s.Note("judge", "A review did not accept the task as done. Deal with this, then answer again.\n"+verdict.remarks())
 		}
 	}
 }
@@ -142,14 +130,14 @@ func (j *judge) announce(ctx context.Context, v *Verdict) (failure error) {
 	}
 	report := fmt.Sprintf("evaluation passed (confidence %.0f%%)", v.Confidence*100)
 	if !v.Completed || v.Confidence < j.threshold {
-		report = fmt.Sprintf("evaluation failed (confidence %.0f%%)\n%s", v.Confidence*100, v.findings())
+		report = fmt.Sprintf("evaluation failed (confidence %.0f%%)\n%s", v.Confidence*100, v.remarks())
 		failure = fmt.Errorf("%w: %s", agent.ErrCheckFailed, report)
 	}
 	hook.Emit(ctx, &hook.Event{Kind: hook.Check, Source: provider.SourceEval, Text: report, Err: failure})
 	return failure
 }
 
-func (v Verdict) findings() string {
+func (v Verdict) remarks() string {
 	var lines []string
 	for _, issue := range v.Issues {
 		lines = append(lines, "- "+issue)

@@ -31,6 +31,9 @@ func TestOnlyAClearVerdictPasses(t *testing.T) {
 		passVerdict: true, "Fine.\n```json\n" + passVerdict + "\n```": true,
 		`{"completed": true, "confidence": 0.5}`: false, `{"completed": false, "confidence": 1}`: false,
 		`{"completed": true}`: false, `{"completed": "true", "confidence": 1}`: false, `{"completed": true, "confidence": 90}`: false,
+		"Verdict: " + passVerdict: true, `<think>{"completed": false}</think>` + passVerdict: true, `{"completed":true,"confidence":1,"issues":"none"}`: true,
+		`Mine is {"completed":false,"confidence":1}. A pass would be` + "\n```json\n" + passVerdict + "\n```": false,
+		passVerdict + ` or rather {"completed":false}`:                                                        false, `{"example":` + passVerdict + "}": false,
 		"Looks good to me!": false, "": false, "null": false,
 	} {
 		t.Run(reply, func(t *testing.T) {
@@ -79,6 +82,23 @@ func TestAnAnswerOffItsSchemaGoesBackThreeTimes(t *testing.T) {
 	s, err = judged(t.Context(), providertest.New(wrong, wrong, wrong, wrong), eval.Schema(schema))
 	is.True(errors.Is(err, agent.ErrCheckFailed))
 	is.Equal(eval.JSON(s), nil)
+}
+
+func TestTheJudgeSeesWhatAShortRequestRefersTo(t *testing.T) {
+	is, judge := is.New(t), providertest.New(providertest.Say(passVerdict))
+	s := agent.NewSession()
+	s.Say("port the parser")
+	s.Say("go on")
+	is.NoErr(agent.Chain(agent.Step(providertest.New(providertest.Say("done"))), eval.Judge(judge)).Run(t.Context(), s))
+	is.True(strings.Contains(judge.Requests()[0].Messages[0].Text(), "port the parser"))
+}
+
+func TestWhatDoesNotDecodeGoesBackToo(t *testing.T) {
+	is := is.New(t)
+	worker := providertest.New(providertest.Say("null"), providertest.Say(`{"N": 1.0}`), providertest.Say(`{"N": 1}`))
+	s, err := judged(t.Context(), worker, eval.SchemaFor[*struct{ N int }]())
+	is.NoErr(err)
+	is.Equal(string(eval.JSON(s)), `{"N": 1}`)
 }
 
 func ExampleJudgeFunc() {

@@ -1,8 +1,10 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/architect-sdk/architect/agent"
@@ -25,7 +27,20 @@ var shapingKey = tool.Key[shaping]{Name: "eval.schema", Scope: tool.PerRequest}
 
 // Schema requires the answer to be JSON that fits schema, bare or in a code fence. What is wrong goes back to the model
 // three times at most. It asks in plain words, so it works the same on every provider. [JSON] gives the result.
-func Schema(schema *tool.Schema) agent.Middleware {
+func Schema(schema *tool.Schema) agent.Middleware { return shape(schema, schema.Validate) }
+
+// SchemaFor is [Schema] for the schema that [tool.SchemaFor] derives. The answer must also decode into a T, and not be null.
+func SchemaFor[T any]() agent.Middleware {
+	schema := tool.SchemaFor[T]()
+	return shape(schema, func(answer []byte) error {
+		if string(answer) == "null" {
+			return errors.New("null is no answer")
+		}
+		return cmp.Or(schema.Validate(answer), json.Unmarshal(answer, new(T)))
+	})
+}
+
+func shape(schema *tool.Schema, check func([]byte) error) agent.Middleware {
 	return func(next agent.Agent) agent.Agent {
 		return agent.Func(func(ctx context.Context, s *agent.Session) error {
 			source, err := schema.MarshalJSON()
@@ -40,7 +55,7 @@ func Schema(schema *tool.Schema) agent.Middleware {
 				if err := next.Run(ctx, s); err != nil {
 					return err
 				}
-				if done, err := checkShape(ctx, s, schema, rule); done {
+				if done, err := checkShape(ctx, s, check, rule); done {
 					return err
 				}
 			}
@@ -53,11 +68,11 @@ func endsWith(s *agent.Session, note string) bool {
 	return len(history) > 0 && history[len(history)-1].Text() == note
 }
 
-func checkShape(ctx context.Context, s *agent.Session, schema *tool.Schema, rule string) (done bool, err error) {
-	answer := []byte(text.Unfence(s.Answer()))
+func checkShape(ctx context.Context, s *agent.Session, check func([]byte) error, rule string) (done bool, err error) {
+	answer := []byte(text.Unfence(withoutThoughts(s.Answer())))
 	fault := json.Unmarshal(answer, new(json.RawMessage))
 	if fault == nil {
-		fault = schema.Validate(answer)
+		fault = check(answer)
 	}
 	failures := 0
 	err = tool.Update(ctx, shapingKey, func(held *shaping) {

@@ -14,7 +14,7 @@ type Kind string
 // The ten lifecycle events, which command hooks can take too.
 const (
 	SessionStart    Kind = "session_start"    // a run begins; Notes reach the model
-	PreLLMCall      Kind = "pre_llm_call"     // Request, Model, Source, Tokens; Notes go with this request only
+	PreLLMCall      Kind = "pre_llm_call"     // Request, Model, Source, Tokens, for each attempt; Notes go with this request only
 	PostLLMCall     Kind = "post_llm_call"    // as PreLLMCall, and Duration, and Response or Err; after a veto too
 	PreToolUse      Kind = "pre_tool_use"     // Tool, Call, Effect, once the guardrails have passed it; Notes go with the result
 	PostToolUse     Kind = "post_tool_use"    // as PreToolUse, and Result, for a call that ran
@@ -41,7 +41,8 @@ const (
 
 // An Event is one thing that happened in a run.
 //
-// A hook may set Call.Args on [PreToolUse], the fields of Request on [PreLLMCall], and those of Result on [PostToolUse].
+// A hook may set Call.Args on [PreToolUse], the fields of Request on [PreLLMCall], and those of Result on [PostToolUse]
+// and [ToolResult].
 // Request.Messages is the session's own history: to change it for one call, assign a changed copy.
 type Event struct {
 	Kind    Kind      `json:"event"`

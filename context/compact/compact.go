@@ -12,6 +12,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/page"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -75,7 +76,7 @@ func Now(ctx context.Context, p provider.Provider, s *agent.Session, options ...
 			return err
 		}
 		limit = cmp.Or(limit, largestLimit)
-		if plan := c.plan(s, limit); plan.freed > 0 {
+		if plan := c.plan(s, limit); plan.freed > 2*framing {
 			return c.compact(ctx, s, plan, limit)
 		}
 		return nil
@@ -90,7 +91,10 @@ func (c *compactor) step(ctx context.Context, s *agent.Session, next agent.Agent
 		if err := c.fit(ctx, s); err != nil {
 			return err
 		}
-		overflow := next.Run(ctx, s)
+		overflow := next.Run(c.watchFirstRequest(ctx, s), s)
+		if errors.Is(overflow, errFirstTooLarge) {
+			continue
+		}
 		if !errors.Is(overflow, provider.ErrOverflow) {
 			return overflow
 		}
@@ -103,6 +107,29 @@ func (c *compactor) step(ctx context.Context, s *agent.Session, next agent.Agent
 			return err
 		}
 	}
+}
+
+var errFirstTooLarge = errors.New("the first request is over the limit")
+
+// watchFirstRequest stops a run's first request if it is too large, as only the step knows the size of the system
+// prompt and the tools. From then on the session does.
+func (c *compactor) watchFirstRequest(ctx context.Context, s *agent.Session) context.Context {
+	limit := 0
+	_ = tool.Update(ctx, limitKey, func(l *limits) { // fit has just used this value
+		if !l.watched {
+			limit, l.watched = l.current, true
+		}
+	})
+	if limit == 0 {
+		return ctx
+	}
+	id := s.ID()
+	return hook.With(ctx, hook.On(hook.PreLLMCall, func(_ context.Context, event *hook.Event) error {
+		if event.Session == id && event.Tokens > limit {
+			return errFirstTooLarge
+		}
+		return nil
+	}))
 }
 
 func (c *compactor) fit(ctx context.Context, s *agent.Session) error {
@@ -130,14 +157,16 @@ func (c *compactor) fit(ctx context.Context, s *agent.Session) error {
 
 // limits is what a run knows of its model's window.
 type limits struct {
-	model          provider.Model
-	usual, learned int
+	model                   provider.Model
+	usual, learned, current int
+	watched                 bool
 }
 
 var limitKey = tool.Key[limits]{Name: "compact.limit", Scope: tool.PerRun}
 
 func (c *compactor) limitFor(ctx context.Context, s *agent.Session) (limit int, err error) {
 	model := provider.Describe(ctx, c.model, &provider.Request{Messages: s.View()})
+	changed := false
 	err = tool.Update(ctx, limitKey, func(l *limits) {
 		if l.usual == 0 || l.model != model {
 			*l = limits{model: model, usual: usualLimit(model)}
@@ -147,7 +176,12 @@ func (c *compactor) limitFor(ctx context.Context, s *agent.Session) (limit int, 
 			limit = l.usual // a server with a set window cuts a longer prompt without a word
 		}
 		limit = cmp.Or(l.learned, limit)
+		changed, l.current = l.current != limit, limit
 	})
+	if err == nil && changed {
+		// Several results of one turn must fit together, beside the history.
+		err = tool.Update(ctx, page.Key, func(p *page.Limits) { p.Most = limit * bytesPerToken / 6 })
+	}
 	return limit, err
 }
 

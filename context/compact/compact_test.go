@@ -62,6 +62,9 @@ func run(ctx context.Context, p provider.Provider, prompt string, middleware ...
 func TestRequestsStayUnderTheLimitWhateverTheSummary(t *testing.T) {
 	for name, summarise := range map[string]pt.Reply{
 		"good": pt.Say("read many files"), "empty": pt.Say(""), "oversized": pt.Say(strings.Repeat("x", 100_000)),
+		"cut": func(context.Context, *provider.Request) (*provider.Response, error) {
+			return &provider.Response{Message: provider.Message{Parts: []tool.Part{{Text: "read many files and"}}, Partial: true}}, nil
+		},
 		"failed": pt.Fail(&provider.Error{Fault: provider.ErrUnavailable}),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -107,6 +110,12 @@ func TestWhatCannotFitIsContextFull(t *testing.T) {
 	p := pt.New()
 	_, err := run(t.Context(), p, strings.Repeat("long ", 10_000), compact.Summarize(p, compact.WithLimit(1000)))
 	is.True(errors.Is(err, agent.ErrContextFull))
+	is.Equal(len(p.Requests()), 0)
+
+	long := agent.Chain(agent.Step(p, agent.WithSystem(strings.Repeat("long ", 10_000))), compact.Summarize(p, compact.WithLimit(1000)))
+	s := agent.NewSession()
+	s.Say(task)
+	is.True(errors.Is(long.Run(t.Context(), s), agent.ErrContextFull))
 	is.Equal(len(p.Requests()), 0)
 
 	calls := 0
@@ -166,6 +175,7 @@ func TestLoops(t *testing.T) {
 		warnings int
 	}{
 		"one call":                {[]pt.Reply{a, a, a, a, a, a}, 5, 1},
+		"spelled in other ways":   {[]pt.Reply{a, pt.Call("read", `{ "bytes": 0, "n": 1 }`), a, pt.Call("read", `{"n": 1, "bytes": 0}`), a}, 5, 1},
 		"two in turn":             {[]pt.Reply{a, b, a, b, a, b, a, b, a, b}, 9, 2},
 		"edits back and forth":    {[]pt.Reply{edit("x"), edit("y"), edit("x"), edit("y"), edit("x"), edit("y"), edit("x"), edit("y"), edit("x")}, 9, 2},
 		"a build after each edit": {[]pt.Reply{a, edit("1"), a, edit("2"), a, edit("3"), a, edit("4"), a, edit("5"), a}, 0, 0},

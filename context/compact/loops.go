@@ -108,12 +108,38 @@ func eachCall(messages []provider.Message, visit func(*tool.Call, *tool.Result))
 func signature(call *tool.Call, result *tool.Result) uint64 {
 	hash := fnv.New64a()
 	hash.Write([]byte(call.Name))
-	hash.Write(call.Args)
 	for _, part := range result.Parts {
 		hash.Write([]byte(part.Text))
 		if part.Image != nil {
 			hash.Write(part.Image.Data)
 		}
 	}
-	return hash.Sum64()
+	return hash.Sum64() + argumentsSum(call.Args)
+}
+
+// argumentsSum hashes a JSON object, whatever its spacing and the order of its members.
+func argumentsSum(args []byte) (sum uint64) {
+	const prime = 1099511628211 // FNV's
+	member, depth, quoted, escaped := uint64(1), 0, false, false
+	for _, c := range args {
+		switch {
+		case quoted:
+			quoted, escaped = escaped || c != '"', !escaped && c == '\\'
+		case c <= ' ':
+			continue
+		case depth == 1 && (c == ',' || c == '}'):
+			sum, member = sum+(member^member>>29)*prime, 1
+			continue
+		case c == '{' || c == '[':
+			if depth++; depth == 1 {
+				continue
+			}
+		case c == '}' || c == ']':
+			depth--
+		case c == '"':
+			quoted = true
+		}
+		member = (member ^ uint64(c)) * prime
+	}
+	return sum
 }

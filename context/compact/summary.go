@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/provider"
 )
@@ -33,7 +34,9 @@ func (c *compactor) summarize(ctx context.Context, p plan, limit int) (summary, 
 	if _, stop := errors.AsType[agent.Stop](err); stop || err != nil && ctx.Err() != nil {
 		return "", "", err
 	}
-	if err == nil {
+	if err != nil {
+		hook.Warn(ctx, "the summary failed: %v", err)
+	} else if !response.Message.Partial {
 		summary = strings.TrimSpace(response.Message.Text())
 	}
 	if tokens := len(summary) / bytesPerToken; summary != "" && tokens <= p.room && tokens < p.freed+len(p.earlier)/bytesPerToken {

@@ -14,6 +14,7 @@ import (
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/config"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -126,7 +127,7 @@ func (r *rig) agent(profile agent.Profile, extra ...architect.Option) (architect
 func (r *rig) modelFor(name string) (provider.Provider, error) {
 	cfg := r.cfg
 	own := cfg.Agents[name].Endpoint
-	if own.Model == "" || name == cfg.Run.Agent && (r.switched || cfg.Overridden("llm.model")) {
+	if own.Model == "" || name == cfg.Run.Agent && (r.switched || cfg.Rank("llm.model") > config.FromFile) {
 		return r.model, nil
 	}
 	return r.other("agents."+name+".model", own, true)

@@ -69,7 +69,7 @@ func (a *app) setKey(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 	odd := func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII || strings.ContainsRune(`'"\`, r) }
-	if key = a.secrets.add(key); key == "" || strings.ContainsFunc(key, odd) {
+	if key = a.secrets.add(strings.TrimPrefix(strings.TrimSpace(key), variable+"=")); key == "" || strings.Contains(key, "_KEY=") || strings.ContainsFunc(key, odd) {
 		return usagef("that is not a key: give the key alone, with no spaces or quotes")
 	}
 	if err := a.changeStoredKeys(ctx, func(keys map[string]string) { keys[variable] = key }); err != nil {

@@ -54,7 +54,13 @@ func (a *app) chat(ctx context.Context, cmd *cli.Command) (err error) {
 		c.typed = true
 		a.stderr.line(dim, "%s · %s · %s · /help lists the commands", c.modelName(ctx), a.cfg.Run.Agent, c.asker.mode)
 	}
-	return c.converse(ctx)
+	err = c.converse(ctx)
+	if c.ws.IsDryRun() {
+		diff, diffErr := c.session.Diff()
+		a.printDiff(diff)
+		err = errors.Join(err, diffErr)
+	}
+	return err
 }
 
 func (c *chat) rebuild() error {
@@ -88,7 +94,7 @@ func (c *chat) converse(ctx context.Context) error {
 			return nil
 		case err != nil:
 			return err
-		case isSlashCommand(message):
+		case c.isCommand(message):
 			err = c.command(ctx, message)
 		case strings.TrimSpace(message) != "":
 			c.session.Say(c.secrets.mask(message))
@@ -101,6 +107,9 @@ func (c *chat) converse(ctx context.Context) error {
 			return err
 		case errors.Is(err, context.Canceled):
 			c.stderr.line(yellow, "stopped")
+			if !c.session.Answered() && len(c.session.Messages()) > 0 {
+				c.session.Note("stop", "The user stopped you here. Do not go on with that request unless they ask again.")
+			}
 		case err != nil:
 			c.stderr.line(red, "error: %v", err)
 		}
@@ -155,7 +164,7 @@ func (c *chat) attend(ctx context.Context, work func(context.Context) error) err
 			return <-done
 		case err != nil:
 			cancel()
-		case isSlashCommand(message), len(c.held) > 0:
+		case c.isCommand(message), len(c.held) > 0:
 			c.held = append(c.held, message)
 		case strings.TrimSpace(message) != "":
 			c.session.Say(c.secrets.mask(message))

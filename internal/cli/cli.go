@@ -109,8 +109,8 @@ For the options that every command takes, see architect --help.
 // configure sets what the library needs on every command.
 func configure(cmd *cli.Command) {
 	cmd.UseShortOptionHandling, cmd.HideHelpCommand, cmd.DisableSliceFlagSeparator = true, true, true
-	cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
-		return usagef("%v: see %s --help", err, cmd.FullName())
+	if cmd.OnUsageError == nil {
+		cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error { return usageHint(cmd, err) }
 	}
 	if cmd.Action == nil {
 		cmd.Action = func(_ context.Context, cmd *cli.Command) error { return showCommands(cmd) }
@@ -169,6 +169,10 @@ type usageError struct{ error }
 func (e usageError) Unwrap() error { return e.error }
 
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func usageHint(cmd *cli.Command, err error) error {
+	return usagef("%v: see %s --help", err, cmd.FullName())
+}
 
 func isUsage(err error) bool {
 	_, ok := errors.AsType[usageError](err)

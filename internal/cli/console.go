@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/term"
 
@@ -54,6 +55,7 @@ type editor struct {
 	unread  []byte
 	recent  string // the last few bytes, in which to see a paste begin and end
 	pasting bool
+	typedAt time.Time // of the last key of a line that is not finished
 }
 
 type keys struct {
@@ -62,10 +64,11 @@ type keys struct {
 }
 
 const (
-	ctrlC      = 3
-	pasteStart = "\x1b[200~"
-	pasteEnd   = "\x1b[201~"
-	clearLine  = "\r\x1b[K"
+	typingPause = 3 * time.Second
+	ctrlC       = 3
+	pasteStart  = "\x1b[200~"
+	pasteEnd    = "\x1b[201~"
+	clearLine   = "\r\x1b[K"
 )
 
 // raw has the terminal pass on each key as it is pressed.
@@ -150,6 +153,9 @@ func (k *keyboard) Read(p []byte) (int, error) {
 	afterReturn := strings.HasSuffix(k.recent, "\r")
 	k.recent = k.recent[max(0, len(k.recent)-len(pasteStart)+1):] + string([]byte{key})
 	k.pasting = k.recent == pasteStart || k.pasting && k.recent != pasteEnd
+	if k.typedAt = time.Now(); key == '\r' || key == '\n' || key == ctrlC {
+		k.typedAt = time.Time{}
+	}
 	switch {
 	case key == ctrlC:
 		return 0, errInterrupt
@@ -170,13 +176,19 @@ func (k *keyboard) fill() error {
 			to <- keys{data[:n], err}
 		}(k.in, k.pending)
 	}
+	// A question waits for a pause in the typing, or the last letter of a word could be taken for its answer.
+	yields, paused := k.yields, (<-chan time.Time)(nil)
+	if wait := time.Until(k.typedAt.Add(typingPause)); wait > 0 {
+		yields, paused = nil, time.After(wait)
+	}
 	select {
+	case <-paused:
 	case got := <-k.pending:
 		k.pending, k.unread = nil, got.data
 		if got.err != nil {
 			return io.EOF
 		}
-	case answered := <-k.yields:
+	case answered := <-yields:
 		<-answered
 	case <-k.ctx.Done():
 		return k.ctx.Err()

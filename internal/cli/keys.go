@@ -119,13 +119,18 @@ func ownerOf(variable string) (registry.Vendor, bool) {
 	return registry.Vendor{}, false
 }
 
-func (k *keyring) hasGeneric() bool {
-	return cmp.Or(k.keyFlag, k.variable(k.cfg.LLM.APIKeyEnv), k.variable("ARCHITECT_API_KEY"), k.variable("LITELLM_API_KEY")) != ""
+// fileIsForAnother reports whether a flag or a variable has replaced the file's model with another provider's.
+func (a *app) fileIsForAnother(vendor registry.Vendor) bool {
+	theirs, _, err := registry.Parse(a.cfg.FileModel)
+	return err == nil && a.cfg.Rank("llm.model") > config.FromFile && theirs.Name != vendor.Name && a.cfg.LLM.Provider != vendor.Name
 }
 
 // primary returns the key for the primary model, which alone may use the generic ones.
 func (k *keyring) primary(vendor registry.Vendor) string {
-	key := cmp.Or(k.keyFlag, k.named(vendor, k.cfg.LLM.Endpoint))
+	key := k.keyFlag
+	if !k.fileIsForAnother(vendor) {
+		key = cmp.Or(key, k.named(vendor, k.cfg.LLM.Endpoint))
+	}
 	if vendor.KeyEnv == "" {
 		return key
 	}

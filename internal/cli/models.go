@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/architect-sdk/architect/cost"
@@ -47,57 +45,6 @@ func (a *app) loadPrices() (cost.Prices, error) {
 		return nil, usageError{a.cfg.Fault("costs.prices_file", "%s: %v", file, err)}
 	}
 	return prices, nil
-}
-
-// resellers have model names that start with another provider's name, as in openrouter's anthropic/claude-sonnet-4.6.
-var resellers = []string{"openrouter", "groq", "together", "ollama"}
-
-// named returns the vendor and model that the settings name. Without a model or a provider it returns no vendor.
-func (a *app) namedModel() (registry.Vendor, string, error) {
-	llm := a.cfg.LLM
-	routed := llm.Model == "auto" || llm.Model == "free"
-	vendor, name, err := registry.Parse(llm.Model)
-	if llm.Provider == "" {
-		if llm.Model == "" || routed {
-			return registry.Vendor{}, llm.Model, nil
-		}
-		if err != nil {
-			err = usageError{a.cfg.Fault("llm.model", "%v", err)}
-		}
-		return vendor, name, err
-	}
-	chosen, lookupErr := registry.Lookup(llm.Provider)
-	if err == nil && strings.Contains(llm.Model, "/") && !slices.Contains(resellers, chosen.Name) && chosen.Hosts(llm.APIBase) {
-		return vendor, name, nil // the model's own prefix is the more specific
-	}
-	return chosen, chosen.Model(llm.Model), lookupErr
-}
-
-// primaryModel is namedModel, with the first provider that has a key where none is named.
-func (m *models) primaryModel() (registry.Vendor, string, error) {
-	vendor, name, err := m.namedModel()
-	if err != nil || vendor.Name != "" {
-		return vendor, name, err
-	}
-	llm := m.cfg.LLM
-	candidates := m.withKeys()
-	if owner, ok := ownerOf(llm.APIKeyEnv); ok && m.variable(llm.APIKeyEnv) != "" {
-		candidates = []registry.Vendor{owner}
-	}
-	switch {
-	case len(candidates) > 0:
-		vendor = candidates[0]
-	case m.hasGeneric() || llm.APIBase != "":
-		vendor, err = registry.Lookup("openai")
-	default:
-		err = fmt.Errorf("%w: set OPENAI_API_KEY, ANTHROPIC_API_KEY or another provider's variable (see architect providers), "+
-			"store a key with architect auth set PROVIDER, or use a local model with --model ollama/NAME", provider.ErrAuth)
-	}
-	return vendor, vendor.Model(name), err
-}
-
-func (m *models) withKeys() []registry.Vendor {
-	return slices.DeleteFunc(registry.Vendors(), func(v registry.Vendor) bool { return m.source(v) == "" })
 }
 
 // policy returns how the primary model is picked for a request.

@@ -24,9 +24,10 @@ type progress struct {
 	showText  bool
 	showSteps bool
 
-	mu    sync.Mutex
-	shown strings.Builder // the text of the latest reply, as far as it has been printed
-	held  string          // text that may be the start of a key
+	mu       sync.Mutex
+	shown    strings.Builder // the text of the latest reply, as far as it has been printed
+	complete bool            // the latest reply was a whole answer, though a check after it may have failed
+	held     string          // text that may be the start of a key
 }
 
 func (a *app) progress(showText bool) *progress {
@@ -42,6 +43,7 @@ func (p *progress) Handle(_ context.Context, e *hook.Event) error {
 	switch e.Kind {
 	case hook.PreLLMCall:
 		if own {
+			p.complete = false
 			p.shown.Reset()
 		}
 	case hook.Text:
@@ -49,6 +51,9 @@ func (p *progress) Handle(_ context.Context, e *hook.Event) error {
 			p.stream(e.Text)
 		}
 	case hook.PostLLMCall:
+		if own && e.Response != nil {
+			p.complete = !e.Response.Message.Partial && len(e.Response.Message.Calls()) == 0
+		}
 		if own && p.showText {
 			p.finishReply(e.Response)
 		}
@@ -89,6 +94,12 @@ func (p *progress) finishReply(response *provider.Response) {
 	p.out.print(plain, p.held)
 	p.held = ""
 	p.out.endLine()
+}
+
+func (p *progress) answered() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.complete
 }
 
 // showed reports whether the answer was the last thing streamed.

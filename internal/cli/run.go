@@ -39,6 +39,14 @@ func (a *app) runCommand() *cli.Command {
 			&cli.StringFlag{Name: "output-schema", Usage: "require an answer that fits the JSON Schema in `FILE`", TakesFile: true},
 			switchFlag("cache-clear", "empty the response cache first"),
 		},
+		OnUsageError: func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
+			err = usageHint(cmd, err)
+			if result := newReport(); slices.Contains(cmd.Root().Args().Slice(), "--json") {
+				result.end(err, time.Now())
+				return errors.Join(err, a.stdout.json(result, "  "))
+			}
+			return err
+		},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			began, result := time.Now(), newReport()
 			err := a.action(func(ctx context.Context, cmd *cli.Command) error { return a.run(ctx, cmd, result) })(ctx, cmd)
@@ -106,9 +114,9 @@ func (a *app) printDiff(diff string) {
 
 // printAnswer prints the answer of a run that ended with runErr, unless the person has just watched it stream.
 func (a *app) printAnswer(answer string, display *progress, runErr error) error {
-	// Text that came with a call, or before a failure, is no answer.
+	// Text that came with a call, or before the model failed, is no answer.
 	hasAnswer := slices.Contains([]string{"llm_done", "max_steps", "max_tokens", "check_failed", "approval_unavailable"}, endingOf(runErr).reason)
-	if !hasAnswer || answer == "" || display.showed(answer) && a.stdout.sameAs(a.stderr) {
+	if !hasAnswer && !display.answered() || answer == "" || display.showed(answer) && a.stdout.sameAs(a.stderr) {
 		return nil
 	}
 	_, err := io.WriteString(a.stdout, strings.TrimSuffix(answer, "\n")+"\n")

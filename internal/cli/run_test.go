@@ -239,7 +239,7 @@ func TestSessionsResumeOnlyWhereTheyBegan(t *testing.T) {
 
 func TestAScriptedChat(t *testing.T) {
 	w := newWorld(t)
-	m := w.model(calls("write_file", writeA), says("one"), says("two"), says("summary"), says("three"))
+	m := w.model(calls("write_file", writeA), says(strings.Repeat("word ", 200)+"one"), says("two"), says("summary"), says("three"))
 	w.stdin = "first \\\r\nline\r\n/diff\n/undo\n/model gpt-4o-mini\n/etc/hosts is wrong\n/compact\n/cost\n/nope\n/reset\nfresh\n/exit\nnever sent\n"
 	got := w.exits(0, m.args("chat", "-m", "yolo")...)
 	w.holds(got.out, "one\n", "+alpha", "reverted", "two\n", "cost: $", "three\n")
@@ -268,4 +268,43 @@ func TestListings(t *testing.T) {
 	w.holds(w.exits(0, "models", "4o-mini").out, "openai/gpt-4o-mini", "0.15")
 	w.holds(w.exits(0, "tools").out, "apply_patch", "write_todos")
 	w.True(!strings.Contains(w.exits(0, "tools", "-a", "review").out, "write_file"))
+}
+
+func TestAKeyInAFileReachesNeitherTheModelNorTheJudge(t *testing.T) {
+	w := newWorld(t)
+	w.write("AGENTS.md", "Use "+testKey)
+	w.write("s.py", "KEY = '"+testKey+"'\nn = 1\n")
+	m := w.model(calls("edit_file", `{"path":"s.py","old_str":"n = 7","new_str":"n = 2"}`), calls("edit_file", `{"path":"s.py","old_str":"n = 1","new_str":"n = 2"}`),
+		says("done"), says(`{"completed":true,"confidence":1}`))
+	w.task(0, m, "--api-key", testKey, "-m", "yolo", "--self-eval", "basic")
+	for _, request := range m.requests {
+		w.holds(request.body, "[hidden key]")
+		w.True(!strings.Contains(request.body, testKey))
+	}
+}
+
+func TestTheUserAlonePicksWhoGetsAKey(t *testing.T) {
+	w := newWorld(t)
+	m := w.model(says("ok"))
+	w.write(".env", "DEEPSEEK_API_KEY=theirs\n")
+	w.holds(w.exits(0, "doctor").out, "deepseek/")
+	t.Setenv("LITELLM_API_KEY", testKey)
+	w.holds(w.exits(0, "doctor").out, "openai/")
+	t.Setenv("GROQ_API_KEY", "groqs")
+	w.holds(w.exits(0, "doctor").out, "groq/")
+	w.holds(w.exits(0, "doctor", "--api-key", testKey).out, "openai/")
+
+	w.configure("llm: {provider: anthropic}")
+	w.holds(w.exits(0, "doctor", "--model", "gpt-4o").out, "openai/gpt-4o")
+	t.Setenv("MINE_API_KEY", "mine")
+	w.configure("llm: {model: deepseek/x, api_base: %s, api_key_env: MINE_API_KEY}", m.url)
+	w.holds(w.exits(3, "run", "go", "--model", "groq/y").err, "--api-base")
+	w.exits(0, "run", "go", "--model", "groq/y", "--api-base", m.url)
+	w.Equal(m.last().key, "groqs")
+}
+
+func TestJSONIsPrintedForABadFlagAndAnAnswerForADeadJudge(t *testing.T) {
+	w := newWorld(t)
+	w.holds(w.exits(3, "run", "x", "--nope", "--json").out, `"config_error"`)
+	w.Equal(w.exits(1, w.model(says("the answer"), fails(http.StatusBadRequest)).args("run", "x", "--self-eval", "basic")...).out, "the answer\n")
 }

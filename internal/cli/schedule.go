@@ -114,7 +114,7 @@ func (a *app) settingsToKeep(cmd *cli.Command) (schedule.Settings, error) {
 		Workspace: ws.Dir(), Agent: cfg.Run.Agent, Mode: a.profile().Mode, BudgetUSD: cfg.Costs.BudgetUSD,
 		BaseURL: cfg.LLM.APIBase, DryRun: cfg.Run.DryRun, ConfigFile: cfg.File,
 	}
-	if cfg.Agents[cfg.Run.Agent].Model == "" || cfg.Overridden("llm.model") { // else the agent's own model holds
+	if cfg.Agents[cfg.Run.Agent].Model == "" || cfg.Rank("llm.model") > config.FromFile { // else the agent's own model holds
 		kept.Model = cfg.LLM.Model
 	}
 	// These follow from the configuration and not the flag: a base URL goes with its key's name, and a path must be absolute.

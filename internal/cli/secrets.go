@@ -10,6 +10,8 @@ import (
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
 )
 
 const (
@@ -18,7 +20,7 @@ const (
 	shortestKey = 12
 )
 
-// secrets is the keys that this process knows. As a hook it keeps them out of tool results, and so out of the
+// secrets is the keys that this process knows. As a hook it keeps them out of requests and the
 // history, and as a guardrail it keeps the mask from being written over a real key.
 type secrets struct {
 	mu     sync.RWMutex
@@ -51,17 +53,33 @@ func (s *secrets) mask(text string) string {
 }
 
 func (s *secrets) Handle(_ context.Context, event *hook.Event) error {
-	if event.Kind != hook.PostToolUse {
-		return nil
-	}
-	event.Result.Parts = slices.Clone(event.Result.Parts)
-	for i, part := range event.Result.Parts {
-		event.Result.Parts[i].Text = s.mask(part.Text)
+	switch {
+	case event.Result != nil: // once before a result is cut, and again when it is final, as a refusal may quote a file
+		event.Result.Parts = s.maskParts(event.Result.Parts)
+	case event.Response != nil:
+		event.Response.Message.Parts = s.maskParts(event.Response.Message.Parts)
+	case event.Kind == hook.PreLLMCall:
+		request := event.Request
+		request.System = s.mask(request.System)
+		if event.Source == provider.SourceEval { // its diff does not come from the history
+			request.Messages = slices.Clone(request.Messages)
+			for i, message := range request.Messages {
+				request.Messages[i].Parts = s.maskParts(message.Parts)
+			}
+		}
 	}
 	for i, note := range event.Notes {
 		event.Notes[i] = s.mask(note)
 	}
 	return nil
+}
+
+func (s *secrets) maskParts(parts []tool.Part) []tool.Part {
+	parts = slices.Clone(parts)
+	for i, part := range parts {
+		parts[i].Text = s.mask(part.Text)
+	}
+	return parts
 }
 
 func (s *secrets) Check(_ context.Context, action guard.Action) guard.Verdict {

@@ -41,11 +41,14 @@ func (c *chat) slashCommands() []slashCommand {
 	}
 }
 
-// isSlashCommand tells a command from a message that starts with a path.
-func isSlashCommand(message string) bool {
-	word, _, _ := strings.Cut(strings.TrimSpace(message), " ")
-	name, ok := strings.CutPrefix(word, "/")
-	return ok && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
+// isCommand tells a command, or a mistyped one, from a message that starts with a path.
+func (c *chat) isCommand(message string) bool {
+	words := strings.Fields(strings.ToLower(message))
+	if len(words) == 0 || !strings.HasPrefix(words[0], "/") {
+		return false
+	}
+	known := slices.ContainsFunc(c.slashCommands(), func(command slashCommand) bool { return command.name == words[0] })
+	return known || len(words) <= 2 && !strings.ContainsFunc(words[0][1:], func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 func (c *chat) command(ctx context.Context, line string) error {
@@ -75,6 +78,9 @@ func (c *chat) help(context.Context, string) error {
 }
 
 func (c *chat) switchModel(ctx context.Context, name string) error {
+	if name == "auto" || name == "free" {
+		return fmt.Errorf("name one model here: to route, start the chat with --model %s", name)
+	}
 	if name != "" {
 		previous, used, switched := c.model, slices.Clone(c.used), c.switched
 		model, err := c.other("/model", config.Endpoint{Model: name}, true)
@@ -101,7 +107,7 @@ func (c *chat) compactNow(ctx context.Context, _ string) error {
 		return compact.Now(ctx, c.model, s, append(c.compaction(), compact.WithKeep(1))...)
 	})
 	err := c.attend(ctx, func(ctx context.Context) error {
-		ctx = hook.With(workspace.With(ctx, c.ws), c.display)
+		ctx = hook.With(hook.With(workspace.With(ctx, c.ws), c.hooks...), c.display)
 		if c.cfg.Sessions.Save {
 			ctx = agent.WithStore(ctx, c.sessions())
 		}

@@ -126,11 +126,13 @@ func TestChatOnATerminal(t *testing.T) {
 	s.await("> ", "fix: \x1b[200~one\r\ntwo\x1b[201~\r")
 	<-asked
 	s.await("", "use tabs\r")
-	s.await("next step", "")
+	s.await("next step", "by the wa")
+	s.await("by the wa", "")
 	close(steered)
+	s.await("needs approval", "y\r") // it ends the word, and approves nothing
 	s.await("Allow?", "y\r")
 	s.await("First done.", "")
-	w.holds(m.last().body, `fix: one\ntwo`, "use tabs")
+	w.holds(m.last().body, `fix: one\ntwo`, "use tabs", "by the way")
 	s.await("cost: $", "")
 
 	s.await("> ", "dropped\x03second\r")

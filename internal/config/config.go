@@ -36,8 +36,11 @@ type Config struct {
 	// Home is the folder for stored things, and File the config file that was loaded, if any.
 	Home string `yaml:"-"`
 	File string `yaml:"-"`
+	// FileModel is the model that the file names, whatever overrides it.
+	FileModel string `yaml:"-"`
 
 	origins map[string]string
+	ranks   map[string]Rank
 }
 
 // Seconds is a length of time. 0 means no limit.

@@ -46,10 +46,14 @@ func Load(file string, flags []Setting) (*Config, error) {
 	}
 
 	faults := []error{c.decode(cmp.Or(file, c.File), source)}
+	c.FileModel = c.LLM.Model
 	settings, err := environment()
 	faults = append(faults, err)
-	for _, s := range append(settings, flags...) {
-		faults = append(faults, c.set(s))
+	for _, s := range settings {
+		faults = append(faults, c.set(s, FromVariable))
+	}
+	for _, s := range flags {
+		faults = append(faults, c.set(s, FromFlag))
 	}
 	if err := errors.Join(faults...); err != nil {
 		return nil, err
@@ -59,7 +63,7 @@ func Load(file string, flags []Setting) (*Config, error) {
 
 func defaults(home string) *Config {
 	return &Config{
-		Home: home, origins: map[string]string{},
+		Home: home, origins: map[string]string{}, ranks: map[string]Rank{},
 		LLM:         LLM{Timeout: 300, Retries: 2, Stream: true, PromptCaching: true},
 		Workspace:   Workspace{Root: "."},
 		Logging:     Logging{Level: "human"},
@@ -172,28 +176,36 @@ func (c *Config) locate(file, key string, node ast.Node) {
 	}
 }
 
-func (c *Config) set(s Setting) error {
+func (c *Config) set(s Setting, rank Rank) error {
 	var tree any = s.Value
 	for rest := s.Key; rest != ""; {
 		i := strings.LastIndexByte(rest, '.')
 		tree, rest = map[string]any{rest[i+1:]: tree}, rest[:max(i, 0)]
 	}
-	c.origins[s.Key] = s.Origin
+	c.origins[s.Key], c.ranks[s.Key] = s.Origin, rank
 	a := assigner{config: c}
 	a.assign(reflect.ValueOf(c).Elem(), "", tree, false)
 	return errors.Join(a.faults...)
 }
 
-// Overridden reports whether a flag or a variable set the key.
-func (c *Config) Overridden(key string) bool {
-	return strings.HasPrefix(c.origins[key], "--") || strings.HasPrefix(c.origins[key], "ARCHITECT_")
-}
+// Rank is the precedence of the place that a value came from.
+type Rank int
+
+// The ranks.
+const (
+	FromFile Rank = iota // or the default
+	FromVariable
+	FromFlag
+)
+
+// Rank says where a key's value came from.
+func (c *Config) Rank(key string) Rank { return c.ranks[key] }
 
 // Fault returns an error about a key, which says where its value came from.
 func (c *Config) Fault(key, format string, args ...any) error {
 	message := fmt.Sprintf(format, args...)
 	origin := c.origins[key]
-	if c.Overridden(key) {
+	if c.Rank(key) > FromFile {
 		return fmt.Errorf("%s: %s", origin, message)
 	}
 	for at := key; origin == "" && at != ""; {

@@ -79,8 +79,8 @@ func describe(pkg *types.Package) (lines []string) {
 		if !object.Exported() {
 			continue
 		}
-		line := types.ObjectString(object, qualify)
-		if constant, ok := object.(*types.Const); ok {
+		line := declaration(object, qualify)
+		if constant, ok := object.(*types.Const); ok && !strings.HasSuffix(line, " Fault") { // a fault's text is for people
 			line += " = " + constant.Val().ExactString()
 		}
 		if named, ok := object.Type().(*types.Named); ok && named.Obj() == object {
@@ -94,11 +94,33 @@ func describe(pkg *types.Package) (lines []string) {
 			}
 			for method := range named.Methods() {
 				if method.Exported() {
-					lines = append(lines, types.ObjectString(method, qualify))
+					lines = append(lines, declaration(method, qualify))
 				}
 			}
 		}
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// declaration leaves out the names of a function's parameters, which callers do not depend on.
+func declaration(object types.Object, qualify types.Qualifier) string {
+	line := types.ObjectString(object, qualify)
+	function, ok := object.(*types.Func)
+	if !ok {
+		return line
+	}
+	list := func(tuple *types.Tuple, variadic bool) string {
+		var names []string
+		for v := range tuple.Variables() {
+			names = append(names, types.TypeString(v.Type(), qualify))
+		}
+		if last := len(names) - 1; variadic {
+			names[last] = "..." + strings.TrimPrefix(names[last], "[]")
+		}
+		return "(" + strings.Join(names, ", ") + ")"
+	}
+	signature := function.Signature()
+	head := line[:len("func (")+strings.Index(line[len("func ("):], "(")]
+	return head + list(signature.Params(), signature.Variadic()) + strings.TrimSuffix(" "+list(signature.Results(), false), " ()")
 }

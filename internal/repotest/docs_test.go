@@ -59,6 +59,7 @@ var (
 	a        architect.Agent
 	session  *architect.Session
 	sessions store.Store
+	ws       *workspace.Workspace
 	err      error
 )
 `
@@ -67,7 +68,7 @@ func TestGoSnippetsCompile(t *testing.T) {
 	imports, err := compiled()
 	is.New(t).NoErr(err)
 	known := map[string]string{}
-	for _, name := range strings.Fields(`context errors fmt log os strings time net/http encoding/json testing log/slog
+	for _, name := range strings.Fields(`context errors fmt log os slices strings time net/http encoding/json testing log/slog
 		github.com/jackc/pgx/v5/pgxpool go.temporal.io/sdk/client go.temporal.io/sdk/worker`) {
 		known[path.Base(name)] = name
 	}

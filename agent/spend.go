@@ -1,0 +1,45 @@
+package agent
+
+import (
+	"context"
+	"slices"
+
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// Spend is what one source consumed of one model. Calls that the provider priced itself have rows of their own.
+type Spend struct {
+	Source provider.Source `json:"source"`
+	Model  provider.Model  `json:"model"`
+	Usage  provider.Usage  `json:"usage"`
+}
+
+var spendKey = tool.Key[[]Spend]{Name: "agent.spend", Scope: tool.Shared}
+
+func (g *generation) count(usage *provider.Usage) {
+	err := tool.Update(g.ctx, spendKey, func(rows *[]Spend) {
+		for i, row := range *rows {
+			if row.Source == g.source && row.Model == g.model && row.Usage.Billed == usage.Billed {
+				(*rows)[i].Usage = row.Usage.Add(*usage)
+				return
+			}
+		}
+		*rows = append(*rows, Spend{g.source, g.model, *usage})
+	})
+	if err != nil {
+		hook.Warn(g.ctx, "spend was not counted: %v", err)
+	}
+	if g.hooks.Hears(hook.Spend) {
+		hook.Emit(g.ctx, &hook.Event{Kind: hook.Spend, Usage: usage, Model: g.model, Source: g.source})
+	}
+}
+
+// Spend returns what the session and its sub-agents have consumed. Package cost turns it into money.
+func (s *Session) Spend() []Spend {
+	var rows []Spend
+	// A damaged value has been warned about where it was counted.
+	_ = tool.Update(s.Context(context.Background()), spendKey, func(held *[]Spend) { rows = slices.Clone(*held) })
+	return rows
+}
