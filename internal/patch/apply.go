@@ -2,11 +2,9 @@ package patch
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
@@ -86,6 +84,19 @@ func (h *Hunk) suit(t *target) *Hunk {
 		}
 		suited.atEnd = suited.atEnd || line.noNewline
 	}
+	// Context that has lost its mark has lost a space of its indentation to it. A loose match would shift the added lines.
+	if old := suited.side('+'); len(old) > 0 && !t.holds(old, h.start-1) && len(occurrences(t.shown, old)) == 0 {
+		bare := suited
+		bare.lines = slices.Clone(suited.lines)
+		for i, line := range bare.lines {
+			if line.op == ' ' && !line.unmarked && line.text != "" {
+				bare.lines[i].text = " " + line.text
+			}
+		}
+		if len(occurrences(t.shown, bare.side('+'))) > 0 {
+			return &bare
+		}
+	}
 	return &suited
 }
 
@@ -105,103 +116,8 @@ func (h *Hunk) leavesUnended(wasUnended bool) bool {
 	return wasUnended && !saysSo && h.lines[len(h.lines)-1].op != '-'
 }
 
-// locate returns the index of the line where the hunk starts. The hunk before it ended at after.
-func (t *target) locate(h *Hunk, after int) (int, reindent, error) {
-	old := h.side('+')
-	if len(old) == 0 {
-		at, err := t.locateInsertion(h, after)
-		return at, reindent{}, err
-	}
-	if len(t.lines) == 0 {
-		return 0, reindent{}, errors.New("the file is new or empty, so every line must start with +")
-	}
-	if at := h.start - 1; at >= 0 && at+len(old) <= len(t.shown) && !h.atEnd && slices.Equal(t.shown[at:at+len(old)], old) {
-		return at, reindent{}, nil
-	}
-	starts := t.narrow(h, occurrences(t.shown, old), len(old), after)
-	exact := len(starts) > 0
-	if !exact {
-		if t.squeezed == nil {
-			t.squeezed = squeezeAll(t.shown)
-		}
-		starts = t.narrow(h, occurrences(t.squeezed, squeezeAll(old)), len(old), after)
-	}
-	if len(starts) > 1 {
-		return 0, reindent{}, fmt.Errorf("it fits in more than one place (lines %s): add context lines, or give the right line number", lineList(starts))
-	}
-	if exact {
-		return starts[0], reindent{}, nil
-	}
-	if len(starts) == 1 {
-		if rule, ok := inferIndent(old, t.shown[starts[0]:starts[0]+len(old)], h.side('-'), t.shown); ok {
-			return starts[0], rule, nil
-		}
-	}
-	return 0, reindent{}, fmt.Errorf("its context and removed lines are not in the file where it says. %s", nearest(t.shown, old))
-}
-
-// narrow keeps the places that agree with what the hunk says about where it is.
-func (t *target) narrow(h *Hunk, starts []int, length, after int) []int {
-	keep := func(wanted func(start int) bool) []int {
-		return slices.DeleteFunc(slices.Clone(starts), func(start int) bool { return !wanted(start) })
-	}
-	if h.atEnd {
-		starts = keep(func(start int) bool { return start+length == len(t.lines) })
-	}
-	if slices.Contains(starts, h.start-1) {
-		return []int{h.start - 1}
-	}
-	if from, to, ok := t.anchored(h); ok {
-		starts = keep(func(start int) bool { return start+length > from })
-		if inside := keep(func(start int) bool { return start < to }); len(inside) > 0 {
-			starts = inside
-		}
-	}
-	if later := keep(func(start int) bool { return start >= after }); h.ordered && len(later) > 0 {
-		return later
-	}
-	return starts
-}
-
-// anchored returns the block that the hunk's anchors name: the last one's line, and those indented below it.
-func (t *target) anchored(h *Hunk) (from, to int, ok bool) {
-	to = len(t.shown)
-	for _, anchor := range h.anchors {
-		var found []int
-		for i := from; i < to; i++ {
-			if strings.HasPrefix(squeeze(t.shown[i]), anchor) {
-				found = append(found, i)
-			}
-		}
-		if len(found) != 1 {
-			break
-		}
-		from, to, ok = found[0], found[0]+1, true
-		for to < len(t.shown) && (squeeze(t.shown[to]) == "" || len(indentOf(t.shown[to])) > len(indentOf(t.shown[from]))) {
-			to++
-		}
-	}
-	return from, to, ok
-}
-
-// locateInsertion places a hunk that has only added lines, where there is nothing to check its position against.
-func (t *target) locateInsertion(h *Hunk, after int) (int, error) {
-	from, _, anchored := t.anchored(h)
-	switch {
-	case len(t.lines) == 0 || h.atEnd:
-		return len(t.lines), nil
-	case h.oldCount == 0 && h.start <= len(t.lines):
-		return h.start, nil
-	case anchored:
-		return from + 1, nil
-	case h.ordered && len(h.anchors) == 0 && after == 0:
-		return len(t.lines), nil // what the *** Begin Patch form means by it
-	}
-	return 0, errors.New("nothing says where its lines go: add context lines")
-}
-
 func (t *target) splices(h *Hunk, at int, rule reindent) ([]splice, error) {
-	explicitEnds := slices.ContainsFunc(h.lines, func(line hunkLine) bool { return line.crlf })
+	explicitEnds := h.meansEnds(t.lines[at:])
 	var made []splice
 	for i, line := range h.lines {
 		if line.op == ' ' {
@@ -218,7 +134,7 @@ func (t *target) splices(h *Hunk, at int, rule reindent) ([]splice, error) {
 			continue
 		}
 		eol := "\n"
-		if line.crlf {
+		if explicitEnds && line.crlf {
 			eol = "\r\n"
 		} else if !explicitEnds && len(t.lines) > 0 {
 			eol = ending(t.lines[max(0, min(s.start+len(s.lines), at-1))])
@@ -226,11 +142,31 @@ func (t *target) splices(h *Hunk, at int, rule reindent) ([]splice, error) {
 		s.lines = append(s.lines, rule.line(line.text)+eol)
 	}
 	for _, s := range made {
-		if !utf8.ValidString(strings.Join(t.lines[s.start:s.end], "")) && strings.Contains(strings.Join(s.lines, ""), "\uFFFD") {
-			return nil, errLossy
+		for i, line := range s.lines {
+			var err error
+			if s.lines[i], err = unshow(line, t.lines[s.start:s.end]); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return made, nil
+}
+
+// meansEnds reports whether the hunk's carriage returns are content: it is right about those in the lines that it
+// stands on, and either adds some or changes nothing else.
+func (h *Hunk) meansEnds(lines []string) bool {
+	var had, adds bool
+	for _, line := range h.lines {
+		if line.op == '+' {
+			adds = adds || line.crlf
+			continue
+		}
+		if line.crlf && ending(lines[0]) != "\r\n" {
+			return false
+		}
+		had, lines = had || line.crlf, lines[1:]
+	}
+	return adds || had && slices.Equal(h.side('+'), h.side('-'))
 }
 
 // fragments gives go-gitdiff what it needs to be right: exact positions, exact counts and the file's own bytes.

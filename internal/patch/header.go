@@ -2,6 +2,7 @@ package patch
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -26,9 +27,15 @@ func (p *parser) startsFile(lines []string) bool {
 
 func (p *parser) fileHeader(from, to string) {
 	from, to = headerName(from), headerName(to)
+	if name, ok := strings.CutPrefix(to, "b/"); ok && (from == name || from == "a/"+name+".orig") {
+		from = "a/" + name
+	}
 	prefixed := (from == noFile || strings.HasPrefix(from, "a/")) && (to == noFile || strings.HasPrefix(to, "b/"))
 	if prefixed {
 		from, to = strings.TrimPrefix(from, "a/"), strings.TrimPrefix(to, "b/")
+	}
+	if f := p.file; p.envelope && f != nil && len(f.Hunks) == 0 && p.hunk != nil && len(p.hunk.lines) == 0 && (f.Path == from || f.Path == to) {
+		return // it repeats the line with ***
 	}
 	// After "diff --git" these lines name the same file again, unless that one was empty or only renamed.
 	if f := p.file; !p.gitHead || f.Path != from && f.Path != to && (f.Create || f.Delete || f.MoveTo != "") {
@@ -41,6 +48,8 @@ func (p *parser) fileHeader(from, to string) {
 		f.Path, f.Delete = from, true
 	case from != to && (prefixed || f.MoveTo != ""):
 		f.Path, f.MoveTo = from, to
+	case slices.Contains([]string{"a b", "old new", "original modified", "original new", "before after"}, strings.ToLower(from+" "+to)):
+		f.Path = "" // these name the sides, not a file
 	default:
 		f.Path = to // as in "diff -u f.orig f"
 	}

@@ -6,7 +6,10 @@ package patch
 
 import (
 	"errors"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/architect-sdk/architect/internal/diff"
@@ -37,6 +40,8 @@ func cutBOM(text string) (mark, rest string) {
 	return text[:len(text)-len(rest)], rest
 }
 
+func lf(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
 func ending(line string) string { return line[len(diff.Bare(line)):] }
 
 // endingNear returns the end of the line that holds an offset, or of the last line that has one.
@@ -52,6 +57,37 @@ func endingNear(text string, offset int) string {
 }
 
 var errLossy = errors.New("the file is not UTF-8, and this change would replace its special characters with \uFFFD: change only the text around them")
+
+// unshow gives a new line the bytes that its U+FFFD stand for in the lines that it replaces. Each word that has one
+// must be a word of those lines, and stand for only one.
+func unshow(line string, replaced []string) (string, error) {
+	if !strings.Contains(line, "\uFFFD") {
+		return line, nil
+	}
+	old := strings.Join(replaced, "")
+	if utf8.ValidString(old) {
+		return line, nil
+	}
+	originals := map[string][]string{}
+	for _, word := range words().FindAllString(old, -1) {
+		if shown := valid(word); !slices.Contains(originals[shown], word) {
+			originals[shown] = append(originals[shown], word)
+		}
+	}
+	var err error
+	line = words().ReplaceAllStringFunc(line, func(word string) string {
+		if len(originals[word]) == 1 {
+			return originals[word][0]
+		}
+		if strings.Contains(word, "\uFFFD") {
+			err = errLossy
+		}
+		return word
+	})
+	return line, err
+}
+
+var words = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w\x{FFFD}]+`) })
 
 // restyle returns text to stand in the place of old. Lines that look the same keep old's bytes, and others end as
 // their neighbours do, or with eol. Text that has carriage returns of its own is taken as it is.
@@ -78,10 +114,11 @@ func restyle(old, text, eol string) (string, error) {
 			put(diff.Bare(from[i]), j, i)
 		}
 		for ; j < edit.ReplEnd; j++ {
-			if lossy && strings.Contains(to[j], "\uFFFD") {
+			body, err := unshow(diff.Bare(to[j]), from[edit.Start:edit.End])
+			if err != nil || lossy && body == diff.Bare(to[j]) && strings.Contains(body, "\uFFFD") {
 				return "", errLossy
 			}
-			put(diff.Bare(to[j]), j, max(0, min(edit.Start+j-edit.ReplStart, edit.End-1)))
+			put(body, j, max(0, min(edit.Start+j-edit.ReplStart, edit.End-1)))
 		}
 		i = edit.End
 	}

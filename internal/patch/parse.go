@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -69,6 +70,8 @@ type parser struct {
 	hunk     *Hunk
 	envelope bool // inside *** Begin Patch
 	gitHead  bool // between "diff --git" and the file's first hunk
+	// A code fence is open; one has ended the last hunk; and words have followed that.
+	fenced, closed, prose bool
 }
 
 // Parse reads a unified diff or the "*** Begin Patch" form. It trusts no line count, and fails rather than skip a
@@ -77,14 +80,17 @@ func Parse(patch string) ([]*File, error) {
 	patch = strings.TrimPrefix(patch, bom)
 	// Carriage returns are content only if the patch's own lines, such as the first, have none.
 	if first, _, _ := strings.Cut(patch, "\n"); strings.HasSuffix(first, "\r") {
-		patch = strings.ReplaceAll(patch, "\r\n", "\n")
+		patch = lf(patch)
 	}
 	lines := strings.Split(strings.TrimSuffix(patch, "\n"), "\n")
+	lines = unwrap(lines)
 	var p parser
 	for i := 0; i < len(lines); i++ {
 		if p.startsFile(lines[i:]) {
 			p.fileHeader(lines[i][4:], lines[i+1][4:])
-			i++
+			if i++; i+1 < len(lines) && lines[i+1] != "" && !strings.HasPrefix(lines[i+1], "@@") && strings.Contains(" +-", lines[i+1][:1]) && !p.startsFile(lines[i+1:]) {
+				p.hunkHeader("@@") // it was left out
+			}
 		} else if err := p.line(lines[i]); err != nil {
 			return nil, fmt.Errorf("line %d of the patch (%q): %w", i+1, text.Head(lines[i], 80), err)
 		}
@@ -101,17 +107,45 @@ func Parse(patch string) ([]*File, error) {
 	return p.files, nil
 }
 
+var mailSignature = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^-- \n\d+\.\d+\.\d+[^\n]*\n*$`) })
+
+// unwrap takes off what a patch is often pasted with: an indentation of all its lines, and the end of git's mail.
+func unwrap(lines []string) []string {
+	if first := slices.IndexFunc(lines, func(line string) bool { return squeeze(line) != "" }); first >= 0 {
+		margin := indentOf(lines[first])
+		starts := slices.ContainsFunc([]string{"--- ", "diff --git ", "*** Begin Patch", "@@ -"}, func(s string) bool { return strings.HasPrefix(lines[first], margin+s) })
+		if starts && !slices.ContainsFunc(lines, func(line string) bool { return squeeze(line) != "" && !strings.HasPrefix(line, margin) }) {
+			for i := range lines {
+				lines[i] = strings.TrimPrefix(lines[i], margin)
+			}
+		}
+	}
+	for i := max(0, len(lines)-4); i < len(lines) && strings.HasPrefix(lines[0], "From "); i++ {
+		if mailSignature().MatchString(strings.Join(lines[i:], "\n")) {
+			return lines[:i]
+		}
+	}
+	return lines
+}
+
 func (p *parser) line(line string) error {
 	bare := strings.TrimRight(line, " \r")
 	switch {
 	case strings.HasPrefix(line, "@@"):
 		p.hunkHeader(bare)
+	case p.envelope && bare == "***":
+		p.endHunk()
 	case strings.HasPrefix(line, "*** "):
-		return p.envelopeLine(bare[min(4, len(bare)):])
+		return p.envelopeLine(strings.TrimSuffix(bare[min(4, len(bare)):], " ***"))
 	case strings.HasPrefix(line, "diff --git "):
 		p.begin(&File{Path: gitName(bare[min(len("diff --git "), len(bare)):])})
 		p.gitHead = true
-	case strings.HasPrefix(line, "```"), strings.HasPrefix(line, "diff -"), strings.HasPrefix(line, "Index: "):
+	case strings.HasPrefix(line, "```"):
+		p.closed = p.hunk != nil && p.fenced
+		p.fenced = !p.closed && p.hunk == nil
+		p.endHunk()
+	case p.closed && strings.HasPrefix(line, "- ") && p.prose: // a list in the words after the patch
+	case strings.HasPrefix(line, "diff -"), strings.HasPrefix(line, "Index: "):
 		p.endHunk()
 	case p.hunk != nil:
 		p.hunk.add(line)
@@ -121,6 +155,8 @@ func (p *parser) line(line string) error {
 		return errors.New("binary files cannot be patched")
 	case p.gitHead:
 		return p.gitLine(bare)
+	default:
+		p.prose = p.prose || p.closed && bare != "" && line[0] != ' '
 	}
 	return nil
 }
@@ -163,7 +199,7 @@ func (p *parser) hunkHeader(line string) {
 		h.anchors = append(h.anchors, squeeze(strings.TrimSuffix(anchor, "@@")))
 	}
 	p.endHunk()
-	p.hunk, p.gitHead = h, false
+	p.hunk, p.gitHead, p.closed, p.prose = h, false, false, false
 }
 
 func (p *parser) endHunk() {

@@ -28,13 +28,16 @@ func Replace(content, old, text string, all bool) (string, error) {
 	if old = valid(old); old == "" { // half a character must not match
 		return "", errors.New("old_str is empty: give the text to replace, or use write_file")
 	}
-	// A model that spells out carriage returns means them.
-	literal := strings.Contains(old, "\r") && strings.Contains(content, old)
+	// Line ends follow the file, unless the change is about them.
+	spelled, aboutEnds := strings.Contains(old, "\r") && strings.Contains(content, old), lf(old) == lf(text) || strings.Contains(lf(old), "\r")
+	if !aboutEnds && (strings.Contains(old, "\r\n") || strings.Contains(content, "\r\n")) {
+		text = lf(text)
+	}
 	var spans []span
-	if literal {
+	if spelled {
 		spans = matches(content, old, text, all)
 	} else {
-		old = strings.ReplaceAll(old, "\r\n", "\n")
+		old = lf(old)
 		spans = shownMatches(content, old, text, all)
 	}
 	if len(spans) == 0 {
@@ -64,7 +67,7 @@ func Replace(content, old, text string, all bool) (string, error) {
 			line, _, _ := strings.Cut(content[s.start:], "\n")
 			eol, eolUntil = endingNear(content, s.start), s.start+len(line)
 		}
-		if !literal {
+		if !spelled || !aboutEnds {
 			var err error
 			if s.text, err = restyle(content[s.start:s.end], s.text, eol); err != nil {
 				return "", err
@@ -97,7 +100,7 @@ func matches(content, old, text string, all bool) []span {
 
 // shownMatches finds old in the content as a model sees it. Of several matches, a single exact one wins.
 func shownMatches(content, old, text string, all bool) []span {
-	shown := valid(strings.ReplaceAll(content, "\r\n", "\n"))
+	shown := valid(lf(content))
 	spans := matches(shown, old, text, all)
 	if shown == content {
 		return spans

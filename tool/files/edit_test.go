@@ -27,6 +27,10 @@ func TestEditTouchesOnlyTheBytesAskedFor(t *testing.T) {
 		"CRLF, one line to two":    {"a\r\nb\r\n", "b", "b\nc", "a\r\nb\r\nc\r\n"},
 		"CRLF, from a line end":    {"a\r\nb\r\nc\r\n", "\nb", "", "a\r\nc\r\n"},
 		"CRLF spelled out":         {"a\r\nb\r\n", "a\r\nb\r\n", "a\nb\n", "a\nb\n"},
+		"CRLF in old only":         {"a\r\nb\r\n", "a\r\nb", "a\nx\ny", "a\r\nx\r\ny\r\n"},
+		"CRLF in part of new":      {"a\r\nb\r\n", "a\nb", "a\r\nx\nb", "a\r\nx\r\nb\r\n"},
+		"CRLF edit, LF file":       {"a\nb\n", "a\r\nb\r\n", "a\r\nx\r\n", "a\nx\n"},
+		"Latin-1 in the line":      {"caf\xe9 1 \xf1u\n", "caf\uFFFD 1 \uFFFDu", "\uFFFDu 2 caf\uFFFD", "\xf1u 2 caf\xe9\n"},
 		"mixed ends":               {"a\r\nb\nc\r\nd\n", "a\nb\nc\nd\n", "a\nB\nc\nd\n", "a\r\nB\nc\r\nd\n"},
 		"exact beats loose":        {"a\r\nb\r\na\nb\n", "a\nb", "x", "a\r\nb\r\nx\n"},
 		"BOM":                      {"\uFEFFone", "one", "two", "\uFEFFtwo"},
@@ -50,18 +54,19 @@ func TestEditTouchesOnlyTheBytesAskedFor(t *testing.T) {
 
 func TestEditRefusesRatherThanGuess(t *testing.T) {
 	for name, c := range map[string]struct{ before, old, new, why string }{
-		"twice":          {"x\ny\nx\n", "x", "z", "lines 1, 3"},
-		"overlapping":    {"aaa", "aa", "b", "more than once"},
-		"twice, loosely": {"\ta\n\tb\n\ta\n\tb\n", "  a\n  b", "  c", "more than once"},
-		"other nesting":  {"if a:\n    b\n    c\n", "    b\nc", "    d\nc", "not in the file"},
-		"near miss":      {"one\ntwo\nlimit = 30\n", "limit = 60", "x", "     3\tlimit = 30"},
-		"empty":          {"a", "", "b", "empty"},
-		"no change":      {"a", "a", "a", "the same"},
-		"lossy":          {"caf\xe9 1\n", "caf\uFFFD 1", "caf\uFFFD 2", "not UTF-8"},
-		"UTF-16":         {"\xff\xfea\x00", "a", "b", "UTF-16"},
-		"binary":         {"a\x00", "a", "b", "binary"},
-		"numbered new":   {"a\n", "a", "     1\tb", "line numbers"},
-		"numbered old":   {"a\n", "     1\ta", "b", "line numbers"},
+		"twice":           {"x\ny\nx\n", "x", "z", "lines 1, 3"},
+		"overlapping":     {"aaa", "aa", "b", "more than once"},
+		"twice, loosely":  {"\ta\n\tb\n\ta\n\tb\n", "  a\n  b", "  c", "more than once"},
+		"other nesting":   {"if a:\n    b\n    c\n", "    b\nc", "    d\nc", "not in the file"},
+		"near miss":       {"one\ntwo\nlimit = 30\n", "limit = 60", "x", "     3\tlimit = 30"},
+		"empty":           {"a", "", "b", "empty"},
+		"no change":       {"a", "a", "a", "the same"},
+		"lossy":           {"caf\xe9 1\n", "caf\uFFFD 1", "th\uFFFD 1", "not UTF-8"},
+		"lossy, two ways": {"\xe9 \xe8\n", "\uFFFD \uFFFD", "\uFFFD", "not UTF-8"},
+		"UTF-16":          {"\xff\xfea\x00", "a", "b", "UTF-16"},
+		"binary":          {"a\x00", "a", "b", "binary"},
+		"numbered new":    {"a\n", "a", "     1\tb", "line numbers"},
+		"numbered old":    {"a\n", "     1\ta", "b", "line numbers"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := filetest.New(t, tree{"f": c.before})
@@ -117,6 +122,25 @@ func TestOverwriteNeedsThePresentContentSeen(t *testing.T) {
 	p.OK(edit, args{"path": "f", "old_str": "user", "new_str": "owner"})
 	p.OK(write, overwrite)
 	p.OK(write, args{"path": "f", "content": "again\n"})
+}
+
+func TestOverwriteNeedsEveryPageSeen(t *testing.T) {
+	p := filetest.New(t, tree{"f": strings.Repeat("line\n", 1200)})
+	overwrite := args{"path": "f", "content": "mine\n"}
+	p.OK(read, args{"path": "f"})
+	p.Refused(write, overwrite, "offset 501")
+	p.OK(read, args{"path": "f", "offset": 1001})
+	p.Refused(write, overwrite, "offset 501")
+	p.Write("f", strings.Repeat("LINE\n", 1200))
+	p.OK(read, args{"path": "f", "offset": 501})
+	p.Refused(write, overwrite, "offset 1,") // the other pages were of other content
+	p.OK(read, args{"path": "f", "offset": 900})
+	p.OK(read, args{"path": "f"})
+	p.OK(write, overwrite)
+}
+
+func TestATildeIsNotTakenForAFolderName(t *testing.T) {
+	filetest.New(t, nil).Refused(write, args{"path": "~/.bashrc", "content": "x"}, "outside the workspace")
 }
 
 func TestWriteKeepsTheStyleOfAFile(t *testing.T) {

@@ -95,14 +95,21 @@ func read(ctx context.Context, in readInput) (tool.Result, error) {
 	if !whole {
 		source = io.MultiReader(source, file)
 	}
-	page, err := readPage(ctx, sniff.Decode(source), max(in.Offset, 1), cmp.Or(in.Limit, defaultLines))
+	page, next, err := readPage(ctx, sniff.Decode(source), max(in.Offset, 1), cmp.Or(in.Limit, defaultLines))
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("%s: %w", in.Path, err)
 	}
 	if whole {
-		ws.MarkRead(ctx, name, start)
+		if next > lineCount(start) && !sniff.UTF16(start) { // a last line that was cut
+			next = theEnd
+		}
+		markPage(ctx, ws, name, start, max(in.Offset, 1), next)
 	}
 	return tool.Text(page), nil
+}
+
+func lineCount(content []byte) int {
+	return bytes.Count(bytes.TrimSuffix(content, []byte{'\n'}), []byte{'\n'}) + 1
 }
 
 func describeBinary(name string, start []byte, size int64) tool.Result {
@@ -116,7 +123,8 @@ func describeBinary(name string, start []byte, size int64) tool.Result {
 	return tool.Text(fmt.Sprintf("%s is a binary file of %d bytes (or UTF-16 with no BOM), so it is not shown.", name, size))
 }
 
-func readPage(ctx context.Context, source io.Reader, first, limit int) (string, error) {
+// readPage also returns the first line that it leaves out.
+func readPage(ctx context.Context, source io.Reader, first, limit int) (_ string, next int, _ error) {
 	budget := pageBytes
 	if limit > defaultLines {
 		budget = longPage
@@ -124,7 +132,7 @@ func readPage(ctx context.Context, source io.Reader, first, limit int) (string, 
 	r := bufio.NewReaderSize(source, budget)
 	skipped, err := skipLines(ctx, r, first-1)
 	if err != nil {
-		return "", err
+		return "", 0, err
 	}
 	var page strings.Builder
 	for n := first; ; n++ {
@@ -132,18 +140,19 @@ func readPage(ctx context.Context, source io.Reader, first, limit int) (string, 
 		cut := errors.Is(err, bufio.ErrBufferFull)
 		switch {
 		case err != nil && !cut && !errors.Is(err, io.EOF):
-			return "", err
+			return "", 0, err
 		case len(line) == 0 && n > first:
-			return strings.TrimSuffix(page.String(), "\n"), nil
+			return strings.TrimSuffix(page.String(), "\n"), theEnd, nil
 		case len(line) == 0 && skipped == 0:
-			return "[The file is empty.]", nil
+			return "[The file is empty.]", theEnd, nil
 		case len(line) == 0:
-			return "", fmt.Errorf("offset %d is past the end: the last line is %d", first, skipped)
+			return "", 0, fmt.Errorf("offset %d is past the end: the last line is %d", first, skipped)
 		case n-first == limit || n > first && page.Len()+len(line) > budget:
-			return fmt.Sprintf("%s[There is more: continue with offset %d.]", &page, n), nil
+			return fmt.Sprintf("%s[There is more: continue with offset %d.]", &page, n), n, nil
 		case cut:
+			shown := text.Head(patch.Shown(string(line)), budget-utf8.UTFMax)
 			return fmt.Sprintf("%*d\t%s\n[Line %d is cut at %d kB: search it with grep. Any further lines start at offset %d.]",
-				numberWidth, n, text.Head(patch.Shown(string(line)), budget-utf8.UTFMax), n, budget>>10, n+1), nil
+				numberWidth, n, shown, n, budget>>10, n+1), n + 1, nil
 		}
 		fmt.Fprintf(&page, "%*d\t%s\n", numberWidth, n, patch.Shown(string(line)))
 	}

@@ -34,7 +34,7 @@ func Write() tool.Tool {
 				case in.Mode == "append":
 					return patch.Append(content, in.Content)
 				case content != "" && !ws.WasRead(ctx, change.Path, change.Before):
-					return "", errors.New("the file exists, and you have not seen its present content: read it first, or use edit_file")
+					return "", errUnseen(ctx, change.Path, change.Before)
 				}
 				return patch.Overwrite(content, in.Content)
 			})

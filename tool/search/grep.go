@@ -7,7 +7,10 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"regexp/syntax"
+	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/architect-sdk/architect/internal/grep"
 	"github.com/architect-sdk/architect/tool"
@@ -68,7 +71,7 @@ func compile(expr string, caseSensitive *bool) (*grep.Pattern, error) {
 		return nil, errors.New("there is nothing to search for: to list files use find_files")
 	case len(expr) > maxPattern:
 		return nil, fmt.Errorf("the search is longer than %d bytes: search for part of it", maxPattern)
-	case strings.Contains(expr, "\n"):
+	case strings.Contains(expr, "\n") || needsLineEnd(expr):
 		return nil, errors.New("a search matches one line at a time: search for a single line")
 	case caseSensitive != nil && !*caseSensitive:
 		expr = "(?i)" + expr
@@ -78,6 +81,19 @@ func compile(expr string, caseSensitive *bool) (*grep.Pattern, error) {
 		return nil, fmt.Errorf("%w: RE2 has no lookaround or backreferences, and grep finds literal text", err)
 	}
 	return pattern, nil
+}
+
+// needsLineEnd reports an expression that spells out a \n which every match must hold.
+func needsLineEnd(expr string) bool {
+	re, err := syntax.Parse(expr, syntax.Perl)
+	if err != nil {
+		return false
+	}
+	parts := []*syntax.Regexp{re}
+	if re.Op == syntax.OpConcat {
+		parts = re.Sub
+	}
+	return slices.ContainsFunc(parts, func(part *syntax.Regexp) bool { return part.Op == syntax.OpLiteral && slices.Contains(part.Rune, '\n') })
 }
 
 func (s scope) search(ctx context.Context, expr string, around int, in queryInput) (string, error) {
@@ -90,10 +106,21 @@ func (s scope) search(ctx context.Context, expr string, around int, in queryInpu
 		return "", err
 	}
 	r := &report{around: around, limit: min(cmp.Or(max(in.MaxResults, 0), defaultResults), maxResults)}
+	var searched atomic.Bool
+	noting := func(name string) bool {
+		ok := wanted(name)
+		if ok && !searched.Load() {
+			searched.Store(true)
+		}
+		return ok
+	}
 	// One match more than is shown tells a capped result from a complete one.
-	q := query{pattern: pattern, around: around, limit: r.limit + 1, wanted: wanted}
+	q := query{pattern: pattern, around: around, limit: r.limit + 1, wanted: noting}
 	if s.isDir {
 		err = q.searchFolder(ctx, s, r.add)
+		if err == nil && in.FilePattern != "" && !searched.Load() {
+			return fmt.Sprintf("No file was searched, as none matches the glob %q.%s%s", in.FilePattern, skippedHint, &r.failed), nil
+		}
 	} else {
 		found := searchFile(ctx, q.scanner(), s.path, q.limit, func() (io.ReadCloser, error) { return s.fsys.Open(s.path) })
 		if found.err != nil {

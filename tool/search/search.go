@@ -6,6 +6,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,14 +65,48 @@ func reading[In any](name, description string, where func(In) string, run func(c
 }
 
 // filter returns a test for paths that match a glob, written from the workspace or from the scope.
+// It also takes a list with commas between, and ! before a glob to leave out.
 func (s scope) filter(pattern string) (func(string) bool, error) {
 	if pattern == "" || pattern == "*" {
 		return func(string) bool { return true }, nil
 	}
-	set, err := globs.Compile(strings.TrimPrefix(pattern, s.ws.Dir()))
-	return func(name string) bool {
+	var take, leave []string
+	for _, part := range splitGlobs(pattern) {
+		if part, negated := strings.CutPrefix(strings.TrimSpace(part), "!"); negated && part != "" {
+			leave = append(leave, part)
+		} else if part != "" {
+			take = append(take, strings.TrimPrefix(part, s.ws.Dir()))
+		}
+	}
+	if len(take) > 0 && strings.Contains(pattern, ",") { // a name may hold a comma
+		take = append(take, pattern)
+	}
+	taken, takeErr := globs.Compile(take...)
+	left, leaveErr := globs.Compile(leave...)
+	match := func(set globs.Set, name string) bool {
 		return set.Match(name) || s.path != "." && set.Match(strings.TrimPrefix(name, s.path+"/"))
-	}, err
+	}
+	return func(name string) bool {
+		return (taken.Empty() || match(taken, name)) && (left.Empty() || !match(left, name))
+	}, cmp.Or(takeErr, leaveErr)
+}
+
+// splitGlobs splits at the commas outside braces and brackets.
+func splitGlobs(list string) []string {
+	depth := 0
+	var parts []string
+	start := 0
+	for i, c := range list {
+		switch {
+		case c == '{' || c == '[':
+			depth++
+		case c == '}' || c == ']':
+			depth--
+		case c == ',' && depth == 0:
+			parts, start = append(parts, list[start:i]), i+1
+		}
+	}
+	return append(parts, list[start:])
 }
 
 // unreadable collects what a call could not read, so that "no match" is never a false answer.

@@ -178,3 +178,15 @@ func BenchmarkGoSource(b *testing.B) {
 		})
 	}
 }
+
+func TestNoMatchIsNeverTheFaultOfAPattern(t *testing.T) {
+	is := is.New(t)
+	p := filetest.New(t, filetest.Files{"a.go": "x\ny\n", "b.py": "x\n", "c,d.txt": "x\n"})
+	for pattern, want := range map[string]string{
+		"*.go, *.py": "a.go:1:x\nb.py:1:x", "*.{go,py},!a*": "b.py:1:x", "!*.go,!*.py": "c,d.txt:1:x", "c,d.txt": "c,d.txt:1:x",
+	} {
+		is.Equal(p.OK(search.Grep(), filetest.Args{"text": "x", "file_pattern": pattern}), want)
+	}
+	is.True(strings.HasPrefix(p.OK(search.Grep(), filetest.Args{"text": "x", "file_pattern": ".go"}), "No file was searched"))
+	p.Refused(search.Code(), filetest.Args{"pattern": `x\s*\ny`}, "one line at a time")
+}

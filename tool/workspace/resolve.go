@@ -32,6 +32,11 @@ func (w *Workspace) resolve(ctx context.Context, name string, followLast bool) (
 	if !ok {
 		return "", outside
 	}
+	if strings.HasPrefix(name, "~/") { // whoever writes this means the home folder, unless the workspace has such a name
+		if _, err := w.lstat(ctx, "~"); err != nil {
+			return "", outside
+		}
+	}
 	if err := w.admit(name, spelled); err != nil {
 		return "", err
 	}
