@@ -129,6 +129,9 @@ func TestLinksAreFollowedWhereNoneLeadsOut(t *testing.T) {
 	for _, link := range []string{"src/out", "src/settings"} {
 		is.NoErr(os.Remove(filepath.Join(workspace.From(ctx).Dir(), link)))
 	}
+	python := filepath.Join(t.TempDir(), "python3.12")
+	is.NoErr(os.WriteFile(python, nil, 0o755))
+	is.NoErr(os.Symlink(python, filepath.Join(workspace.From(ctx).Dir(), "src/python")))
 	for line, want := range map[string]tool.Class{
 		"grep -Rn x src": tool.Safe, "diff -r src deep": tool.Safe, "find . -name '*.go' | xargs wc -l": tool.Dev, "git ls-files | xargs grep -n x": tool.Dev,
 		"echo .env | xargs grep x": tool.Dangerous, "find . -printf .env | xargs grep x": tool.Dangerous, "find . | xargs grep x <a.txt": tool.Dangerous,

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -107,20 +108,25 @@ func (p *policy) mounts() ([]string, error) {
 			list = append(list, mount{"--ro-bind-try", name, name})
 		}
 	}
+	// A hidden file reads as blank. One that could not be opened would fail grep -r, and a Makefile that includes .env.
 	empty := filepath.Join(p.support, "empty")
+	if err := os.WriteFile(empty, nil, 0o600); err != nil {
+		return nil, err
+	}
 	var folders []string
-	for _, entry := range p.hidden {
+	for i, entry := range p.hidden {
 		switch {
 		case within(entry.Real, "/run") && !withinAny(entry.Real, p.writable):
 		case entry.Dir:
 			list, folders = append(list, mount{"--tmpfs", "", entry.Real}), append(folders, entry.Real)
-		case entry.Tracked: // git stops at a file that it cannot open
-			if err := os.WriteFile(empty, nil, 0o600); err != nil {
+		case entry.Tracked:
+			blank := filepath.Join(p.support, fmt.Sprint("blank", i))
+			if err := writeBlank(blank, entry.Real); err != nil {
 				return nil, err
 			}
-			list = append(list, mount{"--ro-bind", empty, entry.Real})
+			list = append(list, mount{"--ro-bind", blank, entry.Real})
 		default:
-			list = append(list, mount{"--ro-bind", os.DevNull, entry.Real})
+			list = append(list, mount{"--ro-bind", empty, entry.Real})
 		}
 	}
 	if len(list) > maxMounts {
@@ -145,6 +151,20 @@ func (p *policy) mounts() ([]string, error) {
 		}
 	}
 	return args, nil
+}
+
+// writeBlank makes a stand-in of empty lines with a file's size and mode. git takes a file of another size for
+// changed without asking the filter that would tell it otherwise.
+func writeBlank(name, like string) error {
+	const mostLines = 64 << 10 // the rest is a hole
+	info, err := os.Stat(like)
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(name, bytes.Repeat([]byte{'\n'}, int(min(info.Size(), mostLines))), 0o600|info.Mode()&0o100); err != nil {
+		return err
+	}
+	return os.Truncate(name, info.Size())
 }
 
 // reopened reports whether name is in a writable folder that itself lies inside a hidden one.

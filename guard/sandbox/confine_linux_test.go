@@ -260,9 +260,24 @@ func TestGitNeitherShowsNorLosesHiddenFiles(t *testing.T) {
 		t.Log(output)
 		is.Equal(code, 0)
 		is.True(strings.Contains(output, "+two") && !strings.Contains(output, "hidden"))
+		_, output = w.run("git status --short -uno; git diff --name-only")
+		is.Equal(output, " M a\na\n")
 		code, output = w.run("git add -u && " + commit)
 		t.Log(output)
 		is.Equal(code, 0)
 		is.Equal(w.host("git show HEAD:a HEAD:k.pem 'HEAD:data/my rows'; git status --short"), "two\nhidden\nhidden\n?? .env\n")
+	})
+}
+
+func TestASecretFileDoesNotFailOrdinaryCommands(t *testing.T) {
+	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
+		is := is.New(t)
+		w := newWorld(t, sandbox.Config{Kind: kind}, map[string]string{"work/a": "one\n", "work/.env": "A=1\n"})
+		w.host("git init -q")
+		code, output := w.run(". ./.env && grep -rx one .")
+		is.Equal(output, "./a:one\n")
+		is.Equal(code, 0)
+		w.run("git add -A")
+		is.True(!strings.Contains(w.host("git ls-files -s"), "e69de29")) // the empty file is never staged
 	})
 }

@@ -114,8 +114,9 @@ func goEnv(name string) string {
 }
 
 // guardGit keeps hidden files out of git's diffs, which would otherwise read them from the repository.
-// Where such a file is replaced by an empty one, git is made to take it as unchanged, so that no commit empties it.
-func (p *policy) guardGit(emptied bool) error {
+// Where such a file is replaced by a blank one, git takes it as unchanged or refuses to add it, so that no commit
+// empties it.
+func (p *policy) guardGit(blanked bool) error {
 	var attributes strings.Builder
 	for pattern := range strings.FieldsSeq(".env .env.* *.pem *.key *.p12 id_rsa id_ed25519 id_ecdsa .netrc .npmrc") {
 		attributes.WriteString(pattern + " -diff\n")
@@ -127,7 +128,7 @@ func (p *policy) guardGit(emptied bool) error {
 		if entry.Dir {
 			pattern += "/**"
 		}
-		if entry.Tracked && emptied {
+		if !entry.Dir && blanked {
 			filter = " filter=architect"
 		}
 		fmt.Fprintf(&attributes, "\"**/%s\" -diff%s\n", pattern, filter)
@@ -139,7 +140,10 @@ func (p *policy) guardGit(emptied bool) error {
 			count, _ = strconv.Atoi(value)
 		}
 	}
-	for _, setting := range [][2]string{{"core.attributesFile", file}, {"filter.architect.clean", "git cat-file blob :%f"}, {"core.fsmonitor", "false"}} {
+	for _, setting := range [][2]string{
+		{"core.attributesFile", file}, {"core.fsmonitor", "false"},
+		{"filter.architect.clean", "git cat-file blob :%f"}, {"filter.architect.smudge", "cat"}, {"filter.architect.required", "true"},
+	} {
 		p.env = append(p.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))
 		count++
 	}

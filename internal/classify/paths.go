@@ -143,6 +143,16 @@ func (a *analysis) cd(c invocation) flow {
 	return stay(union([]string{c.dir}, []string{nowhere}))
 }
 
+// leadsToPython reports the link to its interpreter that every Python environment has.
+func leadsToPython(link string) bool {
+	target, err := filepath.EvalSymlinks(link)
+	if err != nil || !isPython(filepath.Base(target)) {
+		return false
+	}
+	info, err := os.Stat(target)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+}
+
 // followLinks checks for a program that follows links that none in the workspace leads out, or to a secret.
 func (a *analysis) followLinks(program string) {
 	a.read(arg{text: "."}, ".")
@@ -151,7 +161,7 @@ func (a *analysis) followLinks(program string) {
 		switch seen++; {
 		case a.ws == nil || seen > maxWork:
 			return fs.ErrInvalid
-		case err == nil && entry.Type()&fs.ModeSymlink != 0:
+		case err == nil && entry.Type()&fs.ModeSymlink != 0 && !leadsToPython(a.abs(name)):
 			_, err = a.ws.Resolve(a.ctx, name)
 		}
 		return err
