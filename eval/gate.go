@@ -38,7 +38,7 @@ func RequireTests() Gate {
 		done, err := guard.Done(ctx)
 		if err == nil && done.Untested {
 			return errors.New("files changed since tests last passed. Run the project's tests as a plain command, such as go test ./..., " +
-				"pytest, npm test or make test. A run that is filtered by name, piped or followed by another command does not count")
+				"pytest, npm test or make test. A run that is filtered by name, followed by another command, or piped without set -o pipefail, does not count")
 		}
 		return err
 	}}

@@ -9,11 +9,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 const (
@@ -92,6 +94,13 @@ func (h *commandHook) fire(ctx context.Context, event *Event, file string) error
 	code := -1
 	if err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), stdout, stderr
+		if ws := workspace.From(ctx); ws != nil && slices.Contains([]Kind{PostToolUse, AgentComplete, OnError, SessionEnd}, event.Kind) {
+			defer func(finish func() error) {
+				if err := finish(); err != nil {
+					Warn(ctx, "what hook %s changed is not in the checkpoints: %v", h.Name, err)
+				}
+			}(ws.Amend(ctx))
+		}
 		limited, cancel := context.WithTimeout(ctx, h.Timeout)
 		defer cancel()
 		code, err = process.Run(limited, cmd, process.Options{KeepChildren: true})
@@ -125,18 +134,30 @@ func (h *commandHook) fire(ctx context.Context, event *Event, file string) error
 	return nil
 }
 
+// findAnswer looks for a JSON object that starts a line and holds the last mention of an answer's key.
+// It fails if that may be an answer and is not valid.
+func findAnswer(output string) (answer commandAnswer, ok bool) {
+	key := max(strings.LastIndex(output, "updatedInput"), strings.LastIndex(output, "additionalContext"))
+	ok, start := true, 0
+	for line := range strings.Lines(output[:max(key, 0)]) {
+		if strings.HasPrefix(strings.TrimSpace(line), "{") {
+			var found commandAnswer
+			decoder := json.NewDecoder(strings.NewReader(output[start:]))
+			err := decoder.Decode(&found)
+			if err == nil && start+int(decoder.InputOffset()) > key {
+				return found, true
+			}
+			ok = ok && err == nil
+		}
+		start += len(line)
+	}
+	return answer, ok
+}
+
 // obey applies a command's answer. Output that is not one, such as a linter's, is ignored.
 func (h *commandHook) obey(event *Event, stdout *process.Output) error {
-	output := strings.TrimSpace(strings.TrimPrefix(stdout.String(), "\uFEFF"))
-	if !strings.Contains(output, "updatedInput") && !strings.Contains(output, "additionalContext") {
-		return nil
-	}
-	var answer commandAnswer
-	err := json.Unmarshal([]byte(output), &answer)
-	if last := output[strings.LastIndex(output, "\n")+1:]; err != nil && last != output { // the answer may follow other output
-		err = json.Unmarshal([]byte(last), &answer)
-	}
-	if err != nil || stdout.Overflowed() {
+	answer, ok := findAnswer(strings.TrimPrefix(stdout.String(), "\uFEFF"))
+	if !ok || stdout.Overflowed() && (answer.UpdatedInput != nil || answer.AdditionalContext != "") {
 		return errors.New("its answer is not one JSON object of at most 8 MB")
 	}
 	if event.Kind == PreToolUse && len(answer.UpdatedInput) > 0 && string(answer.UpdatedInput) != "null" {

@@ -36,7 +36,7 @@ type record struct {
 type savedFile struct {
 	Path   string `json:"path"`
 	Before node   `json:"before"`
-	// After holds the fingerprint of the planned result, then that of the real one if it differs.
+	// After holds the fingerprint of the planned result, then those of the real one and of what hooks made of it.
 	After []string `json:"after"`
 	// Mode is the mode that the change left a file with that was there before it.
 	Mode fs.FileMode `json:"mode,omitempty"`

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -80,6 +82,54 @@ func (w *Workspace) settle(ctx context.Context, saved *record, changes []tool.Ch
 		return errors.Join(err, w.removeRecord(saved.id))
 	}
 	return errors.Join(err, w.writeRecord(saved))
+}
+
+// Amend prepares for a program, such as a formatting hook, that may rewrite files which the session in ctx has changed.
+// Call finish afterwards. What it did to them then counts as part of their newest change, so it is no conflict for
+// [Workspace.Undo].
+func (w *Workspace) Amend(ctx context.Context) (finish func() error) {
+	if w.checkpoints == "" || w.dryRun {
+		return func() error { return nil }
+	}
+	fingerprints := func() map[string]string {
+		all := map[string]string{}
+		for _, name := range w.storedPaths(ctx, originalTable) {
+			if now, err := w.loadExact(ctx, name); err == nil {
+				all[name] = now.fingerprint()
+			}
+		}
+		return all
+	}
+	before := fingerprints()
+	return func() error {
+		defer w.lock()()
+		rewritten := fingerprints()
+		maps.DeleteFunc(rewritten, func(name, now string) bool { return now == before[name] })
+		ids, err := w.recordIDs()
+		for ; err == nil && len(ids) > 0 && len(rewritten) > 0; ids = ids[1:] {
+			err = w.amend(ids[0], before, rewritten)
+		}
+		return err
+	}
+}
+
+// amend takes a checkpoint's files out of rewritten. One that the user had changed first stays a conflict.
+func (w *Workspace) amend(id int, before, rewritten map[string]string) error {
+	r, err := w.readRecord(id)
+	if err != nil {
+		return err
+	}
+	amended := false
+	for i, file := range r.Files {
+		if now, ok := rewritten[file.Path]; ok && slices.Contains(file.After, before[file.Path]) {
+			r.Files[i].After, amended = append(file.After, now), true
+		}
+		delete(rewritten, file.Path)
+	}
+	if !amended {
+		return nil
+	}
+	return w.writeRecord(r)
 }
 
 // keepOriginal remembers what a path held before the session's first change to it, and reports whether this is it.
