@@ -16,6 +16,7 @@ import (
 
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/context/compact"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/provider"
@@ -173,6 +174,19 @@ func TestASessionIsRealOrADryRunForGood(t *testing.T) {
 		is.True(errors.Is(pair[1].Run(ctx, session), agent.ErrWorkspace))
 		is.NoErr(pair[0].Run(ctx, session))
 	}
+}
+
+func TestPagesFitTheResultLimitAndTheWindow(t *testing.T) {
+	is, dir := is.New(t), t.TempDir()
+	is.NoErr(os.WriteFile(filepath.Join(dir, "big"), []byte(strings.Repeat(strings.Repeat("word ", 40)+"\n", 4000)), 0o644))
+	a, err := architect.New(pt.New(pt.Call("read_file", `{"path":"big"}`), pt.Call("read_file", `{"path":"big","limit":2000}`), pt.Say("ok")),
+		architect.WithWorkspace(dir), architect.WithResultLimit(1000), architect.WithCompaction(compact.WithLimit(20_000)))
+	is.NoErr(err)
+	session, err := architect.Ask(t.Context(), a, "read")
+	is.NoErr(err)
+	usual, asked := session.View()[2].Parts[0].Result.Text(), session.View()[4].Parts[0].Result.Text()
+	is.True(len(usual) < 4500 && strings.Contains(usual, "offset"))
+	is.True(len(asked) > 10_000 && len(asked) < 15_000)
 }
 
 func TestProfilesDecideTheTools(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/scope"
 	"github.com/architect-sdk/architect/internal/state"
+	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -234,7 +235,7 @@ func (a *attempt) afterRun(ctx context.Context) {
 	if a.simulated {
 		happened.Command = nil
 	}
-	if err := guard.Count(ctx, happened, !a.result.Failed); err != nil {
+	if err := tally.Count(ctx, happened, !a.result.Failed); err != nil {
 		hook.Warn(ctx, "%s was not counted: %v", a.call.Name, err)
 	}
 	if a.simulated {

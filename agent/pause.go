@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/internal/scope"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -140,7 +141,7 @@ func (a *attempt) seekApproval(ctx context.Context, why guard.Verdict, held held
 	if held.Ruling != nil && held.Pause.ID == a.digest(action) {
 		return nil
 	}
-	if approve := guard.ApproverFrom(ctx); approve != nil {
+	if approve, _ := ctx.Value(scope.ApproverKey{}).(guard.Approver); approve != nil {
 		if err := approve(ctx, action, why); err != nil {
 			a.refuse(declined(err.Error()))
 		}

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/internal/state"
+	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -264,7 +264,7 @@ func (s *Session) Context(ctx context.Context) context.Context {
 
 // FilesChanged lists, sorted, the files that tools declared and made changes to. It leaves out what commands changed.
 func (s *Session) FilesChanged() []string {
-	return guard.FilesChanged(s.Context(context.Background()))
+	return tally.FilesChanged(s.Context(context.Background()))
 }
 
 // Diff returns the changes to [Session.FilesChanged] as a patch that git apply accepts.

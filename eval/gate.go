@@ -11,6 +11,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -116,7 +117,7 @@ func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error
 				failed = append(failed, result)
 			}
 		case result.Required && !gate.last:
-			if err := guard.MarkTested(ctx); err != nil {
+			if err := tally.MarkTested(ctx); err != nil {
 				return nil, err
 			}
 		}

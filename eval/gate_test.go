@@ -11,8 +11,8 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/eval"
-	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -23,7 +23,7 @@ func runGated(ctx context.Context, session *agent.Session, effects []tool.Effect
 	session.Say("work")
 	worker := agent.Func(func(ctx context.Context, s *agent.Session) error {
 		if tries++; tries <= len(effects) {
-			if err := guard.Count(ctx, effects[tries-1], true); err != nil {
+			if err := tally.Count(ctx, effects[tries-1], true); err != nil {
 				return err
 			}
 		}

@@ -3,6 +3,8 @@ package guard
 import (
 	"context"
 	"fmt"
+
+	"github.com/architect-sdk/architect/internal/scope"
 )
 
 // A Mode is a [Guardrail] that says which calls need approval.
@@ -42,19 +44,11 @@ func ReadOnly() Guardrail {
 // is told the error. To end the whole run, cancel its context.
 type Approver func(ctx context.Context, action Action, why Verdict) error
 
-type approverKey struct{}
-
 // WithApprover sets who approves calls. The first one set stays, even if it is nil, so that a sub-agent cannot
 // approve what its parent's guardrails ask about. With no approver, a run pauses.
 func WithApprover(ctx context.Context, approver Approver) context.Context {
-	if ctx.Value(approverKey{}) != nil {
+	if ctx.Value(scope.ApproverKey{}) != nil {
 		return ctx
 	}
-	return context.WithValue(ctx, approverKey{}, approver)
-}
-
-// ApproverFrom returns the approver in ctx, or nil.
-func ApproverFrom(ctx context.Context) Approver {
-	approver, _ := ctx.Value(approverKey{}).(Approver)
-	return approver
+	return context.WithValue(ctx, scope.ApproverKey{}, approver)
 }

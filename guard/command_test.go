@@ -12,6 +12,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -152,7 +153,7 @@ func TestTextThatACommandWritesIsAnEdit(t *testing.T) {
 		effect, err := guard.CommandPolicy{}.Preview(ctx, tool.Command{Line: line})
 		is.NoErr(err)
 		verdict := guard.CodeRules(guard.CodeRule{Pattern: `eval\(`}).Check(ctx, guard.Action{Effect: effect})
-		is.NoErr(guard.Count(ctx, effect, true))
+		is.NoErr(tally.Count(ctx, effect, true))
 		if done, _ := guard.Done(ctx); (verdict.Decision == guard.Deny) != writes || done.Untested != writes {
 			t.Errorf("%q: verdict %v, untested %v", line, verdict, done.Untested)
 		}

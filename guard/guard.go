@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/scope"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -53,8 +54,6 @@ type Hider interface {
 	Hides(path string) bool
 }
 
-type guardrailsKey struct{}
-
 // With adds guardrails to those in ctx. They hold for every call made under the result, in sub-agents too,
 // and nothing removes them.
 func With(ctx context.Context, guardrails ...Guardrail) context.Context {
@@ -69,14 +68,11 @@ func With(ctx context.Context, guardrails ...Guardrail) context.Context {
 			ctx = workspace.Hide(ctx, g.Hides)
 		}
 	}
-	return context.WithValue(ctx, guardrailsKey{}, slices.Concat(from(ctx), guardrails))
+	return context.WithValue(ctx, scope.GuardrailsKey{}, slices.Concat(from(ctx), guardrails))
 }
 
-// Len returns how many guardrails ctx holds.
-func Len(ctx context.Context) int { return len(from(ctx)) }
-
 func from(ctx context.Context) []Guardrail {
-	guardrails, _ := ctx.Value(guardrailsKey{}).([]Guardrail)
+	guardrails, _ := ctx.Value(scope.GuardrailsKey{}).([]Guardrail)
 	return guardrails
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/internal/classify"
 	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -45,7 +46,7 @@ func MaxFiles(limit int) Guardrail {
 	return limitRule("max_files_modified", "files changed", limit, func(ctx context.Context, done Tally, effect tool.Effect) (int, int) {
 		fresh := map[string]bool{}
 		for _, change := range effect.Changes {
-			if changed, _ := tool.Get(ctx, changedKey(change.Path)); !changed {
+			if !tally.Changed(ctx, change.Path) {
 				fresh[change.Path] = true
 			}
 		}
@@ -56,7 +57,7 @@ func MaxFiles(limit int) Guardrail {
 // MaxLines denies a change that would take a session past limit lines added plus removed. A limit of 0 is none.
 func MaxLines(limit int) Guardrail {
 	return limitRule("max_lines_changed", "lines changed", limit, func(_ context.Context, done Tally, effect tool.Effect) (int, int) {
-		return done.Lines, linesChanged(effect.Changes)
+		return done.Lines, tally.Lines(effect.Changes)
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -65,7 +66,7 @@ func TestLimitsCountWhatHappened(t *testing.T) {
 	try := func(action guard.Action) string {
 		verdict, _ := guard.Check(ctx, action)
 		if verdict.Decision == guard.Allow {
-			is.NoErr(guard.Count(ctx, action.Effect, true))
+			is.NoErr(tally.Count(ctx, action.Effect, true))
 		}
 		return verdict.Rule
 	}

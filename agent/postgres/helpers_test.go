@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -58,6 +59,8 @@ type link struct {
 	mu    sync.Mutex
 	down  bool
 	conns []net.Conn
+	// silent drops what is sent, and closes nothing, as a broken network does.
+	silent atomic.Bool
 }
 
 func throughLink(t *testing.T, config *pgxpool.Config) (*pgxpool.Config, *link) {
@@ -90,9 +93,21 @@ func (l *link) join(near net.Conn, server string) {
 		return
 	}
 	l.conns = append(l.conns, near, far)
-	pipe := func(to, from net.Conn) { _, _ = io.Copy(to, from); to.Close() }
+	pipe := func(to, from net.Conn) { _, _ = io.Copy(lossy{to, l}, from); to.Close() }
 	go pipe(near, far)
 	go pipe(far, near)
+}
+
+type lossy struct {
+	to   io.Writer
+	link *link
+}
+
+func (w lossy) Write(p []byte) (int, error) {
+	if w.link.silent.Load() {
+		return len(p), nil
+	}
+	return w.to.Write(p)
 }
 
 func (l *link) set(down bool) {

@@ -27,7 +27,9 @@ func (d *database) Lock(ctx context.Context, id string) (unlock func(), err erro
 	if !d.reserve(id) {
 		return nil, agent.ErrBusy
 	}
-	taken, err := d.pool.Exec(ctx, takeLock, id, d.holder, d.lease.Seconds())
+	limited, cancel := d.bound(ctx)
+	defer cancel()
+	taken, err := d.pool.Exec(limited, takeLock, id, d.holder, d.lease.Seconds())
 	if err == nil && taken.RowsAffected() == 1 {
 		return sync.OnceFunc(func() { d.unlock(context.WithoutCancel(ctx), id) }), nil
 	}

@@ -32,6 +32,7 @@ var (
 type Option func(*database)
 
 // WithLease sets how long a session stays locked after its process dies. The default is 15 seconds, and the least is one.
+// A save or a lock that takes twice as long fails with [ErrUnavailable].
 func WithLease(lease time.Duration) Option { return func(d *database) { d.lease = lease } }
 
 type database struct {
@@ -62,6 +63,11 @@ func Open(ctx context.Context, pool *pgxpool.Pool, options ...Option) (store.Sto
 	return d, nil
 }
 
+// bound limits a run's wait for a database that has gone silent, which TCP would take many minutes to notice.
+func (d *database) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(ctx, 2*d.lease)
+}
+
 // appendRecord touches the lock's row first, so that it cannot interleave with another replica taking the lock over.
 const appendRecord = `
 WITH held AS (
@@ -88,6 +94,8 @@ func (d *database) Append(ctx context.Context, r *agent.Record) error {
 		}
 		defer unlock()
 	}
+	ctx, cancel := d.bound(ctx)
+	defer cancel()
 	var held, stored bool
 	err := d.pool.QueryRow(ctx, appendRecord, r.Session, d.holder, d.lease.Seconds(), r.Seq,
 		[]byte(r.Title), []byte(r.Workspace), r.Version, r.Time, []byte(r.Changes)).Scan(&held, &stored)

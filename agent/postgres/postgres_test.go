@@ -162,3 +162,18 @@ func TestASessionResumesAfterAnOutage(t *testing.T) {
 	is.True(strings.Contains(s.Messages()[4].Parts[0].Result.Text(), "interrupted"))
 	is.Equal(s.Answer(), "done")
 }
+
+func TestASilentDatabaseStopsTheRun(t *testing.T) {
+	is := is.New(t)
+	config, link := throughLink(t, scratch(t))
+	sessions := replica(t, config, postgres.WithLease(time.Second))
+	defer link.set(true) // so that the pool can close
+	session := agent.NewSession()
+	session.Say("go")
+	err := agent.Chain(agent.Func(func(_ context.Context, s *agent.Session) error {
+		link.silent.Store(true)
+		s.Note("test", "something to save")
+		return nil
+	})).Run(agent.WithStore(t.Context(), sessions), session)
+	is.True(errors.Is(err, postgres.ErrUnavailable))
+}

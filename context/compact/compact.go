@@ -12,7 +12,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/page"
+	"github.com/architect-sdk/architect/internal/room"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -180,7 +180,7 @@ func (c *compactor) limitFor(ctx context.Context, s *agent.Session) (limit int, 
 	})
 	if err == nil && changed {
 		// Several results of one turn must fit together, beside the history.
-		err = tool.Update(ctx, page.Key, func(p *page.Limits) { p.Most = limit * bytesPerToken / 6 })
+		err = tool.Update(ctx, room.Key, func(p *room.Limits) { p.Most = limit * bytesPerToken / 6 })
 	}
 	return limit, err
 }

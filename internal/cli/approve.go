@@ -68,7 +68,9 @@ func (p *approvals) refuseUnattended(action guard.Action) error {
 		p.missed = true
 	}
 	if command := action.Effect.Command; command != nil && action.Effect.Confirm != "" {
-		p.stderr.line(yellow, "refused with no terminal to ask on: %s (--allow-dangerous with --mode yolo would run it)", clip(command.Line, subjectShown))
+		p.stderr.line(yellow, "refused with no terminal to ask on: %s (%s; --allow-dangerous with --mode yolo would run it)",
+			clip(command.Line, subjectShown), action.Effect.Confirm)
+		return fmt.Errorf("%s. That needs the user's approval, and nobody is there to give it. Use a plainer command or a file tool, or say what is left", action.Effect.Confirm)
 	}
 	return errors.New("it needs the user's approval, and nobody is there to give it. Do what you can without it, and say what is left")
 }

@@ -14,9 +14,9 @@ func (a *app) keysCommand() *cli.Command {
 	return &cli.Command{
 		Name: "keys", Usage: "Manage the keys that architect serve accepts", Flags: []cli.Flag{jsonFlag()}, Action: a.action(a.listGatewayKeys),
 		Commands: []*cli.Command{
-			{Name: "new", Usage: "Make a key, and print it this once", ArgsUsage: "NAME", Action: a.action(a.newGatewayKey)},
+			{Name: "new", Usage: "Make a key, and print it this once", ArgsUsage: "NAME", Action: a.forReal(a.newGatewayKey)},
 			{Name: "list", Usage: "List the keys by name", Action: a.action(a.listGatewayKeys)},
-			{Name: "revoke", Usage: "Revoke a key, at once", ArgsUsage: "NAME", Action: a.action(a.revokeGatewayKey)},
+			{Name: "revoke", Usage: "Revoke a key, at once", ArgsUsage: "NAME", Action: a.forReal(a.revokeGatewayKey)},
 		},
 	}
 }

@@ -19,7 +19,7 @@ const minuteLayout = "2006-01-02 15:04"
 func (a *app) scheduleCommand() *cli.Command {
 	list := a.action(a.listTasks)
 	change := func(name, usage string, do func(*schedule.File, string) error) *cli.Command {
-		return &cli.Command{Name: name, Usage: usage, ArgsUsage: "ID", Action: a.action(func(_ context.Context, cmd *cli.Command) error {
+		return &cli.Command{Name: name, Usage: usage, ArgsUsage: "ID", Action: a.forReal(func(_ context.Context, cmd *cli.Command) error {
 			err := do(a.schedule(), cmd.Args().First())
 			if err == nil {
 				a.stdout.printf("%sd %s\n", name, cmd.Args().First())
@@ -52,16 +52,21 @@ func (a *app) scheduleCommand() *cli.Command {
 
 func (a *app) schedule() *schedule.File { return schedule.NewFile(a.cfg.Run.ScheduleFile) }
 
-func (a *app) addTask(_ context.Context, cmd *cli.Command) error {
+func (a *app) addTask(ctx context.Context, cmd *cli.Command) (err error) {
 	if _, err := a.keyring(); err != nil { // so that a key in the prompt is known, and not stored
 		return err
 	}
-	t := schedule.Task{Prompt: a.secrets.mask(cmd.Args().First()), Every: cmd.String("every"), Cron: cmd.String("cron")}
 	if cmd.IsSet("every") == cmd.IsSet("cron") {
 		return usagef("give either --every or --cron")
 	}
-	err := t.Validate()
-	if err != nil {
+	prompt := cmd.Args().First()
+	if prompt == "-" {
+		if prompt, err = a.readStdin(ctx); err != nil {
+			return err
+		}
+	}
+	t := schedule.Task{Prompt: a.secrets.mask(prompt), Every: cmd.String("every"), Cron: cmd.String("cron")}
+	if err := t.Validate(); err != nil {
 		return usageError{err}
 	}
 	if t.Settings, err = a.settingsToKeep(cmd); err != nil {

@@ -100,3 +100,31 @@ func TestTwoWatchersRunATaskOnce(t *testing.T) {
 	w.Equal(runs.Load(), int32(1))
 	w.holds(w.exits(0, "schedule", "list").out, "partial")
 }
+
+func TestADryRunLeavesTheScheduleAndKeysAlone(t *testing.T) {
+	w := newWorld(t)
+	id, _ := w.scheduled(w.model(says("Done.")), "-c", w.write("own.yaml", "llm:\n  retries: 1\n"))
+	w.exits(0, "keys", "new", "ci")
+	stored := func() string {
+		return w.read(filepath.Join(w.home, "schedules.json")) + w.read(filepath.Join(w.home, "keys.json"))
+	}
+	before := stored()
+	w.holds(w.exits(0, "schedule", "run", "--dry-run").out, "Done.")
+	w.holds(w.exits(0, "schedule", "run", id, "--dry-run").out, "Done.")
+	for _, args := range [][]string{{"schedule", "run", "--watch"}, {"schedule", "remove", id}, {"schedule", "pause", id}, {"keys", "revoke", "ci"}, {"keys", "new", "b"}} {
+		w.exits(3, append(args, "--dry-run")...)
+	}
+	w.Equal(stored(), before)
+	w.holds(w.exits(0, "schedule", "run").out, "Done.")
+}
+
+func TestAScheduledPromptFromStdinIsNoCorrection(t *testing.T) {
+	w := newWorld(t)
+	w.configure("memory:\n  enabled: true\n")
+	m := w.model(says("Done."))
+	w.stdin = "Always check the logs."
+	added := w.exits(0, m.args("schedule", "add", "-", "--every", "1h")...).out
+	w.exits(0, "schedule", "run", strings.TrimSuffix(strings.Fields(added)[1], ","))
+	w.holds(m.last().body, w.stdin)
+	w.Equal(w.read(".architect/memory.md"), "")
+}

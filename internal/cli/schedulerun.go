@@ -31,6 +31,10 @@ func (a *app) runTasks(ctx context.Context, cmd *cli.Command) error {
 	switch {
 	case cmd.Bool("watch") && cmd.NArg() > 0:
 		return usagef("--watch runs every task, so it takes no ID")
+	case cmd.Bool("watch") && a.cfg.Run.DryRun:
+		return usagef("a dry run uses up no task's time, so --watch would repeat it without end")
+	case a.cfg.Run.DryRun:
+		err = a.rehearse(ctx, cmd.Args().First(), run)
 	case cmd.Bool("watch"):
 		return a.watchTasks(ctx, run)
 	case cmd.NArg() > 0:
@@ -42,6 +46,24 @@ func (a *app) runTasks(ctx context.Context, cmd *cli.Command) error {
 		a.stderr.line(plain, "no task is due")
 	}
 	return errors.Join(firstFailure, err)
+}
+
+// rehearse runs one task, or those that are due, and leaves them due.
+func (a *app) rehearse(ctx context.Context, id string, run schedule.Runner) error {
+	if id != "" {
+		t, err := a.schedule().Get(id)
+		if err == nil {
+			run(ctx, t)
+		}
+		return err
+	}
+	tasks, err := a.schedule().List()
+	for _, t := range tasks {
+		if t.Due() && ctx.Err() == nil {
+			run(ctx, t)
+		}
+	}
+	return errors.Join(err, ctx.Err())
 }
 
 // watchTasks outlives a fault in one task or in the file, and reports it once.
@@ -98,6 +120,8 @@ func (a *app) performTask(ctx context.Context, cmd *cli.Command, t schedule.Task
 	if own.profile().Mode != t.Settings.Mode { // only then, as it overrides the sub-agents' own modes too
 		own.cfg.Run.Mode = t.Settings.Mode
 	}
+	own.cfg.Run.DryRun = own.cfg.Run.DryRun || a.cfg.Run.DryRun // the runner's may come from a file that the task does not read
+	own.cfg.Memory.AutoDetectCorrections = false                // a prompt that recurs would bring back a note that was deleted
 	err = own.perform(ctx, task{prompt: t.Prompt, options: []architect.Option{architect.WithHooks(own.progress(false))}}, result)
 	if !own.cfg.Sessions.Save {
 		result.SessionID = ""

@@ -18,7 +18,6 @@ import (
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/config"
-	"github.com/architect-sdk/architect/internal/remote"
 )
 
 const (
@@ -71,7 +70,7 @@ func (a *app) serveGateway(ctx context.Context, cmd *cli.Command) error {
 }
 
 func (a *app) gatewayAuth(host string, keyless bool) (gateway.Auth, error) {
-	if keyless && !remote.IsLoopback(host) {
+	if keyless && !onLoopback(host) {
 		return nil, usagef("--no-auth is for loopback only, and --host is %q: make a key with architect keys new NAME", host)
 	}
 	if keyless {
@@ -85,6 +84,10 @@ func (a *app) gatewayAuth(host string, keyless bool) (gateway.Auth, error) {
 		a.stderr.warn("there is no key yet, so every request is refused: make one with architect keys new NAME")
 	}
 	return a.gatewayKeys().Check, nil
+}
+
+func onLoopback(host string) bool {
+	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 // servedAgent returns the configured agent, fit to work for clients with nobody there to approve.
@@ -135,7 +138,7 @@ func (a *app) serveHTTP(ctx context.Context, cmd *cli.Command, address, path str
 		ErrorLog: log.New(a.stderr, "", 0), BaseContext: func(net.Listener) context.Context { return requests },
 	}
 	defer server.Close()
-	if host, _, _ := net.SplitHostPort(address); !remote.IsLoopback(host) {
+	if host, _, _ := net.SplitHostPort(address); !onLoopback(host) {
 		a.stderr.warn("this is plain HTTP, which shows keys and code to the network: put a proxy with TLS in front")
 	}
 	if !a.stderr.quiet {

@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// An Issuer publishes its key, and signs tokens.
+// An Issuer publishes its key, and signs tokens. At URL/plain it is an issuer that lacks OpenID Connect.
 type Issuer struct {
 	URL string
 	key ed25519.PrivateKey
@@ -32,11 +32,16 @@ func New(t *testing.T) *Issuer {
 	}
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
-		if r.URL.Path == "/keys" {
+		switch r.URL.Path {
+		case "/keys":
 			fmt.Fprintf(w, `{"keys":[{"kty":"OKP","crv":"Ed25519","kid":"1","x":%q}]}`, encode(public))
-			return
+		case "/.well-known/openid-configuration":
+			fmt.Fprintf(w, `{"issuer":"http://%s","jwks_uri":"http://%[1]s/keys","id_token_signing_alg_values_supported":["RS256"]}`, r.Host)
+		case "/.well-known/oauth-authorization-server/plain":
+			fmt.Fprintf(w, `{"issuer":"http://%s/plain","jwks_uri":"http://%[1]s/keys"}`, r.Host)
+		default:
+			http.NotFound(w, r)
 		}
-		fmt.Fprintf(w, `{"issuer":"http://%s","jwks_uri":"http://%[1]s/keys","id_token_signing_alg_values_supported":["EdDSA"]}`, r.Host)
 	}))
 	t.Cleanup(server.Close)
 	return &Issuer{URL: server.URL, key: private}

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,6 +23,8 @@ const (
 	MaxBody = 8 << 20
 	// Patience is how long a client may take to send a body, or to accept a reply.
 	Patience = 30 * time.Second
+
+	linger = 2 * time.Second
 )
 
 // A Failure is an error that a client may see.
@@ -93,13 +96,25 @@ func LimitWrite(w http.ResponseWriter) {
 
 // WriteJSON sends a whole reply.
 func WriteJSON(w http.ResponseWriter, status int, value any) {
+	body, _ := json.Marshal(value) // only strings and numbers
 	LimitWrite(w)
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)+1))
 	if status >= http.StatusBadRequest {
 		w.Header().Set("Connection", "close") // or net/http would read the rest of the body first
 	}
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(value) // the client has gone
+	_, _ = w.Write(append(body, '\n')) // the client has gone
+}
+
+// Refuse sends an error, and then throws away what more of the body arrives in a moment. Many clients read no reply
+// until they have sent it all, and would see only a broken connection.
+func Refuse(w http.ResponseWriter, r *http.Request, status int, value any) {
+	WriteJSON(w, status, value)
+	control := http.NewResponseController(w)
+	if r.ContentLength != 0 && control.Flush() == nil && control.SetReadDeadline(time.Now().Add(linger)) == nil {
+		_, _ = io.CopyN(io.Discard, r.Body, 16*MaxBody) // however it ends
+	}
 }
 
 // Bearer returns the request's bearer token, or "".

@@ -44,3 +44,10 @@ func CallFrom[E any](ctx context.Context) *Call[E] {
 	call, _ := ctx.Value(callKey{}).(*Call[E])
 	return call
 }
+
+// GuardrailsKey and ApproverKey are the context keys of package guard's []Guardrail and Approver,
+// for the few other packages that read them.
+type (
+	GuardrailsKey struct{}
+	ApproverKey   struct{}
+)

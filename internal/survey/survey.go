@@ -82,7 +82,8 @@ func Take(ctx context.Context) (*Survey, error) {
 }
 
 func cacheFor(ctx context.Context, ws *workspace.Workspace) *cache {
-	c := &cache{ws: ws, rules: guard.Len(ctx), listings: map[string]*listing{}}
+	rules, _ := ctx.Value(scope.GuardrailsKey{}).([]guard.Guardrail)
+	c := &cache{ws: ws, rules: len(rules), listings: map[string]*listing{}}
 	if scope.RunFrom(ctx) == nil { // only within a run does the number of guardrails tell which they are
 		return c
 	}

@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/architect-sdk/architect/internal/patch"
+	"github.com/architect-sdk/architect/internal/room"
 	"github.com/architect-sdk/architect/internal/sniff"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
@@ -125,9 +126,9 @@ func describeBinary(name string, start []byte, size int64) tool.Result {
 
 // readPage also returns the first line that it leaves out.
 func readPage(ctx context.Context, source io.Reader, first, limit int) (_ string, next int, _ error) {
-	budget := pageBytes
+	budget := room.Usual(ctx, pageBytes)
 	if limit > defaultLines {
-		budget = longPage
+		budget = room.Most(ctx, longPage)
 	}
 	r := bufio.NewReaderSize(source, budget)
 	skipped, err := skipLines(ctx, r, first-1)

@@ -68,6 +68,8 @@ func (w *Workspace) recordIDs() ([]int, error) {
 	return ids, nil
 }
 
+const weighEvery = 16
+
 func (w *Workspace) addRecord(r *record) error {
 	if err := os.MkdirAll(w.checkpoints, 0o700); err != nil {
 		return err
@@ -83,10 +85,15 @@ func (w *Workspace) addRecord(r *record) error {
 	if err := w.writeRecord(r); err != nil {
 		return err
 	}
+	// Weighing every record at every change would cost more than the change, so a small one does so only now and then.
+	info, err := os.Stat(w.recordPath(r.id))
+	weigh := err != nil || info.Size() > maxRecordBytes/maxRecords || r.id%weighEvery == 0
 	var size int64
 	for i, id := range append([]int{r.id}, ids...) {
-		if info, err := os.Stat(w.recordPath(id)); err == nil {
-			size += info.Size()
+		if weigh {
+			if info, err := os.Stat(w.recordPath(id)); err == nil {
+				size += info.Size()
+			}
 		}
 		if i > 0 && (i >= maxRecords || size > maxRecordBytes) {
 			_ = w.removeRecord(id) // the next change tries again

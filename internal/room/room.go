@@ -1,5 +1,5 @@
-// Package page tells tools how large a result the run has room for.
-package page
+// Package room tells tools how large a result the run has room for.
+package room
 
 import (
 	"context"
@@ -16,7 +16,7 @@ type Limits struct {
 }
 
 // Key is where compaction leaves the run's limits.
-var Key = tool.Key[Limits]{Name: "page.limits", Scope: tool.PerRun}
+var Key = tool.Key[Limits]{Name: "room.limits", Scope: tool.PerRun}
 
 const smallest = 1024
 
