@@ -24,6 +24,8 @@ type Server struct {
 
 	Command string
 	Args    []string
+	// Dir is the folder that the command starts in. Empty means the current one.
+	Dir string
 	// Env is added to the few variables that the command inherits, such as PATH and HOME. Keys are not among those.
 	Env map[string]string
 

@@ -23,6 +23,7 @@ import (
 func TestMain(m *testing.M) {
 	if os.Getenv("BE_A_SERVER") != "" {
 		fmt.Println("[INFO] starting\n" + `{"level":"info"}` + "\n" + strings.Repeat("x", 9000))
+		fmt.Println(`{"got":{"jsonrpc":"2.0"}}` + "\n" + `{"log":"` + strings.Repeat("x", 9000) + `"}`)
 		_ = exec.Command("sleep", "60").Start() // a child that Close must end too
 		_ = newServer(new(atomic.Int32), "env", "crash").Run(context.Background(), &sdk.StdioTransport{})
 		return
@@ -190,4 +191,55 @@ func TestACallTimesOut(t *testing.T) {
 	hang := connect(t, mcp.Server{Name: "s", URL: serve(t, handler(new(atomic.Int32), "hang")), Timeout: time.Second}).Tools()[0]
 	_, err := hang.Call(t.Context(), tool.Call{})
 	is.New(t).True(strings.Contains(fmt.Sprint(err), "no answer in 1s"))
+}
+
+// scripted is a server's side of a talk with one tool, whose result has a 64-bit id and an item that nobody knows.
+var scripted = []string{
+	`{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"s","version":"1"}}`,
+	`{"tools":[{"name":"a","inputSchema":{"type":"object"}}]}`,
+	`{"content":[{"type":"text","text":"kept"},{"type":"video","data":"?"}],"structuredContent":{"id": 1234567890123456789, "a": "<&>"}}`,
+}
+
+func TestResultsArriveWhole(t *testing.T) {
+	reply := func(id int) string { return fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"result":%s}`, id, scripted[id-1]) }
+	overHTTP := func(kind, format string) mcp.Server {
+		return mcp.Server{URL: serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			var request struct{ ID int }
+			switch _ = json.NewDecoder(r.Body).Decode(&request); {
+			case r.URL.RequestURI() == "/v1/old?key=k":
+				w.Header().Set("Location", "new?key=k")
+				w.WriteHeader(http.StatusTemporaryRedirect)
+			case r.URL.RequestURI() != "/v1/new?key=k":
+				w.WriteHeader(http.StatusBadRequest)
+			case request.ID == 0:
+				w.WriteHeader(http.StatusAccepted)
+			default:
+				w.Header().Set("Content-Type", kind)
+				fmt.Fprintf(w, format, reply(request.ID))
+			}
+		})) + "/v1/old?key=k"}
+	}
+	dir := t.TempDir()
+	script := fmt.Sprintf("#!/bin/sh\nread l; echo '%s'; read l; read l; echo '%s'; read l; echo '%s'; read l", reply(1), reply(2), reply(3))
+	is.New(t).NoErr(os.WriteFile(dir+"/server", []byte(script), 0o700))
+	for name, server := range map[string]mcp.Server{
+		"stdio":  {Command: "sh", Args: []string{"./server"}, Dir: dir},
+		"json":   overHTTP("application/json", "\n%s\n"),
+		"events": overHTTP("text/event-stream; charset=utf-8", "event: message\r\ndata: %s\r\n\r\n"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			is := is.New(t)
+			result, err := connect(t, server).Tools()[0].Call(t.Context(), tool.Call{})
+			is.NoErr(err)
+			is.Equal(result.Text(), "kept\n[Content that cannot be read was left out.]\n"+`{"id":1234567890123456789,"a":"<&>"}`)
+		})
+	}
+}
+
+func TestAKeyInTheURLIsNotQuoted(t *testing.T) {
+	url := serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	for _, rest := range []string{"/private/mcp?key=private", "/%zz?key=private"} {
+		_, failures := mcp.Connect(t.Context(), mcp.Server{Name: "s", URL: url + rest})
+		is.New(t).True(len(failures) == 1 && !strings.Contains(failures[0].Error(), "private"))
+	}
 }

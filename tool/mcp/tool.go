@@ -18,6 +18,7 @@ import (
 const (
 	descriptionLimit = 2048
 	imageLimit       = 3750_000 // providers take 5 MB of base64
+	unknownContent   = "[Content that cannot be read was left out.]"
 )
 
 type remoteTool struct {
@@ -56,8 +57,7 @@ func schemaOf(listed any) *tool.Schema {
 	}
 	for name, property := range properties {
 		if parse(property) == nil {
-			source, _ := json.Marshal(property)
-			properties[name] = map[string]any{"description": "Follows the schema " + text.Head(string(source), descriptionLimit)}
+			properties[name] = map[string]any{"description": "Follows the schema " + text.Head(string(encode(property)), descriptionLimit)}
 		}
 	}
 	loose := map[string]any{"type": "object", "properties": properties}
@@ -68,8 +68,7 @@ func schemaOf(listed any) *tool.Schema {
 }
 
 func parse(schema any) *tool.Schema {
-	data, _ := json.Marshal(schema) // it was decoded from JSON
-	parsed, _ := tool.ParseSchema(data)
+	parsed, _ := tool.ParseSchema(encode(schema))
 	return parsed
 }
 
@@ -86,18 +85,29 @@ func (t *remoteTool) Call(ctx context.Context, call tool.Call) (tool.Result, err
 			result.Parts = append(result.Parts, part)
 		}
 	}
-	repeats := func(part tool.Part) bool {
-		var value any
-		return json.Unmarshal([]byte(part.Text), &value) == nil && reflect.DeepEqual(value, reply.StructuredContent)
-	}
-	if reply.StructuredContent != nil && !slices.ContainsFunc(result.Parts, repeats) {
-		data, _ := json.Marshal(reply.StructuredContent) // it was decoded from JSON
-		result.Parts = append(result.Parts, tool.Part{Text: string(data)})
+	if structured := structuredText(reply); structured != "" && !slices.ContainsFunc(result.Parts, func(part tool.Part) bool { return sameJSON(part.Text, structured) }) {
+		result.Parts = append(result.Parts, tool.Part{Text: structured})
 	}
 	if len(result.Parts) == 0 {
 		result.Parts = []tool.Part{{Text: "The tool returned nothing."}}
 	}
 	return result, nil
+}
+
+func structuredText(reply *sdk.CallToolResult) string {
+	if reply.StructuredContent == nil {
+		return ""
+	}
+	fields, _ := reply.StructuredContent.(map[string]any)
+	if verbatim, ok := fields[verbatimKey].(string); ok {
+		return verbatim
+	}
+	return string(encode(reply.StructuredContent)) // an event of several lines is not mended
+}
+
+func sameJSON(a, b string) bool {
+	var x, y any
+	return json.Unmarshal([]byte(a), &x) == nil && json.Unmarshal([]byte(b), &y) == nil && reflect.DeepEqual(x, y)
 }
 
 func partOf(content sdk.Content) tool.Part {
@@ -117,7 +127,7 @@ func partOf(content sdk.Content) tool.Part {
 			return tool.Part{Text: c.Resource.URI + "\n" + c.Resource.Text}
 		}
 	}
-	return tool.Part{Text: "[Content of an unknown kind was left out.]"}
+	return tool.Part{Text: unknownContent}
 }
 
 // binary goes by the bytes, not the label: one mislabelled image in the history fails every later request.

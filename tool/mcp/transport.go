@@ -1,11 +1,9 @@
 package mcp
 
 import (
-	"bufio"
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"os"
@@ -66,7 +64,7 @@ func (s Server) overStdio() (*wire, error) {
 	}
 	stderr := &process.Output{MaxBytes: 600}
 	cmd := exec.Command(s.Command, s.Args...)
-	cmd.Env, cmd.Stdin, cmd.Stderr = s.environment(), stdin, stderr
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = s.Dir, s.environment(), stdin, stderr
 	sweep := process.Tag(cmd)
 
 	ctx, stop := context.WithCancel(context.Background())
@@ -100,46 +98,21 @@ func (s Server) overStdio() (*wire, error) {
 		cut()
 		return nil, fmt.Errorf("start it: %w", err)
 	}
-	return &wire{&sdk.IOTransport{Reader: &messages{Closer: replies, from: bufio.NewReader(replies)}, Writer: requests}, cut, func() string { return authored.Line(stderr.String()) }}, nil
-}
-
-// messages passes on the lines that hold a JSON object. Many servers also print banners and logs, which would end the session.
-type messages struct {
-	io.Closer
-	from          *bufio.Reader
-	pending       []byte
-	midLine, keep bool
-}
-
-func (m *messages) Read(p []byte) (int, error) {
-	for len(m.pending) == 0 {
-		piece, err := m.from.ReadSlice('\n')
-		if len(piece) == 0 {
-			return 0, err
-		}
-		if !m.midLine {
-			piece = bytes.TrimLeft(piece, "\ufeff \t")
-			m.keep = bytes.HasPrefix(piece, []byte("{")) && (err != nil || bytes.Contains(piece, []byte(`"jsonrpc"`)))
-		}
-		if m.midLine = err != nil; m.keep {
-			m.pending = piece
-		}
-	}
-	n := copy(p, m.pending)
-	m.pending = m.pending[n:]
-	return n, nil
+	return &wire{&sdk.IOTransport{Reader: fromPipe(replies), Writer: requests}, cut, func() string { return authored.Line(stderr.String()) }}, nil
 }
 
 func (s Server) overHTTP() (*wire, error) {
 	origin, err := url.Parse(s.URL)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("its URL: %w", errors.Unwrap(err)) // the error quotes the URL
 	}
+	// Hosted servers take their key in the query or the path, and errors quote the endpoint. So only the courier knows those.
+	endpoint := url.URL{Scheme: origin.Scheme, User: origin.User, Host: origin.Host}
 	life, end := context.WithCancel(context.Background())
 	base := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}
 	client := &http.Client{Transport: &courier{base, life, origin, strings.TrimSpace(s.Token)}}
 	return &wire{
-		transport: &sdk.StreamableClientTransport{Endpoint: s.URL, HTTPClient: client, DisableStandaloneSSE: true},
+		transport: &sdk.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: client, DisableStandaloneSSE: true},
 		cut:       func() { end(); base.CloseIdleConnections() },
 		complaint: func() string { return "" },
 	}, nil
@@ -168,12 +141,22 @@ func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
 		ctx = c.life
 	}
 	request = request.Clone(ctx)
+	if request.Response == nil { // not a redirect
+		request.URL = c.origin
+	}
 	if c.token != "" {
 		request.Header.Set("Authorization", "Bearer "+c.token)
 	}
 	response, err := c.base.RoundTrip(request)
-	if flag, ok := ctx.Value(turnedAwayKey{}).(*atomic.Bool); ok && err == nil && request.Method == http.MethodPost {
+	if err != nil {
+		return nil, err
+	}
+	if to, err := response.Location(); err == nil {
+		response.Header.Set("Location", to.String()) // the client would resolve it against the endpoint
+	}
+	response.Body = fromResponse(response)
+	if flag, ok := ctx.Value(turnedAwayKey{}).(*atomic.Bool); ok && request.Method == http.MethodPost {
 		flag.Store(response.StatusCode == http.StatusNotFound && request.Header.Get("Mcp-Session-Id") != "")
 	}
-	return response, err
+	return response, nil
 }
