@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -14,12 +15,21 @@ import (
 
 // render returns a page's main content as light Markdown: headings, lists, tables, code and links.
 func render(page *html.Node, base *url.URL) string {
-	content, title := page, ""
+	content, title, moved := page, "", ""
 	for n := range page.Descendants() {
 		switch {
 		case n.Type != html.ElementNode:
 		case n.Data == "title" && title == "" && n.Namespace == "":
 			title = words(n)
+		case n.Data == "base" && attribute(n, "href") != "":
+			if stated, err := base.Parse(attribute(n, "href")); err == nil {
+				base = stated
+			}
+		case n.Data == "meta" && strings.EqualFold(attribute(n, "http-equiv"), "refresh"):
+			_, target, _ := strings.Cut(attribute(n, "content"), "=")
+			if to, err := base.Parse(strings.Trim(target, `'" `)); err == nil && target != "" {
+				moved = "\n\n[The page leads on to " + to.Redacted() + "]"
+			}
 		case content == page && (n.Data == "main" || attribute(n, "role") == "main") && !unseen(n) && words(n) != "":
 			content = n
 		}
@@ -28,21 +38,24 @@ func render(page *html.Node, base *url.URL) string {
 	w.children(content)
 	body := strings.TrimSpace(string(w.out))
 	if body != "" && !strings.Contains(body[:min(len(body), 300)], title) {
-		return title + "\n\n" + body
+		body = title + "\n\n" + body
 	}
-	return body
+	return body + moved
 }
 
 type writer struct {
 	base *url.URL
 	out  []byte
+	// bullet is the length of out just after the last item's mark.
+	bullet  int
+	numbers []int // the next number of each open list, or -1 for one with bullets
 }
 
 func (w *writer) write(s string) { w.out = append(w.out, s...) }
 
 // breakLine ends the text so far with at least n line breaks.
 func (w *writer) breakLine(n int) {
-	if bytes.HasSuffix(w.out, []byte("\n- ")) { // a block that opens a list item stays beside the bullet
+	if len(w.out) == w.bullet { // a block that opens a list item stays beside its mark
 		return
 	}
 	w.out = bytes.TrimRight(w.out, " ")
@@ -87,13 +100,28 @@ func (w *writer) element(n *html.Node) {
 		w.block(n, 2, strings.Repeat("#", int(n.Data[1]-'0'))+" ")
 	case "p", "table", "blockquote", "section", "article", "dl":
 		w.block(n, 2, "")
-	case "div", "tr", "br", "hr", "ul", "ol", "dt", "dd", "summary", "figcaption", "header":
+	case "div", "tr", "br", "hr", "dt", "dd", "summary", "figure", "figcaption", "caption", "header", "aside", "address":
 		w.block(n, 1, "")
 	case "li":
-		w.block(n, 1, "- ")
+		w.item(n)
+	case "ul", "ol":
+		first, err := strconv.Atoi(attribute(n, "start"))
+		if n.Data == "ul" {
+			first = -1
+		} else if err != nil {
+			first = 1
+		}
+		w.numbers = append(w.numbers, first)
+		w.block(n, 1, "")
+		w.numbers = w.numbers[:len(w.numbers)-1]
 	case "td", "th":
-		w.children(n)
-		w.text(" | ")
+		w.cell(n)
+	case "sup": // or 2 to the 10th would read as 210
+		w.between(n, "^", "")
+	case "del", "s", "strike":
+		w.between(n, "~~", "~~")
+	case "button", "label":
+		w.between(n, " ", " ")
 	case "pre":
 		w.breakLine(2)
 		w.write("```\n" + strings.Trim(verbatim(n), "\n") + "\n```\n\n")
@@ -110,6 +138,38 @@ func (w *writer) element(n *html.Node) {
 	default:
 		w.children(n)
 	}
+}
+
+func (w *writer) between(n *html.Node, before, after string) {
+	w.text(before)
+	w.children(n)
+	w.text(after)
+}
+
+func (w *writer) item(n *html.Node) {
+	mark := "- "
+	if last := len(w.numbers) - 1; last >= 0 && w.numbers[last] >= 0 {
+		mark = strconv.Itoa(w.numbers[last]) + ". "
+		w.numbers[last]++
+	}
+	w.breakLine(1)
+	w.write(mark)
+	w.bullet = len(w.out)
+	w.children(n)
+	w.bullet = 0
+	w.breakLine(1)
+}
+
+// cell keeps a row on one line, unless the table lays out code or a whole page.
+func (w *writer) cell(n *html.Node) {
+	from := len(bytes.TrimRight(w.out, " "))
+	w.children(n)
+	if inner := w.out[from:]; len(inner) < 1000 && !bytes.Contains(inner, []byte("```")) {
+		line := string(inner)
+		w.out = w.out[:from]
+		w.text(" " + line)
+	}
+	w.text(" | ")
 }
 
 // unseen reports whether an element is not part of what a reader came for.
@@ -139,7 +199,7 @@ func verbatim(n *html.Node) string {
 	for d := range n.Descendants() {
 		if d.Type == html.TextNode && !unseen(d.Parent) {
 			out.WriteString(d.Data)
-		} else if d.Type == html.ElementNode && d.Data == "br" {
+		} else if d.Type == html.ElementNode && (d.Data == "br" || d.Data == "div" && out.Len() > 0 && !strings.HasSuffix(out.String(), "\n")) {
 			out.WriteByte('\n')
 		}
 	}

@@ -43,6 +43,7 @@ func Search(options ...Option) tool.Tool {
 		backend, usual = s.askTavily, "https://api.tavily.com/search"
 	}
 	s.searchURL = cmp.Or(s.searchURL, usual)
+	shown, _, _ := strings.Cut(s.searchURL, "?") // a query may hold a key
 	return tool.Func("web_search", "Search the web.", func(ctx context.Context, in query) (string, error) {
 		if strings.TrimSpace(in.Query) == "" {
 			return "", errors.New("the query is empty")
@@ -55,7 +56,7 @@ func Search(options ...Option) tool.Tool {
 		}
 		return cmp.Or(strings.TrimSpace(out.String()), "No results."), err
 	}, tool.ReadOnly(), tool.WithPreview(func(context.Context, query) (tool.Effect, error) {
-		return tool.Effect{URL: s.searchURL}, nil
+		return tool.Effect{URL: shown}, nil
 	}))
 }
 
@@ -63,7 +64,9 @@ func brief(s string) string { return text.Head(authored.Line(s), 500) }
 
 func (s *settings) submit(request *http.Request) (*download, error) {
 	d, err := s.download(request)
-	switch {
+	switch quoting, ok := errors.AsType[*url.Error](err); {
+	case ok: // the address may hold a key
+		return nil, fmt.Errorf("the search service at %s: %w", request.URL.Host, quoting.Err)
 	case err != nil:
 		return nil, err
 	case d.status != http.StatusOK:

@@ -189,3 +189,24 @@ func TestSearch(t *testing.T) {
 	has(t, newNetwork(t, serving("{}")).search(web.WithTavily("k")), "not recognised")
 	has(t, newNetwork(t, http.RedirectHandler("/x", http.StatusTemporaryRedirect).ServeHTTP).search(web.WithTavily("k")), "no other address")
 }
+
+func TestMarkupThatCarriesMeaningIsKept(t *testing.T) {
+	for page, want := range map[string]string{
+		"<p>2<sup>10</sup> costs <del>$9</del> $5":                            "2^10 costs ~~$9~~ $5",
+		"<pre><div>cd x</div><div>make</div></pre>":                           "```\ncd x\nmake\n```",
+		"<ol start=3><li><p>a<ul><li>x</ul><li>b</ol>":                        "3. a\n\n- x\n4. b",
+		"<table><tr><td><p>a</p><td><p>b</p><tr><td>c<td>d</table>":           "a | b |\nc | d |",
+		"<base href=/v2/><a href=x>x</a><button>Copy</button>":                "x <http://site.test/v2/x> Copy",
+		`<meta http-equiv=Refresh content="0; URL='new.html'">Redirecting...`: "Redirecting...\n\n[The page leads on to http://site.test/new.html]",
+	} {
+		n := newNetwork(t, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>"+page) })
+		_, got, _ := strings.Cut(outcome(web.Fetch(n.options...), `{"url":"http://site.test/"}`), "\n\n")
+		is.New(t).Equal(got, want)
+	}
+}
+
+func TestAKeyInTheSearchURLIsNotQuoted(t *testing.T) {
+	n := newNetwork(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	got := outcome(web.Search(append(n.options, web.WithSearchURL("http://site.test/?key=private"))...), `{"query":"x"}`)
+	is.New(t).True(strings.HasPrefix(got, "error: the search service at site.test") && !strings.Contains(got, "private"))
+}
