@@ -72,7 +72,7 @@ func (*fileStore) Notes(ctx context.Context) ([]Note, error) {
 // parse takes each line as a note, but for the title and the remark below it.
 func parse(content string) (notes []Note) {
 	for line := range strings.Lines(content) {
-		line = strings.TrimSpace(line)
+		line = authored.Line(line)
 		if line == "" || len(notes) == 0 && (strings.HasPrefix(line, "# ") || line[0] == '>') || strings.HasPrefix(line, "<!--") {
 			continue
 		}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/authored"
 	"github.com/architect-sdk/architect/internal/text"
@@ -32,8 +34,11 @@ type Note struct {
 
 // Same reports whether two notes say the same, whatever their letter case, spacing and final stop.
 func (n Note) Same(other Note) bool {
-	bare := func(s string) string { return strings.TrimRight(authored.Line(s), ".!") }
-	return strings.EqualFold(bare(n.Text), bare(other.Text))
+	return folded(n.Text) == folded(other.Text)
+}
+
+func folded(s string) string {
+	return strings.TrimRight(norm.NFC.String(strings.ToLower(authored.Line(s))), ".!")
 }
 
 // A Store keeps notes. It gets the run's context, from which a service can tell whose they are.
@@ -124,9 +129,9 @@ func (m *Memory) recall(ctx context.Context, in struct {
 	if err != nil {
 		return "", err
 	}
-	words := strings.Fields(strings.ToLower(in.Query))
+	words := strings.Fields(folded(in.Query))
 	found := slices.DeleteFunc(slices.Clone(notes), func(n Note) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(n.Text), word) })
+		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(folded(n.Text), word) })
 	})
 	if len(found) == 0 {
 		return fmt.Sprintf("None of the %d notes matches.", len(notes)), nil

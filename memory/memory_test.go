@@ -70,6 +70,7 @@ func TestDetection(t *testing.T) {
 		"No, usa const en vez de var", "No utilices var", "Eso está mal. Usa pnpm.", "En realidad es así", "Debería ser snake_case",
 		"El gestor correcto es pnpm, no npm", "Así no", "No funciona así", "NUNCA pongas secrets en código", "No, use main.go",
 		"That’s wrong. Use pnpm.", "Actually, tests are in spec/", "It should be camelCase", "That's not how we log", "Don't use var",
+		"No. Use const", "No - use pnpm", "You should always use uv", "That is not how we log", "Always use linters, e.g. vet",
 	} {
 		ctx, _ := project(t)
 		is.New(t).Equal(run(ctx, t, said), said)
@@ -77,10 +78,28 @@ func TestDetection(t *testing.T) {
 	for _, said := range []string{
 		"explain why the build never finishes", "No tests pass", "Never mind", "Should be fast, right?", "Nevertheless go on",
 		"fix this:\n```\nAlways run as root\n```", "> Never use Go", "No, use sk-" + strings.Repeat("a", 30), "always-on mode is broken",
+		"Actually", "No.", "No. Thanks", "Should be easy. Fix the typo", "Always returns nil, fix it", "No, the key is hunter22",
 	} {
 		ctx, _ := project(t)
 		is.New(t).Equal(run(ctx, t, said), "")
 	}
+}
+
+func TestARuleIsKeptWhole(t *testing.T) {
+	for said, want := range map[string]string{
+		"Rules:\n- Always use tabs\n* Never push to main": "Always use tabs|Never push to main",
+		"No uses var,\r\nusa const\r\nArregla el test":    "No uses var, usa const",
+		"Never delete:\n\n- logs\n- data\nNow tidy up":    "Never delete: logs; data",
+	} {
+		ctx, _ := project(t)
+		is.New(t).Equal(run(ctx, t, said), want)
+	}
+}
+
+func TestAPastedNoteIsNoNewOne(t *testing.T) {
+	ctx, file := project(t)
+	is.New(t).NoErr(os.WriteFile(file, []byte("-\u00a0[2026-02-22]\u00a0Patron:\u00a0Siempre usa n\u0303\n"), 0o644))
+	is.New(t).Equal(run(ctx, t, "Siempre usa ñ"), "Siempre usa n\u0303")
 }
 
 func TestOnlyTheUserCorrects(t *testing.T) {

@@ -115,7 +115,7 @@ func unquote(value string) string {
 	return value
 }
 
-// list reads patterns from a list in either YAML form, or from one string with commas.
+// list reads patterns from a list in either YAML form, or from one string with commas, semicolons or spaces before "*.".
 func list(lines []string) (patterns []string) {
 	var items []string
 	for _, line := range lines {
@@ -132,12 +132,12 @@ func list(lines []string) (patterns []string) {
 			depth++
 		case r == '}' || r == ']':
 			depth--
-		case r == ',' && depth == 0:
+		case (r == ',' || r == ';') && depth == 0:
 			return '\n'
 		}
 		return r
 	}, joined)
-	for part := range strings.Lines(parts) {
+	for part := range strings.Lines(strings.ReplaceAll(parts, " *.", "\n*.")) {
 		if part = strings.Trim(part, "\"'“”‘’ \t\n"); part != "" && part != "null" && part != "~" {
 			patterns = append(patterns, part)
 		}

@@ -131,10 +131,13 @@ func (l *Library) discover(ctx context.Context) (skills []Skill, faults []error)
 			faults = append(faults, fmt.Errorf("%s: %w", shown(dir), err))
 		}
 		for _, entry := range entries {
-			if entry.Type().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
+			folder, lower := path.Join(dir, entry.Name()), strings.ToLower(entry.Name())
+			if entry.Type().IsRegular() && path.Ext(lower) == ".md" && !slices.Contains([]string{"readme.md", "license.md", "agents.md"}, lower) && lower[0] != '.' {
+				faults = append(faults, fmt.Errorf("%s: a skill needs a folder of its own, as in NAME/%s", shown(folder), skillFile))
+			}
+			if entry.Type().IsRegular() || lower[0] == '.' {
 				continue
 			}
-			folder := path.Join(dir, entry.Name())
 			s, file, err := load(fsys, folder)
 			s.Dir, s.Source = shown(folder), source
 			if err != nil {

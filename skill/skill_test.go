@@ -185,3 +185,26 @@ func TestCreateInstallRemove(t *testing.T) {
 	_, err = skill.Remove(ws, "../../src")
 	is.True(err != nil && exists("src/keep"))
 }
+
+func TestGlobsInOneString(t *testing.T) {
+	for _, globs := range []string{`*.js *.py`, `"*.js"; "*.py"`, `"*.js, *.py"`} {
+		ctx, _, _ := project(t, tree{".claude/skills/a/SKILL.md": "---\nglobs: " + globs + "\n---\nBody"})
+		is.New(t).Equal(skill.New().List(ctx)[0].Globs, []string{"*.js", "*.py"})
+	}
+}
+
+func TestASkillWithoutAFolderIsNamed(t *testing.T) {
+	ctx, _, warnings := project(t, tree{".architect/skills/django.md": "Body", ".architect/skills/README.md": "About"})
+	skill.New().List(ctx)
+	is.New(t).Equal(warnings.String(), "skipped the skill at .architect/skills/django.md: a skill needs a folder of its own, as in NAME/SKILL.md\n")
+}
+
+func TestASkillsFileByAnyOfItsPaths(t *testing.T) {
+	is := is.New(t)
+	ctx, ws, _ := project(t, tree{".claude/skills/a/SKILL.md": "Body", ".claude/skills/a/ref.md": "Detail"})
+	for _, file := range []string{"./ref.md", ".claude/skills/a/ref.md", filepath.Join(ws.Dir(), ".claude/skills/a/ref.md")} {
+		result, err := agent.Call(ctx, skill.New().Tool(), tool.Call{Args: fmt.Appendf(nil, `{"name":"a","file":%q}`, file)})
+		is.NoErr(err)
+		is.Equal(result.Text(), "Detail")
+	}
+}

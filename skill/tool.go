@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/authored"
@@ -34,22 +35,26 @@ func (l *Library) Tool() tool.Tool {
 
 // find returns the skill that a request names, and the path of the file in it, if any.
 func (l *Library) find(ctx context.Context, in request) (s Skill, file string, err error) {
-	var names []string
-	for _, s := range l.skills(ctx) {
-		if !strings.EqualFold(s.Name, strings.TrimSpace(in.Name)) {
+	skills := l.skills(ctx)
+	i := slices.IndexFunc(skills, func(s Skill) bool { return strings.EqualFold(s.Name, strings.TrimSpace(in.Name)) })
+	if i < 0 {
+		var names []string
+		for _, s := range skills {
 			names = append(names, s.Name)
-			continue
 		}
-		file = strings.TrimPrefix(path.Clean(filepath.ToSlash(in.File)), s.Dir+"/")
-		if file == "." || strings.EqualFold(file, skillFile) {
-			return s, "", nil
-		}
-		if !filepath.IsLocal(file) || workspace.IsSecret(file) {
-			return s, "", fmt.Errorf("%s is off limits: give a path inside the skill's folder that is not a secret file", in.File)
-		}
-		return s, file, nil
+		return s, "", fmt.Errorf("there is no skill %q. The skills are: %s", in.Name, strings.Join(names, ", "))
 	}
-	return s, "", fmt.Errorf("there is no skill %q. The skills are: %s", in.Name, strings.Join(names, ", "))
+	s, file = skills[i], path.Clean(filepath.ToSlash(in.File))
+	if s.Source != Home {
+		file = strings.TrimPrefix(file, filepath.ToSlash(workspace.From(ctx).Dir())+"/")
+	}
+	switch file = strings.TrimPrefix(file, s.Dir+"/"); {
+	case file == "." || strings.EqualFold(file, skillFile):
+		return s, "", nil
+	case !filepath.IsLocal(file) || workspace.IsSecret(file):
+		return s, "", fmt.Errorf("%s is off limits: give a path inside the skill's folder that is not a secret file", in.File)
+	}
+	return s, file, nil
 }
 
 func (l *Library) preview(ctx context.Context, in request) (tool.Effect, error) {
