@@ -71,7 +71,7 @@ type gateway struct {
 func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	remote.LimitRead(w, r, g.bodyTimeout)
 	if failure := g.route(w, r); failure != nil {
-		remote.WriteJSON(w, failure.Status, errorOf(failure))
+		remote.Refuse(w, r, failure.Status, errorOf(failure))
 	}
 }
 

@@ -55,9 +55,9 @@ func (b *bridge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case path == metadataPath, path == metadataPath+endpoint:
 		b.metadata.ServeHTTP(w, r)
 	case path != endpoint:
-		refuse(w, http.StatusNotFound, "The MCP endpoint is "+public.String())
+		refuse(w, r, http.StatusNotFound, "The MCP endpoint is "+public.String())
 	case origin != "" && !strings.EqualFold(origin, b.tokens.origin()):
-		refuse(w, http.StatusForbidden, "Pages of another origin may not use this server.")
+		refuse(w, r, http.StatusForbidden, "Pages of another origin may not use this server.")
 	default:
 		b.serve(w, r)
 	}
@@ -72,12 +72,12 @@ func (b *bridge) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Method != http.MethodPost && r.Method != http.MethodDelete {
 		// The server never speaks unasked, and an idle stream would hold up a shutdown.
 		w.Header().Set("Allow", "POST, DELETE")
-		refuse(w, http.StatusMethodNotAllowed, "Send messages with POST.")
+		refuse(w, r, http.StatusMethodNotAllowed, "Send messages with POST.")
 		return
 	}
 	body, failure := remote.ReadBody(w, r)
 	if failure != nil {
-		refuse(w, failure.Status, failure.Message)
+		refuse(w, r, failure.Status, failure.Message)
 		return
 	}
 	if _, fault := decode(body); fault != nil && r.Method == http.MethodPost {
@@ -92,6 +92,6 @@ func (b *bridge) serve(w http.ResponseWriter, r *http.Request) {
 	auth.RequireBearerToken(checked, nil)(b.mcp).ServeHTTP(w, r)
 }
 
-func refuse(w http.ResponseWriter, status int, why string) {
-	remote.WriteJSON(w, status, reject(jsonrpc.CodeInvalidRequest, why))
+func refuse(w http.ResponseWriter, r *http.Request, status int, why string) {
+	remote.Refuse(w, r, status, reject(jsonrpc.CodeInvalidRequest, why))
 }

@@ -187,3 +187,21 @@ func TestAHangUpCancelsTheRun(t *testing.T) {
 		`{"jsonrpc":"2.0","id":9,"method":"tools/call","params":{"name":"ask_agent","arguments":{"prompt":"go"}}}`, "Mcp-Session-Id", b.as("alice").ID())
 	is.New(t).Equal(<-ended, context.Canceled)
 }
+
+func TestAnIssuerWithoutOpenID(t *testing.T) {
+	is, issuer := is.New(t), issuertest.New(t)
+	server, _ := newServer(t)
+	_, err := server.Handler(t.Context(), mcpserver.OAuth{Issuer: issuer.URL + "/", PublicURL: resource})
+	is.True(err != nil && strings.Contains(err.Error(), "it names the issuer"))
+
+	ctx, started := context.WithCancel(t.Context())
+	handler, err := server.Handler(ctx, mcpserver.OAuth{Issuer: issuer.URL + "/plain", PublicURL: resource})
+	started() // the keys are fetched later
+	is.NoErr(err)
+	for name, want := range map[string]int{issuer.URL + "/plain": http.StatusMethodNotAllowed, issuer.URL: http.StatusUnauthorized} {
+		request, reply := httptest.NewRequest(http.MethodGet, resource, nil), httptest.NewRecorder()
+		request.Header.Set("Authorization", "Bearer "+issuer.Token(resource, claims{"iss": name}))
+		handler.ServeHTTP(reply, request)
+		is.Equal(reply.Code, want)
+	}
+}

@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/modelcontextprotocol/go-sdk/auth"
@@ -18,12 +17,10 @@ import (
 	"github.com/architect-sdk/architect/internal/remote"
 )
 
-const issuerTimeout = 10 * time.Second
-
 // OAuth says whose tokens a [Server.Handler] accepts: JWTs that the issuer signed for this server, with the scope,
 // a subject, and an expiry that has not passed. Both URLs must be https, except on loopback.
 type OAuth struct {
-	// Issuer is the authorization server, exactly as its tokens name it. It must offer OpenID Connect discovery.
+	// Issuer is the authorization server, exactly as its tokens name it. It must publish OpenID Connect or RFC 8414 metadata.
 	Issuer string
 	// PublicURL is where clients reach the server, and the audience of their tokens. Without a path, the endpoint is /mcp.
 	PublicURL string
@@ -60,19 +57,15 @@ func newVerifier(ctx context.Context, o OAuth) (*verifier, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
-	issuer, err := oidc.NewProvider(oidc.ClientContext(ctx, &http.Client{Timeout: issuerTimeout}), o.Issuer)
+	jwt, err := discover(ctx, o.Issuer)
 	if err != nil {
-		return nil, fmt.Errorf("read the configuration of the issuer %s: %w", o.Issuer, err)
+		return nil, err
 	}
 	resource, _ := url.Parse(o.PublicURL) // validated
 	if strings.Trim(resource.Path, "/") == "" {
 		resource.Path = "/mcp"
 	}
-	return &verifier{
-		// check sees to the audience, which has more than one spelling.
-		jwt:      issuer.Verifier(&oidc.Config{SkipClientIDCheck: true}),
-		resource: resource, audiences: []string{resource.String(), o.PublicURL}, scope: cmp.Or(o.Scope, "architect"),
-	}, nil
+	return &verifier{jwt, resource, []string{resource.String(), o.PublicURL}, cmp.Or(o.Scope, "architect")}, nil
 }
 
 func (v *verifier) origin() string { return v.resource.Scheme + "://" + v.resource.Host }
@@ -129,7 +122,7 @@ func (v *verifier) challenge(w http.ResponseWriter, r *http.Request, failure *re
 		header += fmt.Sprintf(", error=%q", failure.Code)
 	}
 	w.Header().Set("WWW-Authenticate", header)
-	remote.WriteJSON(w, failure.Status, struct {
+	remote.Refuse(w, r, failure.Status, struct {
 		Error       string `json:"error"`
 		Description string `json:"error_description"`
 	}{failure.Code, failure.Message})
