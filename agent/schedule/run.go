@@ -29,7 +29,7 @@ func (f *File) RunDue(ctx context.Context, run Runner) error {
 		if ctx.Err() != nil {
 			return errors.Join(append(faults, ctx.Err())...)
 		}
-		if !task.due() {
+		if !task.Due() {
 			continue
 		}
 		// Another process may have taken, paused or removed it since.
@@ -45,7 +45,8 @@ func (f *File) Run(ctx context.Context, id string, run Runner) error {
 	return f.run(ctx, id, run, false)
 }
 
-func (t Task) due() bool { return !t.Paused && !t.Next.After(time.Now()) }
+// Due reports whether the task's time has come, and it is not paused.
+func (t Task) Due() bool { return !t.Paused && !t.Next.After(time.Now()) }
 
 func (f *File) run(ctx context.Context, id string, run Runner, onlyIfDue bool) error {
 	var claimed Task
@@ -53,7 +54,7 @@ func (f *File) run(ctx context.Context, id string, run Runner, onlyIfDue bool) e
 	defer func() { release() }()
 	// The next time is stored before the work begins, so a crash cannot have it done twice.
 	err := f.change(id, func(task *Task) error {
-		if onlyIfDue && !task.due() {
+		if onlyIfDue && !task.Due() {
 			return errNotDue
 		}
 		held, err := f.hold(task.ID)

@@ -126,7 +126,7 @@ func TestARunThatDiedIsNotRepeated(t *testing.T) {
 func TestTimings(t *testing.T) {
 	withTask(t, func(is *is.I, f *fixture) { // the fake clock starts on a Saturday at midnight, UTC
 		for wait, tasks := range map[time.Duration][]schedule.Task{
-			90 * time.Minute: {{Every: "1h30m"}, {Every: " 90M"}, {Cron: "CRON_TZ=UTC 30 1 * * *"}},
+			90 * time.Minute: {{Every: "1h30m"}, {Every: " 1.5H"}, {Cron: "CRON_TZ=UTC 30 1 * * *"}},
 			24 * time.Hour:   {{Every: "1d"}, {Cron: "TZ=UTC 0 0 * * 7"}, {Cron: "TZ=UTC\t0 0 * * 5-7"}, {Cron: "TZ=UTC 0 0 * * SUN"}, {Cron: "TZ=UTC @daily"}},
 			336 * time.Hour:  {{Every: "2w"}},
 		} {
@@ -138,7 +138,7 @@ func TestTimings(t *testing.T) {
 			}
 		}
 		for _, task := range []schedule.Task{
-			{}, {Every: "1h", Cron: "@daily"}, {Every: "0s"}, {Every: "-1h"}, {Every: "5"}, {Every: "nand"}, {Every: "1e9d"},
+			{}, {Every: "1h", Cron: "@daily"}, {Every: "0s"}, {Every: "-1h"}, {Every: "5"}, {Every: "1M"}, {Every: "nand"}, {Every: "1e9d"},
 			{Cron: " "}, {Cron: "* * *"}, {Cron: "61 * * * *"}, {Cron: "0 0 30 2 *"}, {Cron: "TZ=UTC"},
 		} {
 			task.Prompt = "go"

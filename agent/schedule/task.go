@@ -84,6 +84,9 @@ func (t Task) after(now time.Time) (time.Time, error) {
 	if t.Cron != "" {
 		return nextCron(strings.TrimSpace(t.Cron), now)
 	}
+	if strings.HasSuffix(strings.TrimSpace(t.Every), "M") {
+		return time.Time{}, fmt.Errorf("%q could mean minutes or months: write m for minutes, or use the cron word @monthly", t.Every)
+	}
 	every, err := parseInterval(strings.ToLower(strings.TrimSpace(t.Every)))
 	switch {
 	case err != nil || every < time.Second:
