@@ -44,7 +44,12 @@ func New(p Provider, options ...Option) (Agent, error) {
 	}
 	s := &settings{retries: 2, resultTokens: 8000, tree: repomap.Prompt(), skills: skill.New()}
 	for _, option := range options {
-		option(s)
+		if option != nil {
+			option(s)
+		}
+	}
+	if err := s.checkForNil(); err != nil {
+		return nil, err
 	}
 	if !s.usesWorkspace {
 		s.tree, s.skills = nil, nil
@@ -53,7 +58,7 @@ func New(p Provider, options ...Option) (Agent, error) {
 		s.tools, s.hooks = append(s.tools, s.skills.Tool()), append(s.hooks, s.skills)
 	}
 	if s.retries > 0 {
-		p = provider.Retry(p, s.retries)
+		p = provider.Retry(p, s.retries, s.retryOptions...)
 	}
 	profile := s.role()
 	tools := s.toolsFor(profile)
@@ -67,9 +72,9 @@ func New(p Provider, options ...Option) (Agent, error) {
 	if s.dryRun && !s.usesWorkspace {
 		return nil, errors.New("WithDryRun needs WithWorkspace")
 	}
-	if s.dir != "" {
+	if s.dir != nil {
 		var err error
-		if a.workspace, err = workspace.Open(s.dir, s.workspaceOptions...); err != nil {
+		if a.workspace, err = workspace.Open(*s.dir, s.workspaceOptions...); err != nil {
 			return nil, err
 		}
 	}
@@ -85,15 +90,27 @@ func New(p Provider, options ...Option) (Agent, error) {
 	return a, nil
 }
 
-// role returns the profile, or without one a build agent that never asks.
+func (s *settings) checkForNil() error {
+	if slices.Contains(s.tools, nil) || slices.Contains(s.guardrails, nil) || slices.Contains(s.hooks, nil) ||
+		slices.ContainsFunc(slices.Concat(s.aroundRun, s.aroundStep), func(m agent.Middleware) bool { return m == nil }) ||
+		slices.ContainsFunc(s.sections, func(p agent.Prompt) bool { return p == nil }) {
+		return errors.New("a tool, guardrail, hook, middleware or prompt is nil")
+	}
+	return nil
+}
+
+// role returns the profile, or without one a build agent that asks only if there is someone to ask.
 func (s *settings) role() agent.Profile {
 	profile := agent.Build()
-	profile.Mode = guard.Yolo
+	usualSteps := profile.MaxSteps
+	if s.approver == nil || slices.ContainsFunc(s.guardrails, func(g Guardrail) bool { _, ok := g.(guard.Mode); return ok }) {
+		profile.Mode = ""
+	}
 	if !s.usesWorkspace {
 		profile.Prompt = ""
 	}
 	profile = *cmp.Or(s.profile, &profile)
-	profile.MaxSteps = *cmp.Or(s.maxSteps, &profile.MaxSteps)
+	profile.MaxSteps = *cmp.Or(s.maxSteps, new(cmp.Or(profile.MaxSteps, usualSteps)))
 	return profile
 }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/context/compact"
 	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/provider"
 	pt "github.com/architect-sdk/architect/provider/providertest"
@@ -212,7 +213,8 @@ func TestNewRefusesWhatCouldNotRun(t *testing.T) {
 	for _, options := range [][]architect.Option{
 		{architect.WithWorkspace(filepath.Join(t.TempDir(), "missing"))},
 		{architect.WithWorkspace(t.TempDir()), architect.WithTools(clash)},
-		{architect.WithDryRun()},
+		{architect.WithDryRun()}, {architect.WithWorkspace("")}, {architect.WithTools(nil)}, {architect.WithMiddleware(nil)},
+		{architect.WithGuardrails(guard.Mode("confirm"))}, {architect.WithGuardrails(guard.Protect("[a"))},
 	} {
 		_, err := architect.New(pt.New(), options...)
 		is.True(err != nil)

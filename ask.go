@@ -20,10 +20,16 @@ func Ask(ctx context.Context, a Agent, prompt string, images ...tool.Image) (*Se
 }
 
 // AskFor is [Ask] for an answer of type T, checked against the schema that [tool.SchemaFor] derives.
-// To keep the session too, use [eval.SchemaFor] as middleware.
-func AskFor[T any](ctx context.Context, a Agent, prompt string, images ...tool.Image) (answer T, err error) {
-	session, err := Ask(ctx, agent.Chain(a, eval.SchemaFor[T]()), prompt, images...)
-	if err != nil {
+// To have the session too, for its cost or to resume it, use [RunFor].
+func AskFor[T any](ctx context.Context, a Agent, prompt string, images ...tool.Image) (T, error) {
+	session := agent.NewSession()
+	session.Say(prompt, images...)
+	return RunFor[T](ctx, a, session)
+}
+
+// RunFor is [Agent.Run] for an answer of type T. What is wrong with an answer goes back to the model, three times at most.
+func RunFor[T any](ctx context.Context, a Agent, session *Session) (answer T, err error) {
+	if err := agent.Chain(a, eval.SchemaFor[T]()).Run(ctx, session); err != nil {
 		return answer, err
 	}
 	err = json.Unmarshal(eval.JSON(session), &answer)

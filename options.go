@@ -1,13 +1,12 @@
 package architect
 
 import (
-	"cmp"
-
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/context/compact"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/memory"
+	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/skill"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -17,7 +16,7 @@ type Option func(*settings)
 
 type settings struct {
 	usesWorkspace    bool
-	dir              string
+	dir              *string
 	workspaceOptions []workspace.Option
 	dryRun           bool
 	tree             agent.Prompt
@@ -35,20 +34,22 @@ type settings struct {
 	store      agent.Store
 
 	retries, resultTokens         int
+	retryOptions                  []provider.RetryOption
 	compaction                    []compact.Option
 	budget, aroundRun, aroundStep []agent.Middleware
 }
 
 // WithWorkspace lets the agent work in a folder. It gets the file and search tools, the project tree,
 // and the project's instructions and skills. [workspace.With] gives a single run another folder.
+// The folder stays open until the agent is collected, so for many folders use one agent and [WithWorkspacePerRun].
 func WithWorkspace(dir string, options ...workspace.Option) Option {
-	return func(s *settings) { s.usesWorkspace, s.dir, s.workspaceOptions = true, cmp.Or(dir, "."), options }
+	return func(s *settings) { s.usesWorkspace, s.dir, s.workspaceOptions = true, &dir, options }
 }
 
 // WithWorkspacePerRun is [WithWorkspace] with no folder of the agent's own: a run fails unless [workspace.With]
 // gave it one. A service that serves many checkouts so cannot fall back on the wrong one.
 func WithWorkspacePerRun() Option {
-	return func(s *settings) { s.usesWorkspace, s.dir = true, "" }
+	return func(s *settings) { s.usesWorkspace, s.dir = true, nil }
 }
 
 // WithDryRun has the agent work on an overlay. Nothing is written, no command runs, nothing asks,
@@ -62,14 +63,17 @@ func WithProjectTree(tree agent.Prompt) Option { return func(s *settings) { s.tr
 // nested instructions.
 func WithSkills(library *skill.Library) Option { return func(s *settings) { s.skills = library } }
 
-// WithMemory gives the agent notes that last from one session to the next, and the tools to keep them.
+// WithMemory gives the agent notes that last from one session to the next, and the tools to keep them. Nil is none.
 func WithMemory(m *memory.Memory) Option {
 	return func(s *settings) {
-		s.tools, s.hooks, s.sections = append(s.tools, m.Tools()...), append(s.hooks, m), append(s.sections, m.Prompt)
+		if m != nil {
+			s.tools, s.hooks, s.sections = append(s.tools, m.Tools()...), append(s.hooks, m), append(s.sections, m.Prompt)
+		}
 	}
 }
 
-// WithProfile gives the agent a role, such as [agent.Review]. The default is [agent.Build], except that it never asks.
+// WithProfile gives the agent a role, such as [agent.Review]. The default is [agent.Build], except that it
+// asks only if there is an approver.
 func WithProfile(profile agent.Profile) Option { return func(s *settings) { s.profile = &profile } }
 
 // WithSystem adds text to the system prompt, after the profile's.
@@ -96,6 +100,7 @@ func WithHooks(hooks ...Hook) Option {
 }
 
 // WithApprover sets who is asked when a call needs approval. Without one, the run returns an [*agent.Pause].
+// Unless a profile or a guardrail gives a mode, it also sets [guard.ConfirmSensitive], so that every change asks.
 func WithApprover(approver guard.Approver) Option {
 	return func(s *settings) { s.approver = approver }
 }
@@ -112,7 +117,10 @@ func WithBudget(usd float64, options ...cost.Option) Option {
 func WithMaxSteps(steps int) Option { return func(s *settings) { s.maxSteps = &steps } }
 
 // WithRetries sets how many times a model call that failed is tried again. The default is 2.
-func WithRetries(retries int) Option { return func(s *settings) { s.retries = retries } }
+// It does not multiply the retries of a [provider.Retry] that the provider has already.
+func WithRetries(retries int, options ...provider.RetryOption) Option {
+	return func(s *settings) { s.retries, s.retryOptions = retries, options }
+}
 
 // WithCompaction tunes how the history is kept within the model's window. See [compact.Summarize].
 func WithCompaction(options ...compact.Option) Option {
@@ -122,7 +130,7 @@ func WithCompaction(options ...compact.Option) Option {
 // WithResultLimit sets the most tokens of a tool result that the model gets. The default is 8,000, and 0 is no limit.
 func WithResultLimit(tokens int) Option { return func(s *settings) { s.resultTokens = tokens } }
 
-// WithStepOptions passes options to [agent.Step], such as [agent.WithTemperature].
+// WithStepOptions passes options to [agent.Step], such as [agent.WithTemperature]. The profile does not filter tools given here.
 func WithStepOptions(options ...agent.StepOption) Option {
 	return func(s *settings) { s.stepOptions = append(s.stepOptions, options...) }
 }

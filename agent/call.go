@@ -91,6 +91,9 @@ func (a *attempt) admit(ctx context.Context) error {
 		verdict, warnings = a.judge(ctx)
 	}
 	a.notes = append(a.notes, warnings...)
+	if held.Pause != nil && verdict.Decision == guard.Allow { // a pause holds even for an agent that lacks its guardrail
+		verdict = guard.Verdict{Decision: guard.Ask, Reason: held.Pause.Reason}
+	}
 	if a.result == nil && verdict.Decision == guard.Ask && !isDryRun(ctx) {
 		if err := a.seekApproval(ctx, verdict, held); err != nil {
 			return err
@@ -110,7 +113,7 @@ func (a *attempt) judge(ctx context.Context) (guard.Verdict, []string) {
 		a.refuse(err.Error())
 		return guard.Verdict{}, nil
 	}
-	a.simulated = isDryRun(ctx) && (!e.ReadOnly() || e.Command != nil || e.URL != "")
+	a.simulated = isDryRun(ctx) && (!e.ReadOnly() || e.Command != nil || e.URL != "" || e.Confirm != "")
 	verdict, warnings := guard.Check(ctx, guard.Action{Call: a.call, Effect: e})
 	switch {
 	case verdict.Decision == guard.Deny:
@@ -132,10 +135,13 @@ func (a *attempt) preview(ctx context.Context) (err error) {
 	if err := a.spec.Schema.Validate(a.call.Args); err != nil {
 		return fmt.Errorf("invalid arguments for %s: %w", a.spec.Name, err)
 	}
-	a.effect = tool.Effect{Opaque: !a.spec.ReadOnly}
+	e := &a.effect
 	if a.spec.Preview != nil {
-		a.effect, err = a.spec.Preview(ctx, a.call)
+		*e, err = a.spec.Preview(ctx, a.call)
 	}
+	e.Confirm = cmp.Or(e.Confirm, a.spec.Confirm)
+	onlyReads := e.Reads != nil && e.URL == "" && e.Confirm == ""
+	e.Opaque = e.Opaque || !a.spec.ReadOnly && len(e.Changes) == 0 && e.Command == nil && !onlyReads
 	return err
 }
 

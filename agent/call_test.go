@@ -74,7 +74,7 @@ func TestAPauseKeepsFinishedResultsAndHoldsLaterCalls(t *testing.T) {
 
 	s = elsewhere(t, s)
 	is.True(errors.Is(a.Run(ctx, s), agent.ErrPaused)) // nobody has said
-	is.True(s.Approve("another id") != nil)
+	is.True(errors.Is(s.Approve("another id"), agent.ErrNotPaused))
 	is.NoErr(s.Approve(pause.ID))
 	is.True(errors.Is(a.Run(ctx, s), agent.ErrPaused)) // one approval covers one call, however alike
 	is.NoErr(s.Deny(s.Paused().ID, "once is enough"))
@@ -192,4 +192,31 @@ func TestWritingTheSameContentIsNoChange(t *testing.T) {
 	is.NoErr(looped(p, files.Tools()...).Run(workspace.With(t.Context(), ws), s))
 	is.Equal(failures(s), []bool{false, false})
 	is.Equal(len(s.FilesChanged()), 0)
+}
+
+func TestAToolThatOnlyAsksOrNamesAURLCountsAsAChange(t *testing.T) {
+	ws, _ := scratch(t)
+	previewing := func(effect tool.Effect) tool.Option {
+		return tool.WithPreview(func(context.Context, note) (tool.Effect, error) { return effect, nil })
+	}
+	for _, option := range []tool.Option{tool.Confirm("it pays"), previewing(tool.Effect{Confirm: "it pays"}), previewing(tool.Effect{URL: "https://example.com"}), previewing(tool.Effect{})} {
+		is := is.New(t)
+		refund, refunds := counter("refund", option)
+		for _, ctx := range []context.Context{workspace.With(t.Context(), ws.DryRun()), guard.With(t.Context(), guard.ReadOnly())} {
+			_, err := agent.Call(ctx, refund, tool.Call{})
+			is.NoErr(err)
+		}
+		_, err := agent.Call(guard.With(t.Context(), guard.ConfirmSensitive), refund, tool.Call{})
+		is.True(errors.Is(err, agent.ErrPaused))
+		is.Equal(refunds.Load(), int32(0))
+	}
+}
+
+func TestAPauseHoldsForAnAgentThatLacksItsGuardrail(t *testing.T) {
+	is := is.New(t)
+	write, writes := counter("write")
+	a, s := looped(pt.New(pt.Call("write", "")), write), saying("go")
+	is.True(errors.Is(a.Run(guard.With(t.Context(), guard.ConfirmSensitive), s), agent.ErrPaused))
+	is.True(errors.Is(a.Run(t.Context(), elsewhere(t, s)), agent.ErrPaused))
+	is.Equal(writes.Load(), int32(0))
 }

@@ -173,6 +173,9 @@ func (g *generation) settle(got *provider.Response, err error) (*provider.Respon
 	response := *got
 	response.Model = cmp.Or(response.Model, g.model)
 	g.model = response.Model
+	if g.streamed == 0 && g.hooks.Hears(hook.Text) && response.Message.Text() != "" { // from a provider that does not stream
+		g.delta(hook.Text, response.Message.Text())
+	}
 	if response.Replayed {
 		return &response, nil
 	}

@@ -15,7 +15,8 @@ import (
 )
 
 // A Pause is the error of a run that needs approval for a call and has no approver. Settle it with [Session.Approve]
-// or [Session.Deny], in this process or another, and run the session again.
+// or [Session.Deny], in this process or another, and run the session again. A new request from the user,
+// made while it is unsettled, drops the call.
 type Pause struct {
 	// ID stands for this exact call and effect. If the effect differs on resuming, as when its file has changed,
 	// the approval lapses and the run pauses again with a new ID.
@@ -68,7 +69,7 @@ func (s *Session) rule(id string, decision ruling) error {
 	case s.child != nil:
 		return s.child.rule(id, decision)
 	case held.Pause == nil || held.Pause.ID != id:
-		return fmt.Errorf("no call waits for approval under the id %q", id)
+		return fmt.Errorf("%w: %q", ErrNotPaused, id)
 	default:
 		held.Ruling = &decision
 		return nil

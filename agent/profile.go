@@ -15,11 +15,11 @@ type Profile struct {
 	Prompt      string
 	// Tools names the tools that the agent gets, of those that there are. Nil means all.
 	Tools []string
-	// ReadOnly leaves out the tools that may change things, and denies any such call from a sub-agent.
+	// ReadOnly leaves out the tools that are not marked read-only, your own too, and denies any such call from a sub-agent.
 	ReadOnly bool
-	// Mode says which calls need approval. Empty means none.
+	// Mode says which calls need approval, and empty means none. Of several modes the strictest wins.
 	Mode guard.Mode
-	// MaxSteps limits the model's turns for one request. 0 is no limit.
+	// MaxSteps limits the model's turns for one request. 0 leaves the default of 50.
 	MaxSteps int
 }
 

@@ -71,7 +71,9 @@ func newID() string {
 // ID returns the session's id.
 func (s *Session) ID() string { return s.head.ID }
 
-// Say gives the agent the user's words. Between runs they are a new request. During a run they steer it, and reach
+// Say gives the agent the user's words. Between runs they are a new request, which drops any call that has not begun,
+// a paused one too unless it is settled.
+// During a run they steer it, and reach
 // the model once every call under way has its result. Words that come after the run's last step wait for the next run,
 // and until then [Session.Answered] is false.
 func (s *Session) Say(text string, images ...tool.Image) {

@@ -14,7 +14,7 @@ const (
 	ErrMaxTokens   Stop = "max_tokens"      // the token limit cut the answer
 	ErrContextFull Stop = "context_full"    // the history cannot be made to fit
 	ErrCheckFailed Stop = "check_failed"    // a gate, a judge or a schema did not accept the result
-	ErrBlocked     Stop = "blocked"         // a hook vetoed a model call
+	ErrBlocked     Stop = "blocked"         // a hook vetoed a model call, or a budget had no price for it
 	ErrPaused      Stop = "paused"          // a call waits for approval; the error is a [*Pause]
 )
 
@@ -28,6 +28,8 @@ var (
 	ErrStale = errors.New("the session was changed elsewhere: load it again")
 	// ErrWorkspace means that the session began in another workspace, or would change between a dry run and a real one.
 	ErrWorkspace = errors.New("the session cannot continue in this workspace")
+	// ErrNotPaused means that no call waits under the id given to [Session.Approve] or [Session.Deny].
+	ErrNotPaused = errors.New("no call waits for approval under that id")
 	// ErrVersion means that a newer release stored the session.
 	ErrVersion = errors.New("the session was stored by a newer version of architect")
 )

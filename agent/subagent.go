@@ -17,8 +17,8 @@ import (
 func AsTool(name, description string, sub Agent) tool.Tool {
 	return &subagent{agent: sub, spec: tool.Spec{
 		Name: name, Description: description, Schema: tool.SchemaFor[delegation](),
-		// Delegating does nothing by itself: each of the sub-agent's calls is judged as it comes.
-		Preview: func(context.Context, tool.Call) (tool.Effect, error) { return tool.Effect{}, nil },
+		// Delegating is a read of nothing: each of the sub-agent's calls is judged as it comes.
+		Preview: func(context.Context, tool.Call) (tool.Effect, error) { return tool.Effect{Reads: []string{}}, nil },
 	}}
 }
 

@@ -19,12 +19,14 @@ type toolbox struct {
 }
 
 func newToolbox(tools []tool.Tool) (*toolbox, error) {
-	box := &toolbox{tools: tools}
-	for _, t := range tools {
-		box.specs = append(box.specs, t.Spec())
+	if err := tool.Validate(tools...); err != nil {
+		return nil, err
 	}
-	box.specs = slices.Clip(box.specs)
-	return box, tool.Validate(tools...)
+	box := &toolbox{tools: tools, specs: make([]tool.Spec, len(tools))}
+	for i, t := range tools {
+		box.specs[i] = t.Spec()
+	}
+	return box, nil
 }
 
 func (b *toolbox) find(name string) int {

@@ -35,7 +35,8 @@ func WithPrices(prices Prices) Option { return func(s *settings) { s.prices = pr
 func WithWarning(usd float64) Option { return func(s *settings) { s.warnAt = provider.USD(usd) } }
 
 // Budget keeps a session within usd dollars, over all its runs, and with its summaries, judges and sub-agents.
-// No call starts whose input alone would pass it, and output is capped to what is left. The run then stops with
+// No call starts whose input alone, by its estimated size, would pass it,
+// and output is capped to what is left. The run then stops with
 // [agent.ErrBudget], or with [ErrNoPrice] before any call to a model that has no price. A budget of 0 is none.
 func Budget(usd float64, options ...Option) agent.Middleware {
 	b := &budget{newSettings(usd, options)}

@@ -103,7 +103,7 @@ func (p Prices) of(model provider.Model, usage provider.Usage) (provider.Money, 
 func (p Prices) need(model provider.Model) (Price, error) {
 	price, ok := p.Find(model)
 	if !ok {
-		return Price{}, fmt.Errorf("%w for the model %q", ErrNoPrice, model)
+		return Price{}, fmt.Errorf("%w for the model %q: give it one with cost.WithPrices", ErrNoPrice, model)
 	}
 	return price, nil
 }
@@ -131,5 +131,6 @@ func (p Prices) Total(spend []agent.Spend) Totals {
 		totals.Usage = totals.Usage.Add(row.Usage)
 		totals.Bill, totals.BySource[row.Source] = add(totals.Bill), add(totals.BySource[row.Source])
 	}
+	totals.Usage.Cost, totals.Usage.Billed = totals.Cost, false
 	return totals
 }

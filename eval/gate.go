@@ -80,6 +80,9 @@ func Gates(gates ...Gate) agent.Middleware {
 	}
 	return func(next agent.Agent) agent.Agent {
 		return agent.Chain(agent.Func(func(ctx context.Context, session *agent.Session) error {
+			if i := slices.IndexFunc(gates, func(g Gate) bool { return g.Check == nil }); i >= 0 {
+				return fmt.Errorf("the gate %q has no Check", gates[i].Name)
+			}
 			for {
 				if err := next.Run(ctx, session); err != nil || len(gates) == 0 || workspace.From(ctx).IsDryRun() {
 					return err

@@ -30,6 +30,14 @@ func (m Mode) Check(_ context.Context, action Action) Verdict {
 	return Verdict{Rule: modeRule, Reason: fmt.Sprintf("unknown mode %q", m)}
 }
 
+// Validate reports a mode that is none of the three.
+func (m Mode) Validate() error {
+	if verdict := m.Check(context.Background(), Action{}); verdict.Decision == Deny {
+		return fmt.Errorf("%s: use confirm-all, confirm-sensitive or yolo", verdict.Reason)
+	}
+	return nil
+}
+
 // ReadOnly denies every call that may change something.
 func ReadOnly() Guardrail {
 	return Func(func(_ context.Context, action Action) Verdict {

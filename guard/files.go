@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,7 +33,8 @@ func Protected(ctx context.Context) func(path string) bool {
 }
 
 // Protect denies changes to files that match a pattern, or lie in a folder that does, in any letter case and through
-// any link. A pattern with no slash matches a name at any depth, and ** crosses folders.
+// any link. A pattern with no slash matches a name at any depth, and ** crosses folders. One that starts with a slash
+// is anchored at the workspace, unless it is an absolute path into it.
 //
 // Like every built-in rule, the result has a method Validate() error, and denies every call while that fails.
 func Protect(patterns ...string) Guardrail {
@@ -78,15 +80,19 @@ func written(effect tool.Effect) []string {
 }
 
 type fileSet struct {
-	set   globs.Set
-	roots []string // the paths that patterns spell out whole, each of which may be a link
-	err   error
+	set      globs.Set
+	roots    []string // the paths that patterns spell out whole, each of which may be a link
+	absolute []string // patterns that may spell out the workspace's own path
+	err      error
 }
 
 func newFileSet(name string, patterns []string) fileSet {
 	var files fileSet
 	all := slices.Clone(patterns)
 	for _, pattern := range patterns {
+		if filepath.IsAbs(pattern) {
+			files.absolute = append(files.absolute, pattern)
+		}
 		root := strings.TrimSuffix(strings.TrimSuffix(pattern, "/**"), "/")
 		if root == "" || root == "." {
 			continue
@@ -120,7 +126,11 @@ func (f fileSet) covers(name string) bool {
 // matcher is like covers, and knows where the links that patterns name lead.
 func (f fileSet) matcher(ctx context.Context) func(string) bool {
 	var targets []string
+	var inside fileSet
 	if ws := workspace.From(ctx); ws != nil {
+		if len(f.absolute) > 0 {
+			inside = newFileSet("", relativeTo(ctx, ws, f.absolute))
+		}
 		for _, root := range f.roots {
 			if target, err := ws.Resolve(ctx, root); err == nil && target != path.Clean(root) {
 				targets = append(targets, strings.ToLower(target)+"/")
@@ -128,8 +138,23 @@ func (f fileSet) matcher(ctx context.Context) func(string) bool {
 		}
 	}
 	return func(name string) bool {
-		return f.covers(name) || slices.ContainsFunc(targets, func(t string) bool { return strings.HasPrefix(strings.ToLower(name)+"/", t) })
+		return f.covers(name) || inside.covers(name) || slices.ContainsFunc(targets, func(t string) bool { return strings.HasPrefix(strings.ToLower(name)+"/", t) })
 	}
+}
+
+// relativeTo anchors in the workspace those absolute patterns that lead into it.
+func relativeTo(ctx context.Context, ws *workspace.Workspace, patterns []string) (anchored []string) {
+	for _, pattern := range patterns {
+		dir, rest := filepath.ToSlash(pattern), ""
+		if i := strings.IndexAny(dir, "*?[{"); i >= 0 {
+			i = strings.LastIndexByte(dir[:i], '/') + 1
+			dir, rest = dir[:i], dir[i:]
+		}
+		if resolved, err := ws.Resolve(ctx, dir); err == nil {
+			anchored = append(anchored, path.Join("/", resolved, rest))
+		}
+	}
+	return anchored
 }
 
 func (f fileSet) first(ctx context.Context, names []string) string {

@@ -17,7 +17,7 @@ import (
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-// PostEdit is an event for a [Command] only: a [PostToolUse] in which a tool changed files.
+// PostEdit is for [On] and [Command]: it selects each [PostToolUse] in which a tool changed files.
 const PostEdit Kind = "post_edit"
 
 // A Command describes a hook that is a shell command. It runs in the workspace, outside any sandbox, with the event as
@@ -111,8 +111,7 @@ func (h *commandHook) hears(event *Event) bool {
 	case PostLLMCall:
 		return h.Event == event.Kind && event.Err == nil
 	case PostToolUse:
-		edited := event.Effect != nil && len(event.Effect.Changes) > 0 && event.Result != nil && !event.Result.Failed
-		return h.Event == event.Kind || h.Event == PostEdit && edited
+		return h.Event == event.Kind || h.Event == PostEdit && event.edited()
 	default:
 		return h.Event == event.Kind
 	}

@@ -74,6 +74,10 @@ type Event struct {
 	Notes []string `json:"-"`
 }
 
+func (e Event) edited() bool {
+	return e.Effect != nil && len(e.Effect.Changes) > 0 && e.Result != nil && !e.Result.Failed
+}
+
 // MarshalJSON gives the event without the request and the files' contents, which would repeat the whole history.
 func (e Event) MarshalJSON() ([]byte, error) {
 	type plain Event

@@ -32,10 +32,14 @@ type only struct {
 }
 
 func (o *only) Handle(ctx context.Context, event *Event) error {
-	if event.Kind != o.kind {
+	if !o.hears(event.Kind) || o.kind == PostEdit && !event.edited() {
 		return nil
 	}
 	return o.handle(ctx, event)
+}
+
+func (o *only) hears(kind Kind) bool {
+	return o.kind == kind || o.kind == PostEdit && kind == PostToolUse
 }
 
 // A List is several hooks as one. They hear of an event in order, and a veto ends its round.
@@ -44,7 +48,7 @@ type List []Hook
 // Hears reports whether any hook may want this kind of event, so that one which nobody wants need not be made.
 func (l List) Hears(kind Kind) bool {
 	for _, h := range l {
-		if o, ok := h.(*only); !ok || o.kind == kind {
+		if o, ok := h.(*only); !ok || o.hears(kind) {
 			return true
 		}
 	}

@@ -13,6 +13,7 @@ import (
 //
 // A reply that was cut off in transit, refused or filtered is an [*Error]. One that reached the token limit is a
 // response whose message is Partial. One that is merely empty is a response with no parts.
+// When ctx ends, the error is ctx's. No error holds the key. Reasoning goes back only to the provider that made it.
 type Provider interface {
 	Generate(ctx context.Context, request *Request) (*Response, error)
 }

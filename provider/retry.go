@@ -11,7 +11,7 @@ import (
 // each time, and at least as long as the provider asks.
 //
 // Each attempt that is given up is reported as [Retrying]. Its error holds what it consumed, which the final
-// response or error does not count again.
+// response or error does not count again. What one Retry has given up on, another around it does not try again.
 func Retry(p Provider, retries int, options ...RetryOption) Provider {
 	r := &retry{next: p, retries: retries, first: 500 * time.Millisecond, longest: 2 * time.Minute}
 	for _, option := range options {
@@ -19,6 +19,11 @@ func Retry(p Provider, retries int, options ...RetryOption) Provider {
 	}
 	return r
 }
+
+// givenUp marks an error that has had its retries.
+type givenUp struct{ error }
+
+func (g givenUp) Unwrap() error { return g.error }
 
 // A RetryOption configures [Retry].
 type RetryOption func(*retry)
@@ -44,8 +49,11 @@ func (r *retry) Generate(ctx context.Context, request *Request) (*Response, erro
 	for attempt := 0; ; attempt++ {
 		response, err := r.next.Generate(ctx, request)
 		failure, ok := errors.AsType[*Error](err)
-		if !ok || !failure.Retryable() || attempt >= r.retries || failure.RetryAfter > r.longest {
+		if _, tried := errors.AsType[givenUp](err); !ok || !failure.Retryable() || tried {
 			return response, err
+		}
+		if attempt >= r.retries || failure.RetryAfter > r.longest {
+			return nil, givenUp{err}
 		}
 		// Jitter goes on top of the provider's figure too, or every waiting session would return at the same moment.
 		wait := max(backoff/2, failure.RetryAfter) + rand.N(backoff/2+1)

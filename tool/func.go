@@ -2,6 +2,7 @@ package tool
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -33,9 +34,17 @@ func ReadOnly() Option {
 	return func(s *Spec) { s.ReadOnly = true }
 }
 
+// Confirm makes every call need approval, whatever the confirm mode. The approver is shown the reason.
+func Confirm(reason string) Option {
+	return func(s *Spec) { s.Confirm = cmp.Or(reason, "this tool always asks") }
+}
+
 // WithPreview declares what a call would do. See [Spec].
 func WithPreview[In any](preview func(context.Context, In) (Effect, error)) Option {
 	return func(s *Spec) {
+		if in := reflect.TypeFor[In](); s.Schema != nil && s.Schema.of != nil && s.Schema.of != in {
+			s.Schema = &Schema{err: fmt.Errorf("the preview takes a %s, and the tool a %s", in, s.Schema.of)}
+		}
 		s.Preview = func(ctx context.Context, call Call) (Effect, error) {
 			in, err := decode[In](call)
 			if err != nil {

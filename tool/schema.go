@@ -18,6 +18,7 @@ type Schema struct {
 	resolved func() (*jsonschema.Resolved, error) // on first use: most tools of a run are never called
 	rules    func(data []byte) error              // a Go type's validate tags
 	flat     *flat
+	of       reflect.Type // that it was derived from, if any
 	err      error
 }
 
@@ -29,9 +30,14 @@ func SchemaFor[T any]() *Schema {
 	if err != nil {
 		return &Schema{err: err}
 	}
-	s := &Schema{}
+	s := &Schema{of: reflect.TypeFor[T]()}
 	if refine(derived, reflect.TypeFor[T]()) {
 		s.rules = checkTags[T]
+	}
+	if s.rules != nil {
+		if err := tryTags[T](); err != nil {
+			return &Schema{err: err}
+		}
 	}
 	s.flat = flatten(derived)
 	s.text, s.err = json.Marshal(derived)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -50,7 +51,7 @@ func refine(s *jsonschema.Schema, t reflect.Type) (tagged bool) {
 				dropNull(property)
 			}
 			rules := field.Tag.Get("validate")
-			showChoices(property, rules)
+			showRules(property, rules)
 			tagged = refine(property, field.Type) || rules != "" || tagged
 		}
 	default:
@@ -64,15 +65,35 @@ func dropNull(s *jsonschema.Schema) {
 	}
 }
 
-// showChoices turns a oneof rule into an enum, so that the model learns the choices before it errs.
-func showChoices(s *jsonschema.Schema, rules string) {
+// showRules puts choices and bounds in the schema, so that the model learns them before it errs.
+func showRules(s *jsonschema.Schema, rules string) {
 	for rule := range strings.SplitSeq(rules, ",") {
+		name, argument, _ := strings.Cut(rule, "=")
+		if bound, err := strconv.ParseFloat(argument, 64); err == nil && (s.Type == "integer" || s.Type == "number") {
+			switch name {
+			case "min", "gte":
+				s.Minimum = &bound
+			case "max", "lte":
+				s.Maximum = &bound
+			}
+		}
 		if choices, ok := strings.CutPrefix(rule, "oneof="); ok && s.Type == "string" && !strings.ContainsAny(choices, "'|") {
 			for choice := range strings.FieldsSeq(choices) {
 				s.Enum = append(s.Enum, choice)
 			}
 		}
 	}
+}
+
+// tryTags finds a misspelled rule now, as the validator panics on one when it first meets the type.
+func tryTags[T any]() (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("a validate tag of %s: %v", reflect.TypeFor[T](), p)
+		}
+	}()
+	_ = checkTags[T]([]byte("null")) // the zero value may well break the rules
+	return nil
 }
 
 func checkTags[T any](data []byte) error {

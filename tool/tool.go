@@ -5,6 +5,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -28,11 +29,15 @@ type Spec struct {
 
 	// ReadOnly promises that no call changes anything. Such tools run in parallel, and read-only agents get them.
 	ReadOnly bool `json:"-"`
+	// Confirm, if set, is why every call needs approval, whatever the confirm mode.
+	Confirm string `json:"-"`
 	// Paged says that the tool bounds its own results, so they are not cut to fit the context.
 	Paged bool `json:"-"`
 	// Preview reports what a call would do, without doing it. Its error refuses the call; if that error quotes
 	// files, return them as the effect's Reads, and the model sees it only if the guardrails allow the reads.
-	// A tool with neither Preview nor ReadOnly counts as one that may change anything.
+	//
+	// Unless the tool is ReadOnly, a call counts as one that may change anything if its effect is not file changes,
+	// a command, or reads alone.
 	Preview func(ctx context.Context, call Call) (Effect, error) `json:"-"`
 	// Offered, if set, is asked once a run whether the model should be told of this tool.
 	Offered func(ctx context.Context) bool `json:"-"`
@@ -44,6 +49,9 @@ var portableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 func Validate(tools ...Tool) error {
 	names := map[string]bool{}
 	for _, t := range tools {
+		if t == nil {
+			return errors.New("a tool is nil")
+		}
 		switch s := t.Spec(); {
 		case !portableName.MatchString(s.Name):
 			return fmt.Errorf("tool name %q: use 1 to 64 letters, digits, _ and -, starting with a letter or _", s.Name)

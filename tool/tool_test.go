@@ -17,6 +17,7 @@ type order struct {
 	Size  string   `json:"size,omitempty" validate:"omitempty,oneof=small large"`
 	Count *int     `json:"count,omitempty" validate:"omitnil,min=1"`
 	Tags  []string `json:"tags,omitempty"`
+	Email string   `json:"email,omitempty" validate:"omitempty,email"`
 	Rush  bool     `json:"rush,omitempty"`
 	Price float64  `json:"price,omitempty"`
 	Lines []struct {
@@ -29,7 +30,7 @@ func TestSchemaForSuitsEveryProvider(t *testing.T) {
 	schema, err := json.Marshal(tool.SchemaFor[order]())
 	is.NoErr(err)
 	is.True(!strings.Contains(string(schema), "null"))
-	for _, want := range []string{`"required":["item"]`, `"enum":["small","large"]`, `"description":"What to order."`} {
+	for _, want := range []string{`"required":["item"]`, `"minimum":1`, `"enum":["small","large"]`, `"description":"What to order."`} {
 		is.True(strings.Contains(string(schema), want))
 	}
 }
@@ -45,10 +46,11 @@ func TestValidateNamesTheFault(t *testing.T) {
 		`{"ITEM":"tea"}`:              "ITEM",
 		`{"item":"tea","colour":1}`:   "colour",
 		`{"item":"tea","size":"xl"}`:  "size",
-		`{"item":"tea","count":0}`:    "count breaks the rule min=1",
+		`{"item":"tea","count":0}`:    "minimum",
 		`{"item":"tea","count":1.5}`:  "count",
 		`{"item":"tea","rush":"yes"}`: "rush",
 		`{"item":"tea","lines":[{}]}`: "n",
+		`{"item":"tea","email":"x"}`:  "email breaks the rule email",
 		`{"item":`:                    "JSON",
 	} {
 		t.Run(args, func(t *testing.T) {
@@ -81,6 +83,12 @@ func TestValidateRefusesWhatProvidersWould(t *testing.T) {
 	for _, tools := range [][]tool.Tool{
 		{named("a"), named("a")}, {named("has space")}, {named("")}, {named(strings.Repeat("a", 65))},
 		{tool.Func("scalar", "", func(context.Context, string) (string, error) { return "", nil })},
+		{tool.Func("typo", "", func(context.Context, struct {
+			N int `validate:"mni=1"`
+		}) (string, error) { return "", nil })},
+		{tool.Func("other", "", func(context.Context, order) (string, error) { return "", nil },
+			tool.WithPreview(func(context.Context, struct{}) (tool.Effect, error) { return tool.Effect{}, nil }))},
+		{nil},
 		{tool.Func("channel", "", func(context.Context, struct{ C chan int }) (string, error) { return "", nil })},
 	} {
 		is.True(tool.Validate(tools...) != nil)
@@ -108,8 +116,8 @@ func ExampleFunc() {
 
 	result, _ := lookUp.Call(context.Background(), tool.Call{Args: []byte(`{"id": 4711}`)})
 	fmt.Println(result.Text())
-	fmt.Println(lookUp.Spec().Schema.Validate([]byte(`{"id": 0}`)))
+	fmt.Println(lookUp.Spec().Schema.Validate([]byte(`{"id": 0}`)) != nil)
 	// Output:
 	// {"title":"Bug 4711"}
-	// id breaks the rule min=1
+	// true
 }

@@ -21,7 +21,7 @@ import (
 const (
 	extension = ".jsonl"
 	longestID = 64
-	maxSize = 1 << 30 // a session is loaded whole
+	maxSize   = 1 << 30 // a session is loaded whole
 )
 
 var errTooLarge = errors.New("a session may take at most 1 GB: begin a new one")
@@ -39,6 +39,9 @@ type files struct {
 
 // path refuses any id that could be more than a file's name.
 func (f *files) path(id string) (string, error) {
+	if f.dir == "" {
+		return "", errors.New("the store's folder has no name")
+	}
 	plain := !strings.ContainsFunc(id, func(r rune) bool { return (r < '0' || r > '9') && (r < 'a' || r > 'z') && r != '-' && r != '_' })
 	if !plain || len(id) > longestID || !filepath.IsLocal(id) {
 		return "", fmt.Errorf("%w: an id is at most %d lower-case letters, digits, - and _", ErrNotFound, longestID)

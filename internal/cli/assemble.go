@@ -141,9 +141,9 @@ func (r *rig) assemble(profile agent.Profile, extra []architect.Option) (archite
 		return nil, err
 	}
 	options := []architect.Option{
-		architect.WithWorkspacePerRun(), architect.WithProfile(profile), architect.WithTools(r.tools...),
+		architect.WithWorkspacePerRun(), architect.WithProfile(profile), architect.WithMaxSteps(profile.MaxSteps), architect.WithTools(r.tools...),
 		architect.WithSkills(r.skills), architect.WithProjectTree(r.projectTree()),
-		architect.WithRetries(0), // each model has its own, below any failover
+		architect.WithRetries(0), // each model has its own
 		architect.WithResultLimit(cfg.Context.MaxToolResultTokens), architect.WithCompaction(r.compaction()...),
 		architect.WithStepOptions(r.stepOptions()...),
 	}

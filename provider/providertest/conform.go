@@ -1,7 +1,6 @@
 package providertest
 
 import (
-	"cmp"
 	"context"
 	"encoding/base64"
 	"encoding/json"
@@ -34,8 +33,21 @@ type Scene struct {
 // Conform checks that a provider which speaks HTTP keeps the promises of [provider.Provider], against a server on loopback.
 // build makes the provider, and must apply the base URL, key and timeout in the options.
 // encode writes a scene as the body of a reply in the vendor's format.
-func Conform(t *testing.T, build func(...provider.Option) provider.Provider, encode func(Scene) string) {
+//
+// Beyond the interface's own comment, the provider must:
+//   - implement [provider.Describer], and name the same model in its response;
+//   - report all its text as [provider.TextDelta], at once if it does not stream;
+//   - send the system prompt, the tools, and images from both the user and tools;
+//   - give a retryable error for a body that is cut or is not a reply, such as {} or HTML;
+//   - give [provider.ErrTimeout] after a silence, and send no key to where a redirect leads;
+//   - tell 400, 401, 429 and 503 apart, and an overflow from another 400. The server words these as OpenAI does,
+//     unless [WithErrors] says how the vendor would.
+func Conform(t *testing.T, build func(...provider.Option) provider.Provider, encode func(Scene) string, options ...ConformOption) {
 	t.Helper()
+	c := conformance{build: build, encode: encode, encodeError: openAIError}
+	for _, option := range options {
+		option(&c)
+	}
 	for name, check := range map[string]func(conformance){
 		"answers":                    conformance.answers,
 		"sends the history":          conformance.sendsHistory,
@@ -45,14 +57,33 @@ func Conform(t *testing.T, build func(...provider.Option) provider.Provider, enc
 		"keeps its key at home":      conformance.redirect,
 		"stops on timeout or cancel": conformance.stalls,
 	} {
-		t.Run(name, func(t *testing.T) { check(conformance{t, build, encode}) })
+		t.Run(name, func(t *testing.T) {
+			c.T = t
+			check(c)
+		})
 	}
 }
 
 type conformance struct {
 	*testing.T
-	build  func(...provider.Option) provider.Provider
-	encode func(Scene) string
+	build       func(...provider.Option) provider.Provider
+	encode      func(Scene) string
+	encodeError func(provider.Error) string
+}
+
+// A ConformOption configures [Conform].
+type ConformOption func(*conformance)
+
+// WithErrors gives the function that writes a failure, from its Fault, Status and Message, as the vendor's reply would.
+func WithErrors(encode func(provider.Error) string) ConformOption {
+	return func(c *conformance) { c.encodeError = encode }
+}
+
+func openAIError(failure provider.Error) string {
+	if failure.Fault == provider.ErrOverflow {
+		failure.Message = "This model's maximum context length is 8192 tokens. " + failure.Message
+	}
+	return fmt.Sprintf(`{"error":{"message":%q}}`, failure.Message)
 }
 
 const conformKey = "conform-key-8c41d7"
@@ -204,12 +235,13 @@ func (c conformance) cuts() {
 func (c conformance) faults() {
 	for _, want := range []provider.Error{
 		{Status: 400, Fault: provider.ErrRequest},
-		{Status: 400, Fault: provider.ErrOverflow, Message: "This model's maximum context length is 8192 tokens."},
+		{Status: 400, Fault: provider.ErrOverflow},
 		{Status: 401, Fault: provider.ErrAuth},
 		{Status: 429, Fault: provider.ErrRateLimit},
 		{Status: 503, Fault: provider.ErrUnavailable},
 	} {
-		body := fmt.Sprintf(`{"error":{"message":"%s Your key is %s."}}`, cmp.Or(want.Message, "No."), conformKey)
+		want.Message = "Your key is " + conformKey + "."
+		body := c.encodeError(want)
 		_, err := c.serve(give(want.Status, body)).Generate(c.Context(), question())
 		if got, ok := errors.AsType[*provider.Error](err); !ok || got.Fault != want.Fault || got.Status != want.Status {
 			c.Errorf("got %v, want %v", err, &want)

@@ -110,6 +110,9 @@ func (w *Workspace) within(paths ...string) []string {
 		if name == "" {
 			continue
 		}
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(w.dir, name)
+		}
 		for _, form := range []string{filepath.Join(realPath(filepath.Dir(name)), filepath.Base(name)), realPath(name)} {
 			if rel, ok := w.relative(form); ok && !slices.Contains(inside, rel) {
 				inside = append(inside, rel)

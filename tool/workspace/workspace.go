@@ -9,6 +9,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -42,18 +43,21 @@ func WithCheckpoints(dir string) Option {
 	return func(w *Workspace) { w.checkpoints = dir }
 }
 
-// WithReadOnly names files or folders, by absolute path, that no tool may change.
+// WithReadOnly names files or folders, absolute or relative to the workspace, that no tool may change.
 func WithReadOnly(paths ...string) Option {
 	return func(w *Workspace) { w.readOnly = append(w.readOnly, w.within(paths...)...) }
 }
 
-// WithPrivate names files or folders, by absolute path, that no tool may read, search or change.
+// WithPrivate names files or folders, absolute or relative to the workspace, that no tool may read, search or change.
 func WithPrivate(paths ...string) Option {
 	return func(w *Workspace) { w.private = append(w.private, w.within(paths...)...) }
 }
 
 // Open opens an existing folder as a workspace. It writes nothing.
 func Open(dir string, options ...Option) (*Workspace, error) {
+	if dir == "" {
+		return nil, errors.New(`workspace: the folder's name is empty; "." is the current one`)
+	}
 	spelled, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)
@@ -70,7 +74,7 @@ func Open(dir string, options ...Option) (*Workspace, error) {
 		option(w)
 	}
 	if w.checkpoints != "" {
-		WithPrivate(w.checkpoints)(w)
+		WithPrivate(realPath(w.checkpoints))(w)
 		w.checkpoints = filepath.Join(realPath(w.checkpoints), w.id)
 	}
 	return w, nil
