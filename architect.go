@@ -202,7 +202,7 @@ func (a *assembled) Run(ctx context.Context, session *Session) error {
 		ctx = guard.WithApprover(ctx, a.approver)
 	}
 	if a.store != nil {
-		ctx = agent.WithStore(ctx, a.store)
+		ctx = agent.ContextWithStore(ctx, a.store)
 	}
 	return a.chain.Run(hook.With(guard.With(ctx, a.guardrails...), a.hooks...), session)
 }

@@ -35,7 +35,7 @@ func TestAPathIsProtectedInEitherForm(t *testing.T) {
 	for _, name := range []string{"s.txt", file, filepath.Join(dir, "*.txt")} {
 		ways := [][]architect.Option{{architect.WithWorkspace(dir), architect.WithGuardrails(guard.Sensitive(name))}}
 		if !strings.Contains(name, "*") {
-			ways = append(ways, []architect.Option{architect.WithWorkspace(dir, workspace.WithPrivate(name))})
+			ways = append(ways, []architect.Option{architect.WithWorkspace(dir, workspace.WithPrivatePaths(name))})
 		}
 		for _, options := range ways {
 			session, err := ask(t, pt.New(pt.Together(pt.Call("read_file", `{"path":"s.txt"}`), pt.Call("grep", `{"text":"hu"}`),

@@ -67,8 +67,8 @@ Report defects, worst first, each with its file and line, how it goes wrong, and
 If you find nothing, say so.`)
 }
 
-// Resume returns the read-only profile that explains and summarises a project.
-func Resume() Profile {
+// Explain returns the read-only profile that explains and summarises a project. Its name is "resume".
+func Explain() Profile {
 	return readOnly("resume", "Reads a project and summarises it", 15,
 		`You explain code, and cannot change it. Read what the question needs and no more. Answer briefly, main point first,
 and name the files that you rely on.`)

@@ -22,9 +22,9 @@ const saveTimeout = 30 * time.Second
 
 type storeKey struct{}
 
-// WithStore has runs under ctx save their session as they begin, before each call that changes things,
+// ContextWithStore has runs under ctx save their session as they begin, before each call that changes things,
 // after each step and as they stop. A failed save stops the run.
-func WithStore(ctx context.Context, store Store) context.Context {
+func ContextWithStore(ctx context.Context, store Store) context.Context {
 	return context.WithValue(ctx, storeKey{}, store)
 }
 

@@ -54,7 +54,7 @@ func TestACrashAfterAnySaveResumesWithoutRepeatingAChange(t *testing.T) {
 	})
 	sub := agent.AsTool("sub", "", looped(pt.New(pt.Call("write", `{"text":"c"}`), pt.Say("sub done")), write))
 	p := pt.New(pt.Together(pt.Call("write", `{"text":"a"}`), pt.Call("write", `{"text":"b"}`), pt.Call("sub", `{"task":"t"}`)), pt.Say("done"))
-	is.NoErr(looped(p, write, sub).Run(agent.WithStore(t.Context(), saved), saying("go")))
+	is.NoErr(looped(p, write, sub).Run(agent.ContextWithStore(t.Context(), saved), saying("go")))
 	is.Equal(ran, []string{"a", "b", "c"})
 	original, began := slices.Clone(ran), slices.Clone(savedWhenRun)
 
@@ -79,7 +79,7 @@ func TestAFailedSaveStopsTheRunBeforeTheChange(t *testing.T) {
 	is := is.New(t)
 	write, writes := counter("write")
 	saved := &tape{failAt: 1}
-	ctx := agent.WithStore(t.Context(), saved)
+	ctx := agent.ContextWithStore(t.Context(), saved)
 	a := looped(pt.New(pt.Call("write", ""), pt.Say("done")), write)
 	s := saying("go")
 	is.True(errors.Is(a.Run(ctx, s), errGone))
@@ -99,7 +99,7 @@ func TestRecordsDoNotGrowWithTheSession(t *testing.T) {
 	read, _ := counter("read", tool.ReadOnly())
 	saved := &tape{}
 	p := pt.New(append(slices.Repeat([]pt.Reply{pt.Call("read", "")}, 200), pt.Say("done"))...)
-	is.NoErr(agent.Chain(agent.Step(p, agent.WithTools(read)), agent.Loop(0)).Run(agent.WithStore(t.Context(), saved), saying("go")))
+	is.NoErr(agent.Chain(agent.Step(p, agent.WithTools(read)), agent.Loop(0)).Run(agent.ContextWithStore(t.Context(), saved), saying("go")))
 	is.True(len(saved.records[199].Changes) < len(saved.records[2].Changes)+50)
 }
 
@@ -120,7 +120,7 @@ func TestStateLivesAsLongAsItsScope(t *testing.T) {
 		if want[0] == 3 {
 			s.Say("another request")
 		}
-		is.NoErr(bump.Run(agent.WithStore(t.Context(), saved), s))
+		is.NoErr(bump.Run(agent.ContextWithStore(t.Context(), saved), s))
 		is.Equal(seen, want)
 		var err error
 		s, err = restore(saved.records)

@@ -27,7 +27,7 @@ func project(t testing.TB) context.Context {
 	for link, target := range map[string]string{"src/out": t.TempDir(), "src/settings": "../.env", "alias": "secrets", "short": "deep/er"} {
 		is.NoErr(os.Symlink(target, filepath.Join(dir, link)))
 	}
-	ws, err := workspace.Open(dir, workspace.WithReadOnly(filepath.Join(dir, "main.go")))
+	ws, err := workspace.Open(dir, workspace.WithReadOnlyPaths(filepath.Join(dir, "main.go")))
 	is.NoErr(err)
 	t.Cleanup(func() { ws.Close() })
 	return workspace.With(context.Background(), ws)

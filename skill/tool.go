@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/authored"
+	"github.com/architect-sdk/architect/internal/room"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -78,7 +79,7 @@ func (l *Library) read(ctx context.Context, in request) (string, error) {
 		deliver(ctx, s.heading())
 		return s.firstPage(ctx), nil
 	case file == "":
-		return page(s.Body, in.Offset), nil
+		return page(ctx, s.Body, in.Offset), nil
 	}
 	content, cut, err := authored.Read(s.files(ctx), file)
 	if err != nil {
@@ -87,7 +88,7 @@ func (l *Library) read(ctx context.Context, in request) (string, error) {
 	if cut {
 		content += "\n[Cut: only the first 1 MB can be read.]"
 	}
-	return page(content, in.Offset), nil
+	return page(ctx, content, in.Offset), nil
 }
 
 func (s Skill) files(ctx context.Context) fs.FS {
@@ -117,16 +118,16 @@ func (s Skill) firstPage(ctx context.Context) string {
 		}
 		return nil
 	})
-	out := s.heading() + page(s.Body, 0)
+	out := s.heading() + page(ctx, s.Body, 0)
 	if len(names) > 0 {
 		out += fmt.Sprintf("\n\nOther files in %s, which load_skill reads: %s", s.Dir, strings.Join(names, ", "))
 	}
 	return out
 }
 
-func page(content string, offset int) string {
+func page(ctx context.Context, content string, offset int) string {
 	from := len(text.Head(content, max(0, offset)))
-	part := text.Head(content[from:], pageSize)
+	part := text.Head(content[from:], room.Usual(ctx, pageSize))
 	if part == "" {
 		return "[There is no more text.]"
 	}

@@ -33,7 +33,7 @@ func WithMaxRuns(runs int) Option {
 	return func(g *gateway) { g.slots = make(chan struct{}, max(1, runs)) }
 }
 
-// WithBodyTimeout sets how long a client may take to send its request's body. The default is 30 seconds.
+// WithBodyTimeout sets how long a client may take to send its request's body. The default is 30 seconds, and 0 is no bound.
 func WithBodyTimeout(limit time.Duration) Option { return func(g *gateway) { g.bodyTimeout = limit } }
 
 // WithKeepAlive sets how often a stream gets a comment while the agent works. The default is 10 seconds.

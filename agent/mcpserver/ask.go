@@ -127,7 +127,7 @@ func (a *asker) run(ctx context.Context, session *agent.Session) (err error) {
 		}
 	}()
 	if a.sessions != nil {
-		ctx = agent.WithStore(ctx, a.sessions)
+		ctx = agent.ContextWithStore(ctx, a.sessions)
 	}
 	if err = agent.Chain(a.agent).Run(ctx, session); err == nil && !session.Answered() {
 		err = errors.New("the agent returned without an answer: wrap its step in agent.Loop")

@@ -30,7 +30,7 @@ func asking(request string) *agent.Session {
 // play runs a script whose one tool, which counts as changing things, calls action.
 func play(ctx context.Context, to store.Store, s *agent.Session, action func(), replies ...providertest.Reply) error {
 	tools := agent.WithTools(tool.Func("act", "Acts.", func(context.Context, struct{}) (string, error) { action(); return "acted", nil }))
-	return agent.Chain(agent.Step(providertest.New(replies...), tools), agent.Loop(10)).Run(agent.WithStore(ctx, to), s)
+	return agent.Chain(agent.Step(providertest.New(replies...), tools), agent.Loop(10)).Run(agent.ContextWithStore(ctx, to), s)
 }
 
 func TestConformance(t *testing.T) {
@@ -174,6 +174,6 @@ func TestASilentDatabaseStopsTheRun(t *testing.T) {
 		link.silent.Store(true)
 		s.Note("test", "something to save")
 		return nil
-	})).Run(agent.WithStore(t.Context(), sessions), session)
+	})).Run(agent.ContextWithStore(t.Context(), sessions), session)
 	is.True(errors.Is(err, postgres.ErrUnavailable))
 }

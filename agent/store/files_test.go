@@ -19,7 +19,7 @@ import (
 
 func converse(ctx context.Context, to store.Store, s *agent.Session, request, answer string) error {
 	s.Say(request)
-	return agent.Chain(agent.Step(providertest.New(providertest.Say(answer))), agent.Loop(1)).Run(agent.WithStore(ctx, to), s)
+	return agent.Chain(agent.Step(providertest.New(providertest.Say(answer))), agent.Loop(1)).Run(agent.ContextWithStore(ctx, to), s)
 }
 
 func TestATornTailLosesThatRecordOnly(t *testing.T) {
@@ -87,7 +87,7 @@ func Example() {
 	dir, _ := os.MkdirTemp("", "sessions")
 	defer os.RemoveAll(dir)
 	sessions := store.Files(dir)
-	ctx := agent.WithStore(context.Background(), sessions) // or architect.WithStore
+	ctx := agent.ContextWithStore(context.Background(), sessions) // or architect.WithStore
 
 	session := agent.NewSession()
 	session.Say("Remember me.")

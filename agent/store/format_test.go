@@ -50,7 +50,7 @@ func TestASessionOfFormatOneOpensWholeAndGoesOn(t *testing.T) {
 	is.Equal(string(s.Paused().Effect.Changes[0].After), "one\ntwo\n")
 
 	is.NoErr(s.Approve(s.Paused().ID))
-	ctx := agent.WithStore(guard.With(t.Context(), guard.ConfirmSensitive), sessions)
+	ctx := agent.ContextWithStore(guard.With(t.Context(), guard.ConfirmSensitive), sessions)
 	is.NoErr(team(pt.New(pt.Say("both are written")), pt.New(pt.Say("b is written"))).Run(ctx, s))
 	done, err := guard.Done(s.Context(ctx))
 	is.NoErr(err)

@@ -54,7 +54,7 @@ func (a *advancer) advance(ctx context.Context, j job) (progress, error) {
 				*text = err.Error()
 			}
 		}))
-	})).Run(agent.WithStore(ctx, saves), session)
+	})).Run(agent.ContextWithStore(ctx, saves), session)
 
 	switch pause, paused := errors.AsType[*agent.Pause](err); {
 	case saves.err != nil: // whatever else happened, the store does not have it

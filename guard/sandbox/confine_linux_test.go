@@ -44,7 +44,7 @@ func newWorld(t testing.TB, config sandbox.Config, files map[string]string) *wor
 	if err != nil {
 		t.Skip(err)
 	}
-	ws, err := workspace.Open(filepath.Join(root, "work"), workspace.WithPrivate(filepath.Join(root, "work/state")))
+	ws, err := workspace.Open(filepath.Join(root, "work"), workspace.WithPrivatePaths(filepath.Join(root, "work/state")))
 	is.NoErr(err)
 	t.Cleanup(func() { ws.Close() })
 	script := hook.Shell(hook.Command{Event: hook.PreToolUse, Line: "sh scripts/check.sh"}).(guard.Guardrail)

@@ -54,7 +54,7 @@ func (a *app) rig(ctx context.Context, person console) (*rig, error) {
 // workspace opens the configured folder for the rest of the command.
 func (a *app) workspace() (*workspace.Workspace, error) {
 	cfg := a.cfg
-	options := []workspace.Option{workspace.WithPrivate(a.privatePaths()...), workspace.WithReadOnly(a.readOnlyPaths()...)}
+	options := []workspace.Option{workspace.WithPrivatePaths(a.privatePaths()...), workspace.WithReadOnlyPaths(a.readOnlyPaths()...)}
 	if cfg.Workspace.AllowDelete {
 		options = append(options, workspace.WithDelete())
 	}

@@ -37,6 +37,8 @@ type app struct {
 	keyFlag        string
 	keys           *keyring
 	cleanups       []func()
+	// startedIn stands for the current folder in a scheduled run, which may be started from anywhere.
+	startedIn string
 	// quit ends the run under way, for a person who is being asked something.
 	quit func()
 }

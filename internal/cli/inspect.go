@@ -130,6 +130,11 @@ func (a *app) checkToolNames(plugins func() []tool.Tool) error {
 		return nil
 	}
 	known := builtInToolNames()
+	for name, each := range a.cfg.Agents {
+		if i := slices.IndexFunc(each.Subagents, func(sub string) bool { return slices.Contains(known, sub) }); i >= 0 {
+			return usageError{a.cfg.Fault(fmt.Sprintf("agents.%s.subagents[%d]", name, i), "a tool has that name already: rename the agent")}
+		}
+	}
 	if a.cfg.CheckToolNames(known) == nil || !a.cfg.Plugins.Enabled {
 		return nil
 	}

@@ -72,6 +72,14 @@ func readEnvFile(path string) (map[string]string, error) {
 // variable returns a key from the environment, and from then on hides it.
 func (a *app) variable(name string) string { return a.secrets.add(os.Getenv(name)) }
 
+// credential is variable, or else the stored key of that name.
+func (a *app) credential(name string) string {
+	if keys, err := a.keyring(); err == nil {
+		return cmp.Or(a.variable(name), keys.stored[name])
+	}
+	return a.variable(name)
+}
+
 // own returns a provider's key from its variable or the stored keys, and says which.
 func (k *keyring) own(vendor registry.Vendor) (key, source string) {
 	if key = k.variable(vendor.KeyEnv); key != "" {

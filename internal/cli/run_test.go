@@ -198,6 +198,8 @@ agents:
 	w.Equal([]string{m.requests[1].Model, r.Model, r.Output}, []string{"gpt-4o-mini", "gpt-4o", "done"})
 	w.Equal(len(r.ToolsUsed), 1)
 
+	w.configure("agents: {grep: {}, build: {subagents: [grep]}}")
+	w.holds(w.exits(3, "validate-config").err, "rename the agent")
 	w.configure("agents: {mine: {allowed_tools: [read_fiel]}}")
 	w.holds(w.exits(3, "validate-config").err, "config.yaml:1", `"read_file"`)
 	w.task(3, m)
@@ -273,6 +275,7 @@ func TestListings(t *testing.T) {
 func TestAKeyInAFileReachesNeitherTheModelNorTheJudge(t *testing.T) {
 	w := newWorld(t)
 	w.write("AGENTS.md", "Use "+testKey)
+	w.write(".architect/skills/py/SKILL.md", "---\nname: py\ndescription: d\nglobs: '*.py'\n---\nOr "+testKey)
 	w.write("s.py", "KEY = '"+testKey+"'\nn = 1\n")
 	m := w.model(calls("edit_file", `{"path":"s.py","old_str":"n = 7","new_str":"n = 2"}`), calls("edit_file", `{"path":"s.py","old_str":"n = 1","new_str":"n = 2"}`),
 		says("done"), says(`{"completed":true,"confidence":1}`))

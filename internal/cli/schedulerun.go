@@ -108,7 +108,7 @@ func (a *app) runTask(ctx context.Context, cmd *cli.Command, t schedule.Task) (s
 
 // performTask is an invocation of its own, which loads the task's configuration anew and frees what it opens.
 func (a *app) performTask(ctx context.Context, cmd *cli.Command, t schedule.Task, result *report) (err error) {
-	own := &app{stdin: a.stdin, stdout: a.stdout, stderr: a.stderr, secrets: a.secrets, keyFlag: a.keyFlag}
+	own := &app{stdin: a.stdin, stdout: a.stdout, stderr: a.stderr, secrets: a.secrets, keyFlag: a.keyFlag, startedIn: t.Settings.Workspace}
 	defer func() {
 		for _, cleanup := range slices.Backward(own.cleanups) {
 			cleanup()

@@ -61,17 +61,23 @@ func (s *secrets) Handle(_ context.Context, event *hook.Event) error {
 	case event.Kind == hook.PreLLMCall:
 		request := event.Request
 		request.System = s.mask(request.System)
-		if event.Source == provider.SourceEval { // its diff does not come from the history
-			request.Messages = slices.Clone(request.Messages)
-			for i, message := range request.Messages {
-				request.Messages[i].Parts = s.maskParts(message.Parts)
-			}
-		}
+		request.Messages = s.maskNotes(request.Messages, event.Source == provider.SourceEval)
 	}
 	for i, note := range event.Notes {
 		event.Notes[i] = s.mask(note)
 	}
 	return nil
+}
+
+// maskNotes masks the messages that no hook has seen: notes, such as a skill's text, and all of a judge's.
+func (s *secrets) maskNotes(messages []provider.Message, all bool) []provider.Message {
+	for i, message := range messages {
+		if (all || message.Origin != "") && s.mask(message.Text()) != message.Text() {
+			messages = slices.Clone(messages)
+			messages[i].Parts = s.maskParts(message.Parts)
+		}
+	}
+	return messages
 }
 
 func (s *secrets) maskParts(parts []tool.Part) []tool.Part {

@@ -109,7 +109,7 @@ func (c *chat) compactNow(ctx context.Context, _ string) error {
 	err := c.attend(ctx, func(ctx context.Context) error {
 		ctx = hook.With(hook.With(workspace.With(ctx, c.ws), c.hooks...), c.display)
 		if c.cfg.Sessions.Save {
-			ctx = agent.WithStore(ctx, c.sessions())
+			ctx = agent.ContextWithStore(ctx, c.sessions())
 		}
 		return agent.Chain(summarise, cost.Budget(c.cfg.Costs.BudgetUSD, cost.WithPrices(c.prices))).Run(ctx, c.session)
 	})

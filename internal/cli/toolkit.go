@@ -23,6 +23,8 @@ import (
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
+const mostTools = 128
+
 // A toolkit is the part of the configuration that needs no model: the workspace, and the tools and rules that apply in it.
 type toolkit struct {
 	owner      *app
@@ -94,6 +96,9 @@ func (k *toolkit) connect(ctx context.Context, person console) error {
 		return err
 	}
 	k.tools = slices.Concat(k.tools, []tool.Tool{interact.AskUser(a.selector(person)), interact.WriteTodos(a.checklist)}, plugins, a.remoteTools(ctx))
+	if n := len(a.profile().Select(k.allTools())); n > mostTools {
+		a.stderr.warn("the agent has %d tools, and OpenAI takes at most %d: choose some with allowed_tools", n, mostTools)
+	}
 	return nil
 }
 
@@ -134,7 +139,7 @@ func (a *app) mcpServers() (servers []mcp.Server) {
 	}
 	for _, s := range a.cfg.MCP.Servers {
 		server := mcp.Server{
-			Name: s.Name, URL: s.URL, Token: a.variable(s.TokenEnv), Command: s.Command, Args: s.Args,
+			Name: s.Name, URL: s.URL, Token: a.credential(s.TokenEnv), Dir: a.startedIn, Command: s.Command, Args: s.Args,
 			Env: map[string]string{}, ReadOnly: s.ReadOnly, Timeout: s.Timeout.Duration(),
 		}
 		if s.TokenEnv != "" && server.Token == "" {
@@ -143,11 +148,20 @@ func (a *app) mcpServers() (servers []mcp.Server) {
 		for name, value := range s.Env {
 			// A whole value of ${NAME} passes a variable on, so that no key need be written in the file.
 			if variable, ok := strings.CutPrefix(value, "${"); ok && strings.HasSuffix(variable, "}") {
-				value = os.Getenv(strings.TrimSuffix(variable, "}"))
+				value = a.passedOn(name, strings.TrimSuffix(variable, "}"))
 			}
 			server.Env[name] = value
 		}
 		servers = append(servers, server)
 	}
 	return servers
+}
+
+// passedOn returns the value of a variable for a server, and hides it from then on if it is named like a secret.
+func (a *app) passedOn(as, variable string) string {
+	names := strings.ToUpper(as + " " + variable)
+	if slices.ContainsFunc([]string{"KEY", "TOK", "SECRET", "PASS", "AUTH", "CREDENTIAL"}, func(word string) bool { return strings.Contains(names, word) }) {
+		return a.credential(variable)
+	}
+	return os.Getenv(variable)
 }

@@ -15,7 +15,7 @@ import (
 
 // Profiles returns the built-in agents, with the file's changes, and then the file's own by name.
 func (c *Config) Profiles() []agent.Profile {
-	profiles := []agent.Profile{agent.Build(), agent.Plan(), agent.Review(), agent.Resume()}
+	profiles := []agent.Profile{agent.Build(), agent.Plan(), agent.Review(), agent.Explain()}
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
 		i := slices.IndexFunc(profiles, func(p agent.Profile) bool { return p.Name == name })
 		if i < 0 {

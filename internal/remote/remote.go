@@ -66,7 +66,7 @@ func Explain(err error) *Failure {
 
 // LimitRead gives the client this long to send its body. Call it first: even a refusal waits for an unread body.
 func LimitRead(w http.ResponseWriter, r *http.Request, patience time.Duration) {
-	if r.ContentLength != 0 {
+	if r.ContentLength != 0 && patience > 0 {
 		_ = http.NewResponseController(w).SetReadDeadline(time.Now().Add(patience)) // without support, the server's own timeout holds
 	}
 }

@@ -43,13 +43,13 @@ func WithCheckpoints(dir string) Option {
 	return func(w *Workspace) { w.checkpoints = dir }
 }
 
-// WithReadOnly names files or folders, absolute or relative to the workspace, that no tool may change.
-func WithReadOnly(paths ...string) Option {
+// WithReadOnlyPaths names files or folders, absolute or relative to the workspace, that no tool may change.
+func WithReadOnlyPaths(paths ...string) Option {
 	return func(w *Workspace) { w.readOnly = append(w.readOnly, w.within(paths...)...) }
 }
 
-// WithPrivate names files or folders, absolute or relative to the workspace, that no tool may read, search or change.
-func WithPrivate(paths ...string) Option {
+// WithPrivatePaths names files or folders, absolute or relative to the workspace, that no tool may read, search or change.
+func WithPrivatePaths(paths ...string) Option {
 	return func(w *Workspace) { w.private = append(w.private, w.within(paths...)...) }
 }
 
@@ -74,7 +74,7 @@ func Open(dir string, options ...Option) (*Workspace, error) {
 		option(w)
 	}
 	if w.checkpoints != "" {
-		WithPrivate(realPath(w.checkpoints))(w)
+		WithPrivatePaths(realPath(w.checkpoints))(w)
 		w.checkpoints = filepath.Join(realPath(w.checkpoints), w.id)
 	}
 	return w, nil
@@ -130,7 +130,7 @@ func (w *Workspace) Hidden(ctx context.Context, path string) bool {
 	return IsSecret(path) || covers(w.private, path) || ok && hidden(path)
 }
 
-// IsReadOnly reports whether a resolved path is one that [WithReadOnly] named, or lies below one.
+// IsReadOnly reports whether a resolved path is one that [WithReadOnlyPaths] named, or lies below one.
 func (w *Workspace) IsReadOnly(path string) bool { return covers(w.readOnly, path) }
 
 // lock excludes other writers of this folder, in this process and where possible in others.

@@ -64,8 +64,8 @@ func TestReadOnlyAndPrivatePaths(t *testing.T) {
 	p := filetest.New(t, tree{"real.yaml": "a", "home/keys": "k", "homework": "", "locked": ""})
 	p.Link("config.yaml", "real.yaml")
 	is.NoErr(os.Chmod(p.Path("locked"), 0o444))
-	p = filetest.Open(t, p.Dir(), workspace.WithDelete(), workspace.WithReadOnly(p.Path("config.yaml")),
-		workspace.WithPrivate(p.Path("home"), t.TempDir()), workspace.WithCheckpoints(p.Path("saved")))
+	p = filetest.Open(t, p.Dir(), workspace.WithDelete(), workspace.WithReadOnlyPaths(p.Path("config.yaml")),
+		workspace.WithPrivatePaths(p.Path("home"), t.TempDir()), workspace.WithCheckpoints(p.Path("saved")))
 	for _, name := range []string{"config.yaml", "REAL.yaml", "home/keys", "Home/new", "saved/x", "locked"} {
 		_, err := p.Prepare(p.Ctx, name)
 		is.True(errors.Is(err, fs.ErrPermission))

@@ -44,7 +44,7 @@ func Conform(t *testing.T, open func(t *testing.T) (store.Store, store.Store)) {
 func play(ctx context.Context, to store.Store, s *agent.Session, replies ...providertest.Reply) error {
 	act := tool.Func("act", "Acts.", func(context.Context, struct{}) (string, error) { return "acted \x00 ñ", nil })
 	a := agent.Chain(agent.Step(providertest.New(replies...), agent.WithTools(act)), agent.Loop(10))
-	return a.Run(agent.WithStore(ctx, to), s)
+	return a.Run(agent.ContextWithStore(ctx, to), s)
 }
 
 func begin(ctx context.Context, is *is.I, to store.Store, request string) *agent.Session {
