@@ -85,7 +85,9 @@ func TestValidateRefusesWhatProvidersWould(t *testing.T) {
 		{tool.Func("scalar", "", func(context.Context, string) (string, error) { return "", nil })},
 		{tool.Func("typo", "", func(context.Context, struct {
 			N int `validate:"mni=1"`
-		}) (string, error) { return "", nil })},
+		}) (string, error) {
+			return "", nil
+		})},
 		{tool.Func("other", "", func(context.Context, order) (string, error) { return "", nil },
 			tool.WithPreview(func(context.Context, struct{}) (tool.Effect, error) { return tool.Effect{}, nil }))},
 		{nil},
