@@ -22,9 +22,9 @@ import (
 	"github.com/architect-sdk/architect/provider/registry"
 )
 
-func saying(text string) *agent.Session {
+func asked() *agent.Session {
 	s := agent.NewSession()
-	s.Say(text)
+	s.Say("go")
 	return s
 }
 
@@ -55,7 +55,7 @@ func TestRepliesCostWhatTheProvidersRulesGive(t *testing.T) {
 			defer server.Close()
 			p, err := registry.New(c.model, provider.WithBaseURL(server.URL), provider.WithAPIKey("k"), provider.WithStreaming(false))
 			is.NoErr(err)
-			s := saying("go")
+			s := asked()
 			is.NoErr(agent.Step(p).Run(t.Context(), s))
 			is.Equal(cost.Prices{}.Total(s.Spend()).Bill, cost.Bill{Cost: provider.USD(c.want)})
 		})
@@ -118,7 +118,7 @@ func TestABudgetCapsOutputAndSurvivesAResume(t *testing.T) {
 	warnings := 0
 	ctx := hook.With(t.Context(), hook.On(hook.BudgetWarning, func(context.Context, *hook.Event) error { warnings++; return nil }))
 	a := agent.Chain(agent.Step(p), cost.Budget(1, aCentAToken, cost.WithWarning(0.5)), agent.Loop(5))
-	s := saying("go")
+	s := asked()
 	is.True(errors.Is(a.Run(ctx, s), agent.ErrBudget))
 	is.Equal(p.Requests()[0].MaxTokens, 92) // a dollar, less eight tokens of input
 	s.Say("more")
@@ -130,7 +130,7 @@ func TestABudgetCapsOutputAndSurvivesAResume(t *testing.T) {
 func TestABudgetNeedsAPrice(t *testing.T) {
 	is := is.New(t)
 	p := pt.New(pt.Say("never"))
-	is.True(errors.Is(agent.Chain(agent.Step(p), cost.Budget(1)).Run(t.Context(), saying("go")), cost.ErrNoPrice))
+	is.True(errors.Is(agent.Chain(agent.Step(p), cost.Budget(1)).Run(t.Context(), asked()), cost.ErrNoPrice))
 	is.Equal(len(p.Requests()), 0)
 }
 
@@ -141,7 +141,7 @@ func TestSessionsAtOnceCannotPassAPoolTogether(t *testing.T) {
 	var group sync.WaitGroup
 	errs := make([]error, 50)
 	for i := range errs {
-		group.Go(func() { errs[i] = a.Run(hook.With(t.Context(), pool), saying("go")) })
+		group.Go(func() { errs[i] = a.Run(hook.With(t.Context(), pool), asked()) })
 	}
 	group.Wait()
 	is.Equal(pool.Spent(), provider.USD(10))
@@ -153,8 +153,8 @@ func TestAVetoedCallGivesBackWhatItSetAside(t *testing.T) {
 	ctx := hook.With(t.Context(), cost.NewPool(1, aCentAToken))
 	a := agent.Step(pt.New(pt.Say("done")))
 	veto := hook.On(hook.PreLLMCall, func(context.Context, *hook.Event) error { return errors.New("no") })
-	is.True(errors.Is(a.Run(hook.With(ctx, veto), saying("go")), agent.ErrBlocked))
-	is.NoErr(a.Run(ctx, saying("go")))
+	is.True(errors.Is(a.Run(hook.With(ctx, veto), asked()), agent.ErrBlocked))
+	is.NoErr(a.Run(ctx, asked()))
 }
 
 func ExamplePrices_Total() {
@@ -184,18 +184,18 @@ func TestRetriesAndFailoversStayWithinTheBudget(t *testing.T) {
 		return nil, &provider.Error{Fault: provider.ErrUnavailable, Usage: provider.Usage{Input: r.EstimateTokens(), Output: r.MaxTokens}}
 	}, "dear"}
 	for _, p := range []provider.Provider{provider.Failover(down, priced{greedy, "dear"}), provider.Retry(cut, 5, provider.WithBackoff(1, 1))} {
-		is, s := is.New(t), saying("go")
+		is, s := is.New(t), asked()
 		is.True(errors.Is(agent.Chain(agent.Step(p), cost.Budget(1, cost.WithPrices(prices))).Run(t.Context(), s), agent.ErrBudget))
 		is.Equal(prices.Total(s.Spend()).Cost, provider.USD(1))
 
 		pool := cost.NewPool(1, cost.WithPrices(prices))
-		is.True(agent.Step(p).Run(hook.With(t.Context(), pool), saying("go")) != nil)
+		is.True(agent.Step(p).Run(hook.With(t.Context(), pool), asked()) != nil)
 		is.Equal(pool.Spent(), provider.USD(1))
 	}
 }
 
 func TestAnAmpleBudgetCapsNothing(t *testing.T) {
 	is, p := is.New(t), pt.New(pt.Say("done"))
-	is.NoErr(agent.Chain(agent.Step(p), cost.Budget(10_000, aCentAToken)).Run(t.Context(), saying("go")))
+	is.NoErr(agent.Chain(agent.Step(p), cost.Budget(10_000, aCentAToken)).Run(t.Context(), asked()))
 	is.Equal(p.Requests()[0].MaxTokens, 0)
 }

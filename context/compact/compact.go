@@ -54,7 +54,7 @@ func newCompactor(p provider.Provider, options []Option) *compactor {
 	return c
 }
 
-// Summarize, inside the loop, keeps requests to p within a limit. At three quarters of it, older steps are replaced
+// Summarize goes inside the loop, and keeps requests to p within a limit. At three quarters of it, older steps are replaced
 // by a summary, or dropped if no useful summary comes. The user's current request always stays word for word,
 // and between compactions each request extends the last, so that the provider's cache hits.
 //

@@ -30,7 +30,7 @@ type seenCall struct {
 
 var recentKey = tool.Key[recentCalls]{Name: "compact.recent", Scope: tool.PerRequest}
 
-// DetectLoops, inside the loop, warns a model that has made the same call with the same result three times in its
+// DetectLoops goes inside the loop. It warns a model that has made the same call with the same result three times in its
 // last twenty calls, and at five stops the run with [agent.ErrLoop].
 //
 // A new edit starts the count afresh for the calls around it, so running the same build after each edit is no loop.

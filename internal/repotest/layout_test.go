@@ -131,7 +131,7 @@ func TestEveryPublicPackageHasARunnableExample(t *testing.T) {
 			is.New(t).NoErr(err)
 			tests = append(tests, source...)
 		}
-		if p.public() && !(bytes.Contains(tests, []byte("\nfunc Example")) && bytes.Contains(tests, []byte("// Output:"))) {
+		if p.public() && (!bytes.Contains(tests, []byte("\nfunc Example")) || !bytes.Contains(tests, []byte("// Output:"))) {
 			t.Errorf("%s has no Example with an Output", p.path())
 		}
 	}

@@ -45,7 +45,7 @@ func CallFrom[E any](ctx context.Context) *Call[E] {
 	return call
 }
 
-// GuardrailsKey and ApproverKey are the context keys of package guard's []Guardrail and Approver,
+// These are the context keys of package guard's []Guardrail and Approver,
 // for the few other packages that read them.
 type (
 	GuardrailsKey struct{}
