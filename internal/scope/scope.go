@@ -45,9 +45,8 @@ func CallFrom[E any](ctx context.Context) *Call[E] {
 	return call
 }
 
-// These are the context keys of package guard's []Guardrail and Approver,
-// for the few other packages that read them.
-type (
-	GuardrailsKey struct{}
-	ApproverKey   struct{}
-)
+// GuardrailsKey is the context key of package guard's []Guardrail, for the few other packages that read it.
+type GuardrailsKey struct{}
+
+// ApproverKey is the context key of the guard.Approver.
+type ApproverKey struct{}
