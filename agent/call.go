@@ -217,10 +217,11 @@ func (a *attempt) execute(ctx context.Context) error {
 
 // markStarted stores that the call began, so that after a crash it is reported and not run a second time.
 func (a *attempt) markStarted(ctx context.Context) error {
-	undo := a.session().start(a.call.ID)
+	before, held := a.session().hold(flight{CallID: a.call.ID, Started: true})
 	err := a.run.save(ctx)
-	if err != nil {
-		undo()
+	if err != nil && held {
+		before.CallID = a.call.ID
+		a.session().hold(before)
 	}
 	return err
 }

@@ -123,16 +123,6 @@ func (s *Session) hold(f flight) (before flight, ok bool) {
 	return before, true
 }
 
-func (s *Session) start(callID string) (undo func()) {
-	before, ok := s.hold(flight{CallID: callID, Started: true})
-	return func() {
-		if ok {
-			before.CallID = callID
-			s.hold(before)
-		}
-	}
-}
-
 // seekApproval returns nil when the call is approved or refused, and a pause when nobody is there to say.
 func (a *attempt) seekApproval(ctx context.Context, why guard.Verdict, held held) error {
 	if held.delegated {

@@ -59,7 +59,7 @@ type flight struct {
 
 // NewSession returns an empty session with a random id.
 func NewSession() *Session {
-	return &Session{head: header{ID: newID()}}
+	return &Session{head: header{ID: newID()}, messages: make([]provider.Message, 0, 16)}
 }
 
 func newID() string {

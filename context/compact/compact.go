@@ -157,6 +157,7 @@ func (c *compactor) fit(ctx context.Context, s *agent.Session) error {
 
 // limits is what a run knows of its model's window.
 type limits struct {
+	probe                   provider.Request // to ask which model the next request goes to
 	model                   provider.Model
 	usual, learned, current int
 	watched                 bool
@@ -165,9 +166,10 @@ type limits struct {
 var limitKey = tool.Key[limits]{Name: "compact.limit", Scope: tool.PerRun}
 
 func (c *compactor) limitFor(ctx context.Context, s *agent.Session) (limit int, err error) {
-	model := provider.Describe(ctx, c.model, &provider.Request{Messages: s.View()})
 	changed := false
 	err = tool.Update(ctx, limitKey, func(l *limits) {
+		l.probe.Messages = s.View()
+		model := provider.Describe(ctx, c.model, &l.probe)
 		if l.usual == 0 || l.model != model {
 			*l = limits{model: model, usual: usualLimit(model)}
 		}

@@ -44,8 +44,8 @@ func ask(b *testing.B, model provider.Provider, options ...architect.Option) *ar
 	return session
 }
 
-// BenchmarkSteps writes a new 2 kB file at each step, with checkpoints, the file store and compaction on.
-func BenchmarkSteps(b *testing.B) {
+// BenchmarkWrites writes a new 2 kB file at each step, with checkpoints, the file store and compaction on.
+func BenchmarkWrites(b *testing.B) {
 	for _, steps := range []int{500, 5000} {
 		b.Run(fmt.Sprint(steps), func(b *testing.B) {
 			b.ReportAllocs()

@@ -107,8 +107,11 @@ func (a *app) printDiff(diff string) {
 	case a.stderr.quiet:
 	case diff == "":
 		a.stderr.line(dim, "dry run: no file would change")
-	default:
+	case a.stderr.terminal:
 		a.stderr.diff(diff)
+	default:
+		a.stderr.endLine()
+		a.stderr.print(plain, diff)
 	}
 }
 
