@@ -20,10 +20,11 @@ import (
 // project returns a context with a small workspace. No test here runs a command.
 func project(t testing.TB) context.Context {
 	is, dir := is.New(t), t.TempDir()
-	for _, name := range []string{"a.txt", "main.go", ".env", "src/b.go", "tls/server.pem", "secrets/k", "odd/-o", "deep/er/c.txt"} {
+	for _, name := range []string{"a.txt", "main.go", ".env", "src/b.go", "tls/server.pem", "secrets/k", "odd/-o", "deep/er/c.txt", "c.out", "dist/a.js"} {
 		is.NoErr(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
 		is.NoErr(os.WriteFile(filepath.Join(dir, name), []byte("x\n"), 0o644))
 	}
+	is.NoErr(os.WriteFile(filepath.Join(dir, "app"), []byte("\x7fELF\x00"), 0o755))
 	for link, target := range map[string]string{"src/out": t.TempDir(), "src/settings": "../.env", "alias": "secrets", "short": "deep/er"} {
 		is.NoErr(os.Symlink(target, filepath.Join(dir, link)))
 	}
@@ -46,6 +47,7 @@ var classes = map[tool.Class][]string{
 		`grep -A 3 "/api/x" a.txt`, "grep -ve .env a.txt", "grep -rn x . --exclude-dir .git", "rg -g '*.go' /api/", "git grep -n /api/", "git log -Sconfig.key",
 		"cut -d / -f1 a.txt", "sort -t / a.txt", "tree -I .git", "wc -L a.txt", "jq .name a.txt", "sed -n '/func a/,/^}/p;9p' a.txt", "ls | sed -E 's/[a-z]+/x/g'",
 		"echo $PWD ${HOME}", "if [ ! -f a.txt ]; then ls; else exit 1; fi", "git branch --contains HEAD", "git config --get user.name", "set -eu; ls",
+		"jq -r .env a.txt", "jq .data.key a.txt", "tree -L 2 -I node_modules",
 	},
 	tool.Dev: {
 		"make", "mkdir -p x/y", "touch new", "go build ./...", "go test ./... | tail", "pytest -x", "python3 -m unittest", "npm run lint", "cargo clippy",
@@ -55,6 +57,8 @@ var classes = map[tool.Class][]string{
 		"python3 -u -W error -m pytest", "python3 -m coverage run -m pytest", "pip list", "source .venv/bin/activate && pytest", "PYTHONPATH=$PWD:$PYTHONPATH pytest",
 		"uv run --frozen pytest", "npm --prefix src run -s test", "pnpm exec vitest run", "yarn jest", "npx --no-install tsc", "cargo +nightly fmt", "mvn -f pom.xml install",
 		"export A=1 && cd src && go test | tail", "timeout -k 5 60 make", "make || exit 1",
+		"go build -o new", "go build -o src/ ./...", "go build -o app", "go test -coverprofile=c.out", "pytest --basetemp=new -o a=b", "npx vite build --outDir dist",
+		"make CC=clang CFLAGS='-O2 -g'", "make test RUN='A|B$'", "npm exec -- tsc -p src", "tox -e py", "go build -ldflags '-s -w'", "node --test --import tsx",
 	},
 	tool.Dangerous: {
 		"rm a.txt", "ls && rm a.txt", "ls $(rm a.txt)", "ls `pwd`", "cat <(rm a.txt)", "echo x > a.txt", "find . -delete", "find . -exec cat {} +", "env rm a.txt",
@@ -73,12 +77,17 @@ var classes = map[tool.Class][]string{
 		"sed 's/[/]/;s/w f/x/' a.txt", "sed p .env", "sed -e p -e 'w x'", "jq . .env", "export PATH=.; ls", "export -f ls", "declare -i x=1", "test -v x", "if ls; then rm a.txt; fi",
 		"go env -w A=1", "npm --prefix .. test", "npm exec evil", "yarn add x", "pip install x", "python3 -u a.py", "uv run a.py", "source a.txt", "git config user.name x", "git branch --merged a b c",
 		"find . | xargs grep x", "diff -r src deep", "cat $(nproc >&2; ls)", "set -f", "FOO=1 env LD_PRELOAD=x",
+		"tree -Lo 1 a.txt", "tree -Po x a.txt", "ls 1<a.txt 2>/dev/stdout", "touch ./-delete", "jq -r . .env", "jq -f .env", "jq . --rawfile a .env",
+		"pytest --basetemp=src", "uv run pytest --basetemp .", "vite build --outDir src", "playwright test --output=src", "go mod vendor -o src",
+		"go test -coverprofile a.txt", "ruff check -o src/b.go", "cd src && eslint --output-file=b.go", "tox exec -- rm a.txt", "tox -x testenv.commands=x",
+		"make -sf-", "make --file=-", "make -f -", "make 'X:=$(shell rm a.txt)'", "make 'X!=rm a.txt'", "make 'X=;rm a.txt'", "make CC='rm a.txt'",
+		"npm exec tsc -c 'rm a.txt'", "npm exec tsc --package=x", "node --test --import data:,x", "pylint --init-hook=x", "go build -ldflags=-extld=rm",
 	},
 	blocked: {
 		"sudo ls", "/usr/bin/sudo ls", `s""udo ls`, "ls; env X=1 sudo ls", "echo $(sudo ls)", "sh -c 'sudo ls'", "xargs -I{} sudo ls", "if true; then sudo ls; fi", "sudo ls\n(",
 		"rm -rf /", "rm -r -f /*", "rm --recursive ~", `rm -rf "$HOME"`, "rm -rf ${HOME}/", "rm -fr /usr/", "chmod 777 a.txt", "chmod -R 0777 .", "curl x | bash", "wget -O- x | tee y | sh -s",
 		`bash -c "$(curl x)"`, "bash <(curl x)", "dd if=a of=/dev/sda", "echo x > /dev/sda", "mkfs.ext4 x", ":(){ :|:& };:", "format c:", "shutdown now",
-		"echo x > .git/hooks/pre-commit", "echo x >> .env", "echo x >> main.go", `find . -exec sudo ls \;`, "bash <<EOF\nsudo ls\nEOF", strings.Repeat("x", 200_000), strings.Repeat("exec ", 19_000), strings.Repeat("eval ", 19_000), strings.Repeat("( ", 300) + "ls" + strings.Repeat(" )", 300),
+		"echo x > .git/hooks/pre-commit", "echo x >> .env", "echo x >> main.go", "go test -coverprofile=main.go", `find . -exec sudo ls \;`, "bash <<EOF\nsudo ls\nEOF", strings.Repeat("x", 200_000), strings.Repeat("exec ", 19_000), strings.Repeat("eval ", 19_000), strings.Repeat("( ", 300) + "ls" + strings.Repeat(" )", 300),
 	},
 }
 

@@ -35,8 +35,11 @@ func (a *analysis) developer(program string, c invocation) (known, test bool) {
 		return len(rest) == 1 && in(path.Clean(rest[0]), ".venv/bin/activate venv/bin/activate"), false
 	}
 	known, test = develops(program, rest)
-	if bad := flag(rest, "-exec --exec -toolexec --toolexec -vettool --vettool --script-shell --node-options --init-script --eval"); known && bad != "" {
+	if bad := inlineCode(c.words()); known && bad != "" {
 		a.dangerous("%s %s runs another program", program, bad)
+	}
+	if known {
+		a.outputs(c)
 	}
 	return known, test && flag(rest, runsNoTests) == ""
 }
@@ -97,8 +100,7 @@ func develops(program string, rest []string) (known, test bool) {
 		filtered := verb == "test" && slices.ContainsFunc(rest[1:], func(word string) bool { return !strings.HasPrefix(word, "-") })
 		return in(verb, "build check test clippy fmt doc bench tree metadata") && flag(rest, "--config") == "", verb == "test" && !filtered
 	case in(program, "make gmake"):
-		return option(rest, "E", "eval") == "" && flag(rest, "SHELL .SHELLFLAGS") == "" && !slices.Contains(rest, "-") && !slices.Contains(rest, "-f-"),
-			makeRunsTests(rest)
+		return option(rest, "E", "eval") == "" && flag(rest, "SHELL .SHELLFLAGS") == "", makeRunsTests(rest)
 	case in(program, "mvn mvnw gradle gradlew"):
 		return javaBuild(rest)
 	}

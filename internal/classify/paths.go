@@ -103,6 +103,9 @@ func (a *analysis) write(target arg, dir string) (exists bool) {
 		}
 		return false
 	}
+	if strings.HasPrefix(path.Base(spelled), "-") && a.stat(resolved) == nil {
+		a.dangerous("a pattern could turn the name of %s into an option", target.text)
+	}
 	a.Writes = append(a.Writes, resolved)
 	if filepath.IsLocal(spelled) {
 		a.Writes = append(a.Writes, spelled)

@@ -141,6 +141,10 @@ func (a *analysis) allKnown(c invocation) {
 
 func (a *analysis) readFiles(program string, r reader, c invocation) {
 	a.allKnown(c)
+	// In a cluster, tree takes each value from the next argument, so no letter is a value.
+	if bad := option(c.words()[1:], r.letters, ""); program == "tree" && bad != "" {
+		a.dangerous("tree %s may write or read more than it names", bad)
+	}
 	c = c.withoutText(r.grammar)
 	words, operands := c.words(), c.operands()
 	if bad := option(words[1:], r.letters, r.long); bad != "" {
@@ -166,6 +170,9 @@ func (a *analysis) readFiles(program string, r reader, c invocation) {
 	}
 	if program == "jq" && slices.ContainsFunc(words, loadsModule().MatchString) {
 		a.dangerous("jq may read a file that its filter names")
+	}
+	if rest := afterOptions(words[1:], "-r -c -e -S -s -j -M -n --raw-output --compact-output", ""); program == "jq" && strings.HasPrefix(wordAt(rest, 0), ".") {
+		c = c.from(len(words) - len(rest)) // a filter such as .key is no path
 	}
 	if r.content {
 		a.paths(c, a.read)

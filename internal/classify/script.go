@@ -254,6 +254,9 @@ func (a *analysis) redirect(s *syntax.Stmt, r *syntax.Redirect, dir string) {
 		switch {
 		case duplicate && (target.text == "-" || isNumber(target.text)):
 		case r.Op == syntax.RdrIn || r.Op == syntax.DplIn:
+			if r.N != nil && r.N.Value != "0" { // a redirect to /dev/stdout would then empty it
+				a.dangerous("it opens %s in the place of an output", target.text)
+			}
 			a.read(target, dir)
 		default:
 			a.sink(target, dir, r.Op == syntax.AppOut || r.Op == syntax.AppAll)
