@@ -8,10 +8,13 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff/lcs"
+
+	"github.com/architect-sdk/architect/internal/sniff"
 )
 
 // Lines returns the lines, without their ends, that turning before into after adds and removes.
 func Lines(before, after []byte) (added, removed []string) {
+	before, after = sniff.Text(before), sniff.Text(after)
 	// Most changes are small, so only the lines between the first and the last difference are split.
 	head, tail := 0, 0
 	for head < min(len(before), len(after)) && before[head] == after[head] {

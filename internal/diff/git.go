@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
+
+	"github.com/architect-sdk/architect/internal/sniff"
 )
 
 const contextLines = 3
@@ -39,9 +41,9 @@ func Git(name string, before, after *Side) string {
 	return file.String()
 }
 
-// Readable is like Git, but only names a binary file.
+// Readable is like Git, but shows UTF-16 as text and only names a binary file.
 func Readable(name string, before, after *Side) string {
-	file := describe(name, before, after)
+	file := describe(name, before.text(), after.text())
 	if file == nil {
 		return ""
 	}
@@ -123,6 +125,13 @@ func Append(f *gitdiff.TextFragment, op gitdiff.LineOp, lines ...string) {
 			}
 		}
 	}
+}
+
+func (s *Side) text() *Side {
+	if s == nil {
+		return nil
+	}
+	return &Side{s.Mode, sniff.Text(s.Data)}
 }
 
 func (s *Side) data() []byte {

@@ -63,10 +63,7 @@ func inferIndent(old, found, added, file []string) (reindent, bool) {
 	if (theirs == "\t") == (ours == "\t") {
 		usual = reindent{}
 	}
-	rules := []reindent{usual, {}}
-	for _, spaces := range []string{"    ", "  ", "        "} {
-		rules = append(rules, reindent{from: spaces, to: "\t"}, reindent{from: "\t", to: spaces})
-	}
+	rules := []reindent{usual, {}, {from: "    ", to: "\t"}, {from: "        ", to: "\t"}}
 	if first := slices.IndexFunc(old, func(line string) bool { return squeeze(line) != "" }); first >= 0 {
 		have, _ := usual.indent(indentOf(old[first]))
 		if want := indentOf(found[first]); len(want) > len(have) {
@@ -75,7 +72,12 @@ func inferIndent(old, found, added, file []string) (reindent, bool) {
 			usual.remove = have[:len(have)-len(want)]
 		}
 	}
-	for _, rule := range append(rules, usual, reindent{from: theirs, to: ours}) {
+	// A moved block comes before a width that neither text shows: both may fit, and the second nests new lines too deep.
+	rules = append(rules, usual, reindent{from: "  ", to: "\t"})
+	for _, spaces := range []string{"    ", "  ", "        "} {
+		rules = append(rules, reindent{from: "\t", to: spaces})
+	}
+	for _, rule := range append(rules, reindent{from: theirs, to: ours}) {
 		if rule.fits(old, found, added) {
 			return rule, true
 		}

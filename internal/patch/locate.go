@@ -96,6 +96,8 @@ func (t *target) locateInsertion(h *Hunk, after int) (int, error) {
 	switch {
 	case len(t.lines) == 0 || h.atEnd:
 		return len(t.lines), nil
+	case h.start == 0 && t.repeatedBy(h.side('-')):
+		return 0, errors.New("it is written for an empty file, and would repeat what this one holds: patch the present content, or use write_file")
 	case h.oldCount == 0 && h.start <= len(t.lines):
 		return h.start, nil
 	case anchored:
@@ -104,4 +106,22 @@ func (t *target) locateInsertion(h *Hunk, after int) (int, error) {
 		return len(t.lines), nil // what the *** Begin Patch form means by it
 	}
 	return 0, errors.New("nothing says where its lines go: add context lines")
+}
+
+// repeatedBy reports whether added holds at least half of the file's lines, as a new version of it would.
+func (t *target) repeatedBy(added []string) bool {
+	adds := map[string]bool{}
+	for _, line := range added {
+		adds[line] = true
+	}
+	repeated, all := 0, 0
+	for _, line := range t.shown {
+		if squeeze(line) == "" {
+			continue
+		}
+		if all++; adds[line] {
+			repeated++
+		}
+	}
+	return repeated > 0 && 2*repeated >= all
 }

@@ -68,10 +68,11 @@ type parser struct {
 	files    []*File
 	file     *File
 	hunk     *Hunk
-	envelope bool // inside *** Begin Patch
-	gitHead  bool // between "diff --git" and the file's first hunk
-	// A code fence is open; one has ended the last hunk; and words have followed that.
-	fenced, closed, prose bool
+	envelope bool   // inside *** Begin Patch
+	gitHead  bool   // between "diff --git" and the file's first hunk
+	fence    string // the backticks of a code fence that is open
+	// A fence has ended the last hunk; words have followed that; and only blank lines are left.
+	closed, prose, last bool
 }
 
 // Parse reads a unified diff or the "*** Begin Patch" form. It trusts no line count, and fails rather than skip a
@@ -85,7 +86,12 @@ func Parse(patch string) ([]*File, error) {
 	lines := strings.Split(strings.TrimSuffix(patch, "\n"), "\n")
 	lines = unwrap(lines)
 	var p parser
+	last := len(lines) - 1
+	for last > 0 && strings.TrimSpace(lines[last]) == "" {
+		last--
+	}
 	for i := 0; i < len(lines); i++ {
+		p.last = i == last
 		if p.startsFile(lines[i:]) {
 			p.fileHeader(lines[i][4:], lines[i+1][4:])
 			if i++; i+1 < len(lines) && lines[i+1] != "" && !strings.HasPrefix(lines[i+1], "@@") && strings.Contains(" +-", lines[i+1][:1]) && !p.startsFile(lines[i+1:]) {
@@ -140,16 +146,17 @@ func (p *parser) line(line string) error {
 	case strings.HasPrefix(line, "diff --git "):
 		p.begin(&File{Path: gitName(bare[min(len("diff --git "), len(bare)):])})
 		p.gitHead = true
-	case strings.HasPrefix(line, "```"):
-		p.closed = p.hunk != nil && p.fenced
-		p.fenced = !p.closed && p.hunk == nil
+	case strings.HasPrefix(line, "```") && p.hunk == nil:
+		p.closed, p.fence = false, bare[:len(bare)-len(strings.TrimLeft(bare, "`"))]
+	case p.closesFence(bare):
+		p.closed, p.fence = true, ""
 		p.endHunk()
 	case p.closed && strings.HasPrefix(line, "- ") && p.prose: // a list in the words after the patch
 	case strings.HasPrefix(line, "diff -"), strings.HasPrefix(line, "Index: "):
 		p.endHunk()
 	case p.hunk != nil:
 		p.hunk.add(line)
-	case strings.HasPrefix(line, "+"), strings.HasPrefix(line, "-") && len(p.files) > 0:
+	case strings.HasPrefix(line, "+"), strings.HasPrefix(line, "-") && (len(p.files) > 0 || !dashedProse().MatchString(bare)):
 		return errors.New("a change outside any hunk: start each hunk with a line @@")
 	case strings.HasPrefix(line, "GIT binary patch"), strings.HasPrefix(line, "Binary files "):
 		return errors.New("binary files cannot be patched")
@@ -159,6 +166,17 @@ func (p *parser) line(line string) error {
 		p.prose = p.prose || p.closed && bare != "" && line[0] != ' '
 	}
 	return nil
+}
+
+// dashedProse matches a list item, a rule or a mail's header: words before a patch, and not a removed line.
+var dashedProse = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(- \S|--)`) })
+
+// closesFence tells the fence around a patch from one in a Markdown file that has lost its mark.
+func (p *parser) closesFence(line string) bool {
+	if !strings.HasPrefix(line, "```") || strings.Trim(line, "`") != "" {
+		return false
+	}
+	return p.last || !p.envelope && p.fence != "" && len(line) >= len(p.fence)
 }
 
 func (h *Hunk) add(line string) {

@@ -1,7 +1,7 @@
 // Package files has the tools that read and change files: read_file, write_file, edit_file, apply_patch and
 // delete_file. They work in the workspace that [workspace.From] finds in the context.
 //
-// A change touches only the bytes asked for: line ends, a BOM, bytes of other encodings, modes and links stay.
+// A change touches only the bytes asked for: line ends, a BOM, UTF-16, bytes of other encodings, modes and links stay.
 package files
 
 import (
@@ -80,22 +80,24 @@ func (m *miss) Error() string { return m.path + ": " + m.err.Error() }
 
 // rewrite sets a change's After to what edit makes of the text in it so far. Added is the model's part in that.
 func rewrite(change *tool.Change, content []byte, added string, edit func(string) (string, error)) error {
+	text := sniff.Text(content)
 	switch {
-	case sniff.UTF16(content):
-		return fmt.Errorf("%s is saved as UTF-16, which can be read and searched but not changed: it must be converted to UTF-8 first", change.Path)
-	case sniff.Binary(content):
+	case !bytes.Equal(sniff.Like(content, text), content):
+		return fmt.Errorf("%s starts as UTF-16 but is not valid UTF-16, so a change would damage it", change.Path)
+	case sniff.Binary(text):
 		return fmt.Errorf("%s is a binary file, and only text can be changed", change.Path)
-	case numbered(added) && !numbered(string(content)):
+	case numbered(added) && !numbered(string(text)):
 		return errors.New("the new text has read_file's line numbers in it: leave out the number and tab that start each line")
 	}
-	after, err := edit(string(content))
+	after, err := edit(string(text))
 	if err != nil {
 		return &miss{change.Path, err}
 	}
-	if len(after) > workspace.MaxFileSize {
+	saved := sniff.Like(content, []byte(after))
+	if len(saved) > workspace.MaxFileSize {
 		return fmt.Errorf("%s would be larger than %d MB, the limit for changing a file", change.Path, workspace.MaxFileSize>>20)
 	}
-	change.After = []byte(after)
+	change.After = saved
 	return nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/patch"
+	"github.com/architect-sdk/architect/internal/sniff"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -115,6 +116,8 @@ func (p *plan) remove(ctx context.Context, file *patch.File) error {
 		return err
 	case p.find(removal.Path) >= 0:
 		return fmt.Errorf("the patch changes %s and then deletes or renames it: do both in one section", file.Path)
+	case !file.Delete && strings.EqualFold(path.Clean(file.Path), path.Clean(file.MoveTo)):
+		return fmt.Errorf("%s and %s differ only in letter case: rename it to a third name first, in a call of its own", file.Path, file.MoveTo)
 	case !file.Delete && removal.Mode&fs.ModeType != 0:
 		return fmt.Errorf("%s is a link or a folder, and only files can be renamed", file.Path)
 	}
@@ -126,7 +129,7 @@ func (p *plan) remove(ctx context.Context, file *patch.File) error {
 		}
 	}
 	if file.Delete {
-		if len(file.Hunks) > 0 && strings.TrimPrefix(string(rest.After), "\uFEFF") != "" {
+		if len(file.Hunks) > 0 && strings.TrimPrefix(string(sniff.Text(rest.After)), "\uFEFF") != "" {
 			return fmt.Errorf("%s has lines that the patch does not remove: read it again before you delete it", file.Path)
 		}
 		return nil

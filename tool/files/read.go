@@ -101,7 +101,7 @@ func read(ctx context.Context, in readInput) (tool.Result, error) {
 		return tool.Result{}, fmt.Errorf("%s: %w", in.Path, err)
 	}
 	if whole {
-		if next > lineCount(start) && !sniff.UTF16(start) { // a last line that was cut
+		if next > lineCount(sniff.Text(start)) { // a last line that was cut
 			next = theEnd
 		}
 		markPage(ctx, ws, name, start, max(in.Offset, 1), next)

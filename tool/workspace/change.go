@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/architect-sdk/architect/internal/state"
@@ -72,11 +73,19 @@ func (w *Workspace) permit(ctx context.Context, change tool.Change, present node
 		return fmt.Errorf("%s is a folder, not a file", name)
 	case present.Exists && present.Mode&0o222 == 0:
 		return refusal(fmt.Sprintf("%s is read-only (mode %o): the user must make it writable first", name, present.Mode.Perm()))
+	case present.Exists && w.othersFile(ctx, name):
+		return refusal(name + " is read-only for this user: its owner must make it writable first")
 	case len(change.After) > MaxFileSize:
 		return fmt.Errorf("%s would be %w", name, errTooLarge)
 	}
 	_, err := w.missingFolders(ctx, name)
 	return err
+}
+
+// othersFile reports a file that this user may not write, which a rename would replace all the same.
+func (w *Workspace) othersFile(ctx context.Context, name string) bool {
+	n, _ := w.overlaid(ctx, name) // loading the file has reported any error
+	return n == nil && writeDenied(filepath.Join(w.dir, name))
 }
 
 // missingFolders lists the folders that must be made to hold name, outermost first.
@@ -112,7 +121,7 @@ func outcome(change tool.Change, from node) node {
 	case from.Exists:
 		return node{Exists: true, Mode: from.Mode, Data: change.After}
 	}
-	return node{Exists: true, Mode: change.Mode.Perm(), Data: change.After}
+	return node{Exists: true, Mode: change.Mode.Perm(), Data: change.After, usualMode: change.Mode == 0}
 }
 
 // Apply makes all of the changes or none. Each file is replaced atomically and keeps its mode, and must still hold

@@ -88,7 +88,7 @@ func (w *Workspace) create(temp, replaces string, n node) error {
 		return w.root.Chmod(temp, n.Mode)
 	}
 	perm := n.Mode.Perm()
-	if n.Mode == 0 {
+	if n.usualMode {
 		perm = 0o666
 	}
 	file, err := w.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
@@ -100,7 +100,7 @@ func (w *Workspace) create(temp, replaces string, n node) error {
 		copyOwner(file, old)
 	}
 	// The umask, a write and a change of owner can each take bits away.
-	if info, statErr := file.Stat(); err == nil && n.Mode != 0 && (statErr != nil || info.Mode() != n.Mode) {
+	if info, statErr := file.Stat(); err == nil && !n.usualMode && (statErr != nil || info.Mode() != n.Mode) {
 		err = file.Chmod(n.Mode)
 	}
 	if err == nil {

@@ -24,6 +24,8 @@ type node struct {
 	Exists bool        `json:"exists"`
 	Mode   fs.FileMode `json:"mode,omitempty"`
 	Data   []byte      `json:"data,omitempty"`
+
+	usualMode bool // a new file, whose mode the umask decides
 }
 
 // same compares kind and content, not permissions.

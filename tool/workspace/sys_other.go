@@ -11,4 +11,6 @@ const nonBlocking = 0
 
 func copyOwner(*os.File, fs.FileInfo) {}
 
+func writeDenied(string) bool { return false }
+
 func lockFolder(*os.Root) (release func()) { return func() {} }

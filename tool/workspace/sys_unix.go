@@ -20,6 +20,11 @@ func copyOwner(file *os.File, from fs.FileInfo) {
 	}
 }
 
+func writeDenied(name string) bool {
+	const write = 2
+	return errors.Is(syscall.Access(name, write), syscall.EACCES)
+}
+
 // lockFolder takes an advisory lock on the folder itself, which leaves no file behind. It goes on without one where
 // the file system has none, or where another program holds it for longer than any change takes.
 func lockFolder(root *os.Root) (release func()) {
