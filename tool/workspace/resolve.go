@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -81,7 +82,7 @@ func (w *Workspace) admit(name, rel string) error {
 	case IsSecret(rel):
 		return refusal(name + " is off limits: no tool reads or changes .git, .env files, keys or credentials")
 	case covers(w.private, rel):
-		return refusal(name + " is off limits: it is private to the program that runs this agent")
+		return refusal(name + " is off limits: it holds secrets, or is private to the program that runs this agent")
 	}
 	return nil
 }
@@ -120,6 +121,18 @@ func (w *Workspace) within(paths ...string) []string {
 		}
 	}
 	return inside
+}
+
+// linkedEnvFiles returns the files that the project's own .env links lead to, as those hold its secrets.
+func (w *Workspace) linkedEnvFiles() []string {
+	names, _ := fs.Glob(w.root.FS(), ".env*") // it fails only for a bad pattern
+	names = slices.DeleteFunc(names, func(name string) bool {
+		info, err := os.Stat(filepath.Join(w.dir, name))
+		return !IsSecret(name) || err != nil || !info.Mode().IsRegular()
+	})
+	return slices.DeleteFunc(w.within(names...), func(target string) bool {
+		return strings.HasPrefix(strings.ToLower(path.Base(target)), ".env.") || IsSecret(target) // a template, or secret by its own name
+	})
 }
 
 // realPath makes name absolute and resolves the links in as much of it as exists.

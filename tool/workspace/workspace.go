@@ -70,6 +70,7 @@ func Open(dir string, options ...Option) (*Workspace, error) {
 		return nil, fmt.Errorf("workspace: %w", err)
 	}
 	w.id = digest([]byte(w.dir))[:16]
+	w.private = w.linkedEnvFiles()
 	for _, option := range options {
 		option(w)
 	}

@@ -46,6 +46,19 @@ func TestResolve(t *testing.T) {
 	}
 }
 
+func TestTheFileBehindAnEnvLinkIsSecret(t *testing.T) {
+	p := filetest.New(t, tree{"config/dev": "", "config/other": "", ".env.example": "", "venv/f": ""})
+	for name, target := range (tree{".env": "config/dev", ".env.test": ".env.example", ".env.py": "venv", ".envrc": "config/other"}) {
+		p.Link(name, target)
+	}
+	p = filetest.Open(t, p.Dir())
+	for name, secret := range map[string]bool{"config/dev": true, "config/other": false, ".env.example": false, "venv/f": false} {
+		if _, err := p.Resolve(p.Ctx, name); errors.Is(err, fs.ErrPermission) != secret || p.Hidden(p.Ctx, name) != secret {
+			t.Errorf("%s: want secret %v, got %v", name, secret, err)
+		}
+	}
+}
+
 func TestIsSecret(t *testing.T) {
 	for want, names := range map[bool]string{
 		true:  ".git .GIT/config a/.git/x .env .Env.local a/.env.production .env. .env:x a.PEM a.key a.p12 id_rsa .ssh/id_ed25519_sk id_rsa.bak .netrc .npmrc",
