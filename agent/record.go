@@ -134,9 +134,18 @@ func checkVersion(version int) error {
 	return nil
 }
 
+// htmlEscapes undoes what encoding/json does to a call's arguments. Some APIs take those as text, so after a resume
+// the model would read escapes in the code that it wrote, and the provider's cache would miss.
+var htmlEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
+
 func (s *Session) apply(c *changes, stored bool) {
 	s.head = c.Header
 	for _, message := range c.Messages {
+		for _, part := range message.Parts {
+			if part.Call != nil {
+				part.Call.Args = json.RawMessage(htmlEscapes.Replace(string(part.Call.Args)))
+			}
+		}
 		s.index(message)
 	}
 	s.state.Apply(c.State, stored)

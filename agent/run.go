@@ -123,7 +123,7 @@ func claim(ctx context.Context, s *Session) (context.Context, *run, error) {
 	s.state.Forget(state.Run)
 
 	r := &run{session: s}
-	r.root, r.Session, r.ID = r, s.head.ID, newID()
+	r.root, r.Session, r.ID, r.Bytes = r, s.head.ID, newID(), s.bytes
 	r.Step.Store(int64(s.head.Steps))
 	if parent := currentRun(ctx); parent != nil {
 		r.root, r.Parent = parent.root, parent.ID

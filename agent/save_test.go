@@ -139,3 +139,15 @@ func TestForeignDataIsRefused(t *testing.T) {
 	_, err := restore([]*agent.Record{{Version: 1, Seq: 1, Changes: []byte("{}")}})
 	is.True(err != nil) // the first record is missing
 }
+
+func TestARestoredCallReadsAsTheModelWroteIt(t *testing.T) {
+	is := is.New(t)
+	const args = `{"text":"a < b && c > \\u003c"}`
+	write, _ := counter("write")
+	s, saved := saying("go"), &tape{}
+	is.NoErr(looped(pt.New(pt.Call("write", args), pt.Say("done")), write).Run(agent.ContextWithStore(t.Context(), saved), s))
+	restored, err := restore(saved.records)
+	is.NoErr(err)
+	is.Equal(string(restored.Messages()[1].Calls()[0].Args), args)
+	is.Equal(string(elsewhere(t, s).Messages()[1].Calls()[0].Args), args)
+}

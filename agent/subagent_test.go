@@ -75,3 +75,19 @@ func TestASubagentCannotGetPastTheBudget(t *testing.T) {
 	is.Equal([]int{len(parent.Requests()), len(child.Requests())}, []int{1, 1})
 	is.True(strings.Contains(results(s)[0].Text(), "did not finish"))
 }
+
+func TestAFailoverHoldsForSubagentsAndEndsWithTheRun(t *testing.T) {
+	is := is.New(t)
+	tries := 0
+	down := provider.Func(func(context.Context, *provider.Request) (*provider.Response, error) {
+		tries++
+		return nil, &provider.Error{Fault: provider.ErrUnavailable}
+	})
+	p := provider.Failover(down, pt.New(pt.Call("sub", `{"task":"look"}`), pt.Say("looked"), pt.Say("done"), pt.Say("again")))
+	a, s := looped(p, agent.AsTool("sub", "", looped(p))), saying("go")
+	is.NoErr(a.Run(t.Context(), s))
+	is.Equal(tries, 1)
+	s.Say("more")
+	is.NoErr(a.Run(t.Context(), s))
+	is.Equal(tries, 2)
+}

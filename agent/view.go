@@ -45,6 +45,13 @@ func (s *Session) Tokens() int {
 	return s.head.Size.Fixed + s.viewTokens + s.head.Size.Drift
 }
 
+func (s *Session) bytes() int {
+	const bytesPerToken = 4 // as the estimates assume
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return (s.head.Size.Fixed + s.viewTokens) * bytesPerToken
+}
+
 // Compact replaces all but the last keep messages of the view with summary, by appending a marker to the history.
 // The user's current request stays word for word, and a result is never parted from its call: if the kept messages
 // would start with one, that round goes too.

@@ -5,27 +5,27 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/internal/state"
 )
 
 // Failover moves to the next provider when one is unavailable, too slow, rate limited or out of credit. A rejected key
 // or request, an overflow and a refusal cause no switch, as they need the caller's attention.
 //
-// A switch is reported as [Switching], and lasts for the rest of the agent's run. Wrap each provider in [Retry],
-// so that a passing fault does not cause one.
+// A switch is reported as [Switching], and lasts for the rest of the agent's run, in its sub-agents too.
+// Wrap each provider in [Retry], so that a passing fault does not cause one.
 func Failover(primary Provider, fallbacks ...Provider) Provider {
 	f := &failover{providers: append([]Provider{primary}, fallbacks...)}
-	f.current = tool.Key[int]{Name: fmt.Sprintf("provider.failover.%p", f), Scope: tool.PerRun}
+	f.current = state.Name{Life: state.Run, Key: fmt.Sprintf("provider.failover.%p", f)}
 	return f
 }
 
 type failover struct {
 	providers []Provider
-	current   tool.Key[int]
+	current   state.Name // of an index, which a run shares with its sub-agents
 }
 
 func (f *failover) index(ctx context.Context) int {
-	i, _ := tool.Get(ctx, f.current) // only f writes this key, and it is never stored, so its type is right
+	i, _, _ := state.Get[int](state.From(ctx).Shared(), f.current) // only f writes this key, and it is never stored, so its type is right
 	return min(i, len(f.providers)-1)
 }
 
@@ -41,7 +41,7 @@ func (f *failover) Generate(ctx context.Context, request *Request) (*Response, e
 		if !down || i == len(f.providers)-1 {
 			return response, err
 		}
-		_ = tool.Update(ctx, f.current, func(current *int) { *current = max(*current, i+1) })
+		_ = state.Update(state.From(ctx).Shared(), f.current, func(current *int) { *current = max(*current, i+1) })
 		request.Report(Progress{Kind: Switching, Err: err, Model: Describe(ctx, f.providers[i+1], request)})
 		if ctx.Err() != nil {
 			return nil, ctx.Err()

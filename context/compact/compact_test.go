@@ -215,3 +215,42 @@ func ExampleSummarize() {
 	fmt.Println(session.Tokens() < 10_000, len(session.View()) < len(session.Messages()), err)
 	// Output: true true <nil>
 }
+
+func TestNowPaysForNoSummaryThatItCannotUse(t *testing.T) {
+	is := is.New(t)
+	model := &reader{steps: 6, bytes: 2000, summarise: pt.Say("summary")}
+	s := agent.NewSession()
+	s.Say(task)
+	is.NoErr(agent.Chain(agent.Step(model, agent.WithTools(read)), agent.Loop(10)).Run(t.Context(), s))
+	is.NoErr(s.Append(provider.Message{Role: provider.Assistant, Parts: []tool.Part{{Call: &tool.Call{Name: "read"}}}}))
+	is.True(compact.Now(t.Context(), model, s, compact.WithKeep(1)) != nil)
+	is.Equal(model.summaries, 0)
+}
+
+func TestACountThatCannotBeTrueDoesNotEndTheSession(t *testing.T) {
+	is := is.New(t)
+	huge := pt.Spend(provider.Usage{Input: 1_000_000, Output: 10})
+	model := pt.New(pt.Together(pt.Call("read", `{"n":1,"bytes":9}`), huge), pt.Together(pt.Say("finished"), huge), pt.Say("again"))
+	a := agent.Chain(agent.Step(model, agent.WithTools(read)), agent.Loop(10), compact.Summarize(model))
+	s := agent.NewSession()
+	s.Say(task)
+	is.NoErr(a.Run(t.Context(), s))
+	is.Equal(s.Answer(), "finished")
+	s.Say("more")
+	is.NoErr(a.Run(t.Context(), s))
+	is.Equal(s.Answer(), "again")
+}
+
+func TestTheProvidersCountDecidesWhenToSummarise(t *testing.T) {
+	is := is.New(t)
+	model := &reader{steps: 8, bytes: 400, summarise: pt.Say("summary")}
+	counting := provider.Func(func(ctx context.Context, request *provider.Request) (*provider.Response, error) {
+		response, err := model.Generate(ctx, request)
+		response.Usage = provider.Usage{Input: 70_000, Output: 10}
+		return response, err
+	})
+	s := agent.NewSession()
+	s.Say(task)
+	is.NoErr(agent.Chain(agent.Step(counting, agent.WithTools(read)), agent.Loop(10), compact.Summarize(counting)).Run(t.Context(), s))
+	is.True(model.summaries > 0)
+}

@@ -10,6 +10,8 @@ import (
 type Run struct {
 	Session, ID, Parent string
 	Step                atomic.Int64
+	// Bytes returns about how long the session's next request is. No request has more tokens than that.
+	Bytes func() int
 }
 
 type runKey struct{}
