@@ -55,6 +55,9 @@ func Judge(p provider.Provider, options ...JudgeOption) agent.Middleware {
 		if err != nil {
 			return Verdict{}, fmt.Errorf("ask the judge: %w", err)
 		}
+		if response.Message.Partial { // the rest might have taken a pass back
+			return Verdict{}, errUnreadable
+		}
 		return readVerdict(response.Message.Text())
 	}, options...)
 }

@@ -114,3 +114,24 @@ func ExampleJudgeFunc() {
 	fmt.Println(session.Answer(), err)
 	// Output: In auth.go. <nil>
 }
+
+func TestAnAnswerThatWasSentBackIsNotTheResult(t *testing.T) {
+	is := is.New(t)
+	s := agent.NewSession()
+	s.Say("the task")
+	failing := eval.Gate{Name: "tests", Check: func(context.Context) error { return errors.New("FAIL") }}
+	worker := providertest.New(providertest.Say("true"), providertest.Say("I ran out of steps"))
+	err := agent.Chain(agent.Step(worker), eval.Gates(failing), eval.SchemaFor[bool](), agent.Loop(1)).Run(t.Context(), s)
+	is.True(errors.Is(err, agent.ErrMaxSteps))
+	is.Equal(string(eval.JSON(s)), "")
+}
+
+func TestAVerdictThatWasCutShortIsNoPass(t *testing.T) {
+	cut := provider.Func(func(ctx context.Context, request *provider.Request) (*provider.Response, error) {
+		response, err := providertest.Say(passVerdict+" On second thoughts")(ctx, request)
+		response.Message.Partial = true
+		return response, err
+	})
+	_, err := judged(t.Context(), providertest.New(providertest.Say("done")), eval.Judge(cut))
+	is.New(t).True(errors.Is(err, agent.ErrCheckFailed))
+}

@@ -51,6 +51,10 @@ func shape(schema *tool.Schema, check func([]byte) error) agent.Middleware {
 			if !s.Answered() && !endsWith(s, rule) {
 				s.Note("schema", rule)
 			}
+			// An answer that fitted, and that another check then sent back, is no longer the answer.
+			if err := tool.Update(ctx, shapingKey, func(held *shaping) { held.Answer = nil }); err != nil {
+				return err
+			}
 			for {
 				if err := next.Run(ctx, s); err != nil {
 					return err
