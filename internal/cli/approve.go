@@ -9,6 +9,7 @@ import (
 	"sync"
 	"unicode"
 
+	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -61,6 +62,18 @@ func (p *approvals) approve(ctx context.Context, action guard.Action, why guard.
 			return errQuit
 		}
 	}
+}
+
+// failIfMissed denies success to a run that missed an approval. It is middleware, so that logs and hooks agree with the exit code.
+func (p *approvals) failIfMissed(next agent.Agent) agent.Agent {
+	return agent.Func(func(ctx context.Context, s *agent.Session) error {
+		p.missed = false
+		err := next.Run(ctx, s)
+		if err == nil && p.missed {
+			return errNoApprover
+		}
+		return err
+	})
 }
 
 func (p *approvals) refuseUnattended(action guard.Action) error {

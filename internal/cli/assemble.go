@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 
@@ -24,7 +26,8 @@ type rig struct {
 	*models
 	*toolkit
 	model provider.Provider
-	log   hook.Hook // nil if nothing is logged
+	log   hook.Hook  // nil if nothing is logged
+	asker *approvals // nil in a server
 	// switched says that the user picked the model in a chat.
 	switched bool
 }
@@ -59,7 +62,7 @@ func (a *app) workspace() (*workspace.Workspace, error) {
 		options = append(options, workspace.WithDelete())
 	}
 	if cfg.Checkpoints.Enabled {
-		options = append(options, workspace.WithCheckpoints(filepath.Join(cfg.Home, "checkpoints")))
+		options = append(options, workspace.WithCheckpoints(a.checkpointsDir()))
 	}
 	ws, err := workspace.Open(cfg.Workspace.Root, options...)
 	if err != nil {
@@ -85,6 +88,8 @@ func (a *app) readOnlyPaths() []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 
+func (a *app) checkpointsDir() string { return filepath.Join(a.cfg.Home, "checkpoints") }
+
 func (a *app) sessions() store.Store { return store.Files(a.cfg.Sessions.Dir) }
 
 // profile returns the chosen agent, with the flags' changes.
@@ -102,6 +107,9 @@ func (r *rig) agent(profile agent.Profile, extra ...architect.Option) (architect
 	if err != nil {
 		return nil, err
 	}
+	if r.asker != nil {
+		checks, extra = slices.Insert(checks, 0, r.asker.failIfMissed), append(extra, architect.WithApprover(r.asker.approve))
+	}
 	options := []architect.Option{
 		architect.WithGuardrails(r.guardrails...), architect.WithHooks(r.hooks...), architect.WithMiddleware(checks...),
 		architect.WithBudget(cfg.Costs.BudgetUSD, cost.WithPrices(r.prices), cost.WithWarning(cfg.Costs.WarnAtUSD)),
@@ -114,13 +122,47 @@ func (r *rig) agent(profile agent.Profile, extra ...architect.Option) (architect
 		return nil, err
 	}
 	return agent.Func(func(ctx context.Context, s *agent.Session) error {
-		if limit := cfg.Run.MaxTime.Duration(); limit > 0 {
-			var cancel context.CancelFunc
-			ctx, cancel = context.WithTimeoutCause(ctx, limit, errMaxTime)
-			defer cancel()
-		}
+		ctx, cancel := r.withMaxTime(ctx)
+		defer cancel()
 		return top.Run(workspace.With(ctx, r.ws), s)
 	}), r.checkPriced()
+}
+
+func (a *app) withMaxTime(ctx context.Context) (context.Context, context.CancelFunc) {
+	if limit := a.cfg.Run.MaxTime.Duration(); limit > 0 {
+		return context.WithTimeoutCause(ctx, limit, errMaxTime)
+	}
+	return ctx, func() {}
+}
+
+// checkFolders finds, before a call is paid for, what would fail the first save or have every change refused.
+func (r *rig) checkFolders(ctx context.Context) error {
+	cfg := r.cfg
+	if r.ws.Hidden(ctx, ".") {
+		return usagef("the workspace %s is where architect keeps its own files, which no tool may touch: work in another folder", r.ws.Dir())
+	}
+	if cfg.Sessions.Save {
+		if err := writable(cfg.Sessions.Dir); err != nil {
+			return usagef("no session can be saved: %w. Set ARCHITECT_HOME to a folder that you can write, or pass --no-save", err)
+		}
+	}
+	if cfg.Checkpoints.Enabled && !cfg.Run.DryRun && !r.profile().ReadOnly {
+		if err := writable(r.checkpointsDir()); err != nil {
+			return usagef("no checkpoint can be made: %w. Set ARCHITECT_HOME to a folder that you can write, or ARCHITECT_CHECKPOINTS to 0", err)
+		}
+	}
+	return nil
+}
+
+func writable(dir string) error {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(dir, ".probe")
+	if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
 }
 
 // modelFor returns the agent's own model if the file gives it one. One that is named for this run beats the file's.

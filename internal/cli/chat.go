@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -28,7 +27,6 @@ type chat struct {
 	input   chatInput
 	typed   bool
 	display *progress
-	asker   *approvals
 	worker  architect.Agent
 	session *agent.Session
 	held    []string // commands typed during a turn
@@ -38,6 +36,9 @@ func (a *app) chat(ctx context.Context, cmd *cli.Command) (err error) {
 	person := a.terminal(false)
 	c := &chat{input: newPipedInput(a.stdin), display: a.progress(true)}
 	if c.rig, err = a.rig(ctx, person); err != nil {
+		return err
+	}
+	if err := c.checkFolders(ctx); err != nil {
 		return err
 	}
 	c.asker = &approvals{app: a, person: person, mode: a.profile().Mode}
@@ -64,7 +65,7 @@ func (a *app) chat(ctx context.Context, cmd *cli.Command) (err error) {
 }
 
 func (c *chat) rebuild() error {
-	options := []architect.Option{architect.WithApprover(c.asker.approve), architect.WithHooks(c.display)}
+	options := []architect.Option{architect.WithHooks(c.display)}
 	if c.cfg.Sessions.Save {
 		options = append(options, architect.WithStore(c.sessions()))
 	}
@@ -127,7 +128,6 @@ func (c *chat) next(ctx context.Context) (message string, err error) {
 
 func (c *chat) turn(ctx context.Context) error {
 	before := c.spent()
-	c.asker.missed = false
 	var err error
 	for err == nil && !c.session.Answered() { // steering may come too late for the run that it was meant for
 		err = c.attend(ctx, func(ctx context.Context) error { return c.worker.Run(ctx, c.session) })
@@ -135,9 +135,6 @@ func (c *chat) turn(ctx context.Context) error {
 	}
 	if after := c.spent(); c.cfg.Costs.Enabled && !c.stderr.quiet && after.Total > before.Total {
 		c.stderr.line(dim, "%s", after.since(before))
-	}
-	if c.asker.missed {
-		return cmp.Or(err, errNoApprover)
 	}
 	return err
 }

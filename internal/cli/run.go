@@ -129,16 +129,21 @@ func (a *app) printAnswer(answer string, display *progress, runErr error) error 
 // perform runs a task to its end, and fills in the report.
 func (a *app) perform(ctx context.Context, t task, result *report) error {
 	result.Model = a.cfg.LLM.Model
+	ctx, stopClock := a.withMaxTime(ctx) // the wait for servers and plugins counts too
+	a.atExit(stopClock)
 	r, err := a.rig(ctx, t.person)
 	if err != nil {
+		return err
+	}
+	if err := r.checkFolders(ctx); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	profile := a.profile()
 	a.quit = func() { cancel(errQuit) }
-	asker := &approvals{app: a, person: t.person, mode: profile.Mode}
-	options := append(t.options, architect.WithApprover(asker.approve), architect.WithHooks(&recorder{report: result, named: a.cfg.LLM.Model}))
+	r.asker = &approvals{app: a, person: t.person, mode: profile.Mode}
+	options := append(t.options, architect.WithHooks(&recorder{report: result, named: a.cfg.LLM.Model}))
 	if a.cfg.Sessions.Save {
 		options = append(options, architect.WithStore(a.sessions()))
 	}
@@ -152,9 +157,7 @@ func (a *app) perform(ctx context.Context, t task, result *report) error {
 	}
 
 	session.Say(a.secrets.mask(t.prompt), t.images...)
-	if err = worker.Run(ctx, session); err == nil && asker.missed {
-		err = errNoApprover
-	}
+	err = worker.Run(ctx, session)
 
 	result.describe(session)
 	if a.cfg.Costs.Enabled {

@@ -311,3 +311,39 @@ func TestJSONIsPrintedForABadFlagAndAnAnswerForADeadJudge(t *testing.T) {
 	w.holds(w.exits(3, "run", "x", "--nope", "--json").out, `"config_error"`)
 	w.Equal(w.exits(1, w.model(says("the answer"), fails(http.StatusBadRequest)).args("run", "x", "--self-eval", "basic")...).out, "the answer\n")
 }
+
+func TestTheLogAgreesThatAMissedApprovalIsNoSuccess(t *testing.T) {
+	w := newWorld(t)
+	log := filepath.Join(w.home, "log")
+	w.task(2, w.model(calls("write_file", writeA), says("done")), "--log-file", log)
+	w.holds(w.read(log), `"status":"partial"`, `"stop_reason":"approval_unavailable"`)
+}
+
+func TestAKeyInInstructionsDoesNotReachTheSummariser(t *testing.T) {
+	w := newWorld(t)
+	w.write("sub/AGENTS.md", "use "+testKey)
+	w.write("sub/a.txt", "alpha")
+	w.configure("context: {summarize_after_steps: 2, keep_recent_steps: 1}")
+	m := w.model(calls("read_file", `{"path":"sub/a.txt"}`), calls("list_files", "{}"), says("summary"), says("done"))
+	w.task(0, m, "--api-key", testKey)
+	w.holds(m.requests[2].body, "replaced by your summary", "use [hidden key]")
+}
+
+func TestMaxTimeCoversAServerThatNeverAnswers(t *testing.T) {
+	w := newWorld(t)
+	w.configure("mcp: {servers: [{name: mute, url: %q}]}", w.model(hangs).url)
+	w.Equal(w.task(5, w.model(says("done")), "--max-time", "0.1").StopReason, "timeout")
+}
+
+func TestAnUnusableFolderStopsTheRunBeforeAnyCall(t *testing.T) {
+	w := newWorld(t)
+	m := w.model(says("done"))
+	w.write(filepath.Join(w.home, "sessions"), "a file")
+	w.write(filepath.Join(w.home, "checkpoints"), "a file")
+	w.holds(w.task(3, m).Error, "ARCHITECT_HOME", "--no-save")
+	w.holds(w.task(3, m, "--no-save").Error, "ARCHITECT_CHECKPOINTS")
+	w.holds(w.task(3, m, "--workspace", w.home).Error, "its own files")
+	w.Equal(len(m.requests), 0)
+	w.task(0, m, "--no-save", "--dry-run")
+	w.task(0, m, "--no-save", "--agent", "review")
+}

@@ -61,7 +61,7 @@ func (s *secrets) Handle(_ context.Context, event *hook.Event) error {
 	case event.Kind == hook.PreLLMCall:
 		request := event.Request
 		request.System = s.mask(request.System)
-		request.Messages = s.maskNotes(request.Messages, event.Source == provider.SourceEval)
+		request.Messages = s.maskNotes(request.Messages, event.Source == provider.SourceEval || event.Source == provider.SourceSummary)
 	}
 	for i, note := range event.Notes {
 		event.Notes[i] = s.mask(note)
@@ -69,7 +69,7 @@ func (s *secrets) Handle(_ context.Context, event *hook.Event) error {
 	return nil
 }
 
-// maskNotes masks the messages that no hook has seen: notes, such as a skill's text, and all of a judge's.
+// maskNotes masks the messages that no hook has seen: notes, such as a skill's text, and all of a judge's or a summariser's.
 func (s *secrets) maskNotes(messages []provider.Message, all bool) []provider.Message {
 	for i, message := range messages {
 		if (all || message.Origin != "") && s.mask(message.Text()) != message.Text() {
