@@ -72,7 +72,7 @@ func (l List) Handle(ctx context.Context, event *Event) error {
 		case event.Kind == PreToolUse, event.Kind == PreLLMCall:
 			return err
 		default:
-			Warn(ctx, "a %s hook failed: %v", event.Kind, err)
+			Warn(ctx, "a hook failed on %s: %v", event.Kind, err)
 		}
 	}
 	return nil

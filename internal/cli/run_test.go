@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 const writeA = `{"path":"a.txt","content":"alpha\n"}`
@@ -346,4 +348,23 @@ func TestAnUnusableFolderStopsTheRunBeforeAnyCall(t *testing.T) {
 	w.Equal(len(m.requests), 0)
 	w.task(0, m, "--no-save", "--dry-run")
 	w.task(0, m, "--no-save", "--agent", "review")
+}
+
+func TestTheFirstRequestIsSmall(t *testing.T) {
+	w := newWorld(t)
+	w.write("main.go", "package main\n")
+	m := w.model(says("ok"))
+	w.task(0, m, "--allow-commands", "--no-sandbox")
+	w.holds(m.last().body, "run_command", "main.go")
+	w.True(len(m.last().body) < 11_000)
+}
+
+func TestTheMaskIsNotWrittenOverAKeyInUTF16(t *testing.T) {
+	w := newWorld(t)
+	saved, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("key: " + testKey + "\n")
+	w.NoErr(err)
+	w.write("notes.txt", saved)
+	m := w.model(calls("read_file", `{"path":"notes.txt"}`), calls("write_file", `{"path":"notes.txt","content":"key: [hidden key]\nmore\n"}`), says("ok"))
+	w.holds(w.task(0, m, "--api-key", testKey, "-m", "yolo").ToolsUsed[1].Error, "stands for a key")
+	w.Equal(w.read("notes.txt"), saved)
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"context"
 	"io"
 	"slices"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -89,9 +89,10 @@ func (s *secrets) maskParts(parts []tool.Part) []tool.Part {
 }
 
 func (s *secrets) Check(_ context.Context, action guard.Action) guard.Verdict {
-	mask := []byte(hiddenKey)
 	for _, change := range action.Effect.Changes {
-		if bytes.Count(change.After, mask) > bytes.Count(change.Before, mask) && s.mask(string(change.Before)) != string(change.Before) {
+		before, _ := text.Decode(change.Before) // what cannot be decoded holds no key that the model saw masked
+		after, _ := text.Decode(change.After)
+		if strings.Count(after, hiddenKey) > strings.Count(before, hiddenKey) && s.mask(before) != before {
 			return guard.Verdict{Rule: "keys", Reason: hiddenKey + " stands for a key in " + change.Path + ": edit around it and leave it as it is"}
 		}
 	}
