@@ -104,7 +104,7 @@ func (a *analysis) targets(program string, c invocation) {
 		to := operands[len(operands)-1]
 		sources := operands[:len(operands)-1]
 		operands = []arg{to}
-		if _, resolved := a.locate(to, c.dir); resolved != "" && a.stat(resolved) != nil && a.stat(resolved).IsDir() {
+		if a.isFolder(to, c.dir) {
 			operands = nil
 			for _, source := range sources {
 				operands = append(operands, arg{text: to.text + "/" + path.Base(source.text), unknown: source.unknown})

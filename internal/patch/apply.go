@@ -102,7 +102,6 @@ func (h *Hunk) suit(t *target) *Hunk {
 
 // leavesUnended reports whether a hunk that reaches the end of the file leaves it without a final line end.
 func (h *Hunk) leavesUnended(wasUnended bool) bool {
-	saysSo := false
 	for _, line := range slices.Backward(h.lines) {
 		if line.op != '-' && line.noNewline {
 			return true
@@ -110,9 +109,7 @@ func (h *Hunk) leavesUnended(wasUnended bool) bool {
 			break
 		}
 	}
-	for _, line := range h.lines {
-		saysSo = saysSo || line.op == '-' && line.noNewline
-	}
+	saysSo := slices.ContainsFunc(h.lines, func(line hunkLine) bool { return line.op == '-' && line.noNewline })
 	return wasUnended && !saysSo && h.lines[len(h.lines)-1].op != '-'
 }
 
