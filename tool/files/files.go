@@ -55,15 +55,16 @@ func changing[In any](name, description string, plan func(context.Context, *work
 func summarize(changes []tool.Change) string {
 	lines := make([]string, len(changes))
 	for i, change := range changes {
-		added, removed := diff.Lines(change.Before, change.After)
 		switch {
 		case change.Op == tool.Delete:
 			lines[i] = "Deleted " + change.Path
 		case change.Op == tool.Create:
+			added, _ := diff.Lines(change.Before, change.After)
 			lines[i] = fmt.Sprintf("Created %s (+%d lines)", change.Path, len(added))
 		case bytes.Equal(change.Before, change.After):
 			lines[i] = change.Path + " is unchanged: it has that text already, and keeps its own line ends"
 		default:
+			added, removed := diff.Lines(change.Before, change.After)
 			lines[i] = fmt.Sprintf("Changed %s (+%d -%d lines)", change.Path, len(added), len(removed))
 		}
 	}

@@ -126,7 +126,6 @@ func (s scope) addUncommitted(ctx context.Context, r *repo, out *sections) error
 	var text strings.Builder
 	room, cut := maxOutput-out.Len(), false
 	for _, name := range untracked {
-		resolved, err := s.ws.Resolve(ctx, name)
 		if s.ws.Hidden(ctx, name) {
 			out.hidden++
 			continue
@@ -135,6 +134,7 @@ func (s scope) addUncommitted(ctx context.Context, r *repo, out *sections) error
 			continue
 		}
 		entry := oneLine(name) + " (not shown)\n"
+		resolved, err := s.ws.Resolve(ctx, name)
 		if info, statErr := fs.Stat(s.fsys, resolved); err == nil && statErr == nil && resolved == name && info.Size() < int64(room-text.Len()) {
 			if data, err := s.ws.ReadFile(ctx, name); err == nil {
 				entry = diff.Readable(name, nil, &diff.Side{Mode: info.Mode(), Data: data})
