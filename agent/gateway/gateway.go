@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -153,7 +152,7 @@ type ending struct {
 }
 
 func (g *gateway) run(ctx context.Context, j *job) (ending, *remote.Failure) {
-	err := g.work(ctx, j)
+	err := remote.Run(ctx, g.agent, j.session, j.checks...)
 	if err == nil {
 		return ending{text: j.answer(), finish: "stop"}, nil
 	}
@@ -174,16 +173,4 @@ func (g *gateway) run(ctx context.Context, j *job) (ending, *remote.Failure) {
 		end.text = cmp.Or(j.session.Answer(), end.text)
 	}
 	return end, nil
-}
-
-func (g *gateway) work(ctx context.Context, j *job) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("the agent panicked: %v", p)
-		}
-	}()
-	if err = agent.Chain(g.agent, j.checks...).Run(ctx, j.session); err == nil && !j.session.Answered() {
-		err = errors.New("the agent returned without an answer: wrap its step in agent.Loop")
-	}
-	return err
 }

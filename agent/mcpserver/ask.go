@@ -49,9 +49,9 @@ type answer struct {
 
 var ownerKey = tool.Key[string]{Name: "mcpserver.owner"}
 
-func askSpec(write bool) tool.Spec {
+func (a *asker) spec(write bool) tool.Spec {
 	return tool.Spec{
-		Name: askName, Schema: tool.SchemaFor[question](), ReadOnly: !write,
+		Name: askName, Schema: a.schema, ReadOnly: !write,
 		Description: "Hand a task or a question to a coding agent that works in this project, and get its answer.",
 	}
 }
@@ -120,19 +120,11 @@ func (a *asker) open(ctx context.Context, id, user string) (*agent.Session, erro
 	return session, nil
 }
 
-func (a *asker) run(ctx context.Context, session *agent.Session) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("the agent panicked: %v", p)
-		}
-	}()
+func (a *asker) run(ctx context.Context, session *agent.Session) error {
 	if a.sessions != nil {
 		ctx = agent.ContextWithStore(ctx, a.sessions)
 	}
-	if err = agent.Chain(a.agent).Run(ctx, session); err == nil && !session.Answered() {
-		err = errors.New("the agent returned without an answer: wrap its step in agent.Loop")
-	}
-	return err
+	return remote.Run(ctx, a.agent, session)
 }
 
 func explain(err error, session *agent.Session) string {

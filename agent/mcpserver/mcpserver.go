@@ -114,7 +114,7 @@ func New(tools []tool.Tool, options ...Option) (*Server, error) {
 		s.offerPrompt(p)
 	}
 	if s.asker != nil {
-		return s, s.offer(askSpec(s.write), s.ask)
+		return s, s.offer(s.asker.spec(s.write), s.ask)
 	}
 	return s, nil
 }

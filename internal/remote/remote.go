@@ -45,6 +45,19 @@ func TooLarge() *Failure {
 	return Fail(http.StatusRequestEntityTooLarge, "request_too_large", "The request is larger than the limit of %d MB.", MaxBody>>20)
 }
 
+// Run runs an agent for a client. A panic, or an end without an answer, is an error.
+func Run(ctx context.Context, a agent.Agent, session *agent.Session, middleware ...agent.Middleware) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = fmt.Errorf("the agent panicked: %v", p)
+		}
+	}()
+	if err = agent.Chain(a, middleware...).Run(ctx, session); err == nil && !session.Answered() {
+		err = errors.New("the agent returned without an answer: wrap its step in agent.Loop")
+	}
+	return err
+}
+
 // Explain says what kind of error ended a run. It quotes nothing of it, as it may name a key, a host or a path.
 func Explain(err error) *Failure {
 	if stop, ok := errors.AsType[agent.Stop](err); ok {
