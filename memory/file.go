@@ -14,10 +14,9 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/internal/authored"
+	"github.com/architect-sdk/architect/internal/sniff"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -141,26 +140,18 @@ func (s *fileStore) appendTo(ctx context.Context, file *os.File, note Note) erro
 	} else if !strings.HasSuffix(content, "\n") {
 		line = "\n" + line
 	}
-	addition, err := encodeLike(data, line)
-	if err != nil {
-		return err
-	}
+	addition := encodeLike(data, line)
 	if len(data)+len(addition) > authored.MaxSize {
 		return errFull
 	}
-	_, err = file.WriteString(addition)
+	_, err = file.Write(addition)
 	return err
 }
 
 // encodeLike gives text the line ends and the encoding of the file that it is added to.
-func encodeLike(file []byte, text string) (string, error) {
+func encodeLike(file []byte, text string) []byte {
 	if bytes.Contains(file, []byte("\r\n")) || bytes.Contains(file, []byte("\r\x00\n")) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	for bom, order := range map[string]unicode.Endianness{"\xff\xfe": unicode.LittleEndian, "\xfe\xff": unicode.BigEndian} {
-		if bytes.HasPrefix(file, []byte(bom)) {
-			return unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().String(text)
-		}
-	}
-	return text, nil
+	return sniff.Like(file, []byte(text))
 }

@@ -131,7 +131,8 @@ func (m *Memory) recall(ctx context.Context, in struct {
 	}
 	words := strings.Fields(folded(in.Query))
 	found := slices.DeleteFunc(slices.Clone(notes), func(n Note) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(folded(n.Text), word) })
+		plain := folded(n.Text)
+		return slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(plain, word) })
 	})
 	if len(found) == 0 {
 		return fmt.Sprintf("None of the %d notes matches.", len(notes)), nil
