@@ -18,15 +18,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func TestConformance(t *testing.T) {
-	for streaming, encode := range map[bool]func(providertest.Scene) string{true: streamed, false: whole} {
-		t.Run(fmt.Sprint("streaming ", streaming), func(t *testing.T) {
-			providertest.Conform(t, func(options ...provider.Option) provider.Provider {
-				return anthropic.New("m", append(options, provider.WithStreaming(streaming))...)
-			}, encode)
-		})
-	}
-}
+func TestConformance(t *testing.T) { wiretest.Conform(t, anthropic.New, streamed, whole) }
 
 func stopReason(s providertest.Scene) string {
 	switch {

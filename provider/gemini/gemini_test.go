@@ -17,15 +17,7 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-func TestConformance(t *testing.T) {
-	for streaming, encode := range map[bool]func(providertest.Scene) string{true: streamed, false: whole} {
-		t.Run(fmt.Sprint("streaming ", streaming), func(t *testing.T) {
-			providertest.Conform(t, func(options ...provider.Option) provider.Provider {
-				return gemini.New("m", append(options, provider.WithStreaming(streaming))...)
-			}, encode)
-		})
-	}
-}
+func TestConformance(t *testing.T) { wiretest.Conform(t, gemini.New, streamed, whole) }
 
 func parts(s providertest.Scene) []string {
 	var all []string

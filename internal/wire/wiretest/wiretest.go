@@ -14,8 +14,20 @@ import (
 	"testing"
 
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/providertest"
 	"github.com/architect-sdk/architect/tool"
 )
+
+// Conform runs [providertest.Conform] on a vendor's constructor, with streaming and without.
+func Conform[P provider.Provider](t *testing.T, build func(string, ...provider.Option) P, streamed, whole func(providertest.Scene) string) {
+	for streaming, encode := range map[bool]func(providertest.Scene) string{true: streamed, false: whole} {
+		t.Run(fmt.Sprint("streaming ", streaming), func(t *testing.T) {
+			providertest.Conform(t, func(options ...provider.Option) provider.Provider {
+				return build("m", append(options, provider.WithStreaming(streaming))...)
+			}, encode)
+		})
+	}
+}
 
 // A Server gives its bodies in order, repeats the last, and remembers the latest request.
 type Server struct {
