@@ -58,10 +58,8 @@ func (p *progress) Handle(_ context.Context, e *hook.Event) error {
 			p.finishReply(e.Response)
 		}
 	case hook.Retry:
-		p.discard()
 		p.out.warn("%v; trying again in %s", e.Err, e.Duration.Round(100*time.Millisecond))
 	case hook.Failover:
-		p.discard()
 		p.out.warn("%v; switching to %s", e.Err, e.Model)
 	case hook.Warning, hook.BudgetWarning:
 		p.out.warn("%s", e.Text)
@@ -79,11 +77,6 @@ func (p *progress) stream(delta string) {
 	ready, p.held = ready[:len(ready)-keep], ready[len(ready)-keep:]
 	p.shown.WriteString(delta)
 	p.out.print(plain, ready)
-}
-
-func (p *progress) discard() {
-	p.shown.Reset()
-	p.held = ""
 }
 
 func (p *progress) finishReply(response *provider.Response) {

@@ -96,6 +96,14 @@ func TestApprovalsOnATerminal(t *testing.T) {
 	w.Equal(strings.Count(s.shown, "The answer."), 1)
 }
 
+func TestTheAnswerShowsOnceThoughTheJudgeIsRetried(t *testing.T) {
+	w := newWorld(t)
+	m := w.model(says("The answer."), fails(http.StatusServiceUnavailable), says(`{"completed":true,"confidence":1}`))
+	s := w.onTerminal(m.args("run", "go", "--self-eval", "basic")...)
+	w.Equal(s.exitCode(), 0)
+	w.Equal(strings.Count(s.shown, "The answer."), 1)
+}
+
 func TestQuittingAtACommandsApproval(t *testing.T) {
 	for _, keys := range []string{"q\r", "\x03", "\x04"} {
 		w := newWorld(t)
