@@ -70,13 +70,12 @@ func (a *attempt) admit(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return interruption(ctx)
 	}
-	if a.result != nil {
-		return nil
-	}
 	held := a.session().inFlight(a.call.ID)
 	switch {
-	case held.Started:
+	case held.Started: // whatever else speaks against the call, the model must learn that it may have run
 		a.refuse(interruptedText)
+		return nil
+	case a.result != nil:
 		return nil
 	case held.Ruling != nil && !held.Ruling.Approved:
 		a.refuse(declined(held.Ruling.Reason))
@@ -91,7 +90,7 @@ func (a *attempt) admit(ctx context.Context) error {
 	if held.Pause != nil && verdict.Decision == guard.Allow { // a pause holds even for an agent that lacks its guardrail
 		verdict = guard.Verdict{Decision: guard.Ask, Reason: held.Pause.Reason}
 	}
-	if a.result == nil && verdict.Decision == guard.Ask && !isDryRun(ctx) {
+	if a.result == nil && verdict.Decision == guard.Ask && !workspace.From(ctx).IsDryRun() {
 		if err := a.seekApproval(ctx, verdict, held); err != nil {
 			return err
 		}
@@ -110,7 +109,7 @@ func (a *attempt) judge(ctx context.Context) (guard.Verdict, []string) {
 		a.refuse(err.Error())
 		return guard.Verdict{}, nil
 	}
-	a.simulated = isDryRun(ctx) && (!e.ReadOnly() || e.Command != nil || e.URL != "" || e.Confirm != "")
+	a.simulated = workspace.From(ctx).IsDryRun() && (!e.ReadOnly() || e.Command != nil || e.URL != "" || e.Confirm != "")
 	verdict, warnings := guard.Check(ctx, guard.Action{Call: a.call, Effect: e})
 	switch {
 	case verdict.Decision == guard.Deny:

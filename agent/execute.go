@@ -100,11 +100,6 @@ func (a *attempt) afterRun(ctx context.Context) {
 	a.result, a.notes = cmp.Or(event.Result, a.result), append(a.notes, event.Notes...)
 }
 
-func isDryRun(ctx context.Context) bool {
-	ws := workspace.From(ctx)
-	return ws != nil && ws.IsDryRun()
-}
-
 // simulate stands in for a tool in a dry run. The tool is not called, as it might write past the overlay.
 func simulate(ctx context.Context, call tool.Call, effect tool.Effect) (tool.Result, error) {
 	if len(effect.Changes) == 0 {

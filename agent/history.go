@@ -35,7 +35,7 @@ func (s *Session) admits(message provider.Message) error {
 		return fmt.Errorf("call %s needs its result first", s.open[0].ID)
 	case message.Role == provider.Tool:
 		for _, part := range message.Parts {
-			if part.Result == nil || !slices.ContainsFunc(s.open, func(c tool.Call) bool { return c.ID == part.Result.CallID }) {
+			if part.Result == nil || !s.isOpen(part.Result.CallID) {
 				return errors.New("a tool message must hold only results of open calls")
 			}
 		}

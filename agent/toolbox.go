@@ -95,12 +95,10 @@ func (b *toolbox) together(calls []tool.Call, parallel int) int {
 func (b *toolbox) attempt(r *run, call tool.Call, void string) attempt {
 	a := attempt{run: r, call: call}
 	switch i := b.find(call.Name); {
-	case void != "" && !r.session.inFlight(call.ID).Started:
+	case void != "":
 		a.refuse(void)
 	case i >= 0:
 		a.tool, a.spec = b.tools[i], &b.specs[i]
-	case r.session.inFlight(call.ID).Started:
-		a.refuse(interruptedText)
 	default:
 		names := make([]string, len(b.specs))
 		for i := range b.specs {

@@ -78,6 +78,7 @@ func Gates(gates ...Gate) agent.Middleware {
 			first = append(first, gate)
 		}
 	}
+	ordered := slices.Concat(first, last)
 	return func(next agent.Agent) agent.Agent {
 		return agent.Chain(agent.Func(func(ctx context.Context, session *agent.Session) error {
 			if i := slices.IndexFunc(gates, func(g Gate) bool { return g.Check == nil }); i >= 0 {
@@ -87,7 +88,7 @@ func Gates(gates ...Gate) agent.Middleware {
 				if err := next.Run(ctx, session); err != nil || len(gates) == 0 || workspace.From(ctx).IsDryRun() {
 					return err
 				}
-				failed, err := runGates(ctx, slices.Concat(first, last))
+				failed, err := runGates(ctx, ordered)
 				if err != nil {
 					return err
 				}

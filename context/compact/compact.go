@@ -212,8 +212,8 @@ func usualLimit(model provider.Model) int {
 	if window == 0 {
 		return unknownLimit
 	}
-	room := min(cmp.Or(listing.MaxOutput, window), window/4, 32_768)
-	return min(window-room, largestLimit)
+	reply := min(cmp.Or(listing.MaxOutput, window), window/4, 32_768)
+	return min(window-reply, largestLimit)
 }
 
 func stepsSinceSummary(history []provider.Message) (steps int) {

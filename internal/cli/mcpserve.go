@@ -92,7 +92,7 @@ func (a *app) serveBridge(ctx context.Context, cmd *cli.Command) error {
 
 func (a *app) mcpServer(ctx context.Context, k *toolkit, log hook.Hook, options ...mcpserver.Option) (*mcpserver.Server, error) {
 	options = append(options,
-		mcpserver.WithWorkspace(k.ws), mcpserver.WithGuardrails(k.guardrails...), mcpserver.WithHooks(k.hooks...), mcpserver.WithHooks(a.serverWarnings()),
+		mcpserver.WithWorkspace(k.ws), mcpserver.WithGuardrails(k.guardrails...), mcpserver.WithHooks(k.hooks...), mcpserver.WithHooks(a.printWarnings()),
 		mcpserver.WithPrompts(a.skillPrompts(ctx, k)...), mcpserver.WithVersion(currentVersion()), mcpserver.WithErrorLog(a.logServerError),
 	)
 	if log != nil {
@@ -109,7 +109,7 @@ func (a *app) mcpServer(ctx context.Context, k *toolkit, log hook.Hook, options 
 }
 
 func (a *app) skillPrompts(ctx context.Context, k *toolkit) (prompts []mcpserver.Prompt) {
-	ctx = guard.With(workspace.With(hook.With(ctx, a.serverWarnings()), k.ws), k.guardrails...)
+	ctx = guard.With(workspace.With(hook.With(ctx, a.printWarnings()), k.ws), k.guardrails...)
 	for _, s := range k.skills.List(ctx) {
 		prompts = append(prompts, mcpserver.Prompt{Name: s.Name, Description: s.Description, Text: a.secrets.mask(s.Body)})
 	}

@@ -30,12 +30,12 @@ func (a *app) rules() (guardrails []guard.Guardrail, hooks []hook.Hook, err erro
 	var faults []error
 	for event, list := range a.cfg.Hooks.All() {
 		for i, h := range list {
-			command := hook.Shell(hook.Command{
-				Name: h.Name, Event: event, Line: h.Command, Matcher: h.Matcher, Files: h.FilePatterns, Timeout: h.Timeout.Duration(), Async: h.Async,
-			})
 			if !h.Enabled {
 				continue
 			}
+			command := hook.Shell(hook.Command{
+				Name: h.Name, Event: event, Line: h.Command, Matcher: h.Matcher, Files: h.FilePatterns, Timeout: h.Timeout.Duration(), Async: h.Async,
+			})
 			if v, ok := command.(interface{ Validate() error }); ok && v.Validate() != nil {
 				faults = append(faults, usageError{a.cfg.Fault(fmt.Sprintf("hooks.%s[%d]", event, i), "%v", v.Validate())})
 			}

@@ -90,8 +90,11 @@ func (s *secrets) maskParts(parts []tool.Part) []tool.Part {
 
 func (s *secrets) Check(_ context.Context, action guard.Action) guard.Verdict {
 	for _, change := range action.Effect.Changes {
-		before, _ := text.Decode(change.Before) // what cannot be decoded holds no key that the model saw masked
-		after, _ := text.Decode(change.After)
+		after, _ := text.Decode(change.After) // what cannot be decoded holds no key that the model saw masked
+		if !strings.Contains(after, hiddenKey) {
+			continue
+		}
+		before, _ := text.Decode(change.Before)
 		if strings.Count(after, hiddenKey) > strings.Count(before, hiddenKey) && s.mask(before) != before {
 			return guard.Verdict{Rule: "keys", Reason: hiddenKey + " stands for a key in " + change.Path + ": edit around it and leave it as it is"}
 		}

@@ -102,7 +102,7 @@ func (a *app) servedAgent(ctx context.Context, write bool) (*rig, architect.Agen
 		return nil, nil, err
 	}
 	nobody := &approvals{app: a, mode: guard.Yolo}
-	options := []architect.Option{architect.WithApprover(nobody.approve), architect.WithHooks(a.serverWarnings())}
+	options := []architect.Option{architect.WithApprover(nobody.approve), architect.WithHooks(a.printWarnings())}
 	profile := a.profile()
 	if !write && !profile.ReadOnly {
 		profile.ReadOnly = true
@@ -112,7 +112,7 @@ func (a *app) servedAgent(ctx context.Context, write bool) (*rig, architect.Agen
 	return r, worker, err
 }
 
-func (a *app) serverWarnings() hook.Hook {
+func (a *app) printWarnings() hook.Hook {
 	return hook.Func(func(_ context.Context, e *hook.Event) error {
 		if e.Kind == hook.Warning || e.Kind == hook.BudgetWarning {
 			a.stderr.warn("%s", e.Text)

@@ -42,7 +42,7 @@ func (a *app) listSessions(ctx context.Context) error {
 	sessions, err := a.sessions().List(ctx)
 	var rows [][]string
 	for _, s := range sessions {
-		rows = append(rows, []string{s.ID, s.Updated.Local().Format("2006-01-02 15:04"), clip(filepath.Base(s.Workspace), 12), clip(s.Title, titleShown)})
+		rows = append(rows, []string{s.ID, s.Updated.Local().Format(minuteLayout), clip(filepath.Base(s.Workspace), 12), clip(s.Title, titleShown)})
 	}
 	if len(rows) == 0 && err == nil {
 		a.stderr.line(plain, "no saved sessions")

@@ -35,10 +35,7 @@ func (a *app) skillCommand() *cli.Command {
 }
 
 func (a *app) showSkills(ctx context.Context, ws *workspace.Workspace, _ string) error {
-	ctx = hook.With(workspace.With(ctx, ws), hook.On(hook.Warning, func(_ context.Context, event *hook.Event) error {
-		a.stderr.warn("%s", event.Text)
-		return nil
-	}))
+	ctx = hook.With(workspace.With(ctx, ws), a.printWarnings())
 	var rows [][]string
 	for _, s := range a.skills().List(ctx) {
 		rows = append(rows, []string{s.Name, "[" + string(s.Source) + "]", s.Dir + "/", clip(s.Description, descriptionShown)})

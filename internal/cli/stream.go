@@ -169,7 +169,7 @@ func (s *stream) json(value any, indent string) error {
 	// What cleaning would remove is escaped instead, so that the value arrives whole.
 	var escaped bytes.Buffer
 	for _, r := range out.String() {
-		if r > '~' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if r > '~' && text.Unprintable(r) {
 			fmt.Fprintf(&escaped, `\u%04x`, r)
 		} else {
 			escaped.WriteRune(r)

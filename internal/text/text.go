@@ -48,11 +48,16 @@ func Ends(s string, limit int) string {
 // and the marks that reorder text.
 func Printable(s string) string {
 	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
+		if Unprintable(r) {
 			return -1
 		}
 		return r
 	}, s)
+}
+
+// Unprintable reports whether [Printable] removes r.
+func Unprintable(r rune) bool {
+	return r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r))
 }
 
 // Unfence returns what the last Markdown code fence of s holds, or all of s if it is JSON or has no fence.
