@@ -269,6 +269,26 @@ func TestGitNeitherShowsNorLosesHiddenFiles(t *testing.T) {
 	})
 }
 
+func TestGitDiffsShowNoSecretThatIsOnlyInTheHistory(t *testing.T) {
+	names := strings.Fields(`.env .ENV .env.local .env.example a.pem A.PEM a.key a.p12 a.pfx a.ppk .netrc _netrc .npmrc
+		id_rsa id_dsa id_ecdsa_sk id_ed25519_work ID_RSA id_rsa.bak id_rsa.old id_rsa.orig id_rsa.txt id_rsa.pem id_rsa.pub id_rsa_gen.go main.go`)
+	files := map[string]string{}
+	for _, name := range names {
+		files["work/sub/"+name] = "<" + name + ">\n"
+	}
+	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
+		w := newWorld(t, sandbox.Config{Kind: kind}, files)
+		const commit = "git -c user.name=a -c user.email=a@example.com commit -qm m"
+		w.host("git init -q; git add .; " + commit + "; git rm -qr sub; " + commit)
+		_, output := w.run("git log -p")
+		for _, name := range names {
+			if shown := strings.Contains(output, "<"+name+">"); shown == workspace.IsSecret(name) {
+				t.Errorf("%s: shown is %v", name, shown)
+			}
+		}
+	})
+}
+
 func TestASecretFileDoesNotFailOrdinaryCommands(t *testing.T) {
 	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
 		is := is.New(t)

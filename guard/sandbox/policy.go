@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/architect-sdk/architect/internal/survey"
 )
@@ -113,15 +114,38 @@ func goEnv(name string) string {
 	return ""
 }
 
+// secretAttributes is workspace.IsSecret as git attributes, for files that are only in the history. Of the lines that
+// match a name, the last counts.
+func secretAttributes() string {
+	var lines strings.Builder
+	set := func(attribute, patterns string) {
+		for pattern := range strings.FieldsSeq(patterns) {
+			for _, c := range pattern {
+				if unicode.IsLower(c) { // git matches in one letter case only
+					fmt.Fprintf(&lines, "[%c%c]", c, unicode.ToUpper(c))
+				} else {
+					lines.WriteRune(c)
+				}
+			}
+			lines.WriteString(" " + attribute + "\n")
+		}
+	}
+	for _, key := range []string{"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"} {
+		set("-diff", key)
+		set("!diff", key+".*")
+		set("-diff", fmt.Sprintf("%[1]s.bak %[1]s.old %[1]s.orig %[1]s.txt", key))
+	}
+	set("-diff", ".env .env.* *.pem *.key *.p12 *.pfx *.ppk .netrc _netrc .npmrc")
+	set("!diff", ".env.example .env.sample .env.template")
+	return lines.String()
+}
+
 // guardGit keeps hidden files out of git's diffs, which would otherwise read them from the repository.
 // Where such a file is replaced by a blank one, git takes it as unchanged or refuses to add it, so that no commit
 // empties it.
 func (p *policy) guardGit(blanked bool) error {
 	var attributes strings.Builder
-	for pattern := range strings.FieldsSeq(".env .env.* *.pem *.key *.p12 id_rsa id_ed25519 id_ecdsa .netrc .npmrc") {
-		attributes.WriteString(pattern + " -diff\n")
-	}
-	attributes.WriteString(".env.example !diff\n.env.sample !diff\n.env.template !diff\n")
+	attributes.WriteString(secretAttributes())
 	escape := strings.NewReplacer(`\`, `?`, `"`, `?`, "[", "?", "\n", "?")
 	for _, entry := range p.hidden {
 		pattern, filter := escape.Replace(entry.Path), ""
