@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/context/compact"
 	"github.com/architect-sdk/architect/context/repomap"
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/skill"
 	"github.com/architect-sdk/architect/tool"
@@ -63,10 +66,10 @@ func New(p Provider, options ...Option) (Agent, error) {
 	profile := s.role()
 	tools := s.toolsFor(profile)
 	a := &assembled{
-		needsWorkspace: s.usesWorkspace, dryRun: s.dryRun, store: s.store, approver: s.approver,
+		needsWorkspace: s.usesWorkspace, dryRun: s.dryRun, store: s.store, approver: s.approver, secrets: s.secrets,
 		hooks: s.hooks, guardrails: s.guardrailsFor(profile),
 	}
-	if err := validate(tools, a); err != nil {
+	if err := cmp.Or(tool.Validate(tools...), hook.Validate(a.hooks...), guard.Validate(a.guardrails...)); err != nil {
 		return nil, err
 	}
 	if s.dryRun && !s.usesWorkspace {
@@ -103,7 +106,7 @@ func (s *settings) checkForNil() error {
 func (s *settings) role() agent.Profile {
 	profile := agent.Build()
 	usualSteps := profile.MaxSteps
-	if s.approver == nil || slices.ContainsFunc(s.guardrails, func(g Guardrail) bool { _, ok := g.(guard.Mode); return ok }) {
+	if s.approver == nil || slices.ContainsFunc(s.guardrails, func(g Guardrail) bool { _, ok := unwrap.As[guard.Mode](g); return ok }) {
 		profile.Mode = ""
 	}
 	if !s.usesWorkspace {
@@ -130,12 +133,7 @@ func (s *settings) guardrailsFor(profile agent.Profile) []Guardrail {
 	if profile.Mode != "" {
 		guardrails = append(guardrails, profile.Mode)
 	}
-	for _, h := range s.hooks {
-		if g, ok := h.(Guardrail); ok { // as a command hook is, to protect its script
-			guardrails = append(guardrails, g)
-		}
-	}
-	return guardrails
+	return append(guardrails, hook.Guardrails(s.hooks...)...) // a command hook is one, to protect its script
 }
 
 func (s *settings) prompt(profile agent.Profile, tools []Tool) (sections []agent.Prompt) {
@@ -156,25 +154,6 @@ func fixed(text string) agent.Prompt {
 	return func(context.Context) (string, error) { return text, nil }
 }
 
-// validate finds now what would otherwise fail the first run.
-func validate(tools []Tool, a *assembled) error {
-	faults := []error{tool.Validate(tools...)}
-	for _, g := range a.guardrails {
-		if v, ok := g.(validator); ok {
-			faults = append(faults, v.Validate())
-		}
-	}
-	for _, h := range a.hooks {
-		_, checked := h.(Guardrail)
-		if v, ok := h.(validator); ok && !checked {
-			faults = append(faults, v.Validate())
-		}
-	}
-	return errors.Join(faults...)
-}
-
-type validator interface{ Validate() error }
-
 // assembled is a chain, and what each of its runs finds in the context.
 type assembled struct {
 	chain          Agent
@@ -185,10 +164,17 @@ type assembled struct {
 	hooks          []Hook
 	approver       guard.Approver
 	store          agent.Store
+	secrets        []*redact.Masker
 }
 
 func (a *assembled) Run(ctx context.Context, session *Session) error {
 	if a.needsWorkspace {
+		if err := a.checkFolder(ctx, session); err != nil {
+			return err
+		}
+		if a.workspace != nil {
+			ctx = context.WithValue(ctx, ownFolderKey{}, a.workspace.Dir())
+		}
 		ws := cmp.Or(workspace.From(ctx), a.workspace)
 		if ws == nil {
 			return errors.New("this agent has no workspace of its own: give the run one with workspace.With")
@@ -198,6 +184,10 @@ func (a *assembled) Run(ctx context.Context, session *Session) error {
 		}
 		ctx = workspace.With(ctx, ws)
 	}
+	ctx = redact.With(ctx, nil) // where a provider adds its key
+	for _, secrets := range a.secrets {
+		ctx = redact.With(ctx, secrets)
+	}
 	if a.approver != nil {
 		ctx = guard.WithApprover(ctx, a.approver)
 	}
@@ -205,4 +195,25 @@ func (a *assembled) Run(ctx context.Context, session *Session) error {
 		ctx = agent.ContextWithStore(ctx, a.store)
 	}
 	return a.chain.Run(hook.With(guard.With(ctx, a.guardrails...), a.hooks...), session)
+}
+
+// ownFolderKey holds the folder that the nearest agent was made with, which workspace.With may have replaced for this run.
+type ownFolderKey struct{}
+
+// checkFolder refuses to run a sub-agent in its parent's folder when it was made for a different one.
+func (a *assembled) checkFolder(ctx context.Context, session *Session) error {
+	given, parent := workspace.From(ctx), agent.Current(ctx)
+	if parent == session && session != nil {
+		parent = session.Parent()
+	}
+	if a.workspace == nil || given == nil || parent == nil || parent.Workspace() != given.Dir() {
+		return nil
+	}
+	if own := a.workspace.Dir(); own == given.Dir() || own == ctx.Value(ownFolderKey{}) {
+		return nil
+	}
+	err := fmt.Errorf("%w: this sub-agent was made for %s, but a sub-agent works in its parent's folder, %s. Make it with WithWorkspacePerRun",
+		agent.ErrWorkspace, a.workspace.Dir(), given.Dir())
+	hook.Warn(ctx, "%v", err)
+	return err
 }

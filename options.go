@@ -5,6 +5,7 @@ import (
 	"github.com/architect-sdk/architect/context/compact"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/memory"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/skill"
@@ -32,6 +33,7 @@ type settings struct {
 	hooks      []Hook
 	approver   guard.Approver
 	store      agent.Store
+	secrets    []*redact.Masker
 
 	retries, resultTokens         int
 	retryOptions                  []provider.RetryOption
@@ -103,6 +105,12 @@ func WithHooks(hooks ...Hook) Option {
 // Unless a profile or a guardrail gives a mode, it also sets [guard.ConfirmSensitive], so that every change asks.
 func WithApprover(approver guard.Approver) Option {
 	return func(s *settings) { s.approver = approver }
+}
+
+// WithSecrets keeps what the masker knows out of model requests, tool results, events and saved sessions.
+// The keys of the built-in providers are masked without this, from the first model call on.
+func WithSecrets(secrets *redact.Masker) Option {
+	return func(s *settings) { s.secrets = append(s.secrets, secrets) }
 }
 
 // WithStore saves each session as it goes, so that it can continue after a pause or a crash.

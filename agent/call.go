@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
@@ -54,6 +55,7 @@ type attempt struct {
 	spec *tool.Spec
 	call tool.Call
 
+	admitted  context.Context // what the guardrails have the call run in
 	effect    tool.Effect
 	simulated bool
 	notes     []string
@@ -110,7 +112,8 @@ func (a *attempt) judge(ctx context.Context) (guard.Verdict, []string) {
 		return guard.Verdict{}, nil
 	}
 	a.simulated = workspace.From(ctx).IsDryRun() && (!e.ReadOnly() || e.Command != nil || e.URL != "" || e.Confirm != "")
-	verdict, warnings := guard.Check(ctx, guard.Action{Call: a.call, Effect: e})
+	admitted, verdict, warnings := guard.Admit(ctx, guard.Action{Call: a.call, Effect: e})
+	a.admitted = admitted
 	switch {
 	case verdict.Decision == guard.Deny:
 		a.refuse(strings.TrimSpace("Refused by a guardrail. " + verdict.String()))
@@ -136,7 +139,7 @@ func (a *attempt) preview(ctx context.Context) (err error) {
 		*e, err = a.spec.Preview(ctx, a.call)
 	}
 	e.Confirm = cmp.Or(e.Confirm, a.spec.Confirm)
-	onlyReads := e.Reads != nil && e.URL == "" && e.Confirm == ""
+	onlyReads := (len(e.Reads) > 0 || a.spec.Delegates) && e.URL == "" && e.Confirm == ""
 	e.Opaque = e.Opaque || !a.spec.ReadOnly && len(e.Changes) == 0 && e.Command == nil && !onlyReads
 	return err
 }
@@ -171,6 +174,7 @@ func (a *attempt) finish(ctx context.Context) *tool.Result {
 	for _, note := range a.notes {
 		result.Parts = append(slices.Clip(result.Parts), tool.Part{Text: note})
 	}
+	result.Parts, _ = redact.From(ctx).MaskParts(result.Parts)
 	a.emit(ctx, hook.ToolResult)
 	return result
 }

@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/scope"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -43,7 +44,7 @@ func (a *attempt) execute(ctx context.Context) error {
 
 	a.emit(ctx, hook.ToolStart)
 	began := time.Now()
-	result, err := a.invoke(ctx)
+	result, err := a.invoke(a.admitted)
 	a.took = time.Since(began)
 	switch pause, paused := errors.AsType[*Pause](err); {
 	case paused && pause == a.session().Paused():
@@ -57,6 +58,7 @@ func (a *attempt) execute(ctx context.Context) error {
 	default:
 		a.result = &result
 	}
+	a.result.Parts, _ = redact.From(ctx).MaskParts(a.result.Parts) // before a hook cuts the result in the middle of a key
 	a.afterRun(ctx)
 	return nil
 }
@@ -78,7 +80,7 @@ func (a *attempt) invoke(ctx context.Context) (result tool.Result, err error) {
 		return simulate(ctx, a.call, a.effect)
 	}
 	if !a.spec.ReadOnly {
-		ctx = scope.WithCall(ctx, &scope.Call[tool.Effect]{Name: a.spec.Name, Args: a.call.Args, Effect: a.effect})
+		ctx = runinfo.WithCall(ctx, &runinfo.Call[tool.Effect]{Name: a.spec.Name, Args: a.call.Args, Effect: a.effect})
 	}
 	return a.tool.Call(ctx, a.call)
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/provider"
 )
@@ -24,17 +25,19 @@ func Generate(ctx context.Context, p provider.Provider, request *provider.Reques
 // A generation is one model call. To the hooks each of its attempts is a call of its own,
 // so that a budget sees a retry, and a failover to a dearer model, before they begin.
 type generation struct {
-	ctx      context.Context
-	hooks    hook.List
-	asked    *provider.Request // as the caller gave it
-	request  provider.Request  // as the hooks left it for the present attempt
-	source   provider.Source
-	model    provider.Model
-	tokens   int // expected input
-	streamed int // bytes of the present attempt's reply
-	began    time.Time
-	cancel   func()
-	vetoed   error
+	ctx       context.Context
+	hooks     hook.List
+	asked     *provider.Request // as the caller gave it
+	request   provider.Request  // as the hooks left it for the present attempt
+	source    provider.Source
+	model     provider.Model
+	tokens    int            // expected input
+	streamed  int            // bytes of the present attempt's reply
+	deltas    *redact.Writer // holds back what may be the start of a key
+	deltaKind hook.Kind
+	began     time.Time
+	cancel    func()
+	vetoed    error
 }
 
 func generate(ctx context.Context, p provider.Provider, request *provider.Request, tokens int) (*provider.Response, error) {
@@ -55,15 +58,17 @@ func generate(ctx context.Context, p provider.Provider, request *provider.Reques
 	}
 	if response != nil {
 		response.Message = normalizeIn(r, response.Message)
+		response.Message.Parts, _ = redact.From(ctx).MaskParts(response.Message.Parts)
 	}
 	g.close(response, err)
-	return response, err
+	return response, redact.From(ctx).MaskError(err)
 }
 
 // open begins an attempt, unless a hook vetoes it.
 func (g *generation) open() error {
 	g.request, g.began = *g.asked, time.Now()
 	g.request.Source, g.request.OnProgress = g.source, g.progress
+	g.maskRequest()
 	if !g.hooks.Hears(hook.PreLLMCall) {
 		return nil
 	}
@@ -76,10 +81,17 @@ func (g *generation) open() error {
 		note.Origin = "hook"
 		g.request.Messages = append(slices.Clip(g.request.Messages), note)
 	}
+	g.maskRequest() // again, for what the hooks added
 	return nil
 }
 
+func (g *generation) maskRequest() {
+	secrets := redact.From(g.ctx)
+	g.request.System, g.request.Messages = secrets.Mask(g.request.System), maskMessages(secrets, g.request.Messages)
+}
+
 func (g *generation) close(response *provider.Response, err error) {
+	g.flushDeltas()
 	if g.hooks.Hears(hook.PostLLMCall) {
 		event := g.event(hook.PostLLMCall)
 		event.Response, event.Err, event.Duration = response, err, time.Since(g.began)
@@ -139,9 +151,29 @@ func (g *generation) progress(p provider.Progress) {
 }
 
 func (g *generation) delta(kind hook.Kind, text string) {
-	if g.streamed += len(text); g.hooks.Hears(kind) {
-		hook.Emit(g.ctx, &hook.Event{Kind: kind, Text: text, Source: g.source})
+	if g.streamed += len(text); !g.hooks.Hears(kind) {
+		return
 	}
+	if kind != g.deltaKind {
+		g.flushDeltas()
+	}
+	if g.deltaKind = kind; g.deltas == nil {
+		g.deltas = redact.From(g.ctx).Writer(deltaEmitter{g})
+	}
+	_, _ = g.deltas.Write([]byte(text)) // the emitter cannot fail
+}
+
+func (g *generation) flushDeltas() {
+	if g.deltas != nil {
+		_ = g.deltas.Flush() // as in delta
+	}
+}
+
+type deltaEmitter struct{ *generation }
+
+func (g deltaEmitter) Write(text []byte) (int, error) {
+	hook.Emit(g.ctx, &hook.Event{Kind: g.deltaKind, Text: string(text), Source: g.source})
+	return len(text), nil
 }
 
 // again ends an attempt that failed, and begins the next.

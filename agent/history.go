@@ -45,6 +45,7 @@ func (s *Session) admits(message provider.Message) error {
 
 // push appends a message and does what a new request or a result implies.
 func (s *Session) push(message provider.Message) {
+	message.Parts, _ = s.secrets.MaskParts(message.Parts)
 	s.index(message)
 	if message.IsRequest() {
 		s.head.Steps = 0

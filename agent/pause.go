@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/guard"
-	"github.com/architect-sdk/architect/internal/scope"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -132,7 +131,7 @@ func (a *attempt) seekApproval(ctx context.Context, why guard.Verdict, held held
 	if held.Ruling != nil && held.Pause.ID == a.digest(action) {
 		return nil
 	}
-	if approve, _ := ctx.Value(scope.ApproverKey{}).(guard.Approver); approve != nil {
+	if approve := guard.ApproverFrom(ctx); approve != nil {
 		if err := approve(ctx, action, why); err != nil {
 			a.refuse(declined(err.Error()))
 		}

@@ -26,9 +26,8 @@ type Profile struct {
 // Select returns those of tools that the profile allows.
 func (p Profile) Select(tools []tool.Tool) []tool.Tool {
 	return slices.DeleteFunc(slices.Clone(tools), func(t tool.Tool) bool {
-		_, delegates := t.(*subagent)
 		spec := t.Spec()
-		return p.Tools != nil && !slices.Contains(p.Tools, spec.Name) || p.ReadOnly && !spec.ReadOnly && !delegates
+		return p.Tools != nil && !slices.Contains(p.Tools, spec.Name) || p.ReadOnly && !spec.ReadOnly && !spec.Delegates
 	})
 }
 

@@ -63,13 +63,13 @@ func (s *Session) unsaved() (*Record, func(stored bool), error) {
 	defer s.mu.Unlock()
 	return &Record{
 		Version: formatVersion, Session: s.head.ID, Seq: s.saved.Records, Time: time.Now().UTC(),
-		Workspace: s.head.Dir, Title: s.title(), Changes: data, Critical: c.critical(),
+		Workspace: s.head.Dir, Title: s.title(), Changes: maskJSON(s.secrets, data), Critical: c.critical(),
 	}, settle, err
 }
 
 func (s *Session) title() string {
 	if i := slices.IndexFunc(s.messages, provider.Message.IsRequest); i >= 0 {
-		return strings.Join(strings.Fields(text.Head(s.messages[i].Text(), titleLength)), " ")
+		return strings.Join(strings.Fields(text.Head(s.secrets.Mask(s.messages[i].Text()), titleLength)), " ")
 	}
 	return ""
 }
@@ -186,7 +186,10 @@ func (s *Session) MarshalJSON() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(snapshot{formatVersion, *c})
+	data, err := json.Marshal(snapshot{formatVersion, *c})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return maskJSON(s.secrets, data), err
 }
 
 func (s *Session) whole() (c *changes, err error) {

@@ -8,15 +8,16 @@ import (
 	"sync"
 	"time"
 
+	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/scope"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A run is what lasts from claiming a session to releasing it.
 type run struct {
-	scope.Run
+	runinfo.Run
 	session *Session
 	root    *run // itself, unless it is a sub-agent's
 
@@ -56,7 +57,7 @@ func Current(ctx context.Context) *Session {
 }
 
 // manage runs a on s. Chains nest, so each level sees only to what the levels around it could not:
-// the workspace, store and hooks that entered the context since.
+// the workspace, store, secrets and hooks that entered the context since.
 func manage(ctx context.Context, s *Session, a Agent) error {
 	r := runOf(ctx, s)
 	if r == nil {
@@ -65,7 +66,12 @@ func manage(ctx context.Context, s *Session, a Agent) error {
 			return err
 		}
 		defer r.release()
+	} else if secrets := redact.From(ctx); secrets != nil {
+		s.mu.Lock()
+		s.useSecrets(secrets)
+		s.mu.Unlock()
 	}
+	ctx = hideStore(ctx)
 	if err := s.bind(workspace.From(ctx)); err != nil {
 		return err
 	}
@@ -85,7 +91,7 @@ func manage(ctx context.Context, s *Session, a Agent) error {
 		s.Note("hook", strings.Join(start.Notes, "\n"))
 	}
 
-	err := a.Run(ctx, s)
+	err := redact.From(ctx).MaskError(a.Run(ctx, s))
 
 	ctx = context.WithoutCancel(ctx)
 	if saveErr := r.save(ctx); saveErr != nil && !errors.Is(err, saveErr) {
@@ -119,19 +125,20 @@ func claim(ctx context.Context, s *Session) (context.Context, *run, error) {
 	if s.head.ID == "" {
 		s.head.ID = newID()
 	}
+	s.useSecrets(redact.From(ctx))
 	s.deliverLocked()
 	s.state.Forget(state.Run)
 
 	r := &run{session: s}
-	r.root, r.Session, r.ID, r.Bytes = r, s.head.ID, newID(), s.bytes
+	r.root, r.Session, r.ID = r, s.head.ID, newID()
 	r.Step.Store(int64(s.head.Steps))
 	if parent := currentRun(ctx); parent != nil {
-		r.root, r.Parent = parent.root, parent.ID
+		r.root, r.Parent, s.parent = parent.root, parent.ID, parent.session
 	}
 	if shared := state.From(ctx).Shared(); shared != nil && shared != &s.state {
 		s.state.Root = shared
 	}
-	ctx = scope.WithRun(s.Context(ctx), &r.Run)
+	ctx = runinfo.WithRun(s.Context(ctx), &r.Run)
 	return context.WithValue(ctx, runKey{}, r), r, nil
 }
 
@@ -142,10 +149,24 @@ func (r *run) release() {
 	s := r.session
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.running = false
+	s.running, s.parent = false, nil
 	if len(s.head.Queue) > 0 && s.endsInAnswer() {
 		s.head.Queue[0].Steering = false // it came too late to steer, so it is the next request
 	}
+}
+
+// Workspace returns the folder that the session works in, or "" before its first run in one.
+func (s *Session) Workspace() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.head.Dir
+}
+
+// Parent returns the session whose run started this one's, while that lasts. It is nil except for a sub-agent.
+func (s *Session) Parent() *Session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.parent
 }
 
 // bind ties the session to its first workspace, as its history describes that one's files.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -16,6 +17,29 @@ type Store interface {
 	// Append stores a record, whole or not at all. It fails with [ErrStale] unless the record's Seq is
 	// the number of records that the session already has.
 	Append(ctx context.Context, record *Record) error
+}
+
+// A FolderStore is a [Store] that keeps sessions in a folder on this machine. While a run uses it, the folder is
+// private: no tool or command can read or change it.
+type FolderStore interface {
+	Folder() string
+}
+
+// A StoreWrapper is a [Store] that stands in front of another. Through Unwrap the agent finds a [FolderStore].
+type StoreWrapper interface {
+	Unwrap() Store
+}
+
+func hideStore(ctx context.Context) context.Context {
+	store, _ := ctx.Value(storeKey{}).(Store)
+	ws := workspace.From(ctx)
+	if store == nil || ws == nil {
+		return ctx
+	}
+	if local, ok := unwrap.As[FolderStore](store); ok && local.Folder() != "" {
+		return workspace.With(ctx, ws.Private(local.Folder()))
+	}
+	return ctx
 }
 
 const saveTimeout = 30 * time.Second

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/provider"
@@ -26,6 +27,8 @@ type Session struct {
 	child    *Session // the sub-agent of the call in flight
 	state    state.Bag
 	running  bool
+	parent   *Session       // during a sub-agent's run
+	secrets  *redact.Masker // of the latest run
 	saved    position
 
 	// These follow from the above.

@@ -16,9 +16,7 @@ import (
 // counters. Its session is stored inside the parent's, so it can pause and resume.
 func AsTool(name, description string, sub Agent) tool.Tool {
 	return &subagent{agent: sub, spec: tool.Spec{
-		Name: name, Description: description, Schema: tool.SchemaFor[delegation](),
-		// Delegating is a read of nothing: each of the sub-agent's calls is judged as it comes.
-		Preview: func(context.Context, tool.Call) (tool.Effect, error) { return tool.Effect{Reads: []string{}}, nil },
+		Name: name, Description: description, Schema: tool.SchemaFor[delegation](), Delegates: true,
 	}}
 }
 

@@ -45,7 +45,8 @@ func (s *Session) Tokens() int {
 	return s.head.Size.Fixed + s.viewTokens + s.head.Size.Drift
 }
 
-func (s *Session) bytes() int {
+// Bytes returns about how long the next request is, by the session's own count. No request has more tokens than that.
+func (s *Session) Bytes() int {
 	const bytesPerToken = 4 // as the estimates assume
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/agent"
-	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/provider"
 )
 
@@ -45,7 +45,7 @@ type Prices map[string]Price
 
 // ParsePrices reads a JSON object of [Price] values by model name.
 func ParsePrices(data []byte) (Prices, error) {
-	decoded, err := text.Decode(data)
+	decoded, err := textfile.Decode(data)
 	if err != nil {
 		return nil, err
 	}

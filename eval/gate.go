@@ -11,7 +11,6 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -30,12 +29,13 @@ type Gate struct {
 	// Optional makes the gate informational: its result is reported, and never fails the run.
 	Optional bool
 
-	last bool // it judges what the other gates did
+	// Last makes the gate run after the others, because it judges what they did. Passing it does not count as a test.
+	Last bool
 }
 
 // RequireTests returns a gate that fails while a file has changed since a test command or a required gate last passed.
 func RequireTests() Gate {
-	return Gate{Name: "require_test_after_edit", last: true, Check: func(ctx context.Context) error {
+	return Gate{Name: "require_test_after_edit", Last: true, Check: func(ctx context.Context) error {
 		done, err := guard.Done(ctx)
 		if err == nil && done.Untested {
 			return errors.New("files changed since tests last passed. Run the project's tests as a plain command, such as go test ./..., " +
@@ -72,7 +72,7 @@ func GateResults(session *agent.Session) []GateResult {
 func Gates(gates ...Gate) agent.Middleware {
 	var first, last []Gate
 	for _, gate := range gates {
-		if gate.last {
+		if gate.Last {
 			last = append(last, gate)
 		} else {
 			first = append(first, gate)
@@ -120,8 +120,8 @@ func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error
 			if result.Required {
 				failed = append(failed, result)
 			}
-		case result.Required && !gate.last:
-			if err := tally.MarkTested(ctx); err != nil {
+		case result.Required && !gate.Last:
+			if err := guard.MarkTested(ctx); err != nil {
 				return nil, err
 			}
 		}

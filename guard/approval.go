@@ -3,8 +3,6 @@ package guard
 import (
 	"context"
 	"fmt"
-
-	"github.com/architect-sdk/architect/internal/scope"
 )
 
 // A Mode is a [Guardrail] that says which calls need approval.
@@ -55,8 +53,16 @@ type Approver func(ctx context.Context, action Action, why Verdict) error
 // WithApprover sets who approves calls. The first one set stays, even if it is nil, so that a sub-agent cannot
 // approve what its parent's guardrails ask about. With no approver, a run pauses.
 func WithApprover(ctx context.Context, approver Approver) context.Context {
-	if ctx.Value(scope.ApproverKey{}) != nil {
+	if ctx.Value(approverKey{}) != nil {
 		return ctx
 	}
-	return context.WithValue(ctx, scope.ApproverKey{}, approver)
+	return context.WithValue(ctx, approverKey{}, approver)
+}
+
+type approverKey struct{}
+
+// ApproverFrom returns the approver in ctx, or nil if there is none and a call that needs one will pause the run.
+func ApproverFrom(ctx context.Context) Approver {
+	approver, _ := ctx.Value(approverKey{}).(Approver)
+	return approver
 }

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/architect-sdk/architect/internal/classify"
+	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -37,7 +37,7 @@ func (p CommandPolicy) Preview(ctx context.Context, command tool.Command) (tool.
 	if err != nil {
 		return tool.Effect{}, err
 	}
-	report := classify.Command(ctx, command, p.Safe)
+	report := shellscan.Command(ctx, command, p.Safe)
 	if report.Blocked != "" {
 		return tool.Effect{}, fmt.Errorf("the command is blocked in every mode: %s", report.Blocked)
 	}
@@ -75,7 +75,7 @@ func BlockCommands(patterns ...string) Guardrail {
 		if effect.Command == nil || len(blocked) == 0 {
 			return allow()
 		}
-		if pattern := blocked.find(effect.Command.Line, classify.Command(ctx, *effect.Command, nil)); pattern != "" {
+		if pattern := blocked.find(effect.Command.Line, shellscan.Command(ctx, *effect.Command, nil)); pattern != "" {
 			return deny("the command matches the blocked pattern %q", pattern)
 		}
 		return allow()
@@ -100,7 +100,7 @@ func compileCommands(name string, patterns []string) (compiled commandPatterns, 
 	return compiled, nil
 }
 
-func (patterns commandPatterns) find(line string, report classify.Report) string {
+func (patterns commandPatterns) find(line string, report shellscan.Report) string {
 	for _, re := range patterns {
 		if re.MatchString(line) || slices.ContainsFunc(report.Commands, re.MatchString) {
 			return re.String()[len(anyCase):]

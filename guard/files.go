@@ -12,34 +12,14 @@ import (
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-// A Protector is a [Guardrail] that also names files for the sandbox to make read-only, since a command does not
-// preview all that it writes.
-type Protector interface {
-	// Protected returns a test for paths in the workspace of ctx. A folder that passes it is protected with all it holds.
-	Protected(ctx context.Context) func(path string) bool
-}
-
-// Protected returns a test for the paths that any [Protector] in ctx protects.
-func Protected(ctx context.Context) func(path string) bool {
-	var tests []func(string) bool
-	for _, g := range from(ctx) {
-		if p, ok := g.(Protector); ok {
-			tests = append(tests, p.Protected(ctx))
-		}
-	}
-	return func(path string) bool {
-		return slices.ContainsFunc(tests, func(test func(string) bool) bool { return test(path) })
-	}
-}
-
 // Protect denies changes to files that match a pattern, or lie in a folder that does, in any letter case and through
 // any link. A pattern with no slash matches a name at any depth, and ** crosses folders. One that starts with a slash
 // is anchored at the workspace, unless it is an absolute path into it.
 //
-// Like every built-in rule, the result has a method Validate() error, and denies every call while that fails.
+// Like every built-in rule, the result is a [Validator], and denies every call while a pattern is bad.
 func Protect(patterns ...string) Guardrail {
 	files := newFileSet("protected_files", patterns)
-	return protected{files, rule{"protected_files", files.err, func(ctx context.Context, effect tool.Effect) Verdict {
+	return &protected{files, rule{"protected_files", files.err, func(ctx context.Context, effect tool.Effect) Verdict {
 		if name := files.first(ctx, written(effect)); name != "" {
 			return deny("%s is protected, so it cannot be changed. Leave it as it is, and tell the user if it needs a change", name)
 		}
@@ -52,12 +32,17 @@ type protected struct {
 	rule
 }
 
-func (p protected) Protected(ctx context.Context) func(string) bool { return p.files.matcher(ctx) }
+func (p *protected) Check(ctx context.Context, action Action) Verdict {
+	Announce(ctx, p)
+	return p.rule.Check(ctx, action)
+}
+
+func (p *protected) Protected(ctx context.Context) func(string) bool { return p.files.matcher(ctx) }
 
 // Sensitive is like [Protect], but also denies reading the files, and keeps them out of searches and listings.
 func Sensitive(patterns ...string) Guardrail {
 	files := newFileSet("sensitive_files", patterns)
-	return sensitive{protected{files, rule{"sensitive_files", files.err, func(ctx context.Context, effect tool.Effect) Verdict {
+	return &sensitive{protected{files, rule{"sensitive_files", files.err, func(ctx context.Context, effect tool.Effect) Verdict {
 		if name := files.first(ctx, append(written(effect), effect.Reads...)); name != "" {
 			return deny("%s is sensitive, so it cannot be read or changed. Go on without it", name)
 		}
@@ -67,7 +52,14 @@ func Sensitive(patterns ...string) Guardrail {
 
 type sensitive struct{ protected }
 
-func (s sensitive) Hides(path string) bool { return s.files.covers(path) }
+func (s *sensitive) Check(ctx context.Context, action Action) Verdict {
+	Announce(ctx, s)
+	return s.rule.Check(ctx, action)
+}
+
+func (s *sensitive) Hidden(ctx context.Context) func(string) bool { return s.files.matcher(ctx) }
+
+func (s *sensitive) Hides(path string) bool { return s.files.covers(path) }
 
 func written(effect tool.Effect) []string {
 	paths := effect.Writes()

@@ -8,9 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/scope"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A Guardrail judges tool calls. It must be safe for concurrent use. A panic counts as Deny.
@@ -49,40 +47,40 @@ const (
 	Allow
 )
 
-// A Hider is a [Guardrail] that also keeps files out of searches and listings, which preview a folder and not each file.
-type Hider interface {
-	Hides(path string) bool
-}
-
 // With adds guardrails to those in ctx. They hold for every call made under the result, in sub-agents too,
 // and nothing removes them.
 func With(ctx context.Context, guardrails ...Guardrail) context.Context {
 	if len(guardrails) == 0 {
 		return ctx
 	}
-	for _, g := range guardrails {
-		switch g := g.(type) {
-		case sensitive: // it also hides what its links lead to
-			ctx = workspace.Hide(ctx, g.files.matcher(ctx))
-		case Hider:
-			ctx = workspace.Hide(ctx, g.Hides)
-		}
-	}
-	return context.WithValue(ctx, scope.GuardrailsKey{}, slices.Concat(from(ctx), guardrails))
+	rules := rulesIn(ctx)
+	rules.guardrails = slices.Concat(rules.guardrails, guardrails)
+	return restrict(context.WithValue(ctx, rulesKey{}, rules), guardrails)
 }
 
-func from(ctx context.Context) []Guardrail {
-	guardrails, _ := ctx.Value(scope.GuardrailsKey{}).([]Guardrail)
-	return guardrails
+// ruleSet is what a context holds.
+type ruleSet struct {
+	guardrails  []Guardrail // whose verdicts count
+	restricting []Guardrail // whose files are hidden and protected: those and what they wrap
+	protectors  []Protector
+}
+
+type rulesKey struct{}
+
+func rulesIn(ctx context.Context) ruleSet {
+	rules, _ := ctx.Value(rulesKey{}).(ruleSet)
+	return rules
 }
 
 // Check asks every guardrail in ctx. It returns the strictest verdict, and the warnings of those that allow.
 func Check(ctx context.Context, action Action) (verdict Verdict, warnings []string) {
-	verdict = Verdict{Decision: Allow}
+	if verdict = checkMarks(ctx, action); verdict.Decision == Deny {
+		return verdict, nil
+	}
 	if action.Effect.Confirm != "" {
 		verdict = Verdict{Decision: Ask, Reason: action.Effect.Confirm}
 	}
-	for _, g := range from(ctx) {
+	for _, g := range rulesIn(ctx).guardrails {
 		switch v := checkOne(ctx, g, action); {
 		case v.Decision == Allow && v.Reason != "":
 			warnings = append(warnings, v.String())

@@ -10,11 +10,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/classify"
 	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -148,7 +149,7 @@ func additions(ctx context.Context, effect tool.Effect) iter.Seq2[string, string
 			}
 		}
 		if c := effect.Command; c != nil && len(c.Writes) > 0 {
-			yield(strings.Join(c.Writes, ", "), strings.Join(classify.Command(ctx, *c, nil).Text, "\n"))
+			yield(strings.Join(c.Writes, ", "), strings.Join(shellscan.Command(ctx, *c, nil).Text, "\n"))
 		}
 	}
 }
@@ -160,8 +161,8 @@ func addedText(change tool.Change, all []tool.Change) string {
 	if renamed {
 		return ""
 	}
-	before, _ := text.Decode(change.Before) // it replaces what it cannot decode
-	after, _ := text.Decode(change.After)
+	before, _ := textfile.Decode(change.Before) // it replaces what it cannot decode
+	after, _ := textfile.Decode(change.After)
 	added, _ := diff.Lines([]byte(before), []byte(after))
 	return strings.Join(added, "\n")
 }

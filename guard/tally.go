@@ -20,3 +20,7 @@ func Done(ctx context.Context) (Tally, error) {
 	counts, err := tally.Done(ctx)
 	return Tally(counts), err
 }
+
+// MarkTested records that the session's changes so far have passed their tests. A test command that succeeds and a
+// required gate that passes do this already: call it from a tool or a check of your own that runs the tests.
+func MarkTested(ctx context.Context) error { return tally.MarkTested(ctx) }

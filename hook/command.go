@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -42,10 +43,10 @@ type Command struct {
 	Async bool
 }
 
-// Shell makes a hook of a command. The result has a method Validate() error, and fails on its event while that does.
+// Shell makes a hook of a command. The result is a guard.Validator, and fails on its event while a setting is bad.
 //
 // It is also a guard.Guardrail that protects the scripts in the workspace that the command runs.
-// architect.New sees to that; in a chain of your own, give it to guard.With as well.
+// architect.New sees to that; in a chain of your own, give its [Guardrails] to guard.With.
 func Shell(command Command) Hook {
 	h := &commandHook{Command: command}
 	h.Name, h.Timeout = cmp.Or(h.Name, string(h.Event)), cmp.Or(h.Timeout, 10*time.Second)
@@ -57,11 +58,12 @@ func Shell(command Command) Hook {
 
 type commandHook struct {
 	Command
-	script script
-	regex  *regexp.Regexp
-	glob   globs.Set
-	files  globs.Set
-	err    error
+	template shellscan.Template
+	scripts  []string // the paths that it may run as code
+	regex    *regexp.Regexp
+	glob     globs.Set
+	files    globs.Set
+	err      error
 }
 
 func (h *commandHook) compile() (err error) {
@@ -85,7 +87,9 @@ func (h *commandHook) compile() (err error) {
 	if h.files, err = globs.CompileFold(h.Files...); err != nil {
 		return err
 	}
-	if h.script, err = parseScript(h.Line); err == nil && !h.onTools() && h.perFile() {
+	h.template, err = shellscan.NewTemplate(h.Line, "{file}", "ARCHITECT_FILE")
+	h.scripts = shellscan.Programs(atWorkspace.Replace(h.template.Line))
+	if err == nil && !h.onTools() && h.perFile() {
 		return fmt.Errorf("%s has no file, so with {file} or file patterns it would never run", h.Event)
 	}
 	return err
@@ -101,7 +105,7 @@ func (h *commandHook) onTools() bool {
 func (h *commandHook) anyTool() bool { return h.Matcher == "" || h.Matcher == "*" }
 
 func (h *commandHook) perFile() bool {
-	return len(h.Files) > 0 || h.script.line != h.Line
+	return len(h.Files) > 0 || h.template.Line != h.Line
 }
 
 func (h *commandHook) hears(event *Event) bool {

@@ -3,11 +3,15 @@ package hook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/architect-sdk/architect/internal/scope"
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/runinfo"
+	"github.com/architect-sdk/architect/internal/unwrap"
 )
 
 // A Hook hears of every event of a run. It must be safe for concurrent use, and must not keep the event.
@@ -23,6 +27,39 @@ type Func func(ctx context.Context, event *Event) error
 // Handle calls f.
 func (f Func) Handle(ctx context.Context, event *Event) error { return f(ctx, event) }
 
+// A Selective is a [Hook] that wants some kinds of event only. The agent does not make an event that no hook wants,
+// but a Selective still gets those that others want.
+type Selective interface {
+	Hears(kind Kind) bool
+}
+
+// A Wrapper is a [Hook] that stands in front of another. Through Unwrap, architect.New finds that the other is also a
+// [guard.Guardrail] or a [guard.Validator], as the hooks from [Shell] are.
+type Wrapper interface {
+	Unwrap() Hook
+}
+
+// Validate reports the bad settings of those hooks that are a [guard.Validator], or wrap one.
+func Validate(hooks ...Hook) error {
+	var faults []error
+	for _, h := range hooks {
+		if v, ok := unwrap.As[guard.Validator](h); ok {
+			faults = append(faults, v.Validate())
+		}
+	}
+	return errors.Join(faults...)
+}
+
+// Guardrails returns those of the hooks, or of what they wrap, that are guardrails too.
+func Guardrails(hooks ...Hook) (guardrails []guard.Guardrail) {
+	for _, h := range hooks {
+		if g, ok := unwrap.As[guard.Guardrail](h); ok {
+			guardrails = append(guardrails, g)
+		}
+	}
+	return guardrails
+}
+
 // On returns a hook that calls handle for one kind of event.
 func On(kind Kind, handle Func) Hook { return &only{kind, handle} }
 
@@ -32,13 +69,13 @@ type only struct {
 }
 
 func (o *only) Handle(ctx context.Context, event *Event) error {
-	if !o.hears(event.Kind) || o.kind == PostEdit && !event.edited() {
+	if !o.Hears(event.Kind) || o.kind == PostEdit && !event.edited() {
 		return nil
 	}
 	return o.handle(ctx, event)
 }
 
-func (o *only) hears(kind Kind) bool {
+func (o *only) Hears(kind Kind) bool {
 	return o.kind == kind || o.kind == PostEdit && kind == PostToolUse
 }
 
@@ -48,7 +85,7 @@ type List []Hook
 // Hears reports whether any hook may want this kind of event, so that one which nobody wants need not be made.
 func (l List) Hears(kind Kind) bool {
 	for _, h := range l {
-		if o, ok := h.(*only); !ok || o.hears(kind) {
+		if o, ok := h.(Selective); !ok || o.Hears(kind) {
 			return true
 		}
 	}
@@ -63,9 +100,11 @@ func (l List) Handle(ctx context.Context, event *Event) error {
 	if event.Time.IsZero() {
 		event.Time = time.Now()
 	}
-	if run := scope.RunFrom(ctx); run != nil {
+	if run := runinfo.RunFrom(ctx); run != nil {
 		event.Session, event.Run, event.Parent, event.Step = run.Session, run.ID, run.Parent, int(run.Step.Load())
 	}
+	secrets := redact.From(ctx)
+	event.Text, event.Err = secrets.Mask(event.Text), secrets.MaskError(event.Err)
 	for _, h := range l {
 		switch err := handle(ctx, h, event); {
 		case err == nil, event.Kind == Warning:

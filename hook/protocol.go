@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/internal/text"
@@ -45,7 +46,7 @@ type commandAnswer struct {
 }
 
 func (h *commandHook) command(ctx context.Context, event *Event, file string) (cmd *exec.Cmd, input []byte, err error) {
-	if h.script.fileIsCode && !inert(file) {
+	if h.template.InCode && !inert(file) {
 		return nil, nil, fmt.Errorf("it puts {file} into another program's code, where the name %q is not safe; read ARCHITECT_FILE there instead", file)
 	}
 	in := commandInput{Version: 1, Event: event.Kind, Session: event.Session, Step: event.Step, Model: event.Model.Name, File: file, Text: event.Text}
@@ -71,7 +72,7 @@ func (h *commandHook) command(ctx context.Context, event *Event, file string) (c
 	if strings.IndexAny(file, "-+@") == 0 { // or programs would take it for an option
 		file = "./" + file
 	}
-	cmd = exec.Command(shell, "-c", "--", h.script.line)
+	cmd = exec.Command(shell, "-c", "--", h.template.Line)
 	cmd.Dir = workspaceDir(ctx)
 	cmd.Env = append(cmd.Environ(), "ARCHITECT_EVENT="+string(event.Kind), "ARCHITECT_WORKSPACE="+cmd.Dir, "ARCHITECT_SESSION_ID="+event.Session,
 		"ARCHITECT_TOOL="+in.ToolName, "ARCHITECT_FILE="+file, "ARCHITECT_EDITED_FILE="+file)
@@ -194,4 +195,11 @@ func (h *commandHook) detach(cmd *exec.Cmd, input []byte) error {
 		limit.Stop()
 	}()
 	return nil
+}
+
+// inert reports whether a name means nothing in any language's string.
+func inert(name string) bool {
+	return !strings.ContainsFunc(name, func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-/", r)
+	})
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/authored"
+	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -98,7 +98,7 @@ func corrections(message string) (found []string) {
 func passages(message string) (lines []string) {
 	fenced, open, listing := false, false, false
 	for line := range strings.Lines(message) {
-		line = authored.Line(line)
+		line = text.Line(line)
 		if strings.HasPrefix(line, "```") {
 			fenced = !fenced
 		}

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/guard"
-	"github.com/architect-sdk/architect/internal/authored"
-	"github.com/architect-sdk/architect/internal/sniff"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -41,7 +41,7 @@ func locate(ctx context.Context) (*workspace.Workspace, string, error) {
 	if ws == nil {
 		return nil, "", errors.New("the memory file needs a workspace")
 	}
-	name := append(authored.Find(ws.FS(ctx), path.Dir(filePath), path.Base(filePath)), filePath)[0]
+	name := append(textfile.Find(ws.FS(ctx), path.Dir(filePath), path.Base(filePath)), filePath)[0]
 	switch resolved, err := ws.Resolve(ctx, name); {
 	case err != nil:
 		return nil, "", err
@@ -58,7 +58,7 @@ func (*fileStore) Notes(ctx context.Context) ([]Note, error) {
 	if err != nil {
 		return nil, err
 	}
-	content, cut, err := authored.Read(ws.FS(ctx), name)
+	content, cut, err := textfile.Read(ws.FS(ctx), name)
 	if cut {
 		err = errFull
 	}
@@ -71,7 +71,7 @@ func (*fileStore) Notes(ctx context.Context) ([]Note, error) {
 // parse takes each line as a note, but for the title and the remark below it.
 func parse(content string) (notes []Note) {
 	for line := range strings.Lines(content) {
-		line = authored.Line(line)
+		line = text.Line(line)
 		if line == "" || len(notes) == 0 && (strings.HasPrefix(line, "# ") || line[0] == '>') || strings.HasPrefix(line, "<!--") {
 			continue
 		}
@@ -123,25 +123,25 @@ func (s *fileStore) appendTo(ctx context.Context, file *os.File, note Note) erro
 	}
 	s.writing.Lock() // for systems where lock does nothing
 	defer s.writing.Unlock()
-	data, err := io.ReadAll(io.LimitReader(file, authored.MaxSize))
+	data, err := io.ReadAll(io.LimitReader(file, textfile.MaxSize))
 	if err != nil {
 		return err
 	}
-	content, err := authored.Decode(data)
+	content, err := textfile.Decode(data)
 	if err != nil || slices.ContainsFunc(parse(content), note.Same) {
 		return err
 	}
 	if note.Date.IsZero() {
 		note.Date = time.Now()
 	}
-	line := "- [" + note.Date.Format(time.DateOnly) + "] " + strings.TrimPrefix(authored.Line(note.Kind+": "+note.Text), ": ") + "\n"
+	line := "- [" + note.Date.Format(time.DateOnly) + "] " + strings.TrimPrefix(text.Line(note.Kind+": "+note.Text), ": ") + "\n"
 	if content == "" {
 		line = title + line
 	} else if !strings.HasSuffix(content, "\n") {
 		line = "\n" + line
 	}
 	addition := encodeLike(data, line)
-	if len(data)+len(addition) > authored.MaxSize {
+	if len(data)+len(addition) > textfile.MaxSize {
 		return errFull
 	}
 	_, err = file.Write(addition)
@@ -153,5 +153,5 @@ func encodeLike(file []byte, text string) []byte {
 	if bytes.Contains(file, []byte("\r\n")) || bytes.Contains(file, []byte("\r\x00\n")) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	return sniff.Like(file, []byte(text))
+	return textfile.EncodeLike(file, []byte(text))
 }

@@ -13,7 +13,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/authored"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -38,7 +37,7 @@ func (n Note) Same(other Note) bool {
 }
 
 func folded(s string) string {
-	return strings.TrimRight(norm.NFC.String(strings.ToLower(authored.Line(s))), ".!")
+	return strings.TrimRight(norm.NFC.String(strings.ToLower(text.Line(s))), ".!")
 }
 
 // A Store keeps notes. It gets the run's context, from which a service can tell whose they are.
@@ -142,7 +141,7 @@ func (m *Memory) recall(ctx context.Context, in struct {
 }
 
 func (m *Memory) add(ctx context.Context, kind, words string) error {
-	switch words = authored.Line(words); {
+	switch words = text.Line(words); {
 	case words == "" || len(words) > noteLimit:
 		return fmt.Errorf("a note takes 1 to %d bytes", noteLimit)
 	case secret().MatchString(words):

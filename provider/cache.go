@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/architect-sdk/architect/internal/atomicfile"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -125,20 +126,8 @@ func (c *cache) store(name string, entry cacheEntry) error {
 	if err != nil {
 		return err
 	}
-	if err := os.MkdirAll(c.dir, 0o700); err != nil {
-		return err
-	}
 	c.swept.Do(func() { _, _ = removeEntries(c.dir, c.expired) })
-	file, err := os.CreateTemp(c.dir, name+".*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), filepath.Join(c.dir, name))
+	return atomicfile.WriteCache(filepath.Join(c.dir, name), data)
 }
 
 func removeEntries(dir string, doomed func(fs.FileInfo) bool) (removed int, err error) {

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/architect-sdk/architect/internal/state"
+	"github.com/architect-sdk/architect/tool"
 )
 
 // Failover moves to the next provider when one is unavailable, too slow, rate limited or out of credit. A rejected key
@@ -15,17 +15,17 @@ import (
 // Wrap each provider in [Retry], so that a passing fault does not cause one.
 func Failover(primary Provider, fallbacks ...Provider) Provider {
 	f := &failover{providers: append([]Provider{primary}, fallbacks...)}
-	f.current = state.Name{Life: state.Run, Key: fmt.Sprintf("provider.failover.%p", f)}
+	f.current = tool.Key[int]{Scope: tool.SharedRun, Name: fmt.Sprintf("provider.failover.%p", f)}
 	return f
 }
 
 type failover struct {
 	providers []Provider
-	current   state.Name // of an index, which a run shares with its sub-agents
+	current   tool.Key[int] // of an index, which a run shares with its sub-agents
 }
 
 func (f *failover) index(ctx context.Context) int {
-	i, _, _ := state.Get[int](state.From(ctx).Shared(), f.current) // only f writes this key, and it is never stored, so its type is right
+	i, _ := tool.Get(ctx, f.current) // only f writes this key, and it is never stored, so its type is right
 	return min(i, len(f.providers)-1)
 }
 
@@ -41,7 +41,7 @@ func (f *failover) Generate(ctx context.Context, request *Request) (*Response, e
 		if !down || i == len(f.providers)-1 {
 			return response, err
 		}
-		_ = state.Update(state.From(ctx).Shared(), f.current, func(current *int) { *current = max(*current, i+1) })
+		_ = tool.Update(ctx, f.current, func(current *int) { *current = max(*current, i+1) })
 		request.Report(Progress{Kind: Switching, Err: err, Model: Describe(ctx, f.providers[i+1], request)})
 		if ctx.Err() != nil {
 			return nil, ctx.Err()

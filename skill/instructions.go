@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/authored"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -30,8 +30,8 @@ func instructionsIn(ctx context.Context, dir string, names ...string) (file, con
 		return "", ""
 	}
 	fsys := visible{ctx, ws}
-	for _, file := range authored.Find(fsys, dir, names...) {
-		content, _, err := authored.Read(fsys, file)
+	for _, file := range textfile.Find(fsys, dir, names...) {
+		content, _, err := textfile.Read(fsys, file)
 		if err != nil {
 			hook.Warn(ctx, "skipped the instructions in %s: %v", file, err)
 			continue

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/architect-sdk/architect/internal/authored"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -79,7 +79,7 @@ func Remove(ws *workspace.Workspace, name string) (string, error) {
 		var matches []string
 		for _, entry := range entries {
 			dir := path.Join(parent, entry.Name())
-			if entry.Type()&fs.ModeSymlink == 0 && (!entry.IsDir() || authored.Find(root.FS(), dir, skillFile) == nil) {
+			if entry.Type()&fs.ModeSymlink == 0 && (!entry.IsDir() || textfile.Find(root.FS(), dir, skillFile) == nil) {
 				continue
 			}
 			if s, _, err := load(root.FS(), dir); entry.Name() == name || err == nil && s.Name == name {

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/authored"
 	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/text"
 )
 
 const nameLimit = 100
@@ -21,7 +21,7 @@ func parse(content, folder string) (Skill, error) {
 		return Skill{}, err
 	}
 	s := Skill{
-		Name:        cmp.Or(scalar(fields["name"]), authored.Line(folder)),
+		Name:        cmp.Or(scalar(fields["name"]), text.Line(folder)),
 		Description: scalar(fields["description"]),
 		Globs:       list(fields["globs"]),
 		Body:        strings.TrimSpace(body),
@@ -34,7 +34,7 @@ func parse(content, folder string) (Skill, error) {
 	}
 	if s.Description == "" {
 		first, _, _ := strings.Cut(s.Body, "\n")
-		s.Description = authored.Line(strings.TrimLeft(first, "# "))
+		s.Description = text.Line(strings.TrimLeft(first, "# "))
 	}
 	if s.matcher, err = globs.Compile(s.Globs...); err != nil {
 		return s, fmt.Errorf("globs: %w", err)
@@ -80,10 +80,10 @@ func frontMatter(content string) (fields map[string][]string, body string, err e
 func scalar(lines []string) string {
 	if len(lines) > 1 {
 		if header := uncomment(lines[0]); strings.IndexAny(header, "|>") == 0 && len(header) <= 3 {
-			return authored.Line(strings.Join(lines[1:], " "))
+			return text.Line(strings.Join(lines[1:], " "))
 		}
 	}
-	return authored.Line(unquote(uncomment(strings.TrimSpace(strings.Join(lines, " ")))))
+	return text.Line(unquote(uncomment(strings.TrimSpace(strings.Join(lines, " ")))))
 }
 
 // uncomment cuts at the first "# " that follows a space outside quotes, and so spares "C#" and "issue #12".

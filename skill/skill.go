@@ -15,9 +15,9 @@ import (
 	"sync"
 
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/authored"
 	"github.com/architect-sdk/architect/internal/globs"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -173,11 +173,11 @@ func load(fsys fs.FS, dir string) (s Skill, file string, err error) {
 	if _, err := fs.Stat(fsys, dir); err != nil {
 		return s, dir, err
 	}
-	found := authored.Find(fsys, dir, skillFile)
+	found := textfile.Find(fsys, dir, skillFile)
 	if found == nil {
 		return s, dir, errors.New("it has no " + skillFile)
 	}
-	content, cut, err := authored.Read(fsys, found[0])
+	content, cut, err := textfile.Read(fsys, found[0])
 	switch {
 	case cut:
 		err = errors.New("it is over 1 MB: move detail to other files in its folder")

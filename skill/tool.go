@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/authored"
-	"github.com/architect-sdk/architect/internal/room"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -81,7 +80,7 @@ func (l *Library) read(ctx context.Context, in request) (string, error) {
 	case file == "":
 		return page(ctx, s.Body, in.Offset), nil
 	}
-	content, cut, err := authored.Read(s.files(ctx), file)
+	content, cut, err := textfile.Read(s.files(ctx), file)
 	if err != nil {
 		return "", fmt.Errorf("cannot read %s of the skill %s: %w", file, s.Name, err)
 	}
@@ -127,7 +126,7 @@ func (s Skill) firstPage(ctx context.Context) string {
 
 func page(ctx context.Context, content string, offset int) string {
 	from := len(text.Head(content, max(0, offset)))
-	part := text.Head(content[from:], room.Usual(ctx, pageSize))
+	part := text.Head(content[from:], tool.RoomFor(ctx).Fit(pageSize))
 	if part == "" {
 		return "[There is no more text.]"
 	}

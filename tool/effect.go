@@ -5,7 +5,7 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/architect-sdk/architect/internal/scope"
+	"github.com/architect-sdk/architect/internal/runinfo"
 )
 
 // An Effect is what a call would do. Guardrails, approvals, dry runs, checkpoints, hooks and skills all judge
@@ -99,7 +99,7 @@ const (
 // Approved returns the effect that passed the guardrails for the running call, so that a tool can do exactly that
 // and not work it out again. It reports false for a read-only tool, and for a tool that was called directly.
 func Approved(ctx context.Context) (Effect, bool) {
-	if running := scope.CallFrom[Effect](ctx); running != nil {
+	if running := runinfo.CallFrom[Effect](ctx); running != nil {
 		return running.Effect, true
 	}
 	return Effect{}, false

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/architect-sdk/architect/internal/scope"
+	"github.com/architect-sdk/architect/internal/runinfo"
 )
 
 // Func makes a tool of a typed function. In is a struct, and gives the schema as [SchemaFor] describes.
@@ -68,8 +68,9 @@ func (t *funcTool[In, Out]) Call(ctx context.Context, call Call) (Result, error)
 		return Result{}, err
 	}
 	// A tool that another tool calls directly must not take that one's approval for its own.
-	if running := scope.CallFrom[Effect](ctx); running != nil && (running.Name != t.spec.Name || !bytes.Equal(running.Args, call.Args)) {
-		ctx = scope.WithCall[Effect](ctx, nil)
+	// A wrapper, which hands on the call unchanged, may have given this tool another name.
+	if running := runinfo.CallFrom[Effect](ctx); running != nil && (running.Name != t.spec.Name && running.Name != call.Name || !bytes.Equal(running.Args, call.Args)) {
+		ctx = runinfo.WithCall[Effect](ctx, nil)
 	}
 	out, err := t.run(ctx, in)
 	if err != nil {

@@ -22,6 +22,7 @@ const (
 	PerRequest              // starts afresh with each new request from the user, but not on a resume
 	PerRun                  // starts afresh with each run and is never stored, so it need not survive encoding
 	Shared                  // lasts as long as the session, and is the same value for its sub-agents
+	SharedRun               // is PerRun, and the same value for the run's sub-agents
 )
 
 // Update runs change on the key's value under a lock. The value starts as T's zero value.
@@ -46,7 +47,17 @@ func (k Key[T]) locate(ctx context.Context) (*state.Bag, state.Name) {
 		life = state.Run
 	case Shared:
 		bag = bag.Shared()
+	case SharedRun:
+		bag, life = bag.Shared(), state.Run
 	case PerSession:
 	}
 	return bag, state.Name{Life: life, Key: k.Name}
+}
+
+// ResetRun forgets the [PerRun] and [SharedRun] values of the session in ctx. A run does this as it begins.
+// It is for a server that makes calls on one session for a long time, outside any run.
+func ResetRun(ctx context.Context) {
+	if bag := state.From(ctx); bag != nil {
+		bag.Forget(state.Run)
+	}
 }

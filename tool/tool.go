@@ -29,15 +29,18 @@ type Spec struct {
 
 	// ReadOnly promises that no call changes anything. Such tools run in parallel, and read-only agents get them.
 	ReadOnly bool `json:"-"`
+	// Delegates promises that the tool changes things only through other calls that go through the agent, as a
+	// sub-agent does. Those are checked one by one, so this call needs no approval, and read-only agents get the tool.
+	Delegates bool `json:"-"`
 	// Confirm, if set, is why every call needs approval, whatever the confirm mode.
 	Confirm string `json:"-"`
-	// Paged says that the tool bounds its own results, so they are not cut to fit the context.
+	// Paged says that the tool bounds its own results, so they are not cut to fit the context. See [Room].
 	Paged bool `json:"-"`
 	// Preview reports what a call would do, without doing it. Its error refuses the call; if that error quotes
 	// files, return them as the effect's Reads, and the model sees it only if the guardrails allow the reads.
 	//
-	// Unless the tool is ReadOnly, a call counts as one that may change anything if its effect is not file changes,
-	// a command, or reads alone.
+	// Unless the tool is ReadOnly or Delegates, a call counts as one that may change anything if its effect lists no
+	// file changes, no command, and no reads.
 	Preview func(ctx context.Context, call Call) (Effect, error) `json:"-"`
 	// Offered, if set, is asked once a run whether the model should be told of this tool.
 	Offered func(ctx context.Context) bool `json:"-"`

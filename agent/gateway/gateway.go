@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/agent"
-	"github.com/architect-sdk/architect/internal/remote"
+	"github.com/architect-sdk/architect/agent/internal/serving"
 )
 
 // DefaultMaxRuns is how many runs a gateway serves at once, unless [WithMaxRuns] says otherwise.
@@ -48,7 +48,7 @@ func WithErrorLog(report func(error)) Option { return func(g *gateway) { g.repor
 func New(a agent.Agent, auth Auth, options ...Option) http.Handler {
 	g := &gateway{
 		agent: a, auth: auth, model: "architect", started: time.Now(), slots: make(chan struct{}, DefaultMaxRuns),
-		bodyTimeout: remote.Patience, keepAlive: 10 * time.Second, report: func(error) {},
+		bodyTimeout: serving.Patience, keepAlive: 10 * time.Second, report: func(error) {},
 	}
 	for _, option := range options {
 		option(g)
@@ -68,13 +68,13 @@ type gateway struct {
 }
 
 func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	remote.LimitRead(w, r, g.bodyTimeout)
+	serving.LimitRead(w, r, g.bodyTimeout)
 	if failure := g.route(w, r); failure != nil {
-		remote.Refuse(w, r, failure.Status, errorOf(failure))
+		serving.Refuse(w, r, failure.Status, errorOf(failure))
 	}
 }
 
-func (g *gateway) route(w http.ResponseWriter, r *http.Request) *remote.Failure {
+func (g *gateway) route(w http.ResponseWriter, r *http.Request) *serving.Failure {
 	path := r.URL.Path
 	if path != "/health" {
 		if failure := g.admit(w, r); failure != nil {
@@ -94,39 +94,39 @@ func (g *gateway) route(w http.ResponseWriter, r *http.Request) *remote.Failure 
 	case path == "/v1/models/"+g.model:
 		return show(w, r, listed)
 	case strings.HasPrefix(path, "/v1/models/"):
-		return remote.Fail(http.StatusNotFound, "model_not_found", "The only model here is %s.", g.model)
+		return serving.Fail(http.StatusNotFound, "model_not_found", "The only model here is %s.", g.model)
 	}
-	return remote.Fail(http.StatusNotFound, "unknown_url", "This server has /v1/chat/completions, /v1/models and /health.")
+	return serving.Fail(http.StatusNotFound, "unknown_url", "This server has /v1/chat/completions, /v1/models and /health.")
 }
 
-func show(w http.ResponseWriter, r *http.Request, value any) *remote.Failure {
+func show(w http.ResponseWriter, r *http.Request, value any) *serving.Failure {
 	if r.Method != http.MethodGet && r.Method != http.MethodHead {
 		return wrongMethod(w, http.MethodGet)
 	}
-	remote.WriteJSON(w, http.StatusOK, value)
+	serving.WriteJSON(w, http.StatusOK, value)
 	return nil
 }
 
-func wrongMethod(w http.ResponseWriter, allowed string) *remote.Failure {
+func wrongMethod(w http.ResponseWriter, allowed string) *serving.Failure {
 	w.Header().Set("Allow", allowed)
-	return remote.Fail(http.StatusMethodNotAllowed, "method_not_allowed", "Use %s for this path.", allowed)
+	return serving.Fail(http.StatusMethodNotAllowed, "method_not_allowed", "Use %s for this path.", allowed)
 }
 
-func (g *gateway) complete(w http.ResponseWriter, r *http.Request) *remote.Failure {
+func (g *gateway) complete(w http.ResponseWriter, r *http.Request) *serving.Failure {
 	select { // before the body is read, so that the limit bounds memory too
 	case g.slots <- struct{}{}:
 		defer func() { <-g.slots }()
 	default:
 		w.Header().Set("Retry-After", "1")
-		return remote.Fail(http.StatusTooManyRequests, "rate_limit_exceeded", "The server is at its limit of %d runs at once. Try again shortly.", cap(g.slots))
+		return serving.Fail(http.StatusTooManyRequests, "rate_limit_exceeded", "The server is at its limit of %d runs at once. Try again shortly.", cap(g.slots))
 	}
-	body, failure := remote.ReadBody(w, r)
+	body, failure := serving.ReadBody(w, r)
 	if failure != nil {
 		return failure
 	}
 	job, err := parse(body)
 	if err != nil {
-		return remote.Fail(http.StatusBadRequest, "invalid_request", "%v", err)
+		return serving.Fail(http.StatusBadRequest, "invalid_request", "%v", err)
 	}
 
 	// OpenAI's clients repeat a request that failed, which would repeat what the run has done and spent.
@@ -141,7 +141,7 @@ func (g *gateway) complete(w http.ResponseWriter, r *http.Request) *remote.Failu
 	}
 	reply.Object, reply.Usage = "chat.completion", usageOf(job.session)
 	reply.Choices = []choice{{Message: &message{Role: "assistant", Content: end.text}, FinishReason: &end.finish, StopReason: end.stop}}
-	remote.WriteJSON(w, http.StatusOK, reply)
+	serving.WriteJSON(w, http.StatusOK, reply)
 	return nil
 }
 
@@ -151,15 +151,15 @@ type ending struct {
 	stop         agent.Stop
 }
 
-func (g *gateway) run(ctx context.Context, j *job) (ending, *remote.Failure) {
-	err := remote.Run(ctx, g.agent, j.session, j.checks...)
+func (g *gateway) run(ctx context.Context, j *job) (ending, *serving.Failure) {
+	err := serving.Run(ctx, g.agent, j.session, j.checks...)
 	if err == nil {
 		return ending{text: j.answer(), finish: "stop"}, nil
 	}
 	if ctx.Err() == nil {
 		g.report(err)
 	}
-	failure := remote.Explain(err)
+	failure := serving.Explain(err)
 	stop, stopped := errors.AsType[agent.Stop](err)
 	if !stopped {
 		return ending{}, failure

@@ -13,8 +13,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/architect-sdk/architect/internal/privatefile"
-	"github.com/architect-sdk/architect/internal/remote"
+	"github.com/architect-sdk/architect/agent/internal/jsonlist"
+	"github.com/architect-sdk/architect/agent/internal/serving"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 
 // Keys is a file of bearer keys. It holds only their hashes, only its owner can read it,
 // and several processes may use it at once.
-type Keys struct{ file privatefile.List[storedKey] }
+type Keys struct{ file jsonlist.List[storedKey] }
 
 // A Key describes a key, and does not give it away.
 type Key struct {
@@ -40,7 +40,7 @@ type storedKey struct {
 }
 
 // NewKeys returns the keys in the file at path, which is made with the first of them.
-func NewKeys(path string) *Keys { return &Keys{privatefile.List[storedKey]{Path: path, Version: 1}} }
+func NewKeys(path string) *Keys { return &Keys{jsonlist.List[storedKey]{Path: path, Version: 1}} }
 
 // Create makes a key and returns it. It cannot be had again. Letter case does not tell two names apart.
 func (k *Keys) Create(name string) (secret string, err error) {
@@ -82,7 +82,7 @@ func (k *Keys) Revoke(name string) error {
 
 // Check is an [Auth] that admits a request whose bearer token is one of the keys. It reads the file each time.
 func (k *Keys) Check(r *http.Request) error {
-	secret := remote.Bearer(r)
+	secret := serving.Bearer(r)
 	if !strings.HasPrefix(secret, keyPrefix) {
 		return errNoKey
 	}

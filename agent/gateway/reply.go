@@ -4,7 +4,7 @@ import (
 	"net/http"
 
 	"github.com/architect-sdk/architect/agent"
-	"github.com/architect-sdk/architect/internal/remote"
+	"github.com/architect-sdk/architect/agent/internal/serving"
 )
 
 type completion struct {
@@ -82,7 +82,7 @@ type errorDetail struct {
 	Code    string  `json:"code"`
 }
 
-func errorOf(f *remote.Failure) errorReply {
+func errorOf(f *serving.Failure) errorReply {
 	kind := "invalid_request_error"
 	switch {
 	case f.Status == http.StatusTooManyRequests:

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -75,11 +76,8 @@ func (j *job) answer() string {
 }
 
 func parse(body []byte) (*job, error) {
-	source, err := text.Decode(body)
 	var in request
-	if err == nil {
-		err = json.Unmarshal([]byte(source), &in)
-	}
+	err := json.Unmarshal(bytes.TrimPrefix(body, []byte("\uFEFF")), &in) // a body sent from a file may start with a BOM
 	switch mismatch, wrongType := errors.AsType[*json.UnmarshalTypeError](err); {
 	case wrongType:
 		return nil, fmt.Errorf("%s cannot be a JSON %s", strings.TrimSuffix("request."+mismatch.Field, "."), text.Head(mismatch.Value, 40))

@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/architect-sdk/architect/internal/remote"
+	"github.com/architect-sdk/architect/agent/internal/serving"
 )
 
 // openAfter is how long a stream's status is held back, so that a run that fails at once gets a status that says so.
@@ -15,16 +15,16 @@ const openAfter = time.Second
 
 // stream sends the answer only when the run has ended. A stream cannot take text back, and until then any text may
 // turn out to be a failed attempt, a remark before a tool call, or an answer that a check rejects.
-func (g *gateway) stream(ctx context.Context, w http.ResponseWriter, j *job, head completion) *remote.Failure {
+func (g *gateway) stream(ctx context.Context, w http.ResponseWriter, j *job, head completion) *serving.Failure {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	head.Object = "chat.completion.chunk"
 	out := &events{w: w, head: head, gone: cancel}
 
 	var end ending
-	done := make(chan *remote.Failure, 1)
+	done := make(chan *serving.Failure, 1)
 	go func() {
-		var failure *remote.Failure
+		var failure *serving.Failure
 		end, failure = g.run(ctx, j)
 		done <- failure
 	}()
@@ -56,7 +56,7 @@ type events struct {
 }
 
 // await keeps the connection alive until the run is done.
-func (e *events) await(done <-chan *remote.Failure, every time.Duration) *remote.Failure {
+func (e *events) await(done <-chan *serving.Failure, every time.Duration) *serving.Failure {
 	for wait := min(openAfter, every); ; wait = every {
 		select {
 		case failure := <-done:
@@ -92,7 +92,7 @@ func (e *events) send(value any) {
 }
 
 func (e *events) write(text string) {
-	remote.LimitWrite(e.w)
+	serving.LimitWrite(e.w)
 	if _, err := io.WriteString(e.w, text); err != nil {
 		e.gone()
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/internal/serving"
 	"github.com/architect-sdk/architect/agent/store"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/remote"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -124,7 +124,7 @@ func (a *asker) run(ctx context.Context, session *agent.Session) error {
 	if a.sessions != nil {
 		ctx = agent.ContextWithStore(ctx, a.sessions)
 	}
-	return remote.Run(ctx, a.agent, session)
+	return serving.Run(ctx, a.agent, session)
 }
 
 func explain(err error, session *agent.Session) string {
@@ -134,9 +134,9 @@ func explain(err error, session *agent.Session) string {
 	case errors.Is(err, agent.ErrWorkspace):
 		return "The session began in another workspace. Leave session_id out to begin a new one."
 	case errors.Is(err, agent.ErrMaxSteps), errors.Is(err, agent.ErrMaxTokens):
-		return strings.TrimSpace(remote.Explain(err).Message + "\n" + session.Answer())
+		return strings.TrimSpace(serving.Explain(err).Message + "\n" + session.Answer())
 	}
-	return remote.Explain(err).Message
+	return serving.Explain(err).Message
 }
 
 // progress tells a client that asked for it of each call, which also keeps it from timing out.

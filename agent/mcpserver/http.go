@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
-	"github.com/architect-sdk/architect/internal/remote"
+	"github.com/architect-sdk/architect/agent/internal/serving"
 )
 
 const (
@@ -35,7 +35,7 @@ func (s *Server) Handler(ctx context.Context, settings OAuth) (http.Handler, err
 			ScopesSupported: []string{tokens.scope}, BearerMethodsSupported: []string{"header"},
 		}),
 		mcp: mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp }, &mcp.StreamableHTTPOptions{
-			SessionTimeout: idleSession, MaxRequestBodyBytes: remote.MaxBody,
+			SessionTimeout: idleSession, MaxRequestBodyBytes: serving.MaxBody,
 			DisableLocalhostProtection: true, // a proxy on this machine passes on the public Host, and a web page has no token
 		}),
 	}, nil
@@ -48,7 +48,7 @@ type bridge struct {
 }
 
 func (b *bridge) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	remote.LimitRead(w, r, remote.Patience)
+	serving.LimitRead(w, r, serving.Patience)
 	public := b.tokens.resource
 	endpoint := strings.TrimSuffix(public.Path, "/")
 	switch path, origin := strings.TrimSuffix(r.URL.Path, "/"), r.Header.Get("Origin"); {
@@ -75,13 +75,13 @@ func (b *bridge) serve(w http.ResponseWriter, r *http.Request) {
 		refuse(w, r, http.StatusMethodNotAllowed, "Send messages with POST.")
 		return
 	}
-	body, failure := remote.ReadBody(w, r)
+	body, failure := serving.ReadBody(w, r)
 	if failure != nil {
 		refuse(w, r, failure.Status, failure.Message)
 		return
 	}
 	if _, fault := decode(body); fault != nil && r.Method == http.MethodPost {
-		remote.WriteJSON(w, http.StatusBadRequest, fault)
+		serving.WriteJSON(w, http.StatusBadRequest, fault)
 		return
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
@@ -93,5 +93,5 @@ func (b *bridge) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func refuse(w http.ResponseWriter, r *http.Request, status int, why string) {
-	remote.Refuse(w, r, status, reject(jsonrpc.CodeInvalidRequest, why))
+	serving.Refuse(w, r, status, reject(jsonrpc.CodeInvalidRequest, why))
 }

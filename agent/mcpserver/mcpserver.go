@@ -20,6 +20,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -34,6 +35,7 @@ type Server struct {
 	workspace  *workspace.Workspace
 	guardrails []guard.Guardrail
 	hooks      []hook.Hook
+	secrets    *redact.Masker
 	prompts    []Prompt
 	asker      *asker
 	report     func(error)
@@ -64,13 +66,12 @@ func WithGuardrails(guardrails ...guard.Guardrail) Option {
 func WithHooks(hooks ...hook.Hook) Option {
 	return func(s *Server) {
 		s.hooks = append(s.hooks, hooks...)
-		for _, h := range hooks {
-			if g, ok := h.(guard.Guardrail); ok {
-				s.guardrails = append(s.guardrails, g)
-			}
-		}
+		s.guardrails = append(s.guardrails, hook.Guardrails(hooks...)...)
 	}
 }
+
+// WithSecrets keeps what the masker knows out of all that clients get.
+func WithSecrets(secrets *redact.Masker) Option { return func(s *Server) { s.secrets = secrets } }
 
 // WithPrompts adds prompts.
 func WithPrompts(prompts ...Prompt) Option {
@@ -124,12 +125,7 @@ func (s *Server) validate(tools []tool.Tool) error {
 	if s.asker != nil && slices.ContainsFunc(tools, func(t tool.Tool) bool { return t.Spec().Name == askName }) {
 		faults = append(faults, errors.New("two tools are named "+askName))
 	}
-	for _, g := range s.guardrails {
-		if v, ok := g.(interface{ Validate() error }); ok {
-			faults = append(faults, v.Validate())
-		}
-	}
-	return errors.Join(faults...)
+	return errors.Join(append(faults, guard.Validate(s.guardrails...))...)
 }
 
 func (s *Server) offer(spec tool.Spec, handle mcp.ToolHandler) error {
@@ -158,7 +154,7 @@ func (s *Server) offerPrompt(p Prompt) {
 	task := &mcp.PromptArgument{Name: "task", Description: "What to apply it to"}
 	s.mcp.AddPrompt(&mcp.Prompt{Name: p.Name, Description: p.Description, Arguments: []*mcp.PromptArgument{task}},
 		func(_ context.Context, request *mcp.GetPromptRequest) (*mcp.GetPromptResult, error) {
-			text := strings.TrimSpace(p.Text + "\n\n" + request.Params.Arguments[task.Name])
+			text := strings.TrimSpace(s.secrets.Mask(p.Text) + "\n\n" + request.Params.Arguments[task.Name])
 			return &mcp.GetPromptResult{Description: p.Description, Messages: []*mcp.PromptMessage{{Role: "user", Content: &mcp.TextContent{Text: text}}}}, nil
 		})
 }
@@ -168,7 +164,7 @@ func (s *Server) rules(ctx context.Context) context.Context {
 	if s.workspace != nil {
 		ctx = workspace.With(ctx, s.workspace)
 	}
-	return guard.WithApprover(guard.With(ctx, s.guardrails...), func(_ context.Context, _ guard.Action, why guard.Verdict) error {
+	return guard.WithApprover(guard.With(redact.With(ctx, s.secrets), s.guardrails...), func(_ context.Context, _ guard.Action, why guard.Verdict) error {
 		return fmt.Errorf("it needs approval (%s), and a server has nobody to ask", why)
 	})
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
-	"github.com/architect-sdk/architect/internal/remote"
+	"github.com/architect-sdk/architect/agent/internal/serving"
 )
 
 // A rejection is JSON-RPC's reply to a message that was not taken. Its id is null if the message had none to read.
@@ -20,8 +20,8 @@ func reject(code int64, why string) *rejection {
 }
 
 func decode(data []byte) (jsonrpc.Message, *rejection) {
-	if len(data) > remote.MaxBody {
-		return nil, reject(jsonrpc.CodeInvalidRequest, remote.TooLarge().Message)
+	if len(data) > serving.MaxBody {
+		return nil, reject(jsonrpc.CodeInvalidRequest, serving.TooLarge().Message)
 	}
 	if !json.Valid(data) {
 		return nil, reject(jsonrpc.CodeParseError, "The message is not valid JSON.")

@@ -14,7 +14,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"github.com/modelcontextprotocol/go-sdk/auth"
 
-	"github.com/architect-sdk/architect/internal/remote"
+	"github.com/architect-sdk/architect/agent/internal/serving"
 )
 
 // OAuth says whose tokens a [Server.Handler] accepts: JWTs that the issuer signed for this server, with the scope,
@@ -40,7 +40,7 @@ func (o OAuth) Validate() error {
 func checkURL(what, raw string) error {
 	u, err := url.Parse(raw)
 	if err != nil || u.Host == "" || u.User != nil || strings.ContainsAny(raw, "?#") ||
-		u.Scheme != "https" && (u.Scheme != "http" || !remote.IsLoopback(u.Hostname())) {
+		u.Scheme != "https" && (u.Scheme != "http" || !serving.IsLoopback(u.Hostname())) {
 		return fmt.Errorf("the %s must start with https:// (or http:// on loopback), and have no user, query or fragment", what)
 	}
 	return nil
@@ -82,11 +82,11 @@ func (s *scopes) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-func (v *verifier) check(r *http.Request, report func(error)) (*auth.TokenInfo, *remote.Failure) {
-	invalid := func(why string) *remote.Failure {
-		return remote.Fail(http.StatusUnauthorized, "invalid_token", "%s", why)
+func (v *verifier) check(r *http.Request, report func(error)) (*auth.TokenInfo, *serving.Failure) {
+	invalid := func(why string) *serving.Failure {
+		return serving.Fail(http.StatusUnauthorized, "invalid_token", "%s", why)
 	}
-	raw := remote.Bearer(r)
+	raw := serving.Bearer(r)
 	if raw == "" {
 		return nil, invalid("Send an access token as Authorization: Bearer TOKEN.")
 	}
@@ -108,7 +108,7 @@ func (v *verifier) check(r *http.Request, report func(error)) (*auth.TokenInfo, 
 	case token.Subject == "":
 		return nil, invalid("The token has no subject.")
 	case !slices.Contains(granted, v.scope):
-		return nil, remote.Fail(http.StatusForbidden, "insufficient_scope", "The token lacks the scope %s.", v.scope)
+		return nil, serving.Fail(http.StatusForbidden, "insufficient_scope", "The token lacks the scope %s.", v.scope)
 	default:
 		// Stored sessions may outlast a change of issuer, and a subject is unique only within one.
 		return &auth.TokenInfo{UserID: token.Issuer + " " + token.Subject, Scopes: granted, Expiration: token.Expiry}, nil
@@ -116,13 +116,13 @@ func (v *verifier) check(r *http.Request, report func(error)) (*auth.TokenInfo, 
 }
 
 // challenge refuses a request as RFC 6750 and RFC 9728 ask.
-func (v *verifier) challenge(w http.ResponseWriter, r *http.Request, failure *remote.Failure) {
+func (v *verifier) challenge(w http.ResponseWriter, r *http.Request, failure *serving.Failure) {
 	header := fmt.Sprintf("Bearer resource_metadata=%q, scope=%q", v.origin()+metadataPath+v.resource.EscapedPath(), v.scope)
-	if remote.Bearer(r) != "" {
+	if serving.Bearer(r) != "" {
 		header += fmt.Sprintf(", error=%q", failure.Code)
 	}
 	w.Header().Set("WWW-Authenticate", header)
-	remote.Refuse(w, r, failure.Status, struct {
+	serving.Refuse(w, r, failure.Status, struct {
 		Error       string `json:"error"`
 		Description string `json:"error_description"`
 	}{failure.Code, failure.Message})

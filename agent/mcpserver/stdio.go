@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/architect-sdk/architect/internal/remote"
+	"github.com/architect-sdk/architect/agent/internal/serving"
 )
 
 // lastReplies is how long the calls under way may take once the input has ended.
@@ -130,7 +130,7 @@ func (p *pipe) listen() {
 func (p *pipe) readLine() (line []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var piece []byte
-		if piece, err = p.in.ReadSlice('\n'); len(line) <= remote.MaxBody {
+		if piece, err = p.in.ReadSlice('\n'); len(line) <= serving.MaxBody {
 			line = append(line, piece...)
 		}
 	}

@@ -13,17 +13,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/architect-sdk/architect/internal/privatefile"
+	"github.com/architect-sdk/architect/agent/internal/jsonlist"
 )
 
 // ErrNotFound means that no task has the id.
 var ErrNotFound = errors.New("no such task")
 
 // A File holds tasks, readable by the current user only. Where a method takes an id, the start of exactly one will do.
-type File struct{ list privatefile.List[Task] }
+type File struct{ list jsonlist.List[Task] }
 
 // NewFile returns the tasks in the file at path, which is made with the first of them.
-func NewFile(path string) *File { return &File{privatefile.List[Task]{Path: path, Version: 1}} }
+func NewFile(path string) *File { return &File{jsonlist.List[Task]{Path: path, Version: 1}} }
 
 // Add stores a task, and returns it with its id and its first time. One with an interval is first due when that has passed.
 func (f *File) Add(task Task) (Task, error) {

@@ -37,6 +37,9 @@ type files struct {
 	held map[string]*log // the sessions that this store has locked
 }
 
+// Folder implements [agent.FolderStore].
+func (f *files) Folder() string { return f.dir }
+
 // path refuses any id that could be more than a file's name.
 func (f *files) path(id string) (string, error) {
 	if f.dir == "" {

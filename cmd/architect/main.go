@@ -7,7 +7,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/architect-sdk/architect/internal/cli"
+	"github.com/architect-sdk/architect/cmd/architect/internal/cli"
 )
 
 func main() {

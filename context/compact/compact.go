@@ -12,8 +12,6 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/room"
-	"github.com/architect-sdk/architect/internal/scope"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -80,7 +78,7 @@ func Now(ctx context.Context, p provider.Provider, s *agent.Session, options ...
 			return err
 		}
 		limit = cmp.Or(limit, largestLimit)
-		if plan := c.plan(ctx, s, limit); plan.freed > 2*framing {
+		if plan := c.plan(s, limit); plan.freed > 2*framing {
 			return c.compact(ctx, s, plan, limit)
 		}
 		return nil
@@ -103,8 +101,8 @@ func (c *compactor) step(ctx context.Context, s *agent.Session, next agent.Agent
 			return overflow
 		}
 		// Each turn of this loop makes the request a tenth smaller or fails, so it ends.
-		limit := max(1, believedTokens(ctx, s)*9/10)
-		if c.plan(ctx, s, limit).freed == 0 {
+		limit := max(1, believedTokens(s)*9/10)
+		if c.plan(s, limit).freed == 0 {
 			return fmt.Errorf("%w: %s", agent.ErrContextFull, overflow.Error())
 		}
 		if err := tool.Update(ctx, limitKey, func(l *limits) { l.learned = limit }); err != nil {
@@ -147,15 +145,15 @@ func (c *compactor) fit(ctx context.Context, s *agent.Session) error {
 		return nil
 	}
 	limit = cmp.Or(limit, largestLimit)
-	plan := c.plan(ctx, s, limit)
+	plan := c.plan(s, limit)
 	// Summarising a sliver would cost a call at every step. Its size is in the provider's count, as the limit is.
-	sliver := plan.freed <= 2*framing || tokens*(plan.freed*bytesPerToken)/max(1, requestBytes(ctx, s)) < limit/10
-	if plan.freed > 0 && (due || !sliver || believedTokens(ctx, s) > limit) {
+	sliver := plan.freed <= 2*framing || tokens*(plan.freed*bytesPerToken)/max(1, s.Bytes()) < limit/10
+	if plan.freed > 0 && (due || !sliver || believedTokens(s) > limit) {
 		if err := c.compact(ctx, s, plan, limit); err != nil {
 			return err
 		}
 	}
-	if tokens = believedTokens(ctx, s); tokens > limit {
+	if tokens = believedTokens(s); tokens > limit {
 		return fmt.Errorf("%w: the request needs about %d tokens, and the limit is %d", agent.ErrContextFull, tokens, limit)
 	}
 	return nil
@@ -163,15 +161,8 @@ func (c *compactor) fit(ctx context.Context, s *agent.Session) error {
 
 // believedTokens is the next request's size, but at most a token a byte. Some providers count an image at its price and
 // not its size, and some proxies count a whole session. No compaction lowers such a count, so it would end the session for good.
-func believedTokens(ctx context.Context, s *agent.Session) int {
-	return min(s.Tokens(), requestBytes(ctx, s))
-}
-
-func requestBytes(ctx context.Context, s *agent.Session) int {
-	if run := scope.RunFrom(ctx); run != nil && run.Session == s.ID() {
-		return run.Bytes()
-	}
-	return s.Tokens() * bytesPerToken
+func believedTokens(s *agent.Session) int {
+	return min(s.Tokens(), s.Bytes())
 }
 
 // limits is what a run knows of its model's window.
@@ -201,7 +192,7 @@ func (c *compactor) limitFor(ctx context.Context, s *agent.Session) (limit int, 
 	})
 	if err == nil && changed {
 		// Several results of one turn must fit together, beside the history.
-		err = tool.Update(ctx, room.Key, func(p *room.Limits) { p.Most = limit * bytesPerToken / 6 })
+		tool.SetRoom(ctx, tool.Room{Most: limit * bytesPerToken / 6})
 	}
 	return limit, err
 }

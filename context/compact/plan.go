@@ -1,7 +1,6 @@
 package compact
 
 import (
-	"context"
 	"slices"
 
 	"github.com/architect-sdk/architect/agent"
@@ -22,7 +21,7 @@ type plan struct {
 
 // plan keeps the recent steps that fit in half the limit, so that the next compaction is some way off.
 // The last step, which the model has not seen yet, stays if it fits at all.
-func (c *compactor) plan(ctx context.Context, s *agent.Session, limit int) plan {
+func (c *compactor) plan(s *agent.Session, limit int) plan {
 	view := s.View()
 	request := len(view) - 1
 	for request > 0 && !view[request].IsRequest() {
@@ -43,7 +42,7 @@ func (c *compactor) plan(ctx context.Context, s *agent.Session, limit int) plan 
 			p.earlier = message.Text()
 		}
 	}
-	floor := believedTokens(ctx, s) - movable - len(p.earlier)/bytesPerToken
+	floor := believedTokens(s) - movable - len(p.earlier)/bytesPerToken
 
 	cut, kept, steps, size := len(view), 0, 0, 0
 	for i := range slices.Backward(view) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/room"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -17,7 +16,7 @@ const markerRoom = 48 // bytes, so that a cut result is within the limit and is 
 // Under a small window it cuts sooner. It leaves alone tools that page their results. A limit of 0 is none.
 func Truncate(tokens int) agent.Middleware {
 	cut := hook.On(hook.PostToolUse, func(ctx context.Context, event *hook.Event) error {
-		limit := room.Most(ctx, tokens*bytesPerToken)
+		limit := tool.RoomFor(ctx).FitLarge(tokens * bytesPerToken)
 		if whole := event.Result.Text(); len(whole) > limit && !event.Tool.Paged {
 			images := slices.DeleteFunc(slices.Clone(event.Result.Parts), func(p tool.Part) bool { return p.Image == nil })
 			event.Result.Parts = append([]tool.Part{{Text: text.Ends(whole, max(0, limit-markerRoom))}}, images...)
@@ -29,9 +28,7 @@ func Truncate(tokens int) agent.Middleware {
 			return next
 		}
 		return agent.Func(func(ctx context.Context, s *agent.Session) error {
-			if err := tool.Update(ctx, room.Key, func(p *room.Limits) { p.Usual = tokens * bytesPerToken }); err != nil {
-				return err
-			}
+			tool.SetRoom(ctx, tool.Room{Usual: tokens * bytesPerToken})
 			return next.Run(hook.With(ctx, cut), s)
 		})
 	}

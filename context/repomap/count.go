@@ -12,7 +12,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/architect-sdk/architect/internal/sniff"
+	"github.com/architect-sdk/architect/internal/atomicfile"
+	"github.com/architect-sdk/architect/internal/textfile"
 )
 
 const (
@@ -50,14 +51,14 @@ func newCounter(fsys fs.FS, s settings, workspaceDir string) *counter {
 	return c
 }
 
-// save does what it can: the cache only saves time, and a torn one does not parse.
+// save does what it can: the cache only saves time.
 func (c *counter) save() {
 	if c.cacheFile == "" || maps.Equal(c.old, c.fresh) {
 		return
 	}
 	data, err := json.Marshal(cache{Version: cacheVersion, Lines: c.fresh})
-	if err == nil && os.MkdirAll(filepath.Dir(c.cacheFile), 0o700) == nil {
-		_ = os.WriteFile(c.cacheFile, data, 0o600)
+	if err == nil {
+		_ = atomicfile.WriteCache(c.cacheFile, data)
 	}
 }
 
@@ -94,11 +95,11 @@ func (c *counter) lookUp(name string) int {
 
 func (c *counter) count(file io.Reader) (int, error) {
 	n, err := io.ReadFull(file, c.buffer)
-	if sniff.Binary(c.buffer[:n]) {
+	if textfile.IsBinary(c.buffer[:n]) {
 		return notText, nil
 	}
-	if sniff.UTF16(c.buffer[:n]) {
-		file = sniff.Decode(io.MultiReader(bytes.NewReader(bytes.Clone(c.buffer[:n])), file))
+	if textfile.IsUTF16(c.buffer[:n]) {
+		file = textfile.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(c.buffer[:n])), file))
 		n, err = io.ReadFull(file, c.buffer)
 	}
 	lines, unended := 0, 0

@@ -10,9 +10,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
-	"github.com/architect-sdk/architect/internal/survey"
+	"github.com/architect-sdk/architect/internal/secretfile"
+	"github.com/architect-sdk/architect/internal/textfile"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A policy is what one command may do. Its paths exist, and are absolute and free of links.
@@ -23,7 +24,7 @@ type policy struct {
 	network   bool
 	writable  []string
 	readOnly  []string
-	hidden    []survey.Entry
+	hidden    []workspace.HiddenPath
 	env       []string
 }
 
@@ -43,8 +44,8 @@ const (
 	cacheNames = "golangci-lint staticcheck pip uv pypoetry yarn pnpm node-gyp ccache sccache"
 )
 
-func (s *Sandbox) plan(workspace, scratch string, found *survey.Survey, env []string) (*policy, error) {
-	p := &policy{workspace: workspace, network: s.config.Network, env: append([]string{}, env...), support: scratch}
+func (s *Sandbox) plan(dir, scratch string, found *workspace.Access, env []string) (*policy, error) {
+	p := &policy{workspace: dir, network: s.config.Network, env: append([]string{}, env...), support: scratch}
 	p.hidden, p.readOnly = slices.Clone(found.Hidden), slices.Concat(found.ReadOnly, existing(s.config.ReadOnly))
 	if found.Git != "" {
 		if err := p.guardGit(s.Kind() == Bubblewrap); err != nil {
@@ -60,7 +61,7 @@ func (s *Sandbox) plan(workspace, scratch string, found *survey.Survey, env []st
 		return nil, err
 	}
 	p.env = append(p.env, "TMPDIR="+p.temp, "TMP="+p.temp, "TEMP="+p.temp)
-	p.writable = existing(slices.Concat([]string{workspace, p.temp}, p.buildCaches(), s.config.Writable))
+	p.writable = existing(slices.Concat([]string{dir, p.temp}, p.buildCaches(), s.config.Writable))
 
 	private := slices.Concat(s.config.Private, strings.Fields(systemCredentials))
 	for _, name := range []string{"ARCHITECT_HOME", "KUBECONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "GNUPGHOME"} {
@@ -70,8 +71,9 @@ func (s *Sandbox) plan(workspace, scratch string, found *survey.Survey, env []st
 		private = append(private, below(home, credentials)...)
 	}
 	for _, name := range existing(private) {
-		if info, err := os.Stat(name); err == nil && name != workspace && (info.IsDir() || info.Mode().IsRegular()) {
-			p.hidden = append(p.hidden, survey.Entry{Real: name, Dir: info.IsDir()})
+		if info, err := os.Stat(name); err == nil && name != dir && !slices.ContainsFunc(p.hidden, func(h workspace.HiddenPath) bool { return h.Real == name }) &&
+			(info.IsDir() || info.Mode().IsRegular()) {
+			p.hidden = append(p.hidden, workspace.HiddenPath{Real: name, Dir: info.IsDir()})
 		}
 	}
 	return p, nil
@@ -106,7 +108,7 @@ func goEnv(name string) string {
 		return value
 	}
 	config, _ := os.UserConfigDir()
-	for line := range strings.Lines(string(survey.Read(filepath.Join(config, "go", "env"), 1<<16))) {
+	for line := range strings.Lines(string(textfile.ReadStart(filepath.Join(config, "go", "env"), 1<<16))) {
 		if value, ok := strings.CutPrefix(strings.TrimSpace(line), name+"="); ok && config != "" {
 			return value
 		}
@@ -114,40 +116,17 @@ func goEnv(name string) string {
 	return ""
 }
 
-// secretAttributes is workspace.IsSecret as git attributes, for files that are only in the history. Of the lines that
-// match a name, the last counts.
-func secretAttributes() string {
-	var lines strings.Builder
-	set := func(attribute, patterns string) {
-		for pattern := range strings.FieldsSeq(patterns) {
-			for _, c := range pattern {
-				if unicode.IsLower(c) { // git matches in one letter case only
-					fmt.Fprintf(&lines, "[%c%c]", c, unicode.ToUpper(c))
-				} else {
-					lines.WriteRune(c)
-				}
-			}
-			lines.WriteString(" " + attribute + "\n")
-		}
-	}
-	for _, key := range []string{"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*"} {
-		set("-diff", key)
-		set("!diff", key+".*")
-		set("-diff", fmt.Sprintf("%[1]s.bak %[1]s.old %[1]s.orig %[1]s.txt", key))
-	}
-	set("-diff", ".env .env.* *.pem *.key *.p12 *.pfx *.ppk .netrc _netrc .npmrc")
-	set("!diff", ".env.example .env.sample .env.template")
-	return lines.String()
-}
-
 // guardGit keeps hidden files out of git's diffs, which would otherwise read them from the repository.
 // Where such a file is replaced by a blank one, git takes it as unchanged or refuses to add it, so that no commit
 // empties it.
 func (p *policy) guardGit(blanked bool) error {
 	var attributes strings.Builder
-	attributes.WriteString(secretAttributes())
+	attributes.WriteString(secretfile.GitAttributes())
 	escape := strings.NewReplacer(`\`, `?`, `"`, `?`, "[", "?", "\n", "?")
 	for _, entry := range p.hidden {
+		if entry.Path == "" {
+			continue
+		}
 		pattern, filter := escape.Replace(entry.Path), ""
 		if entry.Dir {
 			pattern += "/**"

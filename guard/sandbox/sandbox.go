@@ -14,10 +14,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/process"
-	"github.com/architect-sdk/architect/internal/survey"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -65,8 +65,13 @@ type Command struct {
 	Line string
 	// Dir is the absolute path of the folder that it starts in.
 	Dir string
-	// Env is its whole environment, as NAME=value pairs.
+	// Env holds the variables that the command needs wherever it runs, as NAME=value pairs.
 	Env []string
+	// HostEnv is this process's environment without its secrets. A runner on this machine puts it before Env.
+	// One that runs commands in a container or elsewhere leaves it out.
+	HostEnv []string
+	// Access lists what the command must not read or change. A [Sandbox] works it out itself if it is nil.
+	Access *workspace.Access
 	// Output takes both of its streams.
 	Output io.Writer
 }
@@ -125,16 +130,18 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
 	if ws == nil {
 		return -1, errors.New("commands need a workspace: bind one with workspace.With")
 	}
-	found, err := survey.Take(ctx)
-	if err != nil {
-		return -1, err
+	if command.Access == nil {
+		var err error
+		if command.Access, err = ws.Access(ctx); err != nil {
+			return -1, err
+		}
 	}
 	scratch, err := os.MkdirTemp("", "architect-")
 	if err != nil {
 		return -1, fmt.Errorf("making the command's temporary folder: %w", err)
 	}
 	defer removeAll(scratch)
-	p, err := s.plan(ws.Dir(), realPath(scratch), found, command.Env)
+	p, err := s.plan(ws.Dir(), realPath(scratch), command.Access, slices.Concat(command.HostEnv, command.Env))
 	if err != nil {
 		return -1, err
 	}

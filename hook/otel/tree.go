@@ -7,7 +7,6 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -33,7 +32,7 @@ type call struct {
 func keyFor(r *reporter) string { return fmt.Sprintf("otel.%p", r) }
 
 func (r *reporter) withTree(ctx context.Context, use func(*tree)) error {
-	return state.Update(state.From(ctx).Shared(), state.Name{Life: state.Run, Key: r.key}, func(t *tree) {
+	return tool.Update(ctx, tool.Key[tree]{Name: r.key, Scope: tool.SharedRun}, func(t *tree) {
 		if t.runs == nil {
 			t.runs, t.heard = map[string]*run{}, map[*hook.Event]int{}
 		}

@@ -8,7 +8,14 @@ import (
 )
 
 // Write replaces a file whole or not at all. The file, and any folder that it needs, is for the current user only.
-func Write(path string, data []byte) error {
+func Write(path string, data []byte) error { return write(path, data, (*os.File).Sync) }
+
+// WriteCache is [Write] for a file that can be made again. It does not wait for the disk, so a power cut may lose it.
+func WriteCache(path string, data []byte) error {
+	return write(path, data, func(*os.File) error { return nil })
+}
+
+func write(path string, data []byte, sync func(*os.File) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
@@ -17,7 +24,7 @@ func Write(path string, data []byte) error {
 		return err
 	}
 	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
+	if err = errors.Join(err, sync(temp), temp.Close()); err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {

@@ -9,12 +9,12 @@ import (
 
 	"github.com/aymanbagabas/go-udiff/lcs"
 
-	"github.com/architect-sdk/architect/internal/sniff"
+	"github.com/architect-sdk/architect/internal/textfile"
 )
 
 // Lines returns the lines, without their ends, that turning before into after adds and removes.
 func Lines(before, after []byte) (added, removed []string) {
-	before, after = sniff.Text(before), sniff.Text(after)
+	before, after = textfile.ToUTF8(before), textfile.ToUTF8(after)
 	// Most changes are small, so only the lines between the first and the last difference are split.
 	head, tail := 0, 0
 	for head < min(len(before), len(after)) && before[head] == after[head] {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 
-	"github.com/architect-sdk/architect/internal/sniff"
+	"github.com/architect-sdk/architect/internal/textfile"
 )
 
 const contextLines = 3
@@ -131,7 +131,7 @@ func (s *Side) text() *Side {
 	if s == nil {
 		return nil
 	}
-	return &Side{s.Mode, sniff.Text(s.Data)}
+	return &Side{s.Mode, textfile.ToUTF8(s.Data)}
 }
 
 func (s *Side) data() []byte {

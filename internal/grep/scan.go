@@ -9,7 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/architect-sdk/architect/internal/sniff"
+	"github.com/architect-sdk/architect/internal/textfile"
 )
 
 const (
@@ -55,11 +55,11 @@ func (s *Scanner) Scan(ctx context.Context, r io.Reader, limit int) ([]Line, err
 	s.found, s.earlier, s.number, s.wanted, s.trail, s.Pieces = nil, nil, 1, limit, 0, false
 	buffer := s.buffer[:bufferSize]
 	held, err := io.ReadFull(r, buffer)
-	if sniff.Binary(buffer[:held]) {
+	if textfile.IsBinary(buffer[:held]) {
 		return nil, ErrBinary
 	}
-	if sniff.UTF16(buffer[:held]) || bytes.HasPrefix(buffer[:held], []byte("\uFEFF")) {
-		r = sniff.Decode(io.MultiReader(bytes.NewReader(bytes.Clone(buffer[:held])), r))
+	if textfile.IsUTF16(buffer[:held]) || bytes.HasPrefix(buffer[:held], []byte("\uFEFF")) {
+		r = textfile.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(buffer[:held])), r))
 		held, err = io.ReadFull(r, buffer)
 	}
 	for err == nil {

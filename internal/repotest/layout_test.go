@@ -63,19 +63,27 @@ func packages(t *testing.T) (all []goPackage) {
 	return all
 }
 
-func TestCorePackagesImportOneWay(t *testing.T) {
-	layer := map[string]int{
-		"tool": 1, "tool/workspace": 2, "provider": 2, "guard": 3, "hook": 4, "agent": 5,
-		"eval": 6, "cost": 6, "skill": 6, "memory": 6, ".": 7, "internal/cli": 8, "cmd/architect": 9,
+const command = "cmd/architect"
+
+func TestPackagesImportOneWay(t *testing.T) {
+	order := []string{
+		"tool", "guard/redact", "tool/workspace provider", "guard", "hook", "agent", "eval cost skill memory", ".",
+		command + "/internal/config", command + "/internal/setup", command + "/internal/report",
+		command + "/internal/terminal", command + "/internal/chat", command + "/internal/cli", command,
+	}
+	layer := func(path string) int {
+		return slices.IndexFunc(order, func(names string) bool { return slices.Contains(strings.Fields(names), path) })
 	}
 	for _, p := range packages(t) {
+		mine := layer(p.path())
+		switch {
+		case strings.HasPrefix(p.path(), "internal/") && !strings.HasSuffix(p.path(), "test"):
+			mine = layer("guard") // the library's private parts lie below every rule, hook and agent
+		case mine < 0 && p.public():
+			mine = layer(".")
+		}
 		for _, dep := range p.Deps {
-			path, ours := short(dep)
-			mine, core := layer[p.path()]
-			if !core && p.public() {
-				mine = layer["."]
-			}
-			if ours && mine > 0 && layer[path] >= mine {
+			if path, ours := short(dep); ours && mine >= 0 && layer(path) >= mine {
 				t.Errorf("%s must not depend on %s", p.path(), path)
 			}
 		}
@@ -84,14 +92,23 @@ func TestCorePackagesImportOneWay(t *testing.T) {
 
 func TestTheCLIAndExamplesUseThePublicAPI(t *testing.T) {
 	// These know nothing of agents: they decode text, match globs and write files.
-	plumbing := []string{"internal/config", "internal/text", "internal/globs", "internal/atomicfile"}
+	plumbing := []string{"internal/text", "internal/textfile", "internal/globs", "internal/atomicfile"}
 	for _, p := range packages(t) {
 		for _, imported := range p.Imports {
 			path, ours := short(imported)
-			isCLI := p.path() == "internal/cli" || p.path() == "internal/config"
+			isCLI := strings.HasPrefix(p.path(), command)
 			if ours && strings.HasPrefix(path, "internal/") && (strings.HasPrefix(p.path(), "examples/") || isCLI && !slices.Contains(plumbing, path)) {
 				t.Errorf("%s imports %s", p.path(), path)
 			}
+		}
+	}
+}
+
+func TestSetupKnowsNoTerminal(t *testing.T) {
+	all := packages(t)
+	for _, dep := range all[slices.IndexFunc(all, func(p goPackage) bool { return p.path() == command+"/internal/setup" })].Imports {
+		if strings.HasSuffix(dep, "/term") || strings.Contains(dep, "urfave/cli") || strings.Contains(dep, "bubble") {
+			t.Errorf("setup imports %s", dep)
 		}
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/architect-sdk/architect/internal/classify"
 	"github.com/architect-sdk/architect/internal/diff"
+	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -63,7 +63,7 @@ func Count(ctx context.Context, effect tool.Effect, succeeded bool) error {
 		}
 	}
 	lines := Lines(effect.Changes)
-	edits := effect.Command != nil && len(effect.Command.Writes) > 0 && classify.Command(ctx, *effect.Command, nil).Edits
+	edits := effect.Command != nil && len(effect.Command.Writes) > 0 && shellscan.Command(ctx, *effect.Command, nil).Edits
 	return tool.Update(ctx, tallyKey, func(t *Counts) {
 		t.Files += newFiles
 		t.Lines += lines

@@ -4,25 +4,10 @@ package text
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	encoding "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-// Decode returns a file that a person saved as UTF-8 with LF line ends. A BOM selects UTF-8 or UTF-16.
-func Decode(data []byte) (string, error) {
-	decoded, _, err := transform.Bytes(decoder(), data)
-	return strings.ReplaceAll(string(decoded), "\r\n", "\n"), err
-}
-
-// NewReader is [Decode] for a stream, except that it leaves line ends as they are.
-func NewReader(r io.Reader) io.Reader { return transform.NewReader(r, decoder()) }
-
-func decoder() transform.Transformer { return encoding.BOMOverride(encoding.UTF8.NewDecoder()) }
 
 // Head returns at most limit bytes from the start of s, without splitting a character.
 func Head(s string, limit int) string {
@@ -75,3 +60,6 @@ func Unfence(s string) string {
 	}
 	return strings.TrimSpace(strings.TrimPrefix(strings.TrimPrefix(s[start+3:end], "json"), "JSON"))
 }
+
+// Line returns s as one printable line.
+func Line(s string) string { return Printable(strings.Join(strings.Fields(s), " ")) }

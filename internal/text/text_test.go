@@ -10,15 +10,6 @@ import (
 	"github.com/architect-sdk/architect/internal/text"
 )
 
-func TestDecode(t *testing.T) {
-	is := is.New(t)
-	for _, saved := range []string{"ñ\n", "\xef\xbb\xbfñ\r\n", "\xff\xfe\xf1\x00\r\x00\n\x00", "\xfe\xff\x00\xf1\x00\n"} {
-		decoded, err := text.Decode([]byte(saved))
-		is.NoErr(err)
-		is.Equal(decoded, "ñ\n")
-	}
-}
-
 func TestEndsSplitsNoCharacter(t *testing.T) {
 	is := is.New(t)
 	for limit := range 20 {

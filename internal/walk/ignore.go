@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/textfile"
 )
 
 const (
@@ -41,10 +41,10 @@ type rule struct {
 // read returns the rules with those in a folder's .gitignore added, and closes the file.
 func (rules ignores) read(dir string, file io.ReadCloser) ignores {
 	defer file.Close()
-	data, _ := io.ReadAll(io.LimitReader(file, maxIgnoreFile)) // as for git, what cannot be read ignores nothing
-	content, _ := text.Decode(data)
+	data, _ := io.ReadAll(textfile.NewReader(io.LimitReader(file, maxIgnoreFile))) // as for git, what cannot be read ignores nothing
 	rules = slices.Clip(rules)
-	for line := range strings.SplitSeq(content, "\n") {
+	for line := range strings.SplitSeq(string(data), "\n") {
+		line = strings.TrimSuffix(line, "\r") // a CR elsewhere is part of a name, as in macOS's Icon file
 		if !strings.HasSuffix(line, `\ `) {
 			line = strings.TrimRight(line, " ")
 		}

@@ -12,7 +12,12 @@ import (
 	"sync/atomic"
 )
 
-// Disk is what a file system offers, through a method Disk(dir string) Disk, to be walked by directory handle.
+// A DiskFS is a file system that can be walked by directory handle. Any other gives the same results, more slowly.
+type DiskFS interface {
+	Disk(dir string) Disk
+}
+
+// Disk is what a [DiskFS] offers.
 type Disk struct {
 	// Dir is the open folder that the walk starts in, or nil. The walk closes it.
 	Dir *os.File
@@ -68,7 +73,7 @@ func (f *Folder) Release() {
 // It follows no link, and skips dependency folders and what .gitignore files name, though never dir itself.
 func Walk(ctx context.Context, fsys fs.FS, dir string, visit func(*Folder) bool) error {
 	w := walker{ctx: ctx, fsys: fsys, visit: visit}
-	if source, ok := fsys.(interface{ Disk(string) Disk }); ok && byHandle {
+	if source, ok := fsys.(DiskFS); ok && byHandle {
 		w.disk = source.Disk(dir)
 	}
 	w.walk(dir, w.disk.Dir, inherited(fsys, dir))

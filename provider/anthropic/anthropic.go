@@ -4,8 +4,8 @@ package anthropic
 import (
 	"context"
 
-	"github.com/architect-sdk/architect/internal/wire"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/internal/wire"
 )
 
 // A Provider is one Claude model.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 
-	"github.com/architect-sdk/architect/internal/wire"
+	"github.com/architect-sdk/architect/provider/internal/wire"
 )
 
 // details collects reasoning_details. A stream splits the text of a block over many entries,

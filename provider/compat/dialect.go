@@ -3,7 +3,7 @@ package compat
 import (
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/wire"
+	"github.com/architect-sdk/architect/provider/internal/wire"
 )
 
 // A dialect is how one vendor departs from the common form of the API.

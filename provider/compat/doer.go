@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/architect-sdk/architect/internal/wire"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/internal/wire"
 	"github.com/architect-sdk/architect/tool"
 )
 

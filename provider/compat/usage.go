@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/wire"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/internal/wire"
 	"github.com/architect-sdk/architect/tool"
 )
 

@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/wire"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/internal/wire"
 )
 
 // A Provider is one Gemini model.

@@ -9,9 +9,9 @@ import (
 	"github.com/matryer/is"
 	"go.uber.org/goleak"
 
-	"github.com/architect-sdk/architect/internal/wire/wiretest"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/gemini"
+	"github.com/architect-sdk/architect/provider/internal/wire/wiretest"
 	"github.com/architect-sdk/architect/provider/providertest"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/tmc/langchaingo/llms"
 	"github.com/tmc/langchaingo/llms/openai"
 
-	"github.com/architect-sdk/architect/internal/wire"
-	"github.com/architect-sdk/architect/internal/wire/chain"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/internal/wire"
+	"github.com/architect-sdk/architect/provider/internal/wire/chain"
 	"github.com/architect-sdk/architect/tool"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/tmc/langchaingo/llms/fake"
 	"github.com/tmc/langchaingo/llms/openai"
 
-	"github.com/architect-sdk/architect/internal/wire/wiretest"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/internal/wire/wiretest"
 	"github.com/architect-sdk/architect/provider/langchain"
 	"github.com/architect-sdk/architect/provider/providertest"
 	"github.com/architect-sdk/architect/tool"

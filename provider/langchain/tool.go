@@ -4,7 +4,7 @@ import (
 	"context"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/wire"
+	"github.com/architect-sdk/architect/provider/internal/wire"
 	"github.com/architect-sdk/architect/tool"
 )
 

@@ -8,8 +8,8 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/wire"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/internal/wire"
 )
 
 // A Provider is one model on an Ollama server.

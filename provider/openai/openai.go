@@ -5,8 +5,8 @@ package openai
 import (
 	"context"
 
-	"github.com/architect-sdk/architect/internal/wire"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/internal/wire"
 )
 
 // A Provider is one model behind a Responses API.

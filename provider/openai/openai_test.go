@@ -9,9 +9,9 @@ import (
 	"github.com/matryer/is"
 	"go.uber.org/goleak"
 
-	"github.com/architect-sdk/architect/internal/wire"
-	"github.com/architect-sdk/architect/internal/wire/wiretest"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/internal/wire"
+	"github.com/architect-sdk/architect/provider/internal/wire/wiretest"
 	"github.com/architect-sdk/architect/provider/openai"
 	"github.com/architect-sdk/architect/provider/providertest"
 )

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/wire"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/anthropic"
 	"github.com/architect-sdk/architect/provider/compat"
 	"github.com/architect-sdk/architect/provider/gemini"
+	"github.com/architect-sdk/architect/provider/internal/wire"
 	"github.com/architect-sdk/architect/provider/ollama"
 	"github.com/architect-sdk/architect/provider/openai"
 )

@@ -11,8 +11,8 @@ import (
 
 	"github.com/matryer/is"
 
-	"github.com/architect-sdk/architect/internal/wire/wiretest"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/internal/wire/wiretest"
 	"github.com/architect-sdk/architect/provider/registry"
 )
 

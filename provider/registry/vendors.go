@@ -1,6 +1,6 @@
 package registry
 
-import "github.com/architect-sdk/architect/internal/wire"
+import "github.com/architect-sdk/architect/provider/internal/wire"
 
 // A Vendor describes one of the providers that this package can make.
 type Vendor struct {

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/diff"
-	"github.com/architect-sdk/architect/internal/sniff"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -81,11 +81,11 @@ func (m *miss) Error() string { return m.path + ": " + m.err.Error() }
 
 // rewrite sets a change's After to what edit makes of the text in it so far. Added is the model's part in that.
 func rewrite(change *tool.Change, content []byte, added string, edit func(string) (string, error)) error {
-	text := sniff.Text(content)
+	text := textfile.ToUTF8(content)
 	switch {
-	case !bytes.Equal(sniff.Like(content, text), content):
+	case !bytes.Equal(textfile.EncodeLike(content, text), content):
 		return fmt.Errorf("%s starts as UTF-16 but is not valid UTF-16, so a change would damage it", change.Path)
-	case sniff.Binary(text):
+	case textfile.IsBinary(text):
 		return fmt.Errorf("%s is a binary file, and only text can be changed", change.Path)
 	case numbered(added) && !numbered(string(text)):
 		return errors.New("the new text has read_file's line numbers in it: leave out the number and tab that start each line")
@@ -94,7 +94,7 @@ func rewrite(change *tool.Change, content []byte, added string, edit func(string
 	if err != nil {
 		return &miss{change.Path, err}
 	}
-	saved := sniff.Like(content, []byte(after))
+	saved := textfile.EncodeLike(content, []byte(after))
 	if len(saved) > workspace.MaxFileSize {
 		return fmt.Errorf("%s would be larger than %d MB, the limit for changing a file", change.Path, workspace.MaxFileSize>>20)
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/patch"
-	"github.com/architect-sdk/architect/internal/sniff"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -129,7 +129,7 @@ func (p *plan) remove(ctx context.Context, file *patch.File) error {
 		}
 	}
 	if file.Delete {
-		if len(file.Hunks) > 0 && strings.TrimPrefix(string(sniff.Text(rest.After)), "\uFEFF") != "" {
+		if len(file.Hunks) > 0 && strings.TrimPrefix(string(textfile.ToUTF8(rest.After)), "\uFEFF") != "" {
 			return fmt.Errorf("%s has lines that the patch does not remove: read it again before you delete it", file.Path)
 		}
 		return nil

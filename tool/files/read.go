@@ -14,9 +14,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/architect-sdk/architect/internal/patch"
-	"github.com/architect-sdk/architect/internal/room"
-	"github.com/architect-sdk/architect/internal/sniff"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -79,7 +78,7 @@ func read(ctx context.Context, in readInput) (tool.Result, error) {
 
 	// A file that can be changed is read whole, so that what counts as seen is what the page came from.
 	whole := info.Size() <= workspace.MaxFileSize
-	limit := int64(sniff.Length)
+	limit := int64(textfile.SniffLength)
 	if whole {
 		limit = info.Size()
 	}
@@ -89,19 +88,19 @@ func read(ctx context.Context, in readInput) (tool.Result, error) {
 		return tool.Result{}, err
 	}
 	start = start[:n]
-	if sniff.Binary(start) {
+	if textfile.IsBinary(start) {
 		return describeBinary(name, start, info.Size()), nil
 	}
 	var source io.Reader = bytes.NewReader(start)
 	if !whole {
 		source = io.MultiReader(source, file)
 	}
-	page, next, err := readPage(ctx, sniff.Decode(source), max(in.Offset, 1), cmp.Or(in.Limit, defaultLines))
+	page, next, err := readPage(ctx, textfile.NewReader(source), max(in.Offset, 1), cmp.Or(in.Limit, defaultLines))
 	if err != nil {
 		return tool.Result{}, fmt.Errorf("%s: %w", in.Path, err)
 	}
 	if whole {
-		if next > lineCount(sniff.Text(start)) { // a last line that was cut
+		if next > lineCount(textfile.ToUTF8(start)) { // a last line that was cut
 			next = theEnd
 		}
 		markPage(ctx, ws, name, start, max(in.Offset, 1), next)
@@ -126,9 +125,9 @@ func describeBinary(name string, start []byte, size int64) tool.Result {
 
 // readPage also returns the first line that it leaves out.
 func readPage(ctx context.Context, source io.Reader, first, limit int) (_ string, next int, _ error) {
-	budget := room.Usual(ctx, pageBytes)
+	budget := tool.RoomFor(ctx).Fit(pageBytes)
 	if limit > defaultLines {
-		budget = room.Most(ctx, longPage)
+		budget = tool.RoomFor(ctx).FitLarge(longPage)
 	}
 	r := bufio.NewReaderSize(source, budget)
 	skipped, err := skipLines(ctx, r, first-1)

@@ -134,6 +134,9 @@ func TestStdioKeepsKeysAndRecovers(t *testing.T) {
 	client.Close()
 	_, err = env.Call(t.Context(), tool.Call{})
 	is.True(err != nil)
+	for tries := 0; running(mark) > 0 && tries < 500; tries++ { // a killed process takes a moment to go
+		time.Sleep(10 * time.Millisecond)
+	}
 	is.Equal(running(mark), 0)
 }
 

@@ -16,8 +16,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/architect-sdk/architect/internal/authored"
 	"github.com/architect-sdk/architect/internal/process"
+	"github.com/architect-sdk/architect/internal/text"
 )
 
 // farewell is how long a server has to end by itself.
@@ -98,7 +98,7 @@ func (s Server) overStdio() (*wire, error) {
 		cut()
 		return nil, fmt.Errorf("start it: %w", err)
 	}
-	return &wire{&sdk.IOTransport{Reader: fromPipe(replies), Writer: requests}, cut, func() string { return authored.Line(stderr.String()) }}, nil
+	return &wire{&sdk.IOTransport{Reader: fromPipe(replies), Writer: requests}, cut, func() string { return text.Line(stderr.String()) }}, nil
 }
 
 func (s Server) overHTTP() (*wire, error) {

@@ -27,6 +27,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -141,7 +142,7 @@ func describe(ctx context.Context, path string, timeout time.Duration) (tools []
 	if err != nil {
 		return nil, err
 	}
-	out, _ = text.Decode([]byte(out)) // it replaces what it cannot decode
+	out, _ = textfile.Decode([]byte(out)) // it replaces what it cannot decode
 	if strings.HasPrefix(strings.TrimSpace(out), "[") {
 		out = `{"tools":` + out + "}"
 	}

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,8 +11,9 @@ import (
 
 	"github.com/joho/godotenv"
 
-	"github.com/architect-sdk/architect/internal/survey"
-	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/textfile"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 const maxSecretFile = 256 << 10
@@ -19,43 +21,6 @@ const maxSecretFile = 256 << 10
 // unattended keeps programs from waiting for a person.
 var unattended = []string{
 	"TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=false", "VISUAL=false", "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0",
-}
-
-// namesSecret reports whether a variable is named like a key, token, secret or password.
-func namesSecret(name string) bool {
-	name = strings.ToUpper(name)
-	if strings.HasPrefix(name, "GIT_CONFIG_KEY_") || name == "PWD" {
-		return false
-	}
-	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return r < 'A' || r > 'Z' }) {
-		word = strings.TrimSuffix(word, "S")
-		if slices.Contains([]string{"PAS", "PWD", "PAT", "AUTH", "AUTHORIZATION", "CRED", "COOKIE", "JWT", "DSN"}, word) ||
-			slices.ContainsFunc([]string{"KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL"}, func(end string) bool {
-				return strings.HasSuffix(word, end)
-			}) {
-			return true
-		}
-	}
-	return false
-}
-
-// environment returns the variables for a command, and the values to mask in its output.
-func (s *Shell) environment() (env, secrets []string) {
-	secrets = slices.Clone(s.config.Secrets)
-	for _, pair := range os.Environ() {
-		name, value, _ := strings.Cut(pair, "=")
-		secret := namesSecret(name) || value != "" && slices.Contains(s.config.Secrets, value)
-		if secret {
-			secrets = append(secrets, value)
-		}
-		secrets = append(secrets, embedded(value)...)
-		// These would make the shell do something other than what was classified.
-		alters := name == "BASH_ENV" || name == "CDPATH" || name == "SHELLOPTS" || name == "BASHOPTS" || strings.HasPrefix(name, "BASH_FUNC_")
-		if !secret && !alters || slices.Contains(s.config.PassEnv, name) {
-			env = append(env, pair)
-		}
-	}
-	return append(env, unattended...), secrets
 }
 
 var credential = sync.OnceValue(func() *regexp.Regexp {
@@ -74,21 +39,21 @@ func embedded(value string) (secrets []string) {
 }
 
 // fileSecrets reads the workspace's secret files for the values that a command must not show, however it got them.
-func fileSecrets(found *survey.Survey) (secrets []string) {
+func fileSecrets(found *workspace.Access) (secrets []string) {
 	if found.Git != "" {
-		secrets = embedded(string(survey.Read(filepath.Join(found.Git, "config"), maxSecretFile)))
+		secrets = embedded(string(textfile.ReadStart(filepath.Join(found.Git, "config"), maxSecretFile)))
 	}
 	for _, entry := range found.Hidden {
 		if !entry.Secret || entry.Dir {
 			continue
 		}
-		content, _ := text.Decode(survey.Read(entry.Real, maxSecretFile)) // it replaces what it cannot decode
+		content, _ := textfile.Decode(textfile.ReadStart(entry.Real, maxSecretFile)) // it replaces what it cannot decode
 		if strings.Contains(content, "CERTIFICATE-----") && !strings.Contains(content, "PRIVATE KEY") {
 			continue
 		}
 		values, _ := godotenv.Unmarshal(content) // one bad line fails the file, so lines are also taken one by one
 		for name, value := range values {
-			if namesSecret(name) {
+			if redact.IsSecretVariable(name) {
 				secrets = append(secrets, value)
 			}
 		}
@@ -106,7 +71,7 @@ func fileSecrets(found *survey.Survey) (secrets []string) {
 		for line := range strings.Lines(content) {
 			line = strings.TrimSpace(line)
 			secrets = append(secrets, embedded(line)...)
-			if name, value, ok := strings.Cut(line, "="); ok && namesSecret(name) {
+			if name, value, ok := strings.Cut(line, "="); ok && redact.IsSecretVariable(name) {
 				value, _, _ = strings.Cut(value, " #")
 				secrets = append(secrets, strings.Trim(value, "\"' \t"))
 			}
@@ -116,4 +81,27 @@ func fileSecrets(found *survey.Survey) (secrets []string) {
 		}
 	}
 	return secrets
+}
+
+// environment sorts this process's variables. Host is those that a command on this machine may have, passed those that
+// the user listed for any runner, and secrets the values to mask in output.
+func (s *Shell) environment(ctx context.Context) (host, passed, secrets []string) {
+	known := slices.Concat(s.config.Secrets, redact.From(ctx).Values())
+	secrets = slices.Clone(known)
+	for _, pair := range os.Environ() {
+		name, value, _ := strings.Cut(pair, "=")
+		secret := redact.IsSecretVariable(name) || value != "" && slices.Contains(known, value)
+		if secret {
+			secrets = append(secrets, value)
+		}
+		secrets = append(secrets, embedded(value)...)
+		// These would make the shell do something other than what was classified.
+		alters := name == "BASH_ENV" || name == "CDPATH" || name == "SHELLOPTS" || name == "BASHOPTS" || strings.HasPrefix(name, "BASH_FUNC_")
+		if slices.Contains(s.config.PassEnv, name) {
+			passed = append(passed, pair)
+		} else if !secret && !alters {
+			host = append(host, pair)
+		}
+	}
+	return host, passed, secrets
 }

@@ -15,9 +15,10 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/internal/process"
-	"github.com/architect-sdk/architect/internal/survey"
+	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -26,23 +27,6 @@ const (
 	maxOutput  = 24_000 // bytes
 	maxTimeout = time.Hour
 )
-
-// A Runner runs commands somewhere: in a [sandbox.Sandbox], a container or on another machine.
-// It must be safe for concurrent use.
-type Runner interface {
-	// Run returns the command's exit code when its shell ends. If ctx ends first, it must end the command and all that
-	// it started, and return an error. It must not write to Output concurrently, or after it returns.
-	Run(ctx context.Context, command Command) (int, error)
-}
-
-// A Command is what a [Runner] is given.
-type Command = sandbox.Command
-
-// RunnerFunc adapts a function to [Runner].
-type RunnerFunc func(ctx context.Context, command Command) (int, error)
-
-// Run calls f.
-func (f RunnerFunc) Run(ctx context.Context, command Command) (int, error) { return f(ctx, command) }
 
 // Config holds the settings of a [Shell]. The zero Config is safe to use.
 type Config struct {
@@ -161,7 +145,7 @@ func (s *Shell) preview(ctx context.Context, in input) (tool.Effect, error) {
 
 // exposed returns a file below one of the folders that neither the runner nor masking would keep from the model.
 func (s *Shell) exposed(ctx context.Context, reads []string) string {
-	if box, ok := s.config.Runner.(interface{ HidesFiles() bool }); ok && box.HidesFiles() {
+	if box, ok := unwrap.As[FileHider](s.config.Runner); ok && box.HidesFiles() {
 		return ""
 	}
 	folders := slices.DeleteFunc(slices.Clone(reads), func(name string) bool {
@@ -171,9 +155,9 @@ func (s *Shell) exposed(ctx context.Context, reads []string) string {
 	if len(folders) == 0 {
 		return ""
 	}
-	found, _ := survey.Take(ctx) // it fails only if ctx has ended, and then nothing runs
+	found, _ := workspace.From(ctx).Access(ctx) // it fails only if ctx has ended, and then nothing runs
 	for _, entry := range found.Hidden {
-		if (!entry.Secret || entry.Dir) && slices.ContainsFunc(folders, func(dir string) bool { return dir == "." || strings.HasPrefix(entry.Path, dir+"/") }) {
+		if entry.Path != "" && (!entry.Secret || entry.Dir) && slices.ContainsFunc(folders, func(dir string) bool { return dir == "." || strings.HasPrefix(entry.Path, dir+"/") }) {
 			return entry.Path
 		}
 	}
@@ -202,22 +186,29 @@ func (s *Shell) run(ctx context.Context, command tool.Command, timeout time.Dura
 	if ws.IsDryRun() {
 		return tool.Result{}, errors.New("no command runs in a dry run")
 	}
-	found, err := survey.Take(ctx)
+	found, err := ws.Access(ctx)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	env, secrets := s.environment()
+	host, passed, secrets := s.environment(ctx)
 	output := &process.Output{MaxBytes: maxOutput, MaxLines: s.config.MaxOutputLines}
-	masked := newMasker(output, append(secrets, fileSecrets(found)...))
+	masker := redact.New()
+	for _, secret := range append(secrets, fileSecrets(found)...) {
+		masker.AddSecret(secret)
+	}
+	masked := masker.Writer(output)
 
-	limited, cancel := context.WithTimeout(survey.With(ctx, found), timeout)
+	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	dir := filepath.Join(ws.Dir(), command.Dir)
-	code, err := s.config.Runner.Run(limited, Command{Line: command.Line, Dir: dir, Env: slices.Concat(env, []string{"PWD=" + dir}, command.Env), Output: masked})
-	masked.flush()
+	code, err := s.config.Runner.Run(limited, Command{
+		Line: command.Line, Dir: dir, Access: found, Output: masked,
+		HostEnv: append(host, "PWD="+dir), Env: slices.Concat(passed, unattended, command.Env),
+	})
+	_ = masked.Flush() // the output is in memory
 
 	text, status := output.String(), fmt.Sprintf("[exit code %d]", code)
-	switch box, explains := s.config.Runner.(interface{ Explain(string) string }); {
+	switch box, explains := unwrap.As[Explainer](s.config.Runner); {
 	case err != nil && ctx.Err() != nil:
 		return tool.Result{}, ctx.Err()
 	case err != nil && limited.Err() != nil:

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -99,9 +100,9 @@ func (d *download) readable() (string, error) {
 func (d *download) decoded() io.Reader {
 	encoding, name, certain := charset.DetermineEncoding(d.body, d.kind)
 	if name == "utf-8" || !certain && utf8.Valid(d.body) { // the guess sees only the first kilobyte
-		return text.NewReader(bytes.NewReader(d.body))
+		return textfile.NewReader(bytes.NewReader(d.body))
 	}
-	return text.NewReader(encoding.NewDecoder().Reader(bytes.NewReader(d.body)))
+	return textfile.NewReader(encoding.NewDecoder().Reader(bytes.NewReader(d.body)))
 }
 
 func (d *download) html() (*html.Node, error) {

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/architect-sdk/architect/internal/authored"
+	"github.com/architect-sdk/architect/internal/text"
 )
 
 // render returns a page's main content as light Markdown: headings, lists, tables, code and links.
@@ -206,4 +206,4 @@ func verbatim(n *html.Node) string {
 	return out.String()
 }
 
-func words(n *html.Node) string { return authored.Line(verbatim(n)) }
+func words(n *html.Node) string { return text.Line(verbatim(n)) }

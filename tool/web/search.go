@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/architect-sdk/architect/internal/authored"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -52,7 +51,7 @@ func Search(options ...Option) tool.Tool {
 		hits, err := backend(ctx, in)
 		var out strings.Builder
 		for i, h := range hits[:min(len(hits), in.MaxResults)] {
-			fmt.Fprintf(&out, "%d. %s\n%s\n%s\n\n", i+1, brief(h.Title), authored.Line(h.URL), brief(h.Snippet))
+			fmt.Fprintf(&out, "%d. %s\n%s\n%s\n\n", i+1, brief(h.Title), text.Line(h.URL), brief(h.Snippet))
 		}
 		return cmp.Or(strings.TrimSpace(out.String()), "No results."), err
 	}, tool.ReadOnly(), tool.WithPreview(func(context.Context, query) (tool.Effect, error) {
@@ -60,7 +59,7 @@ func Search(options ...Option) tool.Tool {
 	}))
 }
 
-func brief(s string) string { return text.Head(authored.Line(s), 500) }
+func brief(s string) string { return text.Head(text.Line(s), 500) }
 
 func (s *settings) submit(request *http.Request) (*download, error) {
 	d, err := s.download(request)

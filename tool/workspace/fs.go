@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/architect-sdk/architect/internal/secretfile"
 	"github.com/architect-sdk/architect/internal/walk"
 )
 
@@ -161,9 +162,9 @@ func (v view) Disk(dir string) walk.Disk {
 	for _, name := range v.w.storedPaths(v.ctx, overlayTable) {
 		disk.Overlaid[name], disk.Overlaid[path.Dir(name)] = true, true
 	}
-	hidden, _ := v.ctx.Value(hiddenKey{}).(func(string) bool)
+	rules := restrictionsIn(v.ctx)
 	disk.Hidden = func(name string) bool {
-		return secretName(path.Base(name)) || covers(v.w.private, name) || hidden != nil && hidden(name)
+		return secretfile.Match(path.Base(name)) || covers(v.w.private, name) || rules.hides(name)
 	}
 	if resolved, err := v.w.Resolve(v.ctx, dir); err == nil && resolved == dir {
 		disk.Dir, _ = v.w.root.OpenFile(dir, os.O_RDONLY|nonBlocking, 0) // without it the walk uses Open

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/architect-sdk/architect/internal/atomicfile"
 )
 
 const (
@@ -103,15 +105,11 @@ func (w *Workspace) addRecord(r *record) error {
 }
 
 func (w *Workspace) writeRecord(r *record) error {
-	file, err := os.CreateTemp(w.checkpoints, "*.tmp")
+	data, err := json.Marshal(r)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
-	if err := errors.Join(json.NewEncoder(file).Encode(r), file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), w.recordPath(r.id))
+	return atomicfile.Write(w.recordPath(r.id), data)
 }
 
 func (w *Workspace) removeRecord(id int) error {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/architect-sdk/architect/internal/secretfile"
 )
 
 const maxLinks = 40
@@ -160,36 +162,11 @@ func covers(paths []string, name string) bool {
 // .env.* (but for .example, .sample and .template), a private key, .netrc or .npmrc, in any letter case.
 func IsSecret(path string) bool {
 	for name := range strings.SplitSeq(filepath.ToSlash(path), "/") {
-		if secretName(name) {
+		if secretfile.Match(name) {
 			return true
 		}
 	}
 	return false
-}
-
-func secretName(name string) bool {
-	// Windows opens the same file for "a.", "a " and "a:stream".
-	stem, _, hasStream := strings.Cut(name, ":")
-	if hasStream && secretName(stem) {
-		return true
-	}
-	name = strings.ToLower(strings.TrimRight(name, ". "))
-	switch name {
-	case ".git", "git~1", ".env", ".netrc", "_netrc", ".npmrc":
-		return true
-	}
-	extension := path.Ext(name)
-	switch extension {
-	case ".pem", ".key", ".p12", ".pfx", ".ppk":
-		return true
-	case ".example", ".sample", ".template":
-		return false
-	case "", ".bak", ".old", ".orig", ".txt":
-		if kind, ok := strings.CutPrefix(name, "id_"); ok {
-			return slices.ContainsFunc([]string{"rsa", "dsa", "ecdsa", "ed25519"}, func(k string) bool { return strings.HasPrefix(kind, k) })
-		}
-	}
-	return strings.HasPrefix(name, ".env.")
 }
 
 // explain words an error of the file system with the path that the caller used, not that of a system call.

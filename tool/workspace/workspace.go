@@ -27,7 +27,9 @@ type Workspace struct {
 	allowDelete       bool
 	checkpoints       string
 	readOnly, private []string
-	dryRun            bool
+	// Paths outside the workspace matter to commands only.
+	readOnlyOutside, privateOutside []string
+	dryRun                          bool
 }
 
 // An Option configures a [Workspace].
@@ -43,14 +45,21 @@ func WithCheckpoints(dir string) Option {
 	return func(w *Workspace) { w.checkpoints = dir }
 }
 
-// WithReadOnlyPaths names files or folders, absolute or relative to the workspace, that no tool may change.
+// WithReadOnlyPaths names files or folders, absolute or relative to the workspace, that no tool or command may change.
 func WithReadOnlyPaths(paths ...string) Option {
-	return func(w *Workspace) { w.readOnly = append(w.readOnly, w.within(paths...)...) }
+	return func(w *Workspace) {
+		w.readOnly = append(w.readOnly, w.within(paths...)...)
+		w.readOnlyOutside = append(w.readOnlyOutside, w.outside(paths...)...)
+	}
 }
 
-// WithPrivatePaths names files or folders, absolute or relative to the workspace, that no tool may read, search or change.
+// WithPrivatePaths names files or folders, absolute or relative to the workspace, that no tool or command
+// may read, search or change. The folders for checkpoints and for a file store's sessions are private without this.
 func WithPrivatePaths(paths ...string) Option {
-	return func(w *Workspace) { w.private = append(w.private, w.within(paths...)...) }
+	return func(w *Workspace) {
+		w.private = append(w.private, w.within(paths...)...)
+		w.privateOutside = append(w.privateOutside, w.outside(paths...)...)
+	}
 }
 
 // Open opens an existing folder as a workspace. It writes nothing.
@@ -98,10 +107,7 @@ func (w *Workspace) DryRun() *Workspace {
 // IsDryRun reports whether w came from [Workspace.DryRun]. A nil workspace did not.
 func (w *Workspace) IsDryRun() bool { return w != nil && w.dryRun }
 
-type (
-	workspaceKey struct{}
-	hiddenKey    struct{}
-)
+type workspaceKey struct{}
 
 // With binds w to the context, for the runs and calls that are given it.
 func With(ctx context.Context, w *Workspace) context.Context {
@@ -113,26 +119,6 @@ func From(ctx context.Context) *Workspace {
 	w, _ := ctx.Value(workspaceKey{}).(*Workspace)
 	return w
 }
-
-// Hide leaves the paths that hidden reports out of searches, listings and the project tree, in addition to those that
-// ctx hides already, and makes [Workspace.Prepare] refuse them. The function must be safe for concurrent use.
-// To refuse a read by name too, use a guardrail.
-func Hide(ctx context.Context, hidden func(path string) bool) context.Context {
-	if outer, ok := ctx.Value(hiddenKey{}).(func(string) bool); ok {
-		inner := hidden
-		hidden = func(path string) bool { return outer(path) || inner(path) }
-	}
-	return context.WithValue(ctx, hiddenKey{}, hidden)
-}
-
-// Hidden reports whether listings and searches leave out a resolved path: it is secret, private or hidden by [Hide].
-func (w *Workspace) Hidden(ctx context.Context, path string) bool {
-	hidden, ok := ctx.Value(hiddenKey{}).(func(string) bool)
-	return IsSecret(path) || covers(w.private, path) || ok && hidden(path)
-}
-
-// IsReadOnly reports whether a resolved path is one that [WithReadOnlyPaths] named, or lies below one.
-func (w *Workspace) IsReadOnly(path string) bool { return covers(w.readOnly, path) }
 
 // lock excludes other writers of this folder, in this process and where possible in others.
 func (w *Workspace) lock() (unlock func()) {

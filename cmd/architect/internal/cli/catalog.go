@@ -1,0 +1,103 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/registry"
+)
+
+func (a *app) providersCommand() *cli.Command {
+	return &cli.Command{
+		Name: "providers", Usage: "List the providers, and which have a key",
+		Action: a.action(func(context.Context, *cli.Command) error {
+			keys, err := a.Keyring()
+			if err != nil {
+				return err
+			}
+			rows := [][]string{{"PROVIDER", "KEY VARIABLE", "KEY", "DEFAULT MODEL"}}
+			for _, v := range registry.Vendors() {
+				found := "no"
+				if v.KeyEnv == "" {
+					found = "-"
+				} else if keys.Source(v) != "" {
+					found = "yes"
+				}
+				rows = append(rows, []string{v.Name, cmp.Or(v.KeyEnv, "-"), found, v.Default})
+			}
+			a.Stdout.Table(rows)
+			return nil
+		}),
+	}
+}
+
+func (a *app) modelsCommand() *cli.Command {
+	return &cli.Command{
+		Name: "models", Usage: "List the models whose price is known, in dollars a million tokens", ArgsUsage: "[FILTER]",
+		Action: a.action(func(_ context.Context, cmd *cli.Command) error {
+			prices, err := a.LoadPrices()
+			if err != nil {
+				return err
+			}
+			rows := [][]string{{"MODEL", "WINDOW", "INPUT", "OUTPUT"}}
+			add := func(name, window string, price cost.Price) {
+				if strings.Contains(strings.ToLower(name), strings.ToLower(cmd.Args().First())) && strings.HasPrefix(name, a.Config.LLM.Provider) {
+					rows = append(rows, []string{name, window, fmt.Sprint(price.Input), fmt.Sprint(price.Output)})
+				}
+			}
+			for _, name := range slices.Sorted(maps.Keys(prices)) {
+				add(name, "-", prices[name])
+			}
+			for _, listing := range cost.Listings() {
+				price, _ := prices.Find(listing.Model)
+				add(listing.Model.String(), strconv.Itoa(listing.Model.Window), price)
+			}
+			a.Stdout.Table(rows)
+			return nil
+		}),
+	}
+}
+
+func (a *app) routeCommand() *cli.Command {
+	return &cli.Command{
+		Name: "route", Usage: "Say which model --model auto, or free, would pick for a prompt, and why", ArgsUsage: "PROMPT",
+		Action: a.action(a.route),
+	}
+}
+
+func (a *app) route(ctx context.Context, cmd *cli.Command) error {
+	m, err := a.Models()
+	if err != nil {
+		return err
+	}
+	llm := &a.Config.LLM
+	if llm.Model != "free" {
+		vendor, _, err := m.PrimaryModel()
+		if setup.IsUsage(err) {
+			return err
+		}
+		// Nothing is sent, so no key is needed.
+		llm.Model, llm.Provider, a.APIKey = "auto", cmp.Or(vendor.Name, "openai"), "unused"
+	}
+	policy, _, err := m.Policy()
+	if err != nil {
+		return err
+	}
+	request := &provider.Request{Messages: []provider.Message{provider.UserText(cmd.Args().First())}}
+	choice, err := policy(ctx, request)
+	if err != nil {
+		return err
+	}
+	a.Stdout.Printf("%s\n%s\n", provider.Describe(ctx, choice.Provider, request), choice.Reason)
+	return nil
+}

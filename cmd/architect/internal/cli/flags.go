@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/architect-sdk/architect/cmd/architect/internal/config"
+)
+
+// A settingFlag sets one key of the configuration. With sets it is a switch that gives the key that value.
+type settingFlag struct{ names, key, sets, usage string }
+
+// Of two switches for one key the later wins, so each pair ends with the safer one.
+var settingTable = []settingFlag{
+	{"agent a", "run.agent", "", "the agent `NAME`: build, plan, review, resume or one of your own"},
+	{"mode m", "run.mode", "", "the `MODE` of asking: confirm-all, confirm-sensitive or yolo"},
+	{"workspace w", "workspace.root", "", "the `FOLDER` to work in"},
+	{"dry-run", "run.dry_run", "true", "write nothing, and end with a diff"},
+	{"max-steps", "run.max_steps", "", "stop after `N` model turns"},
+	{"max-time", "run.max_time", "", "stop a run after `SECONDS`"},
+	{"budget", "costs.budget_usd", "", "spend at most `USD`"},
+	{"self-eval", "evaluation.mode", "", "have the result judged: `MODE` is off, basic or full"},
+
+	{"model", "llm.model", "", "`MODEL` as PROVIDER/NAME or a known name, or auto, or free"},
+	{"provider", "llm.provider", "", "the model's provider, by `NAME`"},
+	{"api-base base-url", "llm.api_base", "", "the `URL` of the model's API"},
+	{"temperature", "llm.temperature", "", "the sampling temperature `T`"},
+	{"max-tokens", "llm.max_tokens", "", "cap each reply at `N` tokens"},
+	{"timeout", "llm.timeout", "", "wait at most `SECONDS` for a reply, or through a silence in one"},
+	{"no-stream", "llm.stream", "false", "ask for whole replies"},
+	{"cache", "llm_cache.enabled", "true", "answer repeated requests from disk"},
+	{"no-cache", "llm_cache.enabled", "false", "do not use the response cache"},
+
+	{"allow-commands allow-shell", "commands.enabled", "true", "let the agent run commands, in a sandbox"},
+	{"no-commands", "commands.enabled", "false", "do not let it, whatever the config says"},
+	{"allow-dangerous", "commands.allow_dangerous", "true", "under yolo, run unrecognised commands without asking"},
+	{"no-sandbox", "commands.sandbox", "off", "run commands and gates with no sandbox"},
+	{"allow-web", "web.enabled", "true", "let the agent search the web and fetch pages"},
+	{"disable-mcp", "mcp.enabled", "false", "connect to no MCP server"},
+	{"no-save", "sessions.save", "false", "do not save the session"},
+
+	{"show-costs", "costs.show", "true", "print tokens and cost at the end"},
+	{"quiet q", "run.quiet", "true", "print only errors to stderr"},
+	{"log-level", "logging.level", "", "`LEVEL` on stderr: debug, info, human, warn or error"},
+	{"log-file", "logging.file", "", "append every event to `FILE` as JSON lines"},
+}
+
+// settingFlags returns the flags that every command takes.
+func settingFlags() []cli.Flag {
+	flags := []cli.Flag{&cli.StringFlag{Name: "config", Aliases: []string{"c"}, Usage: "load settings from `FILE`", TakesFile: true}}
+	for _, f := range settingTable {
+		names := strings.Fields(f.names)
+		if f.sets == "" {
+			flags = append(flags, &cli.StringFlag{Name: names[0], Aliases: names[1:], Usage: f.usage})
+		} else {
+			flags = append(flags, switchFlag(names[0], f.usage, names[1:]...))
+		}
+	}
+	return append(flags,
+		switchFlag("verbose", "log steps; -vv adds arguments and replies, -vvv whole requests", "v"),
+		&cli.StringFlag{Name: "api-key", Usage: "the model's `KEY`; other users can see it, so prefer a variable"},
+	)
+}
+
+func switchFlag(name, usage string, aliases ...string) *cli.BoolFlag {
+	return &cli.BoolFlag{Name: name, Aliases: aliases, Usage: usage, HideDefault: true}
+}
+
+func jsonFlag() cli.Flag { return switchFlag("json", "print the result as JSON") }
+
+func settingsFrom(cmd *cli.Command) (settings []config.Setting) {
+	for _, f := range settingTable {
+		name := strings.Fields(f.names)[0]
+		switch {
+		case !cmd.IsSet(name):
+		case f.sets == "":
+			settings = append(settings, config.Setting{Key: f.key, Value: cmd.String(name), Origin: "--" + name})
+		case cmd.Bool(name):
+			settings = append(settings, config.Setting{Key: f.key, Value: f.sets, Origin: "--" + name})
+		}
+	}
+	if n := cmd.Count("verbose"); n > 0 {
+		settings = append(settings, config.Setting{Key: "logging.verbose", Value: strconv.Itoa(n), Origin: "--verbose"})
+	}
+	return settings
+}

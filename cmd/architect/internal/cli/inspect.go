@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+const descriptionShown = 52
+
+func (a *app) agentsCommand() *cli.Command {
+	return &cli.Command{
+		Name: "agents", Usage: "List the agents, and the tools of MCP servers",
+		Action: a.action(func(ctx context.Context, _ *cli.Command) error {
+			var rows [][]string
+			for _, p := range a.Config.Profiles() {
+				if _, configured := a.Config.Agents[p.Name]; configured {
+					p.Name += " *"
+				}
+				rows = append(rows, []string{p.Name, "[" + string(p.Mode) + "]", p.Description})
+			}
+			a.Stdout.Table(rows)
+			if len(a.Config.Agents) > 0 {
+				a.Stdout.Printf("* set in %s\n", a.Config.File)
+			}
+			if remote := a.RemoteTools(ctx); len(remote) > 0 {
+				a.Stdout.Printf("\nMCP tools:\n")
+				a.listTools(remote)
+			}
+			return nil
+		}),
+	}
+}
+
+func (a *app) toolsCommand() *cli.Command {
+	return &cli.Command{
+		Name: "tools", Usage: "List the tools that the agent would get",
+		Action: a.action(func(ctx context.Context, _ *cli.Command) error {
+			k, err := a.Toolkit()
+			if err != nil {
+				return err
+			}
+			if err := k.Connect(ctx, setup.FrontEnd{}); err != nil {
+				return err
+			}
+			ctx = workspace.With(ctx, k.WS)
+			a.listTools(slices.DeleteFunc(a.Profile().Select(k.AllTools()), func(t tool.Tool) bool {
+				return t.Spec().Offered != nil && !t.Spec().Offered(ctx)
+			}))
+			if subagents := a.Config.Agents[a.Config.Run.Agent].Subagents; len(subagents) > 0 {
+				a.Stdout.Printf("sub-agents: %s\n", strings.Join(subagents, ", "))
+			}
+			return nil
+		}),
+	}
+}
+
+func (a *app) listTools(tools []tool.Tool) {
+	var rows [][]string
+	for _, t := range tools {
+		spec, kind := t.Spec(), "changes"
+		if spec.ReadOnly {
+			kind = "reads"
+		}
+		rows = append(rows, []string{spec.Name, kind, terminal.Clip(spec.Description, descriptionShown)})
+	}
+	a.Stdout.Table(rows)
+}
+
+func (a *app) validateCommand() *cli.Command {
+	return &cli.Command{
+		Name: "validate-config", Usage: "Check the configuration, and contact nothing",
+		Action: a.action(func(ctx context.Context, _ *cli.Command) error {
+			if err := a.CheckConfig(ctx); err != nil {
+				return err
+			}
+			cfg := a.Config
+			a.Stdout.Printf("valid: model=%s, workspace=%s, retries=%d, agents=%d, MCP servers=%d\n",
+				cmp.Or(cfg.LLM.Model, "default"), cfg.Workspace.Root, cfg.LLM.Retries, len(cfg.Agents), len(cfg.MCP.Servers))
+			return nil
+		}),
+	}
+}

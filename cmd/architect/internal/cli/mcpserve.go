@@ -1,0 +1,118 @@
+package cli
+
+import (
+	"context"
+	"net"
+	"slices"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/architect-sdk/architect/agent/mcpserver"
+	"github.com/architect-sdk/architect/agent/store"
+	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+func (a *app) mcpCommand() *cli.Command {
+	return &cli.Command{
+		Name: "mcp", Usage: "Serve the tools and skills to an MCP client",
+		Description: "It speaks on stdin and stdout, needs no model, and is read-only unless --allow-write.\n" +
+			"With --http it serves remote clients that hold an OAuth token, and adds the tool ask_agent.",
+		Flags: []cli.Flag{
+			allowWriteFlag(),
+			&cli.StringFlag{Name: "http", Usage: "serve streamable HTTP on `HOST:PORT`"},
+			&cli.StringFlag{Name: "issuer", Usage: "accept tokens from the OAuth issuer at `URL`"},
+			&cli.StringFlag{Name: "public-url", Usage: "the `URL` that clients use, and their tokens' audience"},
+			&cli.StringFlag{Name: "scope", Value: "architect", Usage: "the `SCOPE` that a token needs"},
+			drainFlag(),
+		},
+		Action: a.action(func(ctx context.Context, cmd *cli.Command) error {
+			a.Config.Commands.Enabled = false
+			a.Config.Run.MCPWrite = a.Config.Run.MCPWrite && !cmd.IsSet("allow-write") || cmd.Bool("allow-write")
+			if cmd.IsSet("http") {
+				return a.serveBridge(ctx, cmd)
+			}
+			if slices.ContainsFunc([]string{"issuer", "public-url", "scope"}, cmd.IsSet) {
+				return setup.Usagef("--issuer, --public-url and --scope need --http")
+			}
+			return a.serveStdio(ctx)
+		}),
+	}
+}
+
+func (a *app) serveStdio(ctx context.Context) error {
+	// A local client can reach other servers itself, and a config that lists this one would start it without end.
+	a.Config.MCP.Enabled = false
+	a.Config.Guardrails.QualityGates = nil // there is no run for them to check, so no sandbox is needed
+	k, err := a.Toolkit()
+	if err != nil {
+		return err
+	}
+	log, _, err := a.Logging()
+	if err != nil {
+		return err
+	}
+	if err := k.Connect(ctx, setup.FrontEnd{}); err != nil {
+		return err
+	}
+	server, err := a.mcpServer(ctx, k, log)
+	if err != nil {
+		return err
+	}
+	return server.Serve(ctx, a.Stdin, a.Stdout.Unfiltered())
+}
+
+func (a *app) serveBridge(ctx context.Context, cmd *cli.Command) error {
+	oauth := mcpserver.OAuth{Issuer: cmd.String("issuer"), PublicURL: cmd.String("public-url"), Scope: cmd.String("scope")}
+	if _, _, err := net.SplitHostPort(cmd.String("http")); err != nil {
+		return setup.Usagef("--http takes HOST:PORT, such as 127.0.0.1:8788")
+	}
+	if err := oauth.Validate(); err != nil {
+		return setup.Usagef("--http needs --issuer and --public-url: %w", err)
+	}
+	r, worker, err := a.servedAgent(ctx, a.Config.Run.MCPWrite)
+	if err != nil {
+		return err
+	}
+	var sessions store.Store
+	if a.Config.Sessions.Save {
+		sessions = a.Sessions()
+	}
+	server, err := a.mcpServer(ctx, r.Toolkit, r.Log, mcpserver.WithAgent(worker, sessions))
+	if err != nil {
+		return err
+	}
+	handler, err := server.Handler(ctx, oauth)
+	if err != nil {
+		return err
+	}
+	return a.serveHTTP(ctx, cmd, cmd.String("http"), " for "+oauth.PublicURL, handler)
+}
+
+func (a *app) mcpServer(ctx context.Context, k *setup.Toolkit, log hook.Hook, options ...mcpserver.Option) (*mcpserver.Server, error) {
+	options = append(options,
+		mcpserver.WithSecrets(a.Secrets), mcpserver.WithWorkspace(k.WS), mcpserver.WithGuardrails(k.Guardrails...), mcpserver.WithHooks(k.Hooks...), mcpserver.WithHooks(a.PrintWarnings()),
+		mcpserver.WithPrompts(a.skillPrompts(ctx, k)...), mcpserver.WithVersion(currentVersion()), mcpserver.WithErrorLog(a.logServerError),
+	)
+	if log != nil {
+		options = append(options, mcpserver.WithHooks(log))
+	}
+	if a.Config.Run.MCPWrite {
+		options = append(options, mcpserver.WithWrite())
+	}
+	server, err := mcpserver.New(a.Profile().Select(k.AllTools()), options...)
+	if err != nil {
+		return nil, setup.Usage(err)
+	}
+	return server, nil
+}
+
+func (a *app) skillPrompts(ctx context.Context, k *setup.Toolkit) (prompts []mcpserver.Prompt) {
+	ctx = guard.With(workspace.With(hook.With(ctx, a.PrintWarnings()), k.WS), k.Guardrails...)
+	for _, s := range k.Skills.List(ctx) {
+		prompts = append(prompts, mcpserver.Prompt{Name: s.Name, Description: s.Description, Text: s.Body})
+	}
+	return prompts
+}

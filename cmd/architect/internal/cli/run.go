@@ -1,0 +1,195 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v3"
+
+	"github.com/architect-sdk/architect"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
+	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
+	"github.com/architect-sdk/architect/eval"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/textfile"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+const maxImage = 20 << 20
+
+func (a *app) runCommand() *cli.Command {
+	return &cli.Command{
+		Name: "run", Usage: "Hand the agent a task", ArgsUsage: "PROMPT",
+		Description: "A PROMPT of - is read from stdin. The answer goes to stdout, and progress to stderr.",
+		Flags: []cli.Flag{
+			jsonFlag(),
+			switchFlag("events", "print each event as a JSON line, in place of the answer"),
+			sessionFlag(),
+			&cli.StringSliceFlag{Name: "image", Usage: "attach the image in `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "output-schema", Usage: "require an answer that fits the JSON Schema in `FILE`", TakesFile: true},
+			switchFlag("cache-clear", "empty the response cache first"),
+		},
+		OnUsageError: func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
+			err = usageHint(cmd, err)
+			if result := report.New(); slices.Contains(cmd.Root().Args().Slice(), "--json") {
+				result.End(err, time.Now())
+				return errors.Join(err, a.Stdout.JSON(result, "  "))
+			}
+			return err
+		},
+		Action: func(ctx context.Context, cmd *cli.Command) error {
+			began, result := time.Now(), report.New()
+			err := a.action(func(ctx context.Context, cmd *cli.Command) error { return a.run(ctx, cmd, result) })(ctx, cmd)
+			result.End(err, began)
+			switch {
+			case cmd.Bool("json") && cmd.Bool("events"):
+				return errors.Join(err, a.Stdout.JSON(result, ""))
+			case cmd.Bool("json"):
+				return errors.Join(err, a.Stdout.JSON(result, "  "))
+			}
+			return err
+		},
+	}
+}
+
+// A task is one request, from the command line or a schedule.
+type task struct {
+	prompt  string
+	images  []tool.Image
+	resume  string // a session, as typed
+	person  *terminal.Editor
+	options []architect.Option
+}
+
+func (a *app) run(ctx context.Context, cmd *cli.Command, result *report.Report) error {
+	t, err := a.taskFrom(ctx, cmd)
+	if err != nil {
+		return err
+	}
+	if cmd.Bool("cache-clear") {
+		if _, err := provider.ClearCache(a.Config.Cache.Dir); err != nil {
+			return err
+		}
+	}
+	forPeople := !cmd.Bool("json") && !cmd.Bool("events")
+	display := a.Progress(forPeople)
+	t.options = append(t.options, architect.WithHooks(display))
+	if cmd.Bool("events") {
+		t.options = append(t.options, architect.WithHooks(hook.Func(func(_ context.Context, e *hook.Event) error { return a.Stdout.JSON(e, "") })))
+	}
+
+	err = a.perform(ctx, t, result)
+	if forPeople {
+		err = errors.Join(err, a.PrintAnswer(result.Output, display, err))
+		if result.Diff != nil {
+			a.PrintDiff(*result.Diff)
+		}
+	}
+	if result.Costs != nil && (a.Config.Costs.Show || a.Config.Logging.Verbose > 0 && !a.Stderr.Quiet) {
+		a.Stderr.Line(terminal.Dim, "%s", result.Costs)
+	}
+	return err
+}
+
+// perform runs a task to its end, and fills in the report.
+func (a *app) perform(ctx context.Context, t task, result *report.Report) error {
+	result.Model = a.Config.LLM.Model
+	ctx, stopClock := a.WithMaxTime(ctx) // the wait for servers and plugins counts too
+	a.OnClose(stopClock)
+	r, err := a.Connect(ctx, t.person)
+	if err != nil {
+		return err
+	}
+	if err := r.CheckFolders(ctx); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	profile := a.Profile()
+	a.Quit = func() { cancel(report.ErrQuit) }
+	r.ApproveWith(a.Approvals(t.person, profile.Mode))
+	options := append(t.options, architect.WithHooks(result.Recorder(a.Config.LLM.Model)))
+	if a.Config.Sessions.Save {
+		options = append(options, architect.WithStore(a.Sessions()))
+	}
+	worker, err := r.Agent(profile, options...)
+	if err != nil {
+		return err
+	}
+	session, err := a.OpenSession(ctx, t.resume, r.WS.Dir())
+	if err != nil {
+		return err
+	}
+
+	session.Say(t.prompt, t.images...)
+	err = worker.Run(ctx, session)
+
+	result.Describe(session)
+	if a.Config.Costs.Enabled {
+		result.Costs = report.CostsOf(r.Prices.Total(session.Spend()))
+	}
+	if r.WS.IsDryRun() {
+		diff, diffErr := session.Diff()
+		result.Diff, err = &diff, errors.Join(err, diffErr)
+	}
+	return err
+}
+
+func (a *app) taskFrom(ctx context.Context, cmd *cli.Command) (t task, err error) {
+	t.prompt, t.resume = cmd.Args().First(), cmd.String("session")
+	t.person = a.Terminal(t.prompt == "-")
+	if t.prompt == "-" {
+		if t.prompt, err = a.ReadStdin(ctx); err != nil {
+			return t, err
+		}
+	}
+	if strings.TrimSpace(t.prompt) == "" {
+		return t, setup.Usagef("the prompt is empty")
+	}
+	for _, path := range cmd.StringSlice("image") {
+		image, err := readImage(path)
+		if err != nil {
+			return t, setup.Usagef("--image: %w", err)
+		}
+		t.images = append(t.images, image)
+	}
+	if path := cmd.String("output-schema"); path != "" {
+		schema, err := readSchema(path)
+		if err != nil {
+			return t, setup.Usagef("--output-schema %s: %w", path, err)
+		}
+		t.options = append(t.options, architect.WithMiddleware(eval.Schema(schema)))
+	}
+	return t, nil
+}
+
+func readImage(path string) (tool.Image, error) {
+	if info, err := os.Stat(path); err == nil && (info.Size() > maxImage || !info.Mode().IsRegular()) {
+		return tool.Image{}, fmt.Errorf("%s is not a file of at most %d MB", path, maxImage>>20)
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return tool.Image{}, err
+	}
+	mediaType := http.DetectContentType(data)
+	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
+		return tool.Image{}, fmt.Errorf("%s is not a PNG, JPEG, GIF or WebP image", path)
+	}
+	return tool.Image{MediaType: mediaType, Data: data}, nil
+}
+
+func readSchema(path string) (*tool.Schema, error) {
+	source, err := textfile.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return tool.ParseSchema([]byte(source))
+}

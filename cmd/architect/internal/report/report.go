@@ -1,0 +1,159 @@
+// Package report says how a run went: its exit code, its cost, and the JSON that --json prints.
+package report
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/eval"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/registry"
+)
+
+// A Report is the result of a run, as --json prints it.
+type Report struct {
+	Status       string            `json:"status"`
+	StopReason   string            `json:"stop_reason"`
+	Output       string            `json:"output"`
+	Structured   json.RawMessage   `json:"structured_output,omitempty"`
+	Error        string            `json:"error,omitempty"`
+	Steps        int               `json:"steps"`
+	ToolsUsed    []toolUse         `json:"tools_used"`
+	Seconds      float64           `json:"duration_seconds"`
+	Model        string            `json:"model"`
+	SessionID    string            `json:"session_id"`
+	FilesChanged []string          `json:"files_changed"`
+	Costs        *Costs            `json:"costs,omitempty"`
+	Diff         *string           `json:"diff,omitempty"`
+	Evaluation   *eval.Verdict     `json:"evaluation,omitempty"`
+	Gates        []eval.GateResult `json:"quality_gates,omitempty"`
+}
+
+type toolUse struct {
+	Name    string `json:"name"`
+	Success bool   `json:"success"`
+	Error   string `json:"error,omitempty"`
+}
+
+// Costs is the tokens and money that a session has used.
+type Costs struct {
+	Input     int                          `json:"total_input_tokens"`
+	Output    int                          `json:"total_output_tokens"`
+	Cached    int                          `json:"total_cached_tokens"`
+	Total     int                          `json:"total_tokens"`
+	USD       *float64                     `json:"total_cost_usd"`
+	BySource  map[provider.Source]*float64 `json:"by_source"`
+	Estimated bool                         `json:"estimated,omitempty"`
+}
+
+// New returns an empty report.
+func New() *Report { return &Report{ToolsUsed: []toolUse{}, FilesChanged: []string{}} }
+
+// End records how the run ended.
+func (r *Report) End(err error, began time.Time) {
+	ending := EndingOf(err)
+	r.Status, r.StopReason, r.Error = ending.Status, ending.Reason, Message(err)
+	r.Seconds = math.Round(time.Since(began).Seconds()*1000) / 1000
+}
+
+// Describe fills in what the session holds.
+func (r *Report) Describe(s *agent.Session) {
+	r.SessionID, r.Output, r.Steps = s.ID(), s.Answer(), s.Steps()
+	r.FilesChanged = append(r.FilesChanged, s.FilesChanged()...)
+	r.Evaluation, r.Gates = eval.LastVerdict(s), eval.GateResults(s)
+	if r.Structured = eval.JSON(s); r.Structured != nil {
+		r.Output = string(r.Structured)
+	}
+}
+
+// CostsOf converts totals to their JSON form.
+func CostsOf(t cost.Totals) *Costs {
+	usd := func(bill cost.Bill) *float64 {
+		if bill.Incomplete {
+			return nil
+		}
+		return new(bill.Cost.USD())
+	}
+	c := &Costs{
+		Input: t.Usage.Input, Output: t.Usage.Output, Cached: t.Usage.CacheRead, Total: t.Usage.Input + t.Usage.Output,
+		USD: usd(t.Bill), BySource: map[provider.Source]*float64{}, Estimated: t.Usage.Estimated,
+	}
+	for source, bill := range t.BySource {
+		c.BySource[source] = usd(bill)
+	}
+	return c
+}
+
+func (c *Costs) String() string {
+	amount := "unknown price"
+	if c.USD != nil {
+		amount = provider.USD(*c.USD).String()
+	}
+	if c.Estimated {
+		amount += ", in part estimated"
+	}
+	return fmt.Sprintf("cost: %s (%d in, %d out, %d cached)", amount, c.Input, c.Output, c.Cached)
+}
+
+// Since describes one turn of a chat, and the session so far.
+func (c *Costs) Since(before *Costs) string {
+	turn := Costs{Input: c.Input - before.Input, Output: c.Output - before.Output, Cached: c.Cached - before.Cached}
+	if c.USD == nil || before.USD == nil {
+		return turn.String()
+	}
+	turn.USD = new(*c.USD - *before.USD)
+	return fmt.Sprintf("%s, %s in all", &turn, provider.USD(*c.USD))
+}
+
+// A Recorder is the hook that notes in a report what the top agent's run does.
+type recorder struct {
+	mu     sync.Mutex
+	report *Report
+	named  string // the model as the user named it
+}
+
+// Recorder returns the hook that fills in r as a run goes. Named is the model as the user named it.
+func (r *Report) Recorder(named string) hook.Hook { return &recorder{report: r, named: named} }
+
+func (r *recorder) Handle(_ context.Context, e *hook.Event) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case e.Kind == hook.PostLLMCall && e.Source == provider.SourceAgent:
+		r.report.Model = displayName(e.Model, r.named)
+	case e.Kind == hook.ToolResult && e.Parent == "":
+		use := toolUse{Name: e.Call.Name, Success: !e.Result.Failed}
+		if e.Result.Failed {
+			use.Error = text.Ends(e.Result.Text(), LoggedBytes)
+		}
+		r.report.ToolsUsed = append(r.report.ToolsUsed, use)
+	}
+	return nil
+}
+
+// displayName gives a model the name that the user did, or else the shortest that --model would take.
+func displayName(model provider.Model, named string) string {
+	if vendor, _, err := registry.Parse(model.Name); named == model.Name || named != model.String() && err == nil && vendor.Name == model.Provider {
+		return model.Name
+	}
+	return model.String()
+}
+
+// Message returns the text of an error, or "" for nil.
+func Message(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
+}
+
+// LoggedBytes is how much of an argument, a result or an error goes in a log or a report.
+const LoggedBytes = 4000

@@ -1,0 +1,82 @@
+package setup
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/cmd/architect/internal/config"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/registry"
+)
+
+// resellers have model names that start with another provider's name, as in openrouter's anthropic/claude-sonnet-4.6.
+var resellers = []string{"openrouter", "groq", "together", "ollama"}
+
+// NamedModel returns the vendor and model that the settings name. Without a model or a provider it returns no vendor.
+func (e *Env) NamedModel() (registry.Vendor, string, error) {
+	vendor, name, err := e.parseModel()
+	if err == nil && vendor.Name != "" && e.fileIsForAnother(vendor) && e.Config.LLM.APIBase != "" && e.Config.Rank("llm.api_base") == config.FromFile {
+		err = usageError{e.Config.Fault("llm.api_base", "this is for %s, and must not get the key of %s: pass --api-base too", e.Config.FileModel, vendor.Name)}
+	}
+	return vendor, name, err
+}
+
+func (e *Env) parseModel() (registry.Vendor, string, error) {
+	llm := e.Config.LLM
+	routed := llm.Model == "auto" || llm.Model == "free"
+	vendor, name, err := registry.Parse(llm.Model)
+	if llm.Provider == "" {
+		if llm.Model == "" || routed {
+			return registry.Vendor{}, llm.Model, nil
+		}
+		if err != nil {
+			err = usageError{e.Config.Fault("llm.model", "%v", err)}
+		}
+		return vendor, name, err
+	}
+	chosen, lookupErr := registry.Lookup(llm.Provider)
+	specific := strings.Contains(llm.Model, "/") || e.Config.Rank("llm.model") > e.Config.Rank("llm.provider")
+	if err == nil && specific && !slices.Contains(resellers, chosen.Name) && chosen.Hosts(llm.APIBase) {
+		return vendor, name, nil // the model says whose it is
+	}
+	return chosen, chosen.Model(llm.Model), lookupErr
+}
+
+// PrimaryModel is namedModel, with the first provider that has a key where none is named.
+func (m *Models) PrimaryModel() (registry.Vendor, string, error) {
+	vendor, name, err := m.NamedModel()
+	if err != nil || vendor.Name != "" {
+		return vendor, name, err
+	}
+	llm := m.Config.LLM
+	owner, owned := ownerOf(llm.APIKeyEnv)
+	own := m.withKeys()
+	inDotenv := slices.DeleteFunc(registry.Vendors(), func(v registry.Vendor) bool { return m.dotenv[v.KeyEnv] == "" })
+	// A key that would be used before a provider's own must not go to a provider that was picked for having its own.
+	// Nor may a workspace's file pick who gets one of the user's keys.
+	outranking := cmp.Or(m.APIKey, m.variable("ARCHITECT_API_KEY"), m.variable(llm.APIKeyEnv)) != ""
+	switch {
+	case owned && m.variable(llm.APIKeyEnv) != "":
+		vendor = owner
+	case len(own) > 0 && !outranking:
+		vendor = own[0]
+	case outranking || m.variable("LITELLM_API_KEY") != "" || llm.APIBase != "" && len(inDotenv) == 0:
+		vendor, err = registry.Lookup("openai")
+	case len(inDotenv) > 0:
+		vendor = inDotenv[0]
+	default:
+		err = fmt.Errorf("%w: set OPENAI_API_KEY, ANTHROPIC_API_KEY or another provider's variable (see architect providers), "+
+			"store a key with architect auth set PROVIDER, or use a local model with --model ollama/NAME", provider.ErrAuth)
+	}
+	return vendor, vendor.Model(name), err
+}
+
+// withKeys lists the providers that the user, and not the workspace, has a key for.
+func (m *Models) withKeys() []registry.Vendor {
+	return slices.DeleteFunc(registry.Vendors(), func(v registry.Vendor) bool {
+		key, _ := m.own(v)
+		return key == ""
+	})
+}

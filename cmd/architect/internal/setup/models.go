@@ -1,0 +1,188 @@
+package setup
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/architect-sdk/architect/cmd/architect/internal/config"
+	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/internal/textfile"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/provider/registry"
+)
+
+// Models turns the llm settings into providers.
+type Models struct {
+	*Keyring
+	Prices cost.Prices
+	client *http.Client // nil for the default
+	// Used lists every model that a run may reach, so that a budget can be checked before any call.
+	Used []provider.Model
+}
+
+// Models reads the keys and prices that models need.
+func (e *Env) Models() (*Models, error) {
+	keys, err := e.Keyring()
+	if err != nil {
+		return nil, err
+	}
+	prices, err := e.LoadPrices()
+	return &Models{Keyring: keys, Prices: prices}, err
+}
+
+// LoadPrices reads costs.prices_file, if there is one.
+func (e *Env) LoadPrices() (cost.Prices, error) {
+	file := e.Config.Costs.PricesFile
+	if file == "" {
+		return nil, nil
+	}
+	source, err := textfile.ReadFile(file)
+	if err != nil {
+		return nil, usageError{e.Config.Fault("costs.prices_file", "%v", err)}
+	}
+	prices, err := cost.ParsePrices([]byte(source))
+	if err != nil {
+		return nil, usageError{e.Config.Fault("costs.prices_file", "%s: %v", file, err)}
+	}
+	return prices, nil
+}
+
+// Policy returns how the primary model is picked for a request.
+func (m *Models) Policy() (provider.Policy, provider.Provider, error) {
+	vendor, name, err := m.PrimaryModel()
+	if err != nil {
+		return nil, nil, err
+	}
+	key := m.primary(vendor)
+	open := func(name string) (provider.Provider, error) { return m.open(vendor, name, m.Config.LLM.Endpoint, key) }
+	switch m.Config.LLM.Model {
+	case "auto":
+		small, err := open(vendor.Small)
+		if err != nil {
+			return nil, nil, err
+		}
+		large, err := open(vendor.Large)
+		return provider.ByDifficulty(small, large), nil, err
+	case "free":
+		policy, err := m.free(vendor, open)
+		return policy, nil, err
+	}
+	only, err := open(name)
+	return nil, only, err
+}
+
+func (m *Models) free(primary registry.Vendor, openPrimary func(string) (provider.Provider, error)) (provider.Policy, error) {
+	price := func(model provider.Model) (provider.Money, bool) {
+		price, ok := m.Prices.Find(model)
+		return price.Of(provider.Usage{Input: 1000, Output: 1000}), ok
+	}
+	for _, vendor := range append([]registry.Vendor{primary}, m.withKeys()...) {
+		for _, name := range []string{vendor.Free, vendor.Small, vendor.Default, vendor.Large} {
+			if amount, known := price(provider.Model{Provider: vendor.Name, Name: name}); name == "" || !known || amount > 0 {
+				continue
+			}
+			if vendor.Name == primary.Name {
+				p, err := openPrimary(name)
+				return provider.Free(price, p), err
+			}
+			p, err := m.open(vendor, name, config.Endpoint{}, m.secondary(vendor, config.Endpoint{}))
+			return provider.Free(price, p), err
+		}
+	}
+	return nil, Usagef("--model free: no configured provider has a model that costs nothing: set OPENROUTER_API_KEY, or use --provider ollama")
+}
+
+// Main returns the primary model with its retries, fallbacks and cache.
+func (m *Models) Main() (provider.Provider, error) {
+	policy, p, err := m.Policy()
+	if err != nil {
+		return nil, err
+	}
+	if policy != nil {
+		p = provider.Route(policy)
+	}
+	primary := m.Used[0].Provider
+	endpoints := m.Config.LLM.Fallbacks.List
+	if m.Config.LLM.Fallbacks.Auto && m.Config.LLM.Model != "free" {
+		for _, vendor := range m.withKeys() {
+			if vendor.Name != primary {
+				endpoints = append(endpoints, config.Endpoint{Model: vendor.Name + "/" + vendor.Default})
+			}
+		}
+	}
+	var fallbacks []provider.Provider
+	for i, at := range endpoints {
+		fallback, err := m.other(fmt.Sprintf("llm.fallbacks[%d].model", i), at, false)
+		if err != nil {
+			return nil, err
+		}
+		fallbacks = append(fallbacks, fallback)
+	}
+	if len(fallbacks) > 0 {
+		p = provider.Failover(p, fallbacks...)
+	}
+	return p, nil
+}
+
+// other returns a model besides the primary one. With inherit, one of the same provider and with no base of its own
+// is reached as the primary is.
+func (m *Models) other(key string, at config.Endpoint, inherit bool) (provider.Provider, error) {
+	vendor, name, err := registry.Parse(at.Model)
+	if err != nil {
+		return nil, usageError{m.Config.Fault(key, "%v", err)}
+	}
+	main := m.Config.LLM.Endpoint
+	if primary, _, _ := m.PrimaryModel(); primary.Name == vendor.Name {
+		if inherit && at.APIBase == "" {
+			at.APIBase, at.API = main.APIBase, cmp.Or(at.API, main.API)
+		}
+		if at.APIBase == main.APIBase && at.APIKeyEnv == "" {
+			return m.open(vendor, name, at, m.primary(vendor))
+		}
+	}
+	return m.open(vendor, name, at, m.secondary(vendor, at))
+}
+
+func (m *Models) open(vendor registry.Vendor, name string, at config.Endpoint, key string) (provider.Provider, error) {
+	llm := m.Config.LLM
+	options := []provider.Option{
+		provider.WithAPIKey(key), provider.WithBaseURL(at.APIBase), provider.WithTimeout(llm.Timeout.Duration()),
+		provider.WithStreaming(llm.Stream), provider.WithPromptCaching(llm.PromptCaching), provider.WithEffort(llm.ReasoningEffort),
+	}
+	if vendor.Name == "ollama" && llm.NumCtx > 0 {
+		options = append(options, provider.WithWindow(llm.NumCtx))
+	}
+	if m.client != nil {
+		options = append(options, provider.WithHTTPClient(m.client))
+	}
+	api := registry.API(at.API)
+	if vendor.Name != "openai" {
+		api = ""
+	}
+	p, err := vendor.New(name, api, options...)
+	if err != nil && !errors.Is(err, provider.ErrAuth) {
+		err = usageError{err}
+	}
+	if err != nil {
+		return nil, err
+	}
+	m.Used = append(m.Used, provider.Model{Provider: vendor.Name, Name: name})
+	p = provider.Retry(p, llm.Retries)
+	if cache := m.Config.Cache; cache.Enabled {
+		p = provider.Cache(p, cache.Dir, time.Duration(min(cache.TTLHours, 1e6)*float64(time.Hour)))
+	}
+	return p, nil
+}
+
+// CheckPriced refuses a budget that could not be kept.
+func (m *Models) CheckPriced() error {
+	for _, model := range m.Used {
+		if _, ok := m.Prices.Find(model); !ok && m.Config.Costs.BudgetUSD > 0 {
+			return fmt.Errorf("a budget cannot be kept, as %w for %s: add one with costs.prices_file", cost.ErrNoPrice, model)
+		}
+	}
+	return nil
+}

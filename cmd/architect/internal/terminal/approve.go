@@ -1,0 +1,141 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// Approvals asks the person about calls, or refuses them at once if there is nobody.
+type approvals struct {
+	*UI
+	person *Editor // nil if there is no terminal
+	mode   guard.Mode
+
+	missed atomic.Bool // a confirm mode needed an answer that nobody could give
+}
+
+// Approvals returns the approver that asks person, who may be nil, and the middleware that fails a run which missed an approval.
+func (u *UI) Approvals(person *Editor, mode guard.Mode) (guard.Approver, agent.Middleware) {
+	p := &approvals{UI: u, person: person, mode: mode}
+	if person == nil {
+		return p.refuseUnattended, p.failIfMissed
+	}
+	return guard.Remember(p.ask), p.failIfMissed
+}
+
+func (p *approvals) ask(ctx context.Context, action guard.Action, why guard.Verdict) (guard.Consent, error) {
+	label := "this tool"
+	if action.Effect.Command != nil {
+		label = "this command"
+	}
+	p.show(action, why)
+	for {
+		line, err := p.person.ask(ctx, fmt.Sprintf("Allow? [y]es, [n]o and why, [a]lways %s, [q]uit: ", label))
+		word, reason, _ := strings.Cut(line, " ")
+		if err != nil {
+			word, reason = "q", ""
+		}
+		if word = strings.ToLower(strings.TrimRight(word, ",.:")); reason != "" && word != "n" && word != "no" {
+			continue // a sentence that happens to start with "a" or "yes" approves nothing
+		}
+		switch word {
+		case "a", "always":
+			return guard.Always, nil
+		case "y", "yes":
+			return guard.Once, nil
+		case "n", "no":
+			return guard.Once, errors.New(strings.TrimSpace("The user said no. " + reason))
+		case "q", "quit":
+			p.Quit()
+			return guard.Once, report.ErrQuit
+		}
+	}
+}
+
+// failIfMissed denies success to a run that missed an approval. It is middleware, so that logs and hooks agree with the exit code.
+func (p *approvals) failIfMissed(next agent.Agent) agent.Agent {
+	return agent.Func(func(ctx context.Context, s *agent.Session) error {
+		p.missed.Store(false)
+		err := next.Run(ctx, s)
+		if err == nil && p.missed.Load() {
+			return report.ErrNoApprover
+		}
+		return err
+	})
+}
+
+func (p *approvals) refuseUnattended(_ context.Context, action guard.Action, _ guard.Verdict) error {
+	if action.Effect.Confirm == "" || p.mode != guard.Yolo {
+		p.missed.Store(true)
+	}
+	if command := action.Effect.Command; command != nil && action.Effect.Confirm != "" {
+		p.Stderr.Line(Yellow, "refused with no terminal to ask on: %s (%s; --allow-dangerous with --mode yolo would run it)",
+			Clip(command.Line, subjectShown), action.Effect.Confirm)
+		return fmt.Errorf("%s. That needs the user's approval, and nobody is there to give it. Use a plainer command or a file tool, or say what is left", action.Effect.Confirm)
+	}
+	return errors.New("it needs the user's approval, and nobody is there to give it. Do what you can without it, and say what is left")
+}
+
+func (p *approvals) show(action guard.Action, why guard.Verdict) {
+	p.Stderr.Line(Bold, "%s needs approval (%s)", action.Call.Name, why.Reason)
+	switch effect := action.Effect; {
+	case effect.Command != nil:
+		p.showCommand(effect.Command)
+	case len(effect.Changes) > 0:
+		p.Stderr.Diff(workspace.FormatChanges(effect.Changes))
+	default:
+		p.Stderr.Line(Plain, "%s", visible(string(action.Call.Args)))
+	}
+}
+
+func (p *approvals) showCommand(c *tool.Command) {
+	if c.Dir != "" && c.Dir != "." {
+		p.Stderr.Line(Dim, "in %s", visible(c.Dir))
+	}
+	for _, pair := range c.Env {
+		p.Stderr.Line(Dim, "with %s", visible(pair))
+	}
+	p.Stderr.Line(Yellow, "$ %s", visible(c.Line))
+}
+
+// Diff prints a unified diff in colour.
+func (s *Stream) Diff(patch string) {
+	for line := range strings.Lines(patch) {
+		look := Plain
+		switch {
+		case strings.HasPrefix(line, "diff --git "), strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "--- "):
+			look = Bold
+		case line[0] == '+':
+			look = Green
+		case line[0] == '-':
+			look = Red
+		case line[0] == '@':
+			look = Cyan
+		}
+		s.Line(look, "%s", visible(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")))
+	}
+}
+
+// visible spells out what a terminal would hide, as a person must see all that they approve.
+func visible(s string) string {
+	var out strings.Builder
+	for _, r := range s {
+		if text.Unprintable(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}

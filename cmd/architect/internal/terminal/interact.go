@@ -1,0 +1,49 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/architect-sdk/architect/tool/interact"
+)
+
+// selector returns the function behind ask_user, or nil if nobody is there.
+func (u *UI) selector(person *Editor) func(context.Context, interact.Question) (string, error) {
+	if person == nil {
+		return nil
+	}
+	return func(ctx context.Context, q interact.Question) (string, error) {
+		u.Stderr.Line(Bold, "? %s", q.Text)
+		prompt := "Your answer: "
+		for i, option := range q.Options {
+			u.Stderr.Line(Plain, "  %d. %s", i+1, OneLine(option))
+			prompt = "A number, the up arrow, or your own words: "
+		}
+		answer, err := person.ask(ctx, prompt, q.Options...)
+		switch n, _ := strconv.Atoi(answer); {
+		case errors.Is(err, ErrInterrupt):
+			u.Quit()
+		case errors.Is(err, io.EOF):
+			return "", nil
+		case n >= 1 && n <= len(q.Options):
+			return q.Options[n-1], nil
+		}
+		return answer, err
+	}
+}
+
+func (u *UI) checklist(_ context.Context, todos []interact.Todo) {
+	if !u.showsSteps() {
+		return
+	}
+	var list strings.Builder
+	for _, todo := range todos {
+		mark := map[interact.Status]string{interact.Pending: " ", interact.InProgress: "›", interact.Done: "x"}[todo.Status]
+		fmt.Fprintf(&list, "  [%s] %s\n", mark, Clip(todo.Title, 72))
+	}
+	u.Stderr.Line(Plain, "%s", list.String())
+}

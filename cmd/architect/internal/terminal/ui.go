@@ -1,0 +1,76 @@
+// Package terminal shows runs to a person and asks for their answers. The commands and the chat share it.
+package terminal
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/textfile"
+)
+
+// A UI is an [Env] with the streams of the process.
+type UI struct {
+	*setup.Env
+	Stdin          io.Reader
+	Stdout, Stderr *Stream
+	// Quit ends the run under way, for a person who is being asked something.
+	Quit func()
+}
+
+// New returns a UI whose configuration is still to be loaded.
+func New(stdin io.Reader, stdout, stderr io.Writer) *UI {
+	secrets := redact.New()
+	u := &UI{Stdin: stdin, Stdout: newStream(stdout, secrets), Stderr: newStream(stderr, secrets)}
+	u.Env = &setup.Env{Secrets: secrets, Warn: u.Stderr.Warn}
+	return u
+}
+
+// Connect opens what the configuration names, with this UI as the front end. Person answers questions, and may be nil.
+func (u *UI) Connect(ctx context.Context, person *Editor) (*setup.Rig, error) {
+	front, err := u.frontEnd(person)
+	if err != nil {
+		return nil, err
+	}
+	return u.Rig(ctx, front)
+}
+
+// frontEnd returns how an agent reaches this terminal.
+func (u *UI) frontEnd(person *Editor) (setup.FrontEnd, error) {
+	log, client, err := u.Logging()
+	return setup.FrontEnd{Log: log, HTTPClient: client, AskUser: u.selector(person), ShowTodos: u.checklist}, err
+}
+
+// unlessCancelled waits for a read that cannot be interrupted, or for ctx to end.
+func unlessCancelled[T any](ctx context.Context, read func() (T, error)) (none T, err error) {
+	var value T
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = read()
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return none, ctx.Err()
+	case err := <-done:
+		return value, err
+	}
+}
+
+// ReadStdin returns all of standard input as text.
+func (u *UI) ReadStdin(ctx context.Context) (string, error) {
+	data, err := unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(u.Stdin, maxPrompt+1)) })
+	if err != nil {
+		return "", fmt.Errorf("read stdin: %w", err)
+	}
+	if len(data) > maxPrompt {
+		return "", setup.Usagef("stdin has more than the limit of %d MB", maxPrompt>>20)
+	}
+	return textfile.Decode(data)
+}
+
+// maxPrompt is the size in bytes of the longest message.
+const maxPrompt = 8 << 20

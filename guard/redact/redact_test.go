@@ -1,0 +1,50 @@
+package redact_test
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/matryer/is"
+
+	"github.com/architect-sdk/architect/guard/redact"
+)
+
+func Example() {
+	secrets := redact.New("sk-0123456789abcdef")
+	secrets.AddSecret("hunter2-db")
+	fmt.Println(secrets.Mask("key sk-0123456789abcdef, password hunter2-db"))
+	// Output: key [hidden key], password [masked]
+}
+
+func TestAStreamIsMaskedHoweverItIsSplit(t *testing.T) {
+	is := is.New(t)
+	secrets := redact.New("sk-0123456789abcdef", "abcdef-overlapping", "ollama")
+	const text = "ollama sk-0123456789abcdef-overlapping sk-01 sk-0123456789abcdef sk-0"
+	for size := 1; size <= len(text); size++ {
+		var out strings.Builder
+		w := secrets.Writer(&out)
+		for piece := range slices.Chunk([]byte(text), size) {
+			_, err := w.Write(piece)
+			is.NoErr(err)
+		}
+		is.NoErr(w.Flush())
+		is.Equal(out.String(), "ollama [hidden key] sk-01 [hidden key] sk-0")
+	}
+}
+
+func TestAMaskedErrorKeepsItsCause(t *testing.T) {
+	err := redact.New("sk-0123456789abcdef").MaskError(fmt.Errorf("sk-0123456789abcdef: %w", io.EOF))
+	is.New(t).True(errors.Is(err, io.EOF) && err.Error() == "[hidden key]: EOF")
+}
+
+func TestASecretAddedUnderAContextStaysThere(t *testing.T) {
+	is, shared := is.New(t), redact.New("shared-0123456789")
+	tenant := redact.From(redact.With(t.Context(), shared))
+	tenant.AddKey("tenant-0123456789")
+	is.Equal(tenant.Values(), []string{"tenant-0123456789", "shared-0123456789"})
+	is.Equal(shared.Values(), []string{"shared-0123456789"})
+}

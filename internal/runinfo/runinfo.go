@@ -1,0 +1,46 @@
+// Package runinfo carries, from the agent to the packages below it, which run and which call a context belongs to.
+package runinfo
+
+import (
+	"context"
+	"sync/atomic"
+)
+
+// A Run identifies one run of one session.
+type Run struct {
+	Session, ID, Parent string
+	Step                atomic.Int64
+}
+
+type runKey struct{}
+
+// WithRun binds run to the context.
+func WithRun(ctx context.Context, run *Run) context.Context {
+	return context.WithValue(ctx, runKey{}, run)
+}
+
+// RunFrom returns the run bound to ctx, or nil.
+func RunFrom(ctx context.Context) *Run {
+	run, _ := ctx.Value(runKey{}).(*Run)
+	return run
+}
+
+// A Call is a tool call that passed the guardrails. E is tool.Effect, which this package cannot import.
+type Call[E any] struct {
+	Name   string
+	Args   []byte
+	Effect E
+}
+
+type callKey struct{}
+
+// WithCall binds call, which may be nil, to the context.
+func WithCall[E any](ctx context.Context, call *Call[E]) context.Context {
+	return context.WithValue(ctx, callKey{}, call)
+}
+
+// CallFrom returns the call bound to ctx, or nil.
+func CallFrom[E any](ctx context.Context) *Call[E] {
+	call, _ := ctx.Value(callKey{}).(*Call[E])
+	return call
+}

@@ -1,0 +1,41 @@
+package shell
+
+import (
+	"context"
+
+	"github.com/architect-sdk/architect/guard/sandbox"
+)
+
+// A Runner runs commands somewhere: in a [sandbox.Sandbox], a container or on another machine.
+// It must be safe for concurrent use. It may also be a [FileHider], an [Explainer] or a [Wrapper].
+type Runner interface {
+	// Run returns the command's exit code when its shell ends. If ctx ends first, it must end the command and all that
+	// it started, and return an error. It must not write to Output concurrently, or after it returns.
+	Run(ctx context.Context, command Command) (int, error)
+}
+
+// A Command is what a [Runner] is given.
+type Command = sandbox.Command
+
+// RunnerFunc adapts a function to [Runner].
+type RunnerFunc func(ctx context.Context, command Command) (int, error)
+
+// Run calls f.
+func (f RunnerFunc) Run(ctx context.Context, command Command) (int, error) { return f(ctx, command) }
+
+// A FileHider is a [Runner] that can keep a command from the paths in its Access. With any other runner,
+// a command that reads a whole folder needs approval if the folder holds a sensitive file.
+type FileHider interface {
+	HidesFiles() bool
+}
+
+// An Explainer is a [Runner] that can tell when its own limits made a command fail.
+type Explainer interface {
+	// Explain returns a note for the model about the output of a failed command, or "".
+	Explain(output string) string
+}
+
+// A Wrapper is a [Runner] that stands in front of another. Through Unwrap the shell finds the other's optional abilities.
+type Wrapper interface {
+	Unwrap() Runner
+}
