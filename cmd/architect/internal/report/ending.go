@@ -12,7 +12,8 @@ import (
 
 var (
 	// ErrQuit is the cause when the person ends a run from a question.
-	ErrQuit       = errors.New("stopped by the user")
+	ErrQuit = errors.New("stopped by the user")
+	// ErrNoApprover fails a run in which a confirm mode asked and nobody could answer.
 	ErrNoApprover = errors.New("an action needed approval and there is no terminal to ask on: " +
 		"pass --mode yolo to allow changes, or --dry-run to see them as a diff")
 )

@@ -28,7 +28,7 @@ type typedInput struct {
 }
 
 // TypedInput takes over the terminal for a conversation, until the UI is closed.
-func (u *UI) TypedInput(e *Editor) (*typedInput, error) {
+func (u *UI) TypedInput(e *Editor) (ChatInput, error) {
 	restore, err := e.raw()
 	if err != nil {
 		return nil, err
@@ -92,7 +92,7 @@ func (t *typedInput) setPrompt(prompt string) {
 type pipedInput struct{ lines *bufio.Scanner }
 
 // NewPipedInput reads a conversation from a file or a pipe.
-func NewPipedInput(in io.Reader) pipedInput {
+func NewPipedInput(in io.Reader) ChatInput {
 	lines := bufio.NewScanner(textfile.NewReader(in))
 	lines.Buffer(nil, maxPrompt)
 	return pipedInput{lines}
