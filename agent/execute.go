@@ -82,6 +82,8 @@ func (a *attempt) invoke(ctx context.Context) (result tool.Result, err error) {
 	if !a.spec.ReadOnly {
 		ctx = runinfo.WithCall(ctx, &runinfo.Call[tool.Effect]{Name: a.spec.Name, Args: a.call.Args, Effect: a.effect})
 	}
+	ctx, stop := reportProgress(ctx, a.spec, &a.call)
+	defer stop()
 	return a.tool.Call(ctx, a.call)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
 )
 
 // Generate makes one model call under the hooks in ctx, and counts what it consumed in the session's spend.
@@ -25,19 +26,19 @@ func Generate(ctx context.Context, p provider.Provider, request *provider.Reques
 // A generation is one model call. To the hooks each of its attempts is a call of its own,
 // so that a budget sees a retry, and a failover to a dearer model, before they begin.
 type generation struct {
-	ctx       context.Context
-	hooks     hook.List
-	asked     *provider.Request // as the caller gave it
-	request   provider.Request  // as the hooks left it for the present attempt
-	source    provider.Source
-	model     provider.Model
-	tokens    int            // expected input
-	streamed  int            // bytes of the present attempt's reply
-	deltas    *redact.Writer // holds back what may be the start of a key
-	deltaKind hook.Kind
-	began     time.Time
-	cancel    func()
-	vetoed    error
+	ctx      context.Context
+	hooks    hook.List
+	asked    *provider.Request // as the caller gave it
+	request  provider.Request  // as the hooks left it for the present attempt
+	source   provider.Source
+	model    provider.Model
+	tokens   int            // expected input
+	streamed int            // bytes of the present attempt's reply
+	deltas   *redact.Writer // holds back what may be the start of a key
+	deltaOf  deltaStream
+	began    time.Time
+	cancel   func()
+	vetoed   error
 }
 
 func generate(ctx context.Context, p provider.Provider, request *provider.Request, tokens int) (*provider.Response, error) {
@@ -137,9 +138,11 @@ func (g *generation) event(kind hook.Kind) *hook.Event {
 func (g *generation) progress(p provider.Progress) {
 	switch p.Kind {
 	case provider.TextDelta:
-		g.delta(hook.Text, p.Text)
+		g.delta(deltaStream{kind: hook.Text}, p.Text)
 	case provider.ReasoningDelta:
-		g.delta(hook.Reasoning, p.Text)
+		g.delta(deltaStream{kind: hook.Reasoning}, p.Text)
+	case provider.ArgumentsDelta:
+		g.delta(deltaStream{hook.ToolArguments, p.CallID, p.CallName}, p.Text)
 	case provider.Retrying:
 		g.again(hook.Retry, g.model, p)
 	case provider.Switching:
@@ -150,14 +153,20 @@ func (g *generation) progress(p provider.Progress) {
 	}
 }
 
-func (g *generation) delta(kind hook.Kind, text string) {
-	if g.streamed += len(text); !g.hooks.Hears(kind) {
+// A deltaStream is what a piece of a reply belongs to: the text, the reasoning, or one call's arguments.
+type deltaStream struct {
+	kind             hook.Kind
+	callID, callName string
+}
+
+func (g *generation) delta(of deltaStream, text string) {
+	if g.streamed += len(text); !g.hooks.Hears(of.kind) {
 		return
 	}
-	if kind != g.deltaKind {
+	if of != g.deltaOf {
 		g.flushDeltas()
 	}
-	if g.deltaKind = kind; g.deltas == nil {
+	if g.deltaOf = of; g.deltas == nil {
 		g.deltas = redact.From(g.ctx).Writer(deltaEmitter{g})
 	}
 	_, _ = g.deltas.Write([]byte(text)) // the emitter cannot fail
@@ -172,7 +181,12 @@ func (g *generation) flushDeltas() {
 type deltaEmitter struct{ *generation }
 
 func (g deltaEmitter) Write(text []byte) (int, error) {
-	hook.Emit(g.ctx, &hook.Event{Kind: g.deltaKind, Text: string(text), Source: g.source})
+	event := &hook.Event{Kind: g.deltaOf.kind, Text: string(text), Source: g.source}
+	if event.Kind == hook.ToolArguments {
+		secrets := redact.From(g.ctx)
+		event.Call = &tool.Call{ID: secrets.Mask(g.deltaOf.callID), Name: secrets.Mask(g.deltaOf.callName)}
+	}
+	hook.Emit(g.ctx, event)
 	return len(text), nil
 }
 
@@ -206,7 +220,7 @@ func (g *generation) settle(got *provider.Response, err error) (*provider.Respon
 	response.Model = cmp.Or(response.Model, g.model)
 	g.model = response.Model
 	if g.streamed == 0 && g.hooks.Hears(hook.Text) && response.Message.Text() != "" { // from a provider that does not stream
-		g.delta(hook.Text, response.Message.Text())
+		g.delta(deltaStream{kind: hook.Text}, response.Message.Text())
 	}
 	if response.Replayed {
 		return &response, nil

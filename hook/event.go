@@ -27,16 +27,18 @@ const (
 
 // The events that report progress.
 const (
-	Text       Kind = "text"        // Text is the next piece of a reply; Source
-	Reasoning  Kind = "reasoning"   // Text is the next piece of the model's thinking; Source
-	Retry      Kind = "retry"       // the text of this reply so far is void; Err, and Duration until the next attempt
-	Failover   Kind = "failover"    // as Retry, and Model takes over
-	Spend      Kind = "spend"       // Usage, Model, Source, for each attempt that consumed tokens
-	ToolStart  Kind = "tool_start"  // Tool, Call, Effect, as the call begins
-	ToolResult Kind = "tool_result" // Call, Result, Duration, for every call in the order asked, refused ones too
-	Check      Kind = "check"       // Text reports on a gate or an evaluation; Err if it failed
-	Pause      Kind = "pause"       // the run waits for approval of Call and Effect; Text is why
-	Warning    Kind = "warning"     // Text
+	Text          Kind = "text"           // Text is the next piece of a reply; Source
+	Reasoning     Kind = "reasoning"      // Text is the next piece of the model's thinking; Source
+	ToolArguments Kind = "tool_arguments" // Text is the next piece of the arguments of Call, which has no Args yet; Source
+	Retry         Kind = "retry"          // the text of this reply so far is void; Err, and Duration until the next attempt
+	Failover      Kind = "failover"       // as Retry, and Model takes over
+	Spend         Kind = "spend"          // Usage, Model, Source, for each attempt that consumed tokens
+	ToolStart     Kind = "tool_start"     // Tool, Call, Effect, as the call begins
+	ToolProgress  Kind = "tool_progress"  // Text is what the tool passed to tool.Report; Tool, Call
+	ToolResult    Kind = "tool_result"    // Call, Result, Duration, for every call in the order asked, refused ones too
+	Check         Kind = "check"          // Text reports on a gate or an evaluation; Err if it failed
+	Pause         Kind = "pause"          // the run waits for approval of Call and Effect; Text is why
+	Warning       Kind = "warning"        // Text
 )
 
 // An Event is one thing that happened in a run.

@@ -33,6 +33,11 @@ type Request struct {
 	Tools    []tool.Spec `json:"tools,omitempty"`
 	// ToolsOff forbids calls. Tools stay declared, as some APIs need them to read the history.
 	ToolsOff bool `json:"tools_off,omitempty"`
+	// ToolChoice, if set, makes the model call a tool: the one of this name, or any for [AnyTool]. ToolsOff comes first.
+	ToolChoice string `json:"tool_choice,omitempty"`
+	// AnswerSchema, if set, is what the final answer should fit. A provider passes it on where its API can hold the
+	// model to it, and ignores it elsewhere. So ask for it in the prompt too, and check the answer.
+	AnswerSchema *tool.Schema `json:"answer_schema,omitempty"`
 	// MaxTokens caps the output, and Temperature sets the sampling. Unset values are left to the provider.
 	MaxTokens   int      `json:"max_tokens,omitempty"`
 	Temperature *float64 `json:"temperature,omitempty"`
@@ -41,6 +46,9 @@ type Request struct {
 	// OnProgress, if set, hears of the reply as it forms. It is never called concurrently, nor after Generate returns.
 	OnProgress func(Progress) `json:"-"`
 }
+
+// AnyTool is the [Request.ToolChoice] that lets the model pick which tool to call.
+const AnyTool = "*"
 
 // Source says what a model call is for, so that spend can be told apart. Empty means SourceAgent.
 type Source string
@@ -63,8 +71,10 @@ func (r *Request) Report(p Progress) {
 // Progress is news of a request that is under way.
 type Progress struct {
 	Kind ProgressKind
-	// Text is the next piece of text or reasoning.
+	// Text is the next piece of text, of reasoning, or of a call's arguments.
 	Text string
+	// CallID and CallName say whose arguments these are. Some servers give no id.
+	CallID, CallName string
 	// Err is why an attempt was given up, and Wait how long it is until the next one.
 	Err  error
 	Wait time.Duration
@@ -81,6 +91,7 @@ const (
 	ReasoningDelta
 	Retrying
 	Switching
+	ArgumentsDelta
 )
 
 // A Response is a model's whole reply.
@@ -90,6 +101,8 @@ type Response struct {
 	Usage Usage `json:"usage"`
 	// Model is the model that answered, under the name that it was asked by.
 	Model Model `json:"model"`
+	// ID is the provider's own id for the reply, for its logs and its support. It is empty if none was sent.
+	ID string `json:"id,omitempty"`
 	// Replayed says that the reply came from a cache, and cost nothing.
 	Replayed bool `json:"replayed,omitempty"`
 }

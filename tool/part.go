@@ -6,6 +6,7 @@ import "encoding/json"
 type Part struct {
 	Text      string     `json:"text,omitempty"`
 	Image     *Image     `json:"image,omitempty"`
+	Document  *Document  `json:"document,omitempty"`
 	Call      *Call      `json:"call,omitempty"`
 	Result    *Result    `json:"result,omitempty"`
 	Reasoning *Reasoning `json:"reasoning,omitempty"`
@@ -16,6 +17,16 @@ type Image struct {
 	MediaType string `json:"media_type"` // such as "image/png"
 	Data      []byte `json:"data"`
 }
+
+// A Document is a file that the model reads as it is, with its layout and pictures. Providers take PDFs.
+type Document struct {
+	Name      string `json:"name,omitempty"` // such as "spec.pdf"
+	MediaType string `json:"media_type"`     // such as "application/pdf"
+	Data      []byte `json:"data"`
+}
+
+// IsMedia reports whether the part is an image or a document.
+func (p Part) IsMedia() bool { return p.Image != nil || p.Document != nil }
 
 // Reasoning is a model's thinking. It goes back unchanged to the provider that made it, and to no other.
 type Reasoning struct {
