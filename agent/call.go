@@ -131,7 +131,7 @@ func (a *attempt) preview(ctx context.Context) (err error) {
 	if a.call.Malformed != "" {
 		return fmt.Errorf("the arguments are not a complete JSON object, so nothing was run: %s", a.call.Malformed)
 	}
-	if err := a.spec.Schema.Validate(a.call.Args); err != nil {
+	if a.call.Args, err = a.spec.Schema.Accept(a.call.Args); err != nil {
 		return fmt.Errorf("invalid arguments for %s: %w", a.spec.Name, err)
 	}
 	e := &a.effect

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"cmp"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/go-playground/validator/v10"
 	"github.com/google/jsonschema-go/jsonschema"
@@ -35,6 +37,9 @@ func refine(s *jsonschema.Schema, t reflect.Type) (tagged bool) {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
+	if describeEncoded(s, t) {
+		return false
+	}
 	switch t.Kind() {
 	case reflect.Slice, reflect.Array:
 		dropNull(s)
@@ -57,6 +62,28 @@ func refine(s *jsonschema.Schema, t reflect.Type) (tagged bool) {
 	default:
 	}
 	return tagged
+}
+
+// describeEncoded corrects the schema of a type whose JSON is unlike its Go structure, and reports whether t is one.
+func describeEncoded(s *jsonschema.Schema, t reflect.Type) bool {
+	encoded := jsonschema.Schema{Description: s.Description, Enum: s.Enum}
+	switch pointer := reflect.PointerTo(t); {
+	case t == reflect.TypeFor[json.RawMessage]():
+		encoded.Description = cmp.Or(s.Description, "Any JSON value") // an empty schema is sent as true, which some APIs refuse
+	case t == reflect.TypeFor[time.Time]():
+		encoded.Type, encoded.Format = "string", "date-time"
+	case t == reflect.TypeFor[json.Number]():
+		encoded.Type = "number"
+	case pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) && !pointer.Implements(reflect.TypeFor[json.Unmarshaler]()):
+		encoded.Type = "string"
+	default:
+		return false
+	}
+	if t.Kind() != reflect.Slice && slices.Contains(s.Types, "null") { // a required pointer
+		encoded.Type, encoded.Types = "", []string{"null", encoded.Type}
+	}
+	*s = encoded
+	return true
 }
 
 func dropNull(s *jsonschema.Schema) {
