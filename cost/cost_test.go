@@ -92,7 +92,7 @@ func TestParsePrices(t *testing.T) {
 	prices, err := cost.ParsePrices([]byte("\ufeff{\r\n" + `"m": {"input_per_million": 2, "output_per_million": 4, "cached_input_per_million": 0}}`))
 	is.NoErr(err)
 	is.Equal(prices["m"].Of(provider.Usage{Input: 3e6, CacheRead: 1e6, CacheWrite: 1e6, Output: 1e6}), provider.USD(8))
-	for _, bad := range []string{`[]`, `{"m":{"input_per_million":2}}`, `{"m":{"input":2,"output":4}}`, `{"m":{"input_per_million":"2","output_per_million":4}}`, `{"m":null}`} {
+	for _, bad := range []string{`[]`, `{"m":{"input_per_million":2}}`, `{"m":{"input":2,"output":4}}`, `{"m":{"input_per_million":"two","output_per_million":4}}`, `{"m":null}`} {
 		_, err := cost.ParsePrices([]byte(bad))
 		is.True(err != nil)
 	}

@@ -58,6 +58,10 @@ func ParsePrices(data []byte) (Prices, error) {
 	}
 	prices := Prices{}
 	for name, row := range rows {
+		row, err := unquoteAmounts(row)
+		if err != nil {
+			return nil, fmt.Errorf("the price of %s: %w", name, err)
+		}
 		price := Price{Input: -1, Output: -1} // so that a missing price is not taken for a free one
 		decoder := json.NewDecoder(strings.NewReader(string(row)))
 		decoder.DisallowUnknownFields()
@@ -70,6 +74,25 @@ func ParsePrices(data []byte) (Prices, error) {
 		prices[strings.TrimSpace(name)] = price
 	}
 	return prices, nil
+}
+
+// unquoteAmounts turns each number in quotes into a plain one.
+func unquoteAmounts(row json.RawMessage) (json.RawMessage, error) {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(row, &fields) != nil {
+		return nil, errors.New("it must be an object with input_per_million and output_per_million")
+	}
+	for field, value := range fields {
+		if !strings.HasSuffix(field, "_per_million") || string(value) == "null" {
+			continue
+		}
+		var amount json.Number
+		if json.Unmarshal(value, &amount) != nil {
+			return nil, fmt.Errorf("%s is %s: write a number such as 2.5", field, value)
+		}
+		fields[field] = json.RawMessage(amount)
+	}
+	return json.Marshal(fields)
 }
 
 // Find returns a model's price, if it is known. Ollama's models and OpenRouter's :free ones cost nothing.
