@@ -75,6 +75,7 @@ func TestRequest(t *testing.T) {
 			{"id":"fn.a:0","type":"function","function":{"name":"_3d_view","arguments":"{}"}},
 			{"id":"b","type":"function","function":{"name":"read","arguments":"{\"n\":1}"}}]},
 		{"role":"tool","tool_call_id":"fn.a:0","content":"(no output)"},{"role":"tool","tool_call_id":"b","content":"(see the image)"},
+		{"role":"assistant","content":"I have the results."},
 		{"role":"user","content":[{"type":"text","text":"Image from the read call b:"},
 			{"type":"image_url","image_url":{"url":"data:image/png;base64,UE5H"}},{"type":"text","text":"Three."}]}]}`)
 	sent, _ := server.Last()

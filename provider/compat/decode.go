@@ -58,13 +58,14 @@ type decoder struct {
 	request *provider.Request
 	maker   string
 
-	text, reasoning, refusal strings.Builder
-	reasonedAsContent        bool
-	details                  details
-	calls                    []*pendingCall
-	open                     map[int]*pendingCall
-	finish                   string
-	usage                    usage
+	prose             wire.Prose
+	refusal           strings.Builder
+	reasonedAsContent bool
+	details           details
+	calls             []*pendingCall
+	open              map[int]*pendingCall
+	finish            string
+	usage             usage
 }
 
 func (d *decoder) Decode(data []byte) error {
@@ -106,11 +107,8 @@ func (d *decoder) add(piece *delta) error {
 	}
 	thinking = cmp.Or(piece.ReasoningContent, piece.Reasoning, thinking)
 	d.reasonedAsContent = d.reasonedAsContent || piece.ReasoningContent != ""
-	d.reasoning.WriteString(thinking)
-	d.text.WriteString(text)
+	d.prose.Add(d.request, thinking, text)
 	d.refusal.WriteString(piece.Refusal)
-	wire.Emit(d.request, provider.ReasoningDelta, thinking)
-	wire.Emit(d.request, provider.TextDelta, text)
 	for _, detail := range piece.Details {
 		d.details.add(detail)
 	}
@@ -168,13 +166,14 @@ func (c *pendingCall) endsAt(piece callDelta, args string) bool {
 }
 
 func (d *decoder) Reply() wire.Reply {
+	d.prose.End(d.request)
 	reply := wire.Reply{Reason: d.finish}
-	if d.reasoning.Len() > 0 || len(d.details) > 0 {
+	if d.prose.Reasoning.Len() > 0 || len(d.details) > 0 {
 		back := encode(opaque{AsContent: d.reasonedAsContent, Details: d.details.encode()})
-		reply.Parts = append(reply.Parts, tool.Part{Reasoning: &tool.Reasoning{Provider: d.maker, Text: d.reasoning.String(), Opaque: back}})
+		reply.Parts = append(reply.Parts, tool.Part{Reasoning: &tool.Reasoning{Provider: d.maker, Text: d.prose.Reasoning.String(), Opaque: back}})
 	}
-	if d.text.Len() > 0 {
-		reply.Parts = append(reply.Parts, tool.Part{Text: d.text.String()})
+	if d.prose.Text.Len() > 0 {
+		reply.Parts = append(reply.Parts, tool.Part{Text: d.prose.Text.String()})
 	}
 	for _, call := range d.calls {
 		reply.Parts = append(reply.Parts, tool.Part{Call: &tool.Call{ID: call.id, Name: call.name, Args: call.args}})

@@ -31,9 +31,10 @@ func dialectOf(vendor wire.Vendor, client *wire.Client) dialect {
 	case is(wire.OpenRouter) && strings.Contains(model, "anthropic/"):
 		return dialect{fitID: wire.PortableID, nestedEffort: true, breakpoints: client.PromptCaching}
 	case is(wire.OpenRouter):
-		return dialect{nestedEffort: true}
+		return dialect{nestedEffort: true, replyAfterTools: strings.Contains(model, "mistralai/")}
 	}
-	return dialect{} // ids stay as they are, as some models read them
+	// Ids stay as they are, as some models read them. The server may run a chat template that wants roles to alternate.
+	return dialect{replyAfterTools: true}
 }
 
 // mistralID returns nine letters and digits.

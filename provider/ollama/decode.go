@@ -3,7 +3,6 @@ package ollama
 import (
 	"bytes"
 	"encoding/json"
-	"strings"
 
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/internal/wire"
@@ -24,9 +23,9 @@ type decoder struct {
 	request *provider.Request
 	maker   string
 
-	text, thinking strings.Builder
-	calls          []tool.Part
-	last           chunk
+	prose wire.Prose
+	calls []tool.Part
+	last  chunk
 }
 
 func (d *decoder) Decode(data []byte) error {
@@ -37,10 +36,7 @@ func (d *decoder) Decode(data []byte) error {
 	if wire.Present(line.Error) {
 		return wire.ErrorEvent(bytes.Clone(data))
 	}
-	d.thinking.WriteString(line.Message.Thinking)
-	d.text.WriteString(line.Message.Content)
-	wire.Emit(d.request, provider.ReasoningDelta, line.Message.Thinking)
-	wire.Emit(d.request, provider.TextDelta, line.Message.Content)
+	d.prose.Add(d.request, line.Message.Thinking, line.Message.Content)
 	for _, c := range line.Message.Calls {
 		made := &tool.Call{ID: c.ID, Name: c.Function.Name}
 		if wire.Present(c.Function.Arguments) {
@@ -55,12 +51,13 @@ func (d *decoder) Decode(data []byte) error {
 }
 
 func (d *decoder) Reply() wire.Reply {
+	d.prose.End(d.request)
 	reply := wire.Reply{Reason: d.last.Reason, Usage: provider.Usage{Input: d.last.Input, Output: d.last.Output}}
-	if d.thinking.Len() > 0 {
-		reply.Parts = append(reply.Parts, tool.Part{Reasoning: &tool.Reasoning{Provider: d.maker, Text: d.thinking.String()}})
+	if d.prose.Reasoning.Len() > 0 {
+		reply.Parts = append(reply.Parts, tool.Part{Reasoning: &tool.Reasoning{Provider: d.maker, Text: d.prose.Reasoning.String()}})
 	}
-	if d.text.Len() > 0 {
-		reply.Parts = append(reply.Parts, tool.Part{Text: d.text.String()})
+	if d.prose.Text.Len() > 0 {
+		reply.Parts = append(reply.Parts, tool.Part{Text: d.prose.Text.String()})
 	}
 	reply.Parts = append(reply.Parts, d.calls...)
 	switch {

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"sync"
 	"time"
 )
 
@@ -28,6 +30,13 @@ var (
 	errNoEvents = errors.New("the reply is neither JSON nor an event stream: check the base URL")
 	errTooLarge = fmt.Errorf("the reply is larger than %d MB", maxReplyBytes>>20)
 )
+
+// content finds a piece of text, reasoning or a call in an event of any of the APIs. An event without one, such as an
+// empty delta, only keeps the connection alive.
+var content = sync.OnceValue(func() *regexp.Regexp {
+	const fields = `\w*content|text|delta|refusal|thinking|reasoning|summary|data|\w*signature|arguments|args|partial_json`
+	return regexp.MustCompile(`(?i)"(` + fields + `)"\s*:\s*"[^"]|"(arguments|args)"\s*:\s*\{\s*"`)
+})
 
 // A watchedReader gives up on a body that falls silent, stalls or never ends.
 // Only time spent waiting for the server counts, so a slow listener causes no timeout.
@@ -71,7 +80,9 @@ func (r *watchedReader) drain() {
 // The first byte tells which it is, since servers mislabel replies and some ignore a request to stream.
 func readEvents(r *watchedReader, decoder Decoder) error {
 	decode := func(data []byte) error {
-		r.waited = 0
+		if r.patience > 0 && r.waited > r.patience/100 && content().Match(data) { // a fast stream is not searched at every event
+			r.waited = 0
+		}
 		return decoder.Decode(data)
 	}
 	body := bufio.NewReader(r)
