@@ -59,7 +59,7 @@ func TestASubagentPausesForItsParentsModeAndFinishesElsewhere(t *testing.T) {
 	is.Equal(s.Spend()[1].Usage, provider.Usage{Input: 30, Output: 3})
 	tally, err := guard.Done(s.Context(ctx))
 	is.NoErr(err)
-	is.Equal(tally, guard.Tally{Files: 2, Lines: 3, Untested: true})
+	is.Equal(tally, guard.Tally{Files: 2, Lines: 3, Edits: 2, Untested: true})
 }
 
 func TestASubagentCannotGetPastTheBudget(t *testing.T) {

@@ -11,6 +11,8 @@ type Tally struct {
 	Files    int // different files changed
 	Lines    int // lines added plus lines removed
 	Commands int
+	// Edits counts the calls that changed files. Compare two readings to learn whether anything changed between them.
+	Edits int
 	// Untested says that a file changed since tests last passed.
 	Untested bool
 }

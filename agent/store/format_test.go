@@ -54,6 +54,6 @@ func TestASessionOfFormatOneOpensWholeAndGoesOn(t *testing.T) {
 	is.NoErr(team(pt.New(pt.Say("both are written")), pt.New(pt.Say("b is written"))).Run(ctx, s))
 	done, err := guard.Done(s.Context(ctx))
 	is.NoErr(err)
-	is.Equal(done, guard.Tally{Files: 2, Lines: 4, Untested: true})
+	is.Equal(done, guard.Tally{Files: 2, Lines: 4, Edits: 1, Untested: true})
 	is.Equal(s.Steps(), 2)
 }

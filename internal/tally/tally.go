@@ -17,6 +17,7 @@ type Counts struct {
 	Files    int  `json:"files"`
 	Lines    int  `json:"lines"`
 	Commands int  `json:"commands"`
+	Edits    int  `json:"edits,omitempty"`
 	Untested bool `json:"untested,omitempty"`
 }
 
@@ -67,6 +68,9 @@ func Count(ctx context.Context, effect tool.Effect, succeeded bool) error {
 	return tool.Update(ctx, tallyKey, func(t *Counts) {
 		t.Files += newFiles
 		t.Lines += lines
+		if len(effect.Changes) > 0 || edits {
+			t.Edits++
+		}
 		t.Untested = t.Untested || len(effect.Changes) > 0 || edits
 		if effect.Command != nil {
 			t.Commands++

@@ -10,10 +10,14 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"github.com/architect-sdk/architect/internal/gitignore"
 )
 
-// A DiskFS is a file system that can be walked by directory handle. Any other gives the same results, more slowly.
+// A DiskFS is a folder on disk. It can be walked by directory handle, and the ignore rules of its repository apply.
 type DiskFS interface {
+	// Root returns its absolute path.
+	Root() string
 	Disk(dir string) Disk
 }
 
@@ -87,7 +91,7 @@ type walker struct {
 	visit func(*Folder) bool
 }
 
-func (w *walker) walk(dir string, handle *os.File, rules ignores) bool {
+func (w *walker) walk(dir string, handle *os.File, rules gitignore.Rules) bool {
 	f := &Folder{Path: dir, fsys: w.fsys, handle: handle, direct: handle != nil && !w.disk.Overlaid[dir]}
 	f.Keep()
 	defer f.Release()
@@ -101,15 +105,15 @@ func (w *walker) walk(dir string, handle *os.File, rules ignores) bool {
 	} else {
 		entries, f.Err = fs.ReadDir(w.fsys, dir)
 	}
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ignoreFile && e.Type().IsRegular() }) {
-		if file, err := f.Open(ignoreFile); err == nil {
-			rules = rules.read(dir, file)
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == gitignore.FileName && e.Type().IsRegular() }) {
+		if file, err := f.Open(gitignore.FileName); err == nil {
+			rules = withFile(rules, dir, file)
 		}
 	}
 	f.Files = entries[:0]
 	for _, entry := range entries {
 		switch name := f.Join(entry.Name()); {
-		case f.direct && w.disk.Hidden(name), rules.skips(name, entry.IsDir()):
+		case f.direct && w.disk.Hidden(name), skips(rules, name, entry.IsDir()):
 		case entry.IsDir():
 			f.Folders = append(f.Folders, entry.Name())
 		default:

@@ -171,3 +171,6 @@ func (v view) Disk(dir string) walk.Disk {
 	}
 	return disk
 }
+
+// Root implements [walk.DiskFS].
+func (v view) Root() string { return v.w.dir }
