@@ -54,8 +54,9 @@ func newCompactor(p provider.Provider, options []Option) *compactor {
 }
 
 // Summarize goes inside the loop, and keeps requests to p within a limit. At three quarters of it, older steps are replaced
-// by a summary, or dropped if no useful summary comes. The user's current request always stays word for word,
-// and between compactions each request extends the last, so that the provider's cache hits.
+// by a summary, or dropped if no useful summary comes. The user's current request always stays word for word.
+// So do their earlier messages while they fit, and those are never dropped without a summary.
+// Between compactions each request extends the last, so that the provider's cache hits.
 //
 // If p reports an overflow, the limit is lowered and the step tried again. A history that cannot fit gives
 // [agent.ErrContextFull].

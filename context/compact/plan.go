@@ -2,6 +2,7 @@ package compact
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/provider"
@@ -13,10 +14,15 @@ const summaryOrigin = "summary"
 // A plan splits the view into what is to be summarised and what stays.
 type plan struct {
 	older   []provider.Message
-	earlier string // the summary that the view has now
-	keep    int    // messages
-	freed   int    // tokens, not counting the earlier summary
-	room    int    // tokens that the new summary may take
+	earlier string   // the summary that the view has now, without its quotes
+	quoted  string   // those quotes
+	said    []string // quotes of all the user's messages that the view will no longer hold
+	keep    int      // messages
+	freed   int      // tokens, not counting the earlier summary
+	// These are in tokens.
+	free      int // what is left for the summary and the quotes together
+	room      int // what the new summary may take
+	wordsRoom int // what the quotes may take, if there is a summary
 }
 
 // plan keeps the recent steps that fit in half the limit, so that the next compaction is some way off.
@@ -29,7 +35,7 @@ func (c *compactor) plan(s *agent.Session, limit int) plan {
 	}
 	// The session keeps the user's words for the current request wherever the cut falls.
 	weight := func(i int) int {
-		if m := view[i]; m.Origin == summaryOrigin || i >= request && m.Role == provider.User && m.Origin == "" {
+		if m := view[i]; m.Origin == summaryOrigin || i >= request && isUsers(m) {
 			return 0
 		}
 		return view[i].EstimateTokens()
@@ -39,10 +45,14 @@ func (c *compactor) plan(s *agent.Session, limit int) plan {
 	for i, message := range view {
 		movable += weight(i)
 		if message.Origin == summaryOrigin {
-			p.earlier = message.Text()
+			p.earlier, p.quoted, _ = strings.Cut(message.Text(), wordsLead)
 		}
 	}
-	floor := believedTokens(s) - movable - len(p.earlier)/bytesPerToken
+	fixed := believedTokens(s) - movable - tokensIn(p.earlier) - tokensIn(p.quoted)
+	// The user's earlier words come before the agent's recent steps.
+	p.wordsRoom = min(max(limit/2-fixed, limit/8), (limit-fixed)/2)
+	quotesBefore := func(i int) []string { return quotes(s.Messages(), countUsers(view[i:])) }
+	floor := fixed + tokensIn(wordsSection(fitting(quotesBefore(max(0, request)), p.wordsRoom)))
 
 	cut, kept, steps, size := len(view), 0, 0, 0
 	for i := range slices.Backward(view) {
@@ -61,7 +71,18 @@ func (c *compactor) plan(s *agent.Session, limit int) plan {
 		}
 		cut, kept = i, size
 	}
-	p.older, p.keep, p.freed = view[:cut], len(view)-cut, movable-kept
-	p.room = min(limit/4, limit-floor-kept-framing)
+	p.older, p.keep, p.said = view[:cut], len(view)-cut, quotesBefore(max(0, min(cut, request)))
+	p.freed = max(0, movable-kept+tokensIn(p.quoted)-tokensIn(wordsSection(fitting(p.said, p.wordsRoom))))
+	p.free = limit - fixed - kept - framing
+	p.room = min(limit/4, p.free)
 	return p
+}
+
+func countUsers(messages []provider.Message) (n int) {
+	for _, message := range messages {
+		if isUsers(message) {
+			n++
+		}
+	}
+	return n
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/agent"
@@ -20,54 +21,65 @@ const (
 	summaryLead = "Summary of the earlier steps, which are no longer shown:\n\n"
 	dropNotice  = "[Earlier steps were dropped to fit the context. Read again what you need, in smaller pieces.]"
 
-	framing    = 48   // tokens around a summary
-	argsShown  = 600  // bytes
-	shortestIn = 2000 // bytes of each result that the summariser sees at least
+	framing = 48 // tokens around a summary
 )
 
 // summarize returns the text that is to stand for the older messages, and a word on how it came about.
 func (c *compactor) summarize(ctx context.Context, p plan, limit int) (summary, outcome string, err error) {
-	response, err := agent.Generate(ctx, c.summarizer, &provider.Request{
-		System: instructions, Source: provider.SourceSummary,
-		Messages: []provider.Message{provider.UserText(transcript(p.older, limit*bytesPerToken*6/10))},
-	})
+	summary, err = c.ask(ctx, p.older, limit)
 	if _, stop := errors.AsType[agent.Stop](err); stop || err != nil && ctx.Err() != nil {
 		return "", "", err
 	}
 	if err != nil {
 		hook.Warn(ctx, "the summary failed: %v", err)
-	} else if !response.Message.Partial {
-		summary = strings.TrimSpace(response.Message.Text())
 	}
-	if tokens := len(summary) / bytesPerToken; summary != "" && tokens <= p.room && tokens < p.freed+len(p.earlier)/bytesPerToken {
-		return summaryLead + summary, "summarised", nil
+	if tokens := tokensIn(summary); summary != "" && tokens <= p.room && tokens < p.freed+tokensIn(p.earlier) {
+		return summaryLead + summary + wordsSection(fitting(p.said, min(p.wordsRoom, p.free-tokens))), "summarised", nil
 	}
-	earlier := strings.TrimSpace(strings.TrimSuffix(p.earlier, dropNotice))
-	if len(earlier)/bytesPerToken > p.room {
-		earlier = ""
-	}
-	return strings.TrimSpace(earlier + "\n\n" + dropNotice), "dropped, as no usable summary came", nil
+	summary, err = p.withoutSummary()
+	return summary, "dropped, as no usable summary came", err
 }
 
-// transcript writes messages out as plain text, which any model takes without the tools' definitions.
-func transcript(messages []provider.Message, limit int) string {
-	share := max(shortestIn, limit/max(1, len(messages)))
-	var out strings.Builder
-	for _, message := range messages {
-		for _, part := range message.Parts {
-			switch {
-			case part.Call != nil:
-				fmt.Fprintf(&out, "[call] %s %s\n", part.Call.Name, text.Ends(string(part.Call.Args), argsShown))
-			case part.Result != nil && part.Result.Failed:
-				fmt.Fprintf(&out, "[failed] %s\n", text.Ends(part.Result.Text(), share))
-			case part.Result != nil:
-				fmt.Fprintf(&out, "[result] %s\n", text.Ends(part.Result.Text(), share))
-			case part.Text != "" && message.Origin != "":
-				fmt.Fprintf(&out, "[%s] %s\n", message.Origin, part.Text)
-			case part.Text != "":
-				fmt.Fprintf(&out, "[%s] %s\n", message.Role, part.Text)
-			}
+// ask returns the model's summary, or "" if it gave none. If the user's words alone are too long for one request,
+// it reads them in parts, each with the summary so far.
+func (c *compactor) ask(ctx context.Context, older []provider.Message, limit int) (summary string, err error) {
+	size := limit * bytesPerToken
+	for rest := transcript(older, size*6/10); rest != ""; {
+		page := ""
+		if summary != "" {
+			page = "[summary] " + summary + "\n"
+		}
+		part := text.Head(rest, max(size*8/10-len(page), size/2, shortestIn))
+		rest = rest[len(part):]
+		response, err := agent.Generate(ctx, c.summarizer, &provider.Request{
+			System: instructions, Source: provider.SourceSummary, Messages: []provider.Message{provider.UserText(page + part)},
+		})
+		if err != nil || response.Message.Partial {
+			return "", err
+		}
+		// The model may repeat this line, which must mark only the start of the real quotes.
+		if summary = strings.TrimSpace(strings.ReplaceAll(response.Message.Text(), strings.TrimSpace(wordsLead), "")); summary == "" {
+			return "", nil
 		}
 	}
-	return text.Ends(out.String(), limit)
+	return summary, nil
+}
+
+// withoutSummary returns the text that drops the agent's older steps, and keeps all that the user said:
+// word for word, or in the earlier summary.
+func (p plan) withoutSummary() (string, error) {
+	earlier := strings.TrimSpace(strings.TrimSpace(strings.TrimSuffix(p.earlier, dropNotice)) + "\n\n" + dropNotice)
+	inView := map[string]bool{}
+	for _, message := range p.older {
+		if isUsers(message) {
+			inView[quote(message)] = true
+		}
+	}
+	unsummarised := slices.DeleteFunc(slices.Clone(p.said), func(q string) bool { return !inView[q] && !strings.Contains(p.quoted, q) })
+	for _, choice := range []string{earlier + wordsSection(unsummarised), dropNotice + wordsSection(p.said)} {
+		if tokensIn(choice) <= p.free+framing || choice == dropNotice {
+			return choice, nil
+		}
+	}
+	return "", fmt.Errorf("%w: no usable summary came, and the user's earlier messages do not fit without one", agent.ErrContextFull)
 }
