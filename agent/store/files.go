@@ -141,7 +141,9 @@ func (f *files) List(context.Context) ([]Info, error) {
 	sessions := []Info{}
 	for _, entry := range entries {
 		if id, ok := strings.CutSuffix(entry.Name(), extension); ok && entry.Type().IsRegular() {
-			if info, ok := f.describe(id); ok {
+			if stat, err := entry.Info(); err == nil { // or it has just been deleted
+				info := f.describe(id)
+				info.Updated = stat.ModTime()
 				sessions = append(sessions, info)
 			}
 		}
@@ -150,21 +152,24 @@ func (f *files) List(context.Context) ([]Info, error) {
 	return sessions, nil
 }
 
-// describe reads a session's first line only. A damaged session is still listed, so that it can be deleted.
-func (f *files) describe(id string) (Info, bool) {
+// describe reads a session's first sound record only. A damaged session is still listed, so that it can be deleted.
+func (f *files) describe(id string) Info {
 	file, err := os.Open(filepath.Join(f.dir, id+extension))
 	if err != nil {
-		return Info{}, false
+		return Info{ID: id, Damaged: true}
 	}
 	defer file.Close()
-	stat, err := file.Stat()
-	line, readErr := bufio.NewReader(file).ReadBytes('\n')
-	if err != nil || readErr != nil {
-		return Info{}, false
+	lines := bufio.NewReader(file)
+	for first := true; ; first = false {
+		line, err := lines.ReadBytes('\n')
+		if err != nil {
+			return Info{ID: id, Damaged: true}
+		}
+		var record agent.Record
+		if err := json.Unmarshal(line, &record); err == nil && record.Version == 1 || record.Version > 1 { // Load explains a newer format
+			return Info{ID: id, Title: record.Title, Workspace: record.Workspace, Damaged: !first}
+		}
 	}
-	var first agent.Record
-	_ = json.Unmarshal(line, &first) // Load says what is wrong
-	return Info{ID: id, Title: first.Title, Workspace: first.Workspace, Updated: stat.ModTime()}, true
 }
 
 func (f *files) Delete(ctx context.Context, id string) error {

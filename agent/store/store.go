@@ -32,9 +32,12 @@ type Info struct {
 	Title     string    `json:"title"`
 	Workspace string    `json:"workspace"`
 	Updated   time.Time `json:"updated"`
+	// Damaged says that the session's first record cannot be read. Its title and workspace may then be unknown.
+	Damaged bool `json:"damaged,omitempty"`
 }
 
 // Find resolves what a person typed: an id, the start of exactly one, or "last" for the newest session of a workspace.
+// If a damaged session may be that newest one, "last" is an error.
 func Find(ctx context.Context, s Store, typed, workspace string) (id string, err error) {
 	sessions, err := s.List(ctx)
 	if err != nil {
@@ -42,6 +45,9 @@ func Find(ctx context.Context, s Store, typed, workspace string) (id string, err
 	}
 	var matches []string
 	for _, info := range sessions {
+		if typed == "last" && info.Damaged && (info.Workspace == "" || info.Workspace == workspace) {
+			return "", fmt.Errorf("the newest session, %s, is damaged: name another by its id, or delete that one", info.ID)
+		}
 		if strings.EqualFold(info.ID, typed) || typed == "last" && info.Workspace == workspace {
 			return info.ID, nil
 		}
