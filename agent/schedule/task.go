@@ -124,7 +124,7 @@ func nextCron(expression string, now time.Time) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, fmt.Errorf("%q is not a cron expression such as \"0 9 * * 1-5\": %w", expression, err)
 	}
-	next := times.Next(now)
+	next := nextTime(times, now)
 	if next.IsZero() {
 		return next, fmt.Errorf("%q names a day that never comes", expression)
 	}
