@@ -3,6 +3,7 @@ package skill
 import (
 	"context"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 const origin = "skill"
@@ -36,7 +38,7 @@ func (l *Library) Handle(ctx context.Context, event *hook.Event) error {
 			continue
 		}
 		for _, s := range l.skills(ctx) {
-			if s.matcher.Match(file) && deliver(ctx, s.heading()) {
+			if s.matcher.Match(path.Join(s.workspacePath, file)) && deliver(ctx, s.heading()) {
 				session.Note(origin, s.firstPage(ctx))
 			}
 		}
@@ -46,6 +48,10 @@ func (l *Library) Handle(ctx context.Context, event *hook.Event) error {
 
 // addNested goes from the outermost folder inwards, so that the nearest instructions have the last word.
 func (l *Library) addNested(ctx context.Context, session *agent.Session, file string) {
+	ws := workspace.From(ctx)
+	if ws == nil {
+		return
+	}
 	for i, r := range file {
 		if r != '/' {
 			continue
@@ -53,7 +59,8 @@ func (l *Library) addNested(ctx context.Context, session *agent.Session, file st
 		if _, seen := l.findings(ctx).visited.LoadOrStore(file[:i], true); seen {
 			continue
 		}
-		found, content := instructionsIn(ctx, file[:i], "AGENTS.md")
+		p := projectOf(ctx, ws)
+		found, content := newInstructionReader(p).firstIn(path.Join(p.prefix, file[:i]), "AGENTS.md")
 		if heading := "# Instructions for its folder, from " + found + "\n\n"; content != "" && deliver(ctx, heading) {
 			session.Note(origin, heading+content)
 		}

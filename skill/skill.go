@@ -44,6 +44,8 @@ type Skill struct {
 	Source Source
 
 	matcher globs.Set
+	// workspacePath leads to the workspace from the folder that a [Repository] skill belongs to, as its globs start there.
+	workspacePath string
 }
 
 // Source says where a skill was found.
@@ -51,10 +53,11 @@ type Source string
 
 // The sources. Of two skills with one name, that of the earlier source counts.
 const (
-	Local     Source = "local"     // .architect/skills
-	Installed Source = "installed" // .architect/installed-skills
-	Shared    Source = "shared"    // .agents/skills and .claude/skills, which other agents read too
-	Home      Source = "home"      // a folder given to [WithHome]
+	Local      Source = "local"      // .architect/skills
+	Installed  Source = "installed"  // .architect/installed-skills
+	Shared     Source = "shared"     // .agents/skills and .claude/skills, which other agents read too
+	Repository Source = "repository" // any of those folders above the workspace, up to the top of its repository
+	Home       Source = "home"       // a folder given to [WithHome]
 )
 
 // A Library finds the skills of each run's workspace, so one serves many checkouts.
@@ -127,7 +130,7 @@ func (l *Library) discover(ctx context.Context) (skills []Skill, faults []error)
 	scan := func(fsys fs.FS, base, dir string, source Source) {
 		shown := func(name string) string { return path.Join(filepath.ToSlash(base), name) }
 		entries, err := fs.ReadDir(fsys, dir)
-		if errors.Is(err, fs.ErrPermission) && (source == Home || leadsAway(ctx, dir)) {
+		if errors.Is(err, fs.ErrPermission) && (source == Home || source != Repository && leadsAway(ctx, dir)) {
 			faults = append(faults, fmt.Errorf("%s: %w", shown(dir), err))
 		}
 		for _, entry := range entries {
@@ -153,6 +156,17 @@ func (l *Library) discover(ctx context.Context) (skills []Skill, faults []error)
 		scan(fsys, "", installedDir, Installed)
 		scan(fsys, "", ".agents/skills", Shared)
 		scan(fsys, "", ".claude/skills", Shared)
+		p := projectOf(ctx, ws)
+		for _, above := range slices.Backward(p.above()) {
+			known := len(skills)
+			for _, dir := range []string{localDir, installedDir, ".agents/skills", ".claude/skills"} {
+				scan(p, "", path.Join(above, dir), Repository)
+			}
+			for i := known; i < len(skills); i++ {
+				skills[i].workspacePath = strings.TrimPrefix(p.prefix, above+"/")
+				skills[i].Dir = p.shown(skills[i].Dir)
+			}
+		}
 	}
 	for _, home := range l.homes {
 		scan(os.DirFS(home), home, ".", Home)

@@ -59,7 +59,7 @@ func (l *Library) find(ctx context.Context, in request) (s Skill, file string, e
 
 func (l *Library) preview(ctx context.Context, in request) (tool.Effect, error) {
 	s, file, err := l.find(ctx, in)
-	if err != nil || file == "" || s.Source == Home {
+	if err != nil || file == "" || s.Source == Home || s.Source == Repository {
 		return tool.Effect{}, err
 	}
 	resolved, err := workspace.From(ctx).Resolve(ctx, path.Join(s.Dir, file))
@@ -94,7 +94,12 @@ func (s Skill) files(ctx context.Context) fs.FS {
 	if s.Source == Home {
 		return os.DirFS(s.Dir)
 	}
-	sub, _ := fs.Sub(visible{ctx, workspace.From(ctx)}, s.Dir) // the folder was opened by this path before
+	p := projectOf(ctx, workspace.From(ctx))
+	if s.Source == Repository {
+		sub, _ := fs.Sub(p, path.Join(p.prefix, s.Dir)) // as below
+		return sub
+	}
+	sub, _ := fs.Sub(p.visible, s.Dir) // the folder was opened by this path before
 	return sub
 }
 
