@@ -102,7 +102,7 @@ func (s scope) addTracked(ctx context.Context, r *repo, compare []string, out *s
 		}
 	}
 	out.hidden += len(excluded)
-	patch, cut, err := r.run(ctx, maxOutput, append(command("--patch", "--find-renames"), excluded...)...)
+	patch, cut, err := r.run(ctx, maxOutput, append(command("--patch", "--find-renames", "--irreversible-delete"), excluded...)...)
 	if err != nil {
 		return err
 	}
@@ -147,8 +147,22 @@ func (s scope) addUncommitted(ctx context.Context, r *repo, out *sections) error
 		return nil
 	}
 	simulated, err := s.ws.Diff(ctx)
+	simulated = withoutDeletedLines(simulated)
 	out.add("Changes of this dry run, on top of those", simulated[:min(len(simulated), maxOutput)], len(simulated) > maxOutput)
 	return err
+}
+
+// withoutDeletedLines keeps only the header of each file that a patch deletes, as git's --irreversible-delete does.
+func withoutDeletedLines(patch string) string {
+	var kept strings.Builder
+	deleted := false
+	for line := range strings.Lines(patch) {
+		if deleted = deleted && !strings.HasPrefix(line, "diff --git "); !deleted {
+			kept.WriteString(line)
+		}
+		deleted = deleted || strings.HasPrefix(line, "deleted file mode ")
+	}
+	return kept.String()
 }
 
 type sections struct {

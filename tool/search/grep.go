@@ -10,6 +10,7 @@ import (
 	"regexp/syntax"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/architect-sdk/architect/internal/grep"
@@ -42,9 +43,20 @@ func Grep() tool.Tool {
 	return reading("grep", "Find the lines that contain a literal text, in a folder or a file.",
 		func(in grepInput) string { return in.Path },
 		func(ctx context.Context, s scope, in grepInput) (string, error) {
-			return s.search(ctx, regexp.QuoteMeta(strings.TrimRight(in.Text, "\r\n")), 0, in.queryInput)
+			found, err := s.search(ctx, regexp.QuoteMeta(strings.TrimRight(in.Text, "\r\n")), 0, in.queryInput)
+			if strings.HasPrefix(found, noMatches) && expressionSigns().MatchString(in.Text) {
+				found += "\n[grep took the text literally. For a regular expression, use search_code.]"
+			}
+			return found, err
 		})
 }
+
+const noMatches = "No matches." + skippedHint
+
+// expressionSigns matches what is common in regular expressions, and rare in the text that people search for.
+var expressionSigns = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\\[wWsSdDb.()\[\]{}*+?$|<>]|[.\])][*+?]|\||^\^|\$$|\[\^|\[\w*\w-\w|\[[A-Z][a-z]\]|\(\?|\{\d+,?\d*\}`)
+})
 
 type codeInput struct {
 	Pattern      string `json:"pattern"`
@@ -170,7 +182,7 @@ func (r *report) add(file fileResult) bool {
 }
 
 func (r *report) String() string {
-	text := cmp.Or(strings.TrimSuffix(r.text.String(), "\n"), "No matches."+skippedHint)
+	text := cmp.Or(strings.TrimSuffix(r.text.String(), "\n"), noMatches)
 	if r.capped {
 		text += fmt.Sprintf("\n[Capped at %d matches, and there are more: narrow the search or raise max_results.]", r.matches)
 	}

@@ -17,6 +17,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/lookalike"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -53,6 +54,11 @@ func reading[In any](name, description string, where func(In) string, run func(c
 		}
 		s.fsys = s.ws.FS(ctx)
 		info, err := fs.Stat(s.fsys, s.path)
+		if errors.Is(err, fs.ErrNotExist) {
+			if twin, ok := lookalike.Find(s.fsys, s.path, func(path string) bool { return s.ws.Hidden(ctx, path) }); ok {
+				return "", fmt.Errorf("%s does not exist, but %s", where(in), twin)
+			}
+		}
 		if err != nil {
 			return "", err
 		}
