@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/context/compact"
@@ -46,6 +47,7 @@ func New(p Provider, options ...Option) (Agent, error) {
 		return nil, errors.New("architect.New needs a provider")
 	}
 	s := &settings{retries: 2, resultTokens: 8000, tree: repomap.Prompt(), skills: skill.New()}
+	s.retryOptions = []provider.RetryOption{provider.WithPatience(time.Minute)}
 	for _, option := range options {
 		if option != nil {
 			option(s)

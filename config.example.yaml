@@ -2,20 +2,22 @@
 # Load it with -c FILE, or save it as ~/.architect/config.yaml. Times are seconds, and a limit of 0 is off.
 
 llm:
-  # model: claude-sonnet-4-6       # PROVIDER/NAME, a known name, auto or free; unset, the first provider with a key
+  # model: claude-sonnet-5-5       # PROVIDER/NAME, a known name, auto or free; unset, the first provider with a key
   # provider: anthropic
   # api: chat                      # openai only: responses on OpenAI's own host, chat on any other
   # api_base: http://localhost:8080/v1
   # api_key_env: MY_API_KEY        # the variable's name, never the key
+  # headers: {X-Team: "${TEAM}"}   # sent with every request; ${NAME} is a variable
+  # extra_body: {service_tier: flex}
   timeout: 300                     # for a reply, and for each silence in a stream
-  retries: 2
+  # retries: 2                     # unset, 2, and an overload or a rate limit is waited out for a minute
   stream: true
   prompt_caching: true
   # temperature: 0.2
   # max_tokens: 4096
   # reasoning_effort: high
   # num_ctx: 32768                 # Ollama's window
-  fallbacks: []                    # auto, or a list of {model, api, api_base, api_key_env}
+  fallbacks: []                    # auto, or a list of {model, api, api_base, api_key_env, headers, extra_body}
 
 workspace:
   root: .

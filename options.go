@@ -124,7 +124,8 @@ func WithBudget(usd float64, options ...cost.Option) Option {
 // WithMaxSteps limits the model's turns for one request, whatever the profile says. 0 is no limit.
 func WithMaxSteps(steps int) Option { return func(s *settings) { s.maxSteps = &steps } }
 
-// WithRetries sets how many times a model call that failed is tried again. The default is 2.
+// WithRetries sets how many times a model call that failed is tried again. The default is 2, and an overload or
+// a rate limit is waited out for a minute: to keep that with a number of your own, pass [provider.WithPatience].
 // It does not multiply the retries of a [provider.Retry] that the provider has already.
 func WithRetries(retries int, options ...provider.RetryOption) Option {
 	return func(s *settings) { s.retries, s.retryOptions = retries, options }

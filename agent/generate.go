@@ -143,6 +143,8 @@ func (g *generation) progress(p provider.Progress) {
 		g.delta(deltaStream{kind: hook.Reasoning}, p.Text)
 	case provider.ArgumentsDelta:
 		g.delta(deltaStream{hook.ToolArguments, p.CallID, p.CallName}, p.Text)
+	case provider.Notice:
+		hook.Warn(g.ctx, "%s", p.Text)
 	case provider.Retrying:
 		g.again(hook.Retry, g.model, p)
 	case provider.Switching:

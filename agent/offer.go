@@ -46,6 +46,28 @@ func WithTemperature(temperature float64) StepOption {
 	return func(st *step) { st.temperature = &temperature }
 }
 
+// WithToolChoice makes the model begin each request with a call of the tool of this name, or of any tool for
+// [provider.AnyTool]. Later turns are free, as the model could otherwise never answer.
+func WithToolChoice(name string) StepOption {
+	return func(st *step) { st.toolChoice = name }
+}
+
+var answerSchemaKey = tool.Key[*tool.Schema]{Name: "agent.answer_schema", Scope: tool.PerRun}
+
+// ExpectAnswer has the steps of the run in ctx pass schema to their provider, as [provider.Request.AnswerSchema].
+// It is for middleware such as eval.Schema, which must still ask for the schema and check the answer.
+func ExpectAnswer(ctx context.Context, schema *tool.Schema) error {
+	return tool.Update(ctx, answerSchemaKey, func(held **tool.Schema) { *held = schema })
+}
+
+// constrain adds the tool choice and the answer's schema to a request.
+func (st *step) constrain(ctx context.Context, s *Session, request *provider.Request) {
+	if s.Steps() == 0 {
+		request.ToolChoice = st.toolChoice
+	}
+	request.AnswerSchema, _ = tool.Get(ctx, answerSchemaKey) // a value that is never stored cannot fail to load
+}
+
 // An offer is what a step tells the model throughout one run.
 type offer struct {
 	step   *step

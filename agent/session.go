@@ -78,12 +78,20 @@ func (s *Session) ID() string { return s.head.ID }
 // the model once every call under way has its result. Words that come after the run's last step wait for the next run,
 // and until then [Session.Answered] is false.
 func (s *Session) Say(text string, images ...tool.Image) {
-	message := provider.Message{Role: provider.User}
-	if strings.TrimSpace(text) != "" {
-		message.Parts = append(message.Parts, tool.Part{Text: text})
-	}
+	parts := []tool.Part{{Text: text}}
 	for _, image := range images {
-		message.Parts = append(message.Parts, tool.Part{Image: &image})
+		parts = append(parts, tool.Part{Image: &image})
+	}
+	s.SayParts(parts...)
+}
+
+// SayParts is [Session.Say] for any mix of text, images and documents. Other kinds of part are left out.
+func (s *Session) SayParts(parts ...tool.Part) {
+	message := provider.Message{Role: provider.User}
+	for _, part := range parts {
+		if part.IsMedia() || strings.TrimSpace(part.Text) != "" {
+			message.Parts = append(message.Parts, part)
+		}
 	}
 	if len(message.Parts) == 0 {
 		return

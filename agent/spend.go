@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/models"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -14,19 +15,22 @@ type Spend struct {
 	Source provider.Source `json:"source"`
 	Model  provider.Model  `json:"model"`
 	Usage  provider.Usage  `json:"usage"`
+	// Long marks the row of calls whose input was so long that the model charges a higher price.
+	Long bool `json:"long,omitempty"`
 }
 
 var spendKey = tool.Key[[]Spend]{Name: "agent.spend", Scope: tool.Shared}
 
 func (g *generation) count(usage *provider.Usage) {
+	long := models.IsLong(g.model.Provider, g.model.Name, usage.Input)
 	err := tool.Update(g.ctx, spendKey, func(rows *[]Spend) {
 		for i, row := range *rows {
-			if row.Source == g.source && row.Model == g.model && row.Usage.Billed == usage.Billed {
+			if row.Source == g.source && row.Model == g.model && row.Usage.Billed == usage.Billed && row.Long == long {
 				(*rows)[i].Usage = row.Usage.Add(*usage)
 				return
 			}
 		}
-		*rows = append(*rows, Spend{g.source, g.model, *usage})
+		*rows = append(*rows, Spend{g.source, g.model, *usage, long})
 	})
 	if err != nil {
 		hook.Warn(g.ctx, "spend was not counted: %v", err)

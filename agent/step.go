@@ -35,6 +35,7 @@ type step struct {
 	parallel    int
 	maxTokens   int
 	temperature *float64
+	toolChoice  string
 	err         error
 }
 
@@ -79,13 +80,14 @@ func (st *step) ask(ctx context.Context, r *run, offer *offer) error {
 		System: offer.system, Messages: s.View(), Tools: offer.tools.specs, ToolsOff: r.lastStep,
 		MaxTokens: st.maxTokens, Temperature: st.temperature,
 	}
+	st.constrain(ctx, s, request)
 	if r.blind {
 		request.Messages, _ = withoutImages(request.Messages)
 	}
 	response, err := st.generateSomething(ctx, request, s.Tokens())
 	if refusedImage(err) {
 		if request.Messages, r.blind = withoutImages(request.Messages); r.blind {
-			hook.Warn(ctx, "going on without images: %v", err)
+			hook.Warn(ctx, "going on without images or documents: %v", err)
 			response, err = st.generateSomething(ctx, request, s.Tokens())
 		}
 	}

@@ -120,7 +120,7 @@ type quote struct {
 }
 
 func (s settings) quote(event *hook.Event) (quote, error) {
-	price, err := s.prices.need(event.Model)
+	price, err := s.prices.forCall(event.Model, event.Tokens)
 	if err != nil {
 		return quote{}, fmt.Errorf("a budget cannot be kept: %w", err)
 	}

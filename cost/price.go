@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/internal/models"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/provider"
 )
@@ -96,9 +97,12 @@ func unquoteAmounts(row json.RawMessage) (json.RawMessage, error) {
 }
 
 // Find returns a model's price, if it is known. Ollama's models and OpenRouter's :free ones cost nothing.
-func (p Prices) Find(model provider.Model) (Price, bool) {
+// For a model that charges more for a long input, this is the lower price: see [Listing].
+func (p Prices) Find(model provider.Model) (Price, bool) { return p.find(model, false) }
+
+func (p Prices) find(model provider.Model, long bool) (Price, bool) {
 	if len(p) > 0 {
-		for _, want := range []string{model.String(), model.Name, family(model.String()), family(model.Name)} {
+		for _, want := range []string{model.String(), model.Name, models.Undated(model.String()), models.Undated(model.Name)} {
 			for name, price := range p {
 				if strings.EqualFold(name, want) {
 					return price, true
@@ -106,7 +110,9 @@ func (p Prices) Find(model provider.Model) (Price, bool) {
 			}
 		}
 	}
-	if listing, ok := Find(model); ok {
+	if listing, ok := Find(model); ok && long && listing.LongAbove > 0 {
+		return listing.LongPrice, true
+	} else if ok {
 		return listing.Price, true
 	}
 	return Price{}, model.Provider == "ollama" || model.Provider == "openrouter" && strings.HasSuffix(model.Name, ":free")
@@ -115,16 +121,26 @@ func (p Prices) Find(model provider.Model) (Price, bool) {
 // ErrNoPrice means that a model's price is not known, so its cost cannot be added up or kept within a budget.
 var ErrNoPrice = errors.New("no price is known")
 
+// of returns what one call cost.
 func (p Prices) of(model provider.Model, usage provider.Usage) (provider.Money, error) {
-	if usage.Billed {
-		return usage.Cost, nil
-	}
-	price, err := p.need(model)
-	return price.Of(usage), err
+	return p.ofRow(agent.Spend{Model: model, Usage: usage, Long: models.IsLong(model.Provider, model.Name, usage.Input)})
 }
 
-func (p Prices) need(model provider.Model) (Price, error) {
-	price, ok := p.Find(model)
+func (p Prices) ofRow(row agent.Spend) (provider.Money, error) {
+	if row.Usage.Billed {
+		return row.Usage.Cost, nil
+	}
+	price, err := p.need(row.Model, row.Long)
+	return price.Of(row.Usage), err
+}
+
+// forCall returns the price of a call with this many input tokens.
+func (p Prices) forCall(model provider.Model, input int) (Price, error) {
+	return p.need(model, models.IsLong(model.Provider, model.Name, input))
+}
+
+func (p Prices) need(model provider.Model, long bool) (Price, error) {
+	price, ok := p.find(model, long)
 	if !ok {
 		return Price{}, fmt.Errorf("%w for the model %q: give it one with cost.WithPrices", ErrNoPrice, model)
 	}
@@ -149,7 +165,7 @@ type Bill struct {
 func (p Prices) Total(spend []agent.Spend) Totals {
 	totals := Totals{BySource: map[provider.Source]Bill{}}
 	for _, row := range spend {
-		amount, err := p.of(row.Model, row.Usage)
+		amount, err := p.ofRow(row)
 		add := func(b Bill) Bill { return Bill{b.Cost + amount, b.Incomplete || err != nil} }
 		totals.Usage = totals.Usage.Add(row.Usage)
 		totals.Bill, totals.BySource[row.Source] = add(totals.Bill), add(totals.BySource[row.Source])

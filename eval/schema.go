@@ -26,7 +26,8 @@ type shaping struct {
 var shapingKey = tool.Key[shaping]{Name: "eval.schema", Scope: tool.PerRequest}
 
 // Schema requires the answer to be JSON that fits schema, bare or in a code fence. What is wrong goes back to the model
-// three times at most. It asks in plain words, so it works the same on every provider. [JSON] gives the result.
+// three times at most. It asks in plain words, so it works on every provider, and one that can hold its model to a
+// schema does that too. [JSON] gives the result.
 func Schema(schema *tool.Schema) agent.Middleware { return shape(schema, schema.Validate) }
 
 // SchemaFor is [Schema] for the schema that [tool.SchemaFor] derives. The answer must also decode into a T, and not be null.
@@ -45,6 +46,9 @@ func shape(schema *tool.Schema, check func([]byte) error) agent.Middleware {
 		return agent.Func(func(ctx context.Context, s *agent.Session) error {
 			source, err := schema.MarshalJSON()
 			if err != nil {
+				return err
+			}
+			if err := agent.ExpectAnswer(ctx, schema); err != nil {
 				return err
 			}
 			rule := "Your final answer must be one JSON value that fits this JSON Schema, and nothing else:\n" + string(source)

@@ -1,6 +1,8 @@
 package provider
 
 import (
+	"context"
+	"encoding/json"
 	"net/http"
 	"time"
 )
@@ -11,14 +13,19 @@ type Option func(*Options)
 // Options is what the [Option] functions set. Only the author of a provider needs it.
 type Options struct {
 	// APIKey is nil unless [WithAPIKey] was given.
-	APIKey        *string
-	BaseURL       string
-	HTTPClient    *http.Client
-	Timeout       time.Duration
-	Streaming     bool
-	PromptCaching bool
-	Effort        string
-	Window        int
+	APIKey          *string
+	BaseURL         string
+	HTTPClient      *http.Client
+	Timeout         time.Duration
+	Streaming       bool
+	PromptCaching   bool
+	Effort          string
+	Window          int
+	KeyOrigin       string
+	Token           func(ctx context.Context) (string, error)
+	Headers         http.Header
+	ExtraBody       json.RawMessage
+	Region, Project string
 }
 
 // NewOptions applies options to the defaults.
@@ -36,7 +43,45 @@ func WithAPIKey(key string) Option {
 	return func(o *Options) { o.APIKey = &key }
 }
 
-// WithBaseURL names another server. For Anthropic, Gemini and Ollama that is the host; for the others it usually
+// WithKeyOrigin says where the key of [WithAPIKey] came from, such as "--api-key", for the error if it is rejected.
+func WithKeyOrigin(origin string) Option {
+	return func(o *Options) { o.KeyOrigin = origin }
+}
+
+// WithToken has each request carry the bearer token that token returns, in place of a key. Use it for a credential that
+// expires. It is called for every request, perhaps concurrently, so it should cache. Its tokens are masked like keys.
+func WithToken(token func(ctx context.Context) (string, error)) Option {
+	return func(o *Options) { o.Token = token }
+}
+
+// WithHeader sends a header with every request, in place of any of that name.
+// The value of one that is named like a secret, such as X-Api-Key, is masked like a key.
+func WithHeader(name, value string) Option {
+	return func(o *Options) {
+		if o.Headers == nil {
+			o.Headers = http.Header{}
+		}
+		o.Headers.Set(name, value)
+	}
+}
+
+// WithExtraBody adds the fields of a JSON object to every request, such as {"service_tier": "flex"}.
+// Objects are merged with the provider's own, any other value replaces the provider's, and null removes it.
+func WithExtraBody(object json.RawMessage) Option {
+	return func(o *Options) { o.ExtraBody = object }
+}
+
+// WithRegion sets the region on Bedrock, or the location on Vertex AI.
+func WithRegion(region string) Option {
+	return func(o *Options) { o.Region = region }
+}
+
+// WithProject sets the project on Vertex AI.
+func WithProject(project string) Option {
+	return func(o *Options) { o.Project = project }
+}
+
+// WithBaseURL names another server. For Anthropic, Gemini, Ollama and the clouds that is the host; for the others it usually
 // ends in /v1. An empty URL means the vendor's own.
 func WithBaseURL(url string) Option {
 	return func(o *Options) { o.BaseURL = url }
@@ -63,8 +108,9 @@ func WithPromptCaching(on bool) Option {
 	return func(o *Options) { o.PromptCaching = on }
 }
 
-// WithEffort says how hard the model should reason: "low", "medium", "high", or another level that the vendor knows.
-// By default that is left to the vendor.
+// WithEffort says how hard the model should reason: "none", "minimal", "low", "medium", "high", "xhigh" or "max".
+// Any other word fails every request. A model that always thinks gets its lowest level in place of a lower one.
+// By default the effort is left to the vendor.
 func WithEffort(level string) Option {
 	return func(o *Options) { o.Effort = level }
 }

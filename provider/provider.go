@@ -92,6 +92,7 @@ const (
 	Retrying
 	Switching
 	ArgumentsDelta
+	Notice // Text tells the user of something that the provider did, such as leaving out a setting that was refused
 )
 
 // A Response is a model's whole reply.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"net/http"
+	"strings"
 	"time"
 )
 
@@ -34,7 +36,24 @@ func WithBackoff(first, longest time.Duration) RetryOption {
 	return func(r *retry) { r.first, r.longest = max(first, 0), max(longest, 0) }
 }
 
+// WithPatience keeps trying after the retries are used up, while the provider is overloaded or limits the rate,
+// until the waits add up to total. Other faults, such as a server that is down, get only the retries.
+func WithPatience(total time.Duration) RetryOption {
+	return func(r *retry) { r.patience = total }
+}
+
+// longestPatientWait keeps the later tries of [WithPatience] close enough to notice that an overload has ended.
+const longestPatientWait = 15 * time.Second
+
+// busy reports whether the provider is up, but has too much to do.
+func (e *Error) busy() bool {
+	const overloaded = 529
+	return e.Fault == ErrRateLimit || e.Status == overloaded || e.Status == http.StatusServiceUnavailable ||
+		strings.Contains(strings.ToLower(e.Message), "overloaded")
+}
+
 type retry struct {
+	patience       time.Duration
 	next           Provider
 	retries        int
 	first, longest time.Duration
@@ -46,17 +65,23 @@ func (r *retry) Describe(ctx context.Context, request *Request) Model {
 
 func (r *retry) Generate(ctx context.Context, request *Request) (*Response, error) {
 	backoff := min(r.first, r.longest)
+	var waited time.Duration
 	for attempt := 0; ; attempt++ {
 		response, err := r.next.Generate(ctx, request)
 		failure, ok := errors.AsType[*Error](err)
 		if _, tried := errors.AsType[givenUp](err); !ok || !failure.Retryable() || tried {
 			return response, err
 		}
-		if attempt >= r.retries || failure.RetryAfter > r.longest {
+		patient := waited < r.patience && failure.busy()
+		if attempt >= r.retries && !patient || failure.RetryAfter > r.longest {
 			return nil, givenUp{err}
+		}
+		if attempt >= r.retries {
+			backoff = min(max(backoff, time.Millisecond), longestPatientWait)
 		}
 		// Jitter goes on top of the provider's figure too, or every waiting session would return at the same moment.
 		wait := max(backoff/2, failure.RetryAfter) + rand.N(backoff/2+1)
+		waited += wait
 		request.Report(Progress{Kind: Retrying, Err: err, Wait: wait})
 		select {
 		case <-ctx.Done():

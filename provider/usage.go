@@ -56,6 +56,9 @@ const (
 	bytesPerToken = 4
 	partOverhead  = 32   // bytes of framing around a part
 	imageBytes    = 6400 // providers scale an image to about 1,600 tokens
+	// A page of a PDF costs about as much as an image. A file's size says little of its pages, so the guess is bounded.
+	pageBytes = 50_000
+	mostPages = 20
 )
 
 // EstimateTokens reckons the message's size at four bytes a token.
@@ -80,6 +83,8 @@ func size(parts []tool.Part) (bytes int) {
 		switch {
 		case part.Image != nil:
 			bytes += imageBytes
+		case part.Document != nil:
+			bytes += imageBytes * min(1+len(part.Document.Data)/pageBytes, mostPages)
 		case part.Call != nil:
 			bytes += len(part.Call.ID) + len(part.Call.Name) + len(part.Call.Args)
 		case part.Result != nil:

@@ -13,15 +13,18 @@ import (
 
 // An event is one of a stream, or a whole message.
 type event struct {
-	Type       string          `json:"type"`
-	Error      json.RawMessage `json:"error"`
-	Index      int             `json:"index"`
-	Block      piece           `json:"content_block"`
-	Delta      piece           `json:"delta"`
-	Content    []piece         `json:"content"`
-	StopReason string          `json:"stop_reason"`
-	Usage      *usage          `json:"usage"`
-	Message    struct {
+	Type        string          `json:"type"`
+	Error       json.RawMessage `json:"error"`
+	Index       int             `json:"index"`
+	Block       piece           `json:"content_block"`
+	Delta       piece           `json:"delta"`
+	Content     []piece         `json:"content"`
+	StopReason  string          `json:"stop_reason"`
+	Usage       *usage          `json:"usage"`
+	ID          string          `json:"id"`
+	StopDetails stopDetails     `json:"stop_details"`
+	Message     struct {
+		ID    string `json:"id"`
 		Usage *usage `json:"usage"`
 	} `json:"message"`
 }
@@ -36,7 +39,14 @@ type piece struct {
 	Input       json.RawMessage `json:"input"`
 	PartialJSON string          `json:"partial_json"`
 	StopReason  string          `json:"stop_reason"`
+	StopDetails stopDetails     `json:"stop_details"`
 	seal
+}
+
+// stopDetails says why the model refused.
+type stopDetails struct {
+	Category    string `json:"category"`
+	Explanation string `json:"explanation"`
 }
 
 type usage struct {
@@ -60,7 +70,9 @@ type decoder struct {
 
 	blocks   []*pendingBlock
 	usage    usage
+	id       string
 	stop     string
+	details  stopDetails
 	finished bool
 }
 
@@ -75,6 +87,7 @@ func (d *decoder) Decode(data []byte) error {
 		return wire.ErrorEvent(bytes.Clone(data))
 	}
 	d.stop = cmp.Or(e.StopReason, e.Delta.StopReason, d.stop)
+	d.id, d.details = cmp.Or(d.id, e.Message.ID, e.ID), cmp.Or(e.StopDetails, e.Delta.StopDetails, d.details)
 	switch e.Type {
 	case "content_block_start":
 		d.start(e.Block)
@@ -104,11 +117,14 @@ func (d *decoder) extend(b *pendingBlock, more piece) {
 	b.content = append(b.content, cmp.Or(more.Text, more.Thinking, more.PartialJSON)...)
 	wire.Emit(d.request, provider.ReasoningDelta, more.Thinking)
 	wire.Emit(d.request, provider.TextDelta, more.Text)
+	if b.Type == "tool_use" {
+		wire.EmitArguments(d.request, b.ID, b.Name, more.PartialJSON)
+	}
 }
 
 func (d *decoder) Reply() wire.Reply {
 	u := d.usage
-	reply := wire.Reply{Reason: d.stop, Usage: provider.Usage{
+	reply := wire.Reply{ID: d.id, Reason: d.stop, Usage: provider.Usage{
 		Input: u.Input + u.CacheRead + u.CacheWrite, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite,
 		Output: u.Output, Reasoning: u.Details.Thinking,
 	}}
@@ -126,6 +142,12 @@ func (d *decoder) Reply() wire.Reply {
 			}
 			reply.Parts = append(reply.Parts, tool.Part{Call: call})
 		}
+	}
+	if d.details.Category != "" {
+		reply.Reason += " (" + d.details.Category + ")"
+	}
+	if d.details.Explanation != "" {
+		reply.Reason += ": " + d.details.Explanation
 	}
 	if d.finished {
 		reply.Ending = ending(d.stop)

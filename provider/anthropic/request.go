@@ -3,23 +3,24 @@ package anthropic
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/models"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/internal/wire"
 	"github.com/architect-sdk/architect/tool"
 )
 
 type body struct {
-	Model       string        `json:"model"`
+	Model       string        `json:"model,omitempty"`
+	Version     string        `json:"anthropic_version,omitempty"`
 	MaxTokens   int           `json:"max_tokens"`
 	Stream      bool          `json:"stream,omitempty"`
 	Temperature *float64      `json:"temperature,omitempty"`
 	Thinking    thinking      `json:"thinking,omitzero"`
 	Output      outputConfig  `json:"output_config,omitzero"`
 	Tools       []declaration `json:"tools,omitempty"`
-	ToolChoice  typed         `json:"tool_choice,omitzero"`
+	ToolChoice  choice        `json:"tool_choice,omitzero"`
 	System      []block       `json:"system,omitempty"`
 	Messages    []message     `json:"messages"`
 }
@@ -28,13 +29,19 @@ type typed struct {
 	Type string `json:"type"`
 }
 
-type thinking struct {
-	Type   string `json:"type"`
-	Budget int    `json:"budget_tokens,omitempty"`
+type outputConfig struct {
+	Effort string  `json:"effort,omitempty"`
+	Format *format `json:"format,omitempty"`
 }
 
-type outputConfig struct {
-	Effort string `json:"effort"`
+type format struct {
+	Type   string          `json:"type"`
+	Schema json.RawMessage `json:"schema"`
+}
+
+type choice struct {
+	Type string `json:"type"`
+	Name string `json:"name,omitempty"`
 }
 
 type declaration struct {
@@ -51,6 +58,7 @@ type message struct {
 type block struct {
 	Type     string          `json:"type"`
 	Text     string          `json:"text,omitempty"`
+	Title    string          `json:"title,omitempty"`
 	Source   *source         `json:"source,omitempty"`
 	ID       string          `json:"id,omitempty"`
 	Name     string          `json:"name,omitempty"`
@@ -75,39 +83,58 @@ type source struct {
 	Data      []byte `json:"data"`
 }
 
-func (p *Provider) body(request *provider.Request) *body {
-	model := p.client.Model.Name
-	b := &body{Model: model, MaxTokens: cmp.Or(request.MaxTokens, defaultMaxTokens(model)), Stream: p.client.Streaming}
+const vertexVersion = "vertex-2023-10-16"
+
+func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
+	c := p.client
+	b := &body{Model: c.Model.Name, MaxTokens: cmp.Or(request.MaxTokens, defaultMaxTokens(c.Rules, lessons)), Stream: c.Streaming}
+	if p.vertex != nil {
+		b.Model, b.Version = "", vertexVersion // the model is in the URL
+	}
 	for _, spec := range request.Tools {
 		b.Tools = append(b.Tools, declaration{spec.Name, spec.Description, wire.Schema{Of: spec.Schema}})
 	}
-	if request.ToolsOff && len(b.Tools) > 0 {
+	messages, maker := request.Messages, c.Maker
+	switch {
+	case request.ToolsOff && len(b.Tools) > 0:
 		b.ToolChoice.Type = "none"
+	case len(wire.Forced(request)) == 0:
+	case lessons.Has(wire.NoForcedTool):
+		messages = wire.AskToCall(request)
+	case request.ToolChoice == provider.AnyTool:
+		b.ToolChoice.Type = "any"
+	default:
+		b.ToolChoice = choice{"tool", request.ToolChoice}
 	}
 	if strings.TrimSpace(request.System) != "" {
 		b.System = []block{{Type: "text", Text: request.System}}
 	}
-	for _, turn := range wire.History(request.Messages, p.client.Maker, wire.PortableID) {
+	if lessons.Has(wire.NoOldThinking) {
+		maker = ""
+	}
+	for _, turn := range wire.History(messages, maker, wire.PortableID) {
 		b.add(turn)
 	}
-	if b.think(p.client.Effort); b.Thinking.Type == "" {
-		b.Temperature = request.Temperature // refused beside thinking
+	b.think(c, lessons)
+	if !b.Thinking.on() && !c.Rules.NoTemperature && !lessons.Has(wire.NoTemperature) { // it is refused beside thinking
+		b.Temperature = request.Temperature
 	}
-	if p.client.PromptCaching {
+	if answer := wire.AnswerOf(request, lessons, true); answer != nil && answer.Closed && c.Rules.SchemaBesideTools {
+		b.Output.Format = &format{"json_schema", answer.Schema}
+	}
+	if c.PromptCaching {
 		b.markBreakpoints()
 	}
 	return b
 }
 
 // defaultMaxTokens is needed because the API has no default.
-func defaultMaxTokens(model string) int {
-	switch {
-	case strings.HasPrefix(model, "claude-3-5"):
-		return 8192
-	case strings.HasPrefix(model, "claude-3") && !strings.HasPrefix(model, "claude-3-7"):
-		return 4096
+func defaultMaxTokens(rules models.Rules, lessons wire.Lessons) int {
+	const usual, small = 32000, 4096
+	if lessons.Has(wire.NoDefaultCap) {
+		return small
 	}
-	return 32000
+	return cmp.Or(rules.MaxOutput, usual)
 }
 
 func (b *body) add(turn provider.Message) {
@@ -128,6 +155,8 @@ func blocks(parts []tool.Part) []block {
 		switch {
 		case part.Image != nil:
 			converted = append(converted, block{Type: "image", Source: &source{"base64", part.Image.MediaType, part.Image.Data}})
+		case part.Document != nil:
+			converted = append(converted, block{Type: "document", Title: part.Document.Name, Source: &source{"base64", wire.DocumentType(part.Document), part.Document.Data}})
 		case part.Call != nil:
 			converted = append(converted, block{Type: "tool_use", ID: part.Call.ID, Name: part.Call.Name, Input: part.Call.Args})
 		case part.Result != nil:
@@ -145,37 +174,6 @@ func blocks(parts []tool.Part) []block {
 		}
 	}
 	return converted
-}
-
-// think turns thinking on. Models before 4.6 take a number of tokens in place of a level.
-func (b *body) think(effort string) {
-	const smallestBudget = 1024
-	if effort == "" || effort == "none" {
-		return
-	}
-	older := []string{"claude-3", "-4-0", "-4-1", "-4-5", "-4-2025"}
-	if !slices.ContainsFunc(older, func(mark string) bool { return strings.Contains(b.Model, mark) }) {
-		b.Thinking.Type, b.Output.Effort = "adaptive", effort
-		return
-	}
-	budget := min(cmp.Or(map[string]int{"minimal": smallestBudget, "low": 2048, "medium": 8192}[effort], 16384), b.MaxTokens/2)
-	if budget >= smallestBudget && !b.inUnthinkingTurn() {
-		b.Thinking = thinking{Type: "enabled", Budget: budget}
-	}
-}
-
-// inUnthinkingTurn reports whether the model is amid calls that began without thinking, as after a change of provider.
-// Thinking cannot start there.
-func (b *body) inUnthinkingTurn() bool {
-	unthinking := false
-	for _, m := range slices.Backward(b.Messages) {
-		if m.Role == "assistant" {
-			unthinking = m.Content[0].seal == seal{}
-		} else if len(m.Content) == 0 || m.Content[0].Type != "tool_result" {
-			break
-		}
-	}
-	return unthinking
 }
 
 // markBreakpoints uses at most three of the four that a request may have. The system prompt's covers the tools too.

@@ -67,7 +67,14 @@ func (p *Provider) Describe(context.Context, *provider.Request) provider.Model {
 
 // Generate asks the model for its next message.
 func (p *Provider) Generate(ctx context.Context, request *provider.Request) (*provider.Response, error) {
-	messages, patches := p.messages(request)
+	readable := *request
+	if p.dialect.noDocuments {
+		var err error
+		if readable.Messages, err = wire.WithoutDocuments(request.Messages); err != nil {
+			return nil, p.client.Fail(provider.ErrRequest, err.Error())
+		}
+	}
+	messages, patches := p.messages(&readable)
 	doer := &doer{Provider: p, request: request, patches: patches}
 	// The doer adds the real address and key. These values keep langchaingo from reading its own from the environment.
 	llm, err := openai.New(openai.WithHTTPClient(doer), openai.WithModel(p.client.Model.Name),
@@ -75,11 +82,7 @@ func (p *Provider) Generate(ctx context.Context, request *provider.Request) (*pr
 	if err != nil {
 		return nil, p.client.Fail(provider.ErrRequest, err.Error())
 	}
-	options := append(chain.Options(request), llms.WithModel(p.client.Model.Name))
-	if !p.dialect.completionTokens {
-		options = append(options, openai.WithLegacyMaxTokensField())
-	}
-	content, err := llm.GenerateContent(ctx, messages, options...)
+	content, err := llm.GenerateContent(ctx, messages, append(chain.Options(request), llms.WithModel(p.client.Model.Name))...)
 	if failure, ok := errors.AsType[*provider.Error](doer.err); ok {
 		return nil, failure
 	} else if ctx.Err() != nil {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/provider"
@@ -14,6 +15,7 @@ import (
 // A chunk is an event of a stream, or a whole completion.
 type chunk struct {
 	Error   json.RawMessage `json:"error"`
+	ID      string          `json:"id"`
 	Object  string          `json:"object"` // "error" for one of vLLM's, whose fields are not nested
 	Choices []choice        `json:"choices"`
 	Usage   *usage          `json:"usage"`
@@ -39,9 +41,10 @@ type delta struct {
 }
 
 type callDelta struct {
-	Index    int      `json:"index"`
-	ID       string   `json:"id"`
-	Function function `json:"function"`
+	Index    int             `json:"index"`
+	ID       string          `json:"id"`
+	Function function        `json:"function"`
+	Extra    json.RawMessage `json:"extra_content,omitempty"`
 }
 
 type function struct {
@@ -52,6 +55,7 @@ type function struct {
 type pendingCall struct {
 	id, name string
 	args     []byte
+	extra    json.RawMessage
 }
 
 type decoder struct {
@@ -64,7 +68,7 @@ type decoder struct {
 	details           details
 	calls             []*pendingCall
 	open              map[int]*pendingCall
-	finish            string
+	id, finish        string
 	usage             usage
 }
 
@@ -79,7 +83,7 @@ func (d *decoder) Decode(data []byte) error {
 	if wire.Present(event.Error) || event.Object == "error" {
 		return wire.ErrorEvent(bytes.Clone(data))
 	}
-	if len(event.Choices) == 0 {
+	if d.id = cmp.Or(d.id, event.ID); len(event.Choices) == 0 {
 		return nil
 	}
 	first := event.Choices[0]
@@ -143,7 +147,7 @@ func (d *decoder) addCall(piece callDelta) {
 	if json.Unmarshal(piece.Function.Arguments, &args) != nil {
 		args = string(piece.Function.Arguments) // some servers send the object itself
 	}
-	if piece.ID == "" && piece.Function.Name == "" && args == "" {
+	if piece.ID == "" && piece.Function.Name == "" && args == "" && !wire.Present(piece.Extra) {
 		return // some servers pad every event with an empty call
 	}
 	call := d.open[piece.Index]
@@ -153,6 +157,10 @@ func (d *decoder) addCall(piece callDelta) {
 	}
 	call.id, call.name = cmp.Or(call.id, piece.ID), cmp.Or(call.name, piece.Function.Name)
 	call.args = append(call.args, args...)
+	if wire.Present(piece.Extra) {
+		call.extra = piece.Extra
+	}
+	wire.EmitArguments(d.request, call.id, call.name, args)
 }
 
 // endsAt reports whether a piece with the call's index starts another call. Some servers give every call index 0,
@@ -165,11 +173,21 @@ func (c *pendingCall) endsAt(piece callDelta, args string) bool {
 	return name != c.name || piece.ID != "" && piece.ID != c.id || strings.HasPrefix(args, "{") && json.Valid(c.args)
 }
 
+// callExtras returns the extra_content of each call, or nil if none has any.
+func (d *decoder) callExtras() (extras []json.RawMessage) {
+	if slices.ContainsFunc(d.calls, func(call *pendingCall) bool { return call.extra != nil }) {
+		for _, call := range d.calls {
+			extras = append(extras, call.extra)
+		}
+	}
+	return extras
+}
+
 func (d *decoder) Reply() wire.Reply {
 	d.prose.End(d.request)
-	reply := wire.Reply{Reason: d.finish}
-	if d.prose.Reasoning.Len() > 0 || len(d.details) > 0 {
-		back := encode(opaque{AsContent: d.reasonedAsContent, Details: d.details.encode()})
+	reply := wire.Reply{ID: d.id, Reason: d.finish}
+	if extras := d.callExtras(); d.prose.Reasoning.Len() > 0 || len(d.details) > 0 || extras != nil {
+		back := encode(opaque{AsContent: d.reasonedAsContent, Details: d.details.encode(), CallExtras: extras})
 		reply.Parts = append(reply.Parts, tool.Part{Reasoning: &tool.Reasoning{Provider: d.maker, Text: d.prose.Reasoning.String(), Opaque: back}})
 	}
 	if d.prose.Text.Len() > 0 {

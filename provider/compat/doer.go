@@ -30,12 +30,17 @@ type doer struct {
 type object map[string]json.RawMessage
 
 func (d *doer) Do(request *http.Request) (*http.Response, error) {
-	body, err := d.repair(request)
+	body, err := d.read(request)
 	if err != nil {
 		return nil, err
 	}
-	decoder := &decoder{request: d.request, maker: d.client.Maker, open: map[int]*pendingCall{}}
-	d.rest, d.err = d.client.Exchange(request.Context(), d.request, d.client.URL("chat/completions"), body, decoder)
+	draft := func(lessons wire.Lessons) ([]byte, error) {
+		return d.settings(maps.Clone(body), lessons).appendTo(make([]byte, 0, request.ContentLength+roomForSettings)), nil
+	}
+	read := func() wire.Decoder {
+		return &decoder{request: d.request, maker: d.client.Maker, open: map[int]*pendingCall{}}
+	}
+	d.rest, d.err = d.client.Generate(request.Context(), d.request, d.client.URL("chat/completions"), draft, read)
 	if d.err != nil {
 		return nil, d.err
 	}
@@ -44,37 +49,69 @@ func (d *doer) Do(request *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(bytes.NewReader(whole))}, nil
 }
 
-func (d *doer) repair(request *http.Request) ([]byte, error) {
+// read returns what langchaingo would send, with its messages repaired.
+func (d *doer) read(request *http.Request) (body object, err error) {
 	sent := make([]byte, request.ContentLength)
 	if _, err := io.ReadFull(request.Body, sent); err != nil {
 		return nil, err
 	}
-	var body object
 	if err := json.Unmarshal(sent, &body); err != nil {
 		return nil, err
 	}
-	if d.request.Temperature == nil || wire.OpenAIReasons(d.client.Model.Name) {
-		delete(body, "temperature") // langchaingo sends 0 for unset
+	return body, d.patchMessages(body)
+}
+
+const roomForSettings = 256 // bytes
+
+// settings sets the fields that langchaingo lacks or gets wrong: it sends a temperature of 0 for none, and no effort.
+func (d *doer) settings(body object, lessons wire.Lessons) object {
+	c, request := d.client, d.request
+	if request.Temperature == nil || c.Rules.NoTemperature || lessons.Has(wire.NoTemperature) {
+		delete(body, "temperature")
 	}
-	if d.client.Streaming {
+	if c.Streaming {
 		body["stream"] = encode(true)
-		if !d.dialect.usageUnasked {
+		if !d.dialect.usageUnasked && !lessons.Has(wire.NoStreamOptions) {
 			body["stream_options"] = json.RawMessage(`{"include_usage":true}`)
 		}
 	}
-	// langchaingo sends no reasoning effort.
-	if effort := d.client.Effort; effort != "" && d.dialect.nestedEffort {
-		body["reasoning"] = encode(object{"effort": encode(effort)})
-	} else if effort != "" {
-		body["reasoning_effort"] = encode(effort)
+	switch {
+	case c.Effort == "", lessons.Has(wire.NoEffort):
+	case d.dialect.nestedEffort:
+		body["reasoning"] = encode(object{"effort": encode(c.Effort)})
+	default:
+		body["reasoning_effort"] = encode(c.Effort)
 	}
-	if err := d.patchMessages(body); err != nil {
-		return nil, err
+	d.setCap(body, lessons)
+	if d.dialect.cacheKey && !lessons.Has(wire.NoCacheKey) {
+		body["prompt_cache_key"] = encode(wire.Digest(request.System))
 	}
-	return body.appendTo(sent[:0]), nil
+	if len(wire.Forced(request)) > 0 && lessons.Has(wire.NoForcedTool) {
+		delete(body, "tool_choice")
+	}
+	if answer := wire.AnswerOf(request, lessons, d.dialect.schemaBesideTools); answer != nil && !d.dialect.noSchema {
+		schema := object{"name": encode("answer"), "strict": encode(answer.Strict), "schema": answer.Schema}
+		body["response_format"] = encode(object{"type": encode("json_schema"), "json_schema": encode(schema)})
+	}
+	return body
 }
 
-// patchMessages adds reasoning, which langchaingo drops, and cache marks, for which it empties a part.
+func (d *doer) setCap(body object, lessons wire.Lessons) {
+	delete(body, "max_completion_tokens")
+	tokens := d.request.MaxTokens
+	if tokens <= 0 && !lessons.Has(wire.NoDefaultCap) {
+		tokens = d.dialect.defaultCap
+	}
+	switch {
+	case tokens <= 0:
+	case d.dialect.completionTokens || lessons.Has(wire.CompletionTokens):
+		body["max_completion_tokens"] = encode(tokens)
+	default:
+		body["max_tokens"] = encode(tokens)
+	}
+}
+
+// patchMessages adds reasoning and documents, which langchaingo drops, and cache marks, for which it empties a part.
 func (d *doer) patchMessages(body object) error {
 	if !slices.ContainsFunc(d.patches, patch.needed) {
 		return nil
@@ -105,7 +142,9 @@ func (d *doer) patchMessages(body object) error {
 	return nil
 }
 
-func (p patch) needed() bool { return p.reasoning != nil || p.details != nil || p.breakpoint }
+func (p patch) needed() bool {
+	return p.reasoning != nil || p.details != nil || p.content != nil || p.callExtras != nil || p.breakpoint
+}
 
 func (p patch) apply(message object) {
 	if p.reasoning != nil {
@@ -113,6 +152,18 @@ func (p patch) apply(message object) {
 	}
 	if p.details != nil {
 		message["reasoning_details"] = p.details
+	}
+	if p.content != nil {
+		message["content"] = encode(p.content)
+	}
+	var calls []object
+	if p.callExtras != nil && json.Unmarshal(message["tool_calls"], &calls) == nil {
+		for i, extra := range p.callExtras[:min(len(calls), len(p.callExtras))] {
+			if wire.Present(extra) {
+				calls[i]["extra_content"] = extra
+			}
+		}
+		message["tool_calls"] = encode(calls)
 	}
 	if p.breakpoint {
 		var parts []object

@@ -2,6 +2,7 @@ package compat
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/tmc/langchaingo/llms"
@@ -16,6 +17,8 @@ import (
 type patch struct {
 	reasoning  *string
 	details    json.RawMessage
+	content    []object // in place of langchaingo's
+	callExtras []json.RawMessage
 	breakpoint bool
 }
 
@@ -23,6 +26,8 @@ type patch struct {
 type opaque struct {
 	AsContent bool            `json:"as_content,omitempty"`
 	Details   json.RawMessage `json:"details,omitempty"`
+	// CallExtras holds the extra_content of each call, in order. Gemini puts its thought signature there.
+	CallExtras []json.RawMessage `json:"call_extras,omitempty"`
 }
 
 // messages converts the history, and returns a patch for each message.
@@ -33,7 +38,7 @@ func (p *Provider) messages(request *provider.Request) (messages []llms.MessageC
 	if strings.TrimSpace(request.System) != "" {
 		add(llms.TextParts(llms.ChatMessageTypeSystem, request.System), patch{breakpoint: p.dialect.breakpoints})
 	}
-	history := wire.LiftImages(wire.History(request.Messages, p.client.Maker, p.dialect.fitID))
+	history := wire.LiftMedia(wire.History(request.Messages, p.client.Maker, p.dialect.fitID))
 	for i, message := range history {
 		switch message.Role {
 		case provider.Assistant:
@@ -46,7 +51,7 @@ func (p *Provider) messages(request *provider.Request) (messages []llms.MessageC
 			if p.dialect.replyAfterTools && i > 0 && history[i-1].Role == provider.Tool {
 				add(llms.TextParts(llms.ChatMessageTypeAI, "I have the results."), patch{})
 			}
-			add(p.user(message.Parts), patch{})
+			add(p.user(message.Parts))
 		}
 	}
 	if p.dialect.breakpoints {
@@ -58,23 +63,36 @@ func (p *Provider) messages(request *provider.Request) (messages []llms.MessageC
 	return messages, patches
 }
 
-func (p *Provider) user(parts []tool.Part) llms.MessageContent {
-	if len(wire.Images(parts)) == 0 {
-		return llms.TextParts(llms.ChatMessageTypeHuman, wire.Text(parts))
+func (p *Provider) user(parts []tool.Part) (llms.MessageContent, patch) {
+	if p.dialect.textOnly && len(wire.Images(parts)) > 0 {
+		return llms.TextParts(llms.ChatMessageTypeHuman, wire.Text(parts)+"\n\n(An image was left out, as this model cannot see images.)"), patch{}
 	}
-	if p.dialect.textOnly {
-		return llms.TextParts(llms.ChatMessageTypeHuman, wire.Text(parts)+"\n\n(An image was left out, as this model cannot see images.)")
-	}
-	message := llms.MessageContent{Role: llms.ChatMessageTypeHuman}
-	for _, part := range parts {
-		if part.Image != nil {
-			message.Parts = append(message.Parts, llms.ImageURLPart(wire.DataURL(part.Image)))
-		} else {
-			message.Parts = append(message.Parts, llms.TextPart(part.Text))
+	var extra patch
+	if slices.ContainsFunc(parts, tool.Part.IsMedia) {
+		for _, part := range parts {
+			extra.content = append(extra.content, p.userPart(part))
 		}
 	}
-	return message
+	return llms.TextParts(llms.ChatMessageTypeHuman, wire.Text(parts)), extra
 }
+
+func (p *Provider) userPart(part tool.Part) object {
+	switch {
+	case part.Image != nil:
+		return object{"type": encode("image_url"), "image_url": encode(object{"url": encode(wire.DataURL(part.Image))})}
+	case part.Document != nil && p.dialect.documentURLs:
+		return object{"type": encode("document_url"), "document_url": encode(wire.DocumentURL(part.Document))}
+	case part.Document != nil:
+		file := object{"filename": encode(wire.DocumentName(part.Document)), "file_data": encode(wire.DocumentURL(part.Document))}
+		return object{"type": encode("file"), "file": encode(file)}
+	}
+	return textPart(part.Text)
+}
+
+func textPart(text string) object { return object{"type": encode("text"), "text": encode(text)} }
+
+// unsignedCall is what Gemini takes in place of a signature, for calls that another model made.
+const unsignedCall = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
 func (p *Provider) reply(parts []tool.Part) (message llms.MessageContent, extra patch) {
 	message = llms.TextParts(llms.ChatMessageTypeAI, wire.Text(parts))
@@ -88,10 +106,19 @@ func (p *Provider) reply(parts []tool.Part) (message llms.MessageContent, extra 
 			}
 		case part.Reasoning != nil && json.Unmarshal(part.Reasoning.Opaque, &back) == nil:
 			extra.details = back.Details
+			extra.callExtras = back.CallExtras
 			if back.AsContent {
 				extra.reasoning = &part.Reasoning.Text
+			} else if p.dialect.thinkingChunks && part.Reasoning.Text != "" {
+				extra.content = []object{{"type": encode("thinking"), "thinking": encode([]object{textPart(part.Reasoning.Text)})}}
 			}
 		}
+	}
+	if text := wire.Text(parts); extra.content != nil && text != "" {
+		extra.content = append(extra.content, textPart(text))
+	}
+	if p.dialect.signedCalls && extra.callExtras == nil && len(message.Parts) > 1 {
+		extra.callExtras = []json.RawMessage{json.RawMessage(unsignedCall)}
 	}
 	return message, extra
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/provider"
@@ -15,13 +16,15 @@ import (
 type chunk struct {
 	Error      json.RawMessage `json:"error"`
 	Candidates []struct {
-		Content content `json:"content"`
-		Finish  string  `json:"finishReason"`
+		Content      content `json:"content"`
+		Finish       string  `json:"finishReason"`
+		Continuation string  `json:"continuationToken"`
 	} `json:"candidates"`
 	Feedback struct {
 		Blocked string `json:"blockReason"`
 	} `json:"promptFeedback"`
 	Usage *usage `json:"usageMetadata"`
+	ID    string `json:"responseId"`
 }
 
 type usage struct {
@@ -40,6 +43,24 @@ type decoder struct {
 	thought bool
 	finish  string
 	usage   usage
+
+	id           string
+	continuation string
+	earlier      provider.Usage // of the requests that this one continues
+}
+
+func (d *decoder) continues() bool { return d.finish == "CONTINUATION" && d.continuation != "" }
+
+// resume gets ready for the next request of the reply, and returns the token to send with it.
+func (d *decoder) resume() (token string) {
+	token, d.earlier = d.continuation, d.total()
+	d.continuation, d.finish, d.usage = "", "", usage{}
+	return token
+}
+
+func (d *decoder) total() provider.Usage {
+	u := d.usage
+	return d.earlier.Add(provider.Usage{Input: u.Prompt, CacheRead: u.Cached, Output: u.Answer + u.Thoughts, Reasoning: u.Thoughts})
 }
 
 func (d *decoder) Decode(data []byte) error {
@@ -50,9 +71,10 @@ func (d *decoder) Decode(data []byte) error {
 	if wire.Present(event.Error) {
 		return wire.ErrorEvent(bytes.Clone(data))
 	}
-	d.finish = cmp.Or(event.Feedback.Blocked, d.finish)
+	d.id, d.finish = cmp.Or(d.id, event.ID), cmp.Or(event.Feedback.Blocked, d.finish)
 	if len(event.Candidates) > 0 {
 		d.finish = cmp.Or(event.Candidates[0].Finish, d.finish)
+		d.continuation = cmp.Or(event.Candidates[0].Continuation, d.continuation)
 		for _, p := range event.Candidates[0].Content.Parts {
 			d.add(p)
 		}
@@ -70,6 +92,7 @@ func (d *decoder) add(p part) {
 	}
 	if p.Call != nil {
 		d.parts = append(d.parts, tool.Part{Call: &tool.Call{ID: p.Call.ID, Name: p.Call.Name, Args: p.Call.Args}})
+		wire.EmitArguments(d.request, p.Call.ID, p.Call.Name, string(p.Call.Args))
 	}
 	d.thought = p.Thought
 	d.run.WriteString(p.Text)
@@ -93,16 +116,13 @@ func (d *decoder) endRun() {
 
 func (d *decoder) Reply() wire.Reply {
 	d.endRun()
-	u := d.usage
-	reply := wire.Reply{Parts: d.parts, Reason: d.finish, Usage: provider.Usage{
-		Input: u.Prompt, CacheRead: u.Cached, Output: u.Answer + u.Thoughts, Reasoning: u.Thoughts,
-	}}
+	reply := wire.Reply{ID: d.id, Parts: slices.Clone(d.parts), Reason: d.finish, Usage: d.total()}
 	switch d.finish {
 	case "":
 		reply.Ending = wire.Cut
 	case "STOP":
 		reply.Ending = wire.Complete
-	case "MAX_TOKENS":
+	case "MAX_TOKENS", "CONTINUATION":
 		reply.Ending = wire.Limit
 	case "MALFORMED_FUNCTION_CALL", "UNEXPECTED_TOOL_CALL", "MALFORMED_RESPONSE":
 		reply.Ending = wire.Failed

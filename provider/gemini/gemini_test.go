@@ -70,8 +70,9 @@ func TestRequest(t *testing.T) {
 	is.Equal(sent.RequestURI, "/v1beta/models/gemini-3-pro:streamGenerateContent?alt=sse")
 	is.Equal(sent.Header.Get("X-Goog-Api-Key"), "key-1")
 
-	wiretest.Ask(t, gemini.New("gemini-2.5/../x?y", server.Option(), provider.WithStreaming(false), provider.WithEffort("none")))
+	wiretest.Ask(t, gemini.New("gemini-2.5-flash", server.Option(), provider.WithEffort("none")))
 	server.Sent("generationConfig.thinkingConfig", `{"thinkingBudget":0}`)
+	wiretest.Ask(t, gemini.New("gemini-2.5/../x?y", server.Option(), provider.WithStreaming(false)))
 	sent, _ = server.Last()
 	is.Equal(sent.RequestURI, "/v1beta/models/gemini-2.5%2F..%2Fx%3Fy:generateContent")
 }

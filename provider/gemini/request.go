@@ -5,23 +5,36 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/models"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/internal/wire"
 	"github.com/architect-sdk/architect/tool"
 )
 
 type body struct {
-	Config     config          `json:"generationConfig,omitzero"`
-	Tools      []toolbox       `json:"tools,omitempty"`
-	ToolConfig json.RawMessage `json:"toolConfig,omitempty"`
-	System     *content        `json:"systemInstruction,omitempty"`
-	Contents   []content       `json:"contents"`
+	Config       config      `json:"generationConfig,omitzero"`
+	Tools        []toolbox   `json:"tools,omitempty"`
+	ToolConfig   *toolConfig `json:"toolConfig,omitempty"`
+	Continuation string      `json:"continuationToken,omitempty"`
+	System       *content    `json:"systemInstruction,omitempty"`
+	Contents     []content   `json:"contents"`
 }
 
 type config struct {
-	MaxTokens   int      `json:"maxOutputTokens,omitempty"`
-	Temperature *float64 `json:"temperature,omitempty"`
-	Thinking    thinking `json:"thinkingConfig,omitzero"`
+	MaxTokens   int             `json:"maxOutputTokens,omitempty"`
+	Temperature *float64        `json:"temperature,omitempty"`
+	Thinking    thinking        `json:"thinkingConfig,omitzero"`
+	MediaType   string          `json:"responseMimeType,omitempty"`
+	Schema      json.RawMessage `json:"responseJsonSchema,omitempty"`
+}
+
+type toolConfig struct {
+	Calling calling `json:"functionCallingConfig"`
+}
+
+type calling struct {
+	Mode    string   `json:"mode"`
+	Allowed []string `json:"allowedFunctionNames,omitempty"`
 }
 
 type thinking struct {
@@ -77,27 +90,40 @@ type response struct {
 // unsigned is what Gemini 3 takes in place of a signature, for calls that another model made.
 const unsigned = "skip_thought_signature_validator"
 
-func (p *Provider) body(request *provider.Request) *body {
-	model := p.client.Model.Name
-	beforeThree := strings.HasPrefix(model, "gemini-1") || strings.HasPrefix(model, "gemini-2")
-	b := &body{Config: config{request.MaxTokens, request.Temperature, think(p.client.Effort, beforeThree)}}
+func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
+	rules := p.client.Rules
+	b := &body{Config: config{MaxTokens: request.MaxTokens}}
+	if !lessons.Has(wire.NoTemperature) {
+		b.Config.Temperature = request.Temperature
+	}
+	if !lessons.Has(wire.NoEffort) {
+		b.Config.Thinking = think(p.client.Effort, rules.Thinking)
+	}
+	if answer := wire.AnswerOf(request, lessons, rules.SchemaBesideTools); answer != nil {
+		b.Config.MediaType, b.Config.Schema = "application/json", answer.Schema
+	}
 	if len(request.Tools) > 0 {
 		b.Tools = make([]toolbox, 1)
 		for _, spec := range request.Tools {
 			b.Tools[0].Declarations = append(b.Tools[0].Declarations, declaration{spec.Name, spec.Description, wire.Schema{Of: spec.Schema}})
 		}
-		if request.ToolsOff {
-			b.ToolConfig = json.RawMessage(`{"functionCallingConfig":{"mode":"NONE"}}`)
+		switch {
+		case request.ToolsOff:
+			b.ToolConfig = &toolConfig{calling{Mode: "NONE"}}
+		case request.ToolChoice == provider.AnyTool:
+			b.ToolConfig = &toolConfig{calling{Mode: "ANY"}}
+		case request.ToolChoice != "":
+			b.ToolConfig = &toolConfig{calling{"ANY", []string{request.ToolChoice}}}
 		}
 	}
 	if strings.TrimSpace(request.System) != "" {
 		b.System = &content{Role: "user", Parts: []part{{Text: request.System}}}
 	}
-	for _, message := range wire.LiftImages(wire.History(request.Messages, p.client.Maker, nil)) {
+	for _, message := range wire.LiftMedia(wire.History(request.Messages, p.client.Maker, nil)) {
 		turn := content{Role: "user", Parts: parts(message.Parts)}
 		if message.Role == provider.Assistant {
 			turn.Role = "model"
-			if !beforeThree {
+			if rules.SignsCalls || rules.Thinking == models.Unknown {
 				signFirstCall(turn.Parts)
 			}
 		}
@@ -106,16 +132,17 @@ func (p *Provider) body(request *provider.Request) *body {
 	return b
 }
 
-func think(effort string, inTokens bool) thinking {
+func think(effort string, how models.Thinking) thinking {
+	inTokens := how == models.ByBudget
 	switch {
-	case effort == "":
+	case effort == "", how == models.Never:
 		return thinking{}
 	case effort == "none" && inTokens:
 		return thinking{Budget: new(0)}
 	case inTokens:
 		return thinking{Include: true, Budget: new(cmp.Or(map[string]int{"minimal": 512, "low": 2048, "medium": 8192}[effort], 24576))}
 	}
-	return thinking{Include: true, Level: strings.ToUpper(effort)}
+	return thinking{Include: true, Level: strings.ToUpper(wire.EffortWithin(effort, "minimal", "high"))}
 }
 
 // parts converts a message. A signature is kept as reasoning just before the part that it belongs to.
@@ -130,6 +157,8 @@ func parts(message []tool.Part) []part {
 			continue
 		case p.Image != nil:
 			next.Blob = &blob{p.Image.MediaType, p.Image.Data}
+		case p.Document != nil:
+			next.Blob = &blob{wire.DocumentType(p.Document), p.Document.Data}
 		case p.Call != nil:
 			next.Call = &call{p.Call.ID, p.Call.Name, p.Call.Args}
 		case p.Result != nil:

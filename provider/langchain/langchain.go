@@ -1,4 +1,4 @@
-// Package langchain lets an agent use any langchaingo model or tool.
+// Package langchain lets an agent use any langchaingo model, tool or retriever, and offers an agent as a langchaingo tool.
 package langchain
 
 import (
@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"github.com/tmc/langchaingo/llms"
 	"github.com/tmc/langchaingo/llms/openai"
@@ -23,19 +25,24 @@ import (
 type Provider struct {
 	model  llms.Model
 	client *wire.Client // for its settings and errors: the model makes the requests
+
+	givesReasons atomic.Bool // its replies say why they ended, so one that does not was cut
+	streamsBadly atomic.Bool
 }
 
 // New adapts a model. The name, as PROVIDER/NAME or NAME, is what prices are looked up by.
-// Of the options, the timeout and the window apply, and a key is only kept out of errors.
+// Of the options, the timeout, the window and streaming apply, and a key is only kept out of errors.
 //
-// Replies are not streamed, since langchaingo mixes arguments into streamed text and cannot tell a cut stream from a
-// finished one. Reasoning is not sent back.
+// Text is streamed. Some langchaingo clients damage the tool calls of a stream: then the request is made again without
+// streaming, and so are all later ones. Reasoning is not sent back.
 func New(name string, model llms.Model, options ...provider.Option) *Provider {
 	vendor, name, qualified := strings.Cut(name, "/")
 	if !qualified {
 		vendor, name = "langchain", vendor
 	}
-	return &Provider{model, wire.New(wire.Vendor{Name: vendor}, name, provider.NewOptions(options...))}
+	p := &Provider{model: model, client: wire.New(wire.Vendor{Name: vendor}, name, provider.NewOptions(options...))}
+	p.givesReasons.Store(alwaysGivesReasons(model))
+	return p
 }
 
 // Describe names the model.
@@ -43,26 +50,66 @@ func (p *Provider) Describe(context.Context, *provider.Request) provider.Model {
 
 // Generate asks the model for its next message.
 func (p *Provider) Generate(ctx context.Context, request *provider.Request) (*provider.Response, error) {
-	bounded := ctx
-	if p.client.Timeout > 0 {
-		var cancel context.CancelFunc
-		bounded, cancel = context.WithTimeout(ctx, p.client.Timeout)
-		defer cancel()
+	if err := p.client.CheckChoice(request); err != nil {
+		return nil, err
 	}
-	content, err := p.model.GenerateContent(bounded, p.messages(request), append(chain.Options(request), schemasAsMaps)...)
-	switch {
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case bounded.Err() != nil:
-		return nil, p.client.Fail(provider.ErrTimeout, "no reply in "+p.client.Timeout.String())
-	case err != nil:
-		return nil, p.failure(err)
+	var text *stream
+	if p.client.Streaming && request.OnProgress != nil && !p.streamsBadly.Load() {
+		text = &stream{request: request}
 	}
-	response, err := p.client.Conclude(request, read(content, p.client.Maker), nil)
+	reply, err := p.ask(ctx, request, text)
+	if err == nil && text != nil && text.damaged(reply) {
+		p.streamsBadly.Store(true)
+		failure := p.client.Fail(provider.ErrUnavailable, "langchaingo could not read the stream, so streaming is turned off")
+		failure.Usage = reply.Usage
+		request.Report(provider.Progress{Kind: provider.Retrying, Err: failure})
+		text = nil
+		reply, err = p.ask(ctx, request, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if reply.Reason != "" {
+		p.givesReasons.Store(true)
+	} else if text != nil && text.began && p.givesReasons.Load() {
+		reply.Ending = wire.Cut // langchaingo takes a cut stream for a finished one
+	}
+	response, err := p.client.Conclude(request, reply, nil)
 	if err == nil {
-		wire.Emit(request, provider.TextDelta, response.Message.Text())
+		wire.Emit(request, provider.TextDelta, text.rest(response.Message.Text()))
 	}
 	return response, err
+}
+
+// ask makes one call, which is streamed unless text is nil.
+func (p *Provider) ask(ctx context.Context, request *provider.Request, text *stream) (wire.Reply, error) {
+	bounded, cancel := context.WithCancel(ctx)
+	defer cancel()
+	heard := func() {}
+	if p.client.Timeout > 0 {
+		silence := time.AfterFunc(p.client.Timeout, cancel)
+		defer silence.Stop()
+		heard = func() { silence.Reset(p.client.Timeout) }
+	}
+	options := append(chain.Options(request), schemasAsMaps)
+	if text != nil {
+		defer text.end()
+		options = append(options, llms.WithStreamingFunc(func(_ context.Context, chunk []byte) error {
+			heard()
+			text.add(chunk)
+			return nil
+		}))
+	}
+	content, err := p.model.GenerateContent(bounded, p.messages(request), options...)
+	switch {
+	case ctx.Err() != nil:
+		return wire.Reply{}, ctx.Err()
+	case bounded.Err() != nil:
+		return wire.Reply{}, p.client.Fail(provider.ErrTimeout, "no reply in "+p.client.Timeout.String())
+	case err != nil:
+		return wire.Reply{}, p.failure(err)
+	}
+	return read(content, p.client.Maker), nil
 }
 
 // schemasAsMaps gives schemas the one form that every langchaingo client takes.
@@ -82,7 +129,7 @@ func (p *Provider) messages(request *provider.Request) (messages []llms.MessageC
 		messages = append(messages, llms.TextParts(llms.ChatMessageTypeSystem, request.System))
 	}
 	calls := map[string]*tool.Call{}
-	for _, message := range wire.LiftImages(wire.History(request.Messages, "", wire.PortableID)) {
+	for _, message := range wire.LiftMedia(wire.History(request.Messages, "", wire.PortableID)) {
 		if message.Role == provider.User {
 			messages = append(messages, p.user(message.Parts))
 			continue
@@ -113,6 +160,11 @@ func (p *Provider) user(parts []tool.Part) llms.MessageContent {
 			message.Parts = append(message.Parts, llms.ImageURLPart(wire.DataURL(image)))
 		} else {
 			message.Parts = append(message.Parts, llms.BinaryPart(image.MediaType, image.Data))
+		}
+	}
+	for _, part := range parts {
+		if part.Document != nil {
+			message.Parts = append(message.Parts, llms.BinaryPart(wire.DocumentType(part.Document), part.Document.Data))
 		}
 	}
 	return message

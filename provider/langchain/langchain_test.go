@@ -29,7 +29,7 @@ func TestConformance(t *testing.T) {
 		if err != nil {
 			t.Error(err)
 		}
-		return langchain.New("openai/gpt-4o", model, options...)
+		return langchain.New("openai/gpt-4o", model, append(options, provider.WithStreaming(false))...)
 	}, func(s providertest.Scene) string {
 		calls := make([]string, len(s.Calls))
 		for i, c := range s.Calls {

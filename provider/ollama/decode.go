@@ -23,9 +23,11 @@ type decoder struct {
 	request *provider.Request
 	maker   string
 
-	prose wire.Prose
-	calls []tool.Part
-	last  chunk
+	forced  bool // the text is a call
+	written []byte
+	prose   wire.Prose
+	calls   []tool.Part
+	last    chunk
 }
 
 func (d *decoder) Decode(data []byte) error {
@@ -36,12 +38,20 @@ func (d *decoder) Decode(data []byte) error {
 	if wire.Present(line.Error) {
 		return wire.ErrorEvent(bytes.Clone(data))
 	}
+	if d.forced {
+		d.written, line.Message.Content = append(d.written, line.Message.Content...), ""
+		var made function
+		if line.Done && json.Unmarshal(d.written, &made) == nil && made.Name != "" {
+			line.Message.Calls = append(line.Message.Calls, call{Function: made})
+		}
+	}
 	d.prose.Add(d.request, line.Message.Thinking, line.Message.Content)
 	for _, c := range line.Message.Calls {
 		made := &tool.Call{ID: c.ID, Name: c.Function.Name}
 		if wire.Present(c.Function.Arguments) {
 			made.Args = c.Function.Arguments
 		}
+		wire.EmitArguments(d.request, made.ID, made.Name, string(made.Args))
 		d.calls = append(d.calls, tool.Part{Call: made})
 	}
 	if d.last = line; line.Done {

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/models"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/internal/wire"
 )
@@ -17,12 +18,11 @@ type Provider struct{ client *wire.Client }
 
 const defaultWindow = 32768
 
-// New returns a model such as "qwen3-coder", by default on localhost:11434 and with a context of 32,768 tokens.
+// New returns a model such as "qwen3-coder", by default at OLLAMA_HOST or else localhost:11434, and with a context of 32,768 tokens.
 // See [provider.WithWindow].
 func New(model string, options ...provider.Option) *Provider {
 	o := provider.NewOptions(options...)
 	o.Window = cmp.Or(o.Window, defaultWindow)
-	o.BaseURL = strings.TrimSuffix(strings.TrimRight(o.BaseURL, "/"), "/v1") // the address that other tools ask for
 	return &Provider{wire.New(wire.Ollama, model, o)}
 }
 
@@ -31,14 +31,24 @@ func (p *Provider) Describe(context.Context, *provider.Request) provider.Model {
 
 // Generate asks the model for its next message.
 func (p *Provider) Generate(ctx context.Context, request *provider.Request) (*provider.Response, error) {
-	return p.client.Generate(ctx, request, p.client.URL("api/chat"), p.body(request), &decoder{request: request, maker: p.client.Maker})
+	readable := *request
+	var err error
+	if readable.Messages, err = wire.WithoutDocuments(wire.AskToCall(request)); err != nil {
+		return nil, p.client.Fail(provider.ErrRequest, err.Error())
+	}
+	draft := func(lessons wire.Lessons) ([]byte, error) { return wire.Encode(p.body(&readable, lessons)) }
+	read := func() wire.Decoder {
+		return &decoder{request: request, maker: p.client.Maker, forced: len(wire.Forced(request)) > 0}
+	}
+	return p.client.Generate(ctx, request, p.client.URL("api/chat"), draft, read)
 }
 
 type body struct {
-	Model    string `json:"model"`
-	Stream   bool   `json:"stream"`
-	Truncate bool   `json:"truncate"`        // false makes an overflow an error, where the server would drop messages
-	Think    any    `json:"think,omitempty"` // a bool or a level
+	Model    string          `json:"model"`
+	Stream   bool            `json:"stream"`
+	Truncate bool            `json:"truncate"`        // false makes an overflow an error, where the server would drop messages
+	Think    any             `json:"think,omitempty"` // a bool or a level
+	Format   json.RawMessage `json:"format,omitempty"`
 	Options  struct {
 		Window      int      `json:"num_ctx"`
 		MaxTokens   int      `json:"num_predict,omitempty"`
@@ -79,24 +89,31 @@ type function struct {
 	Arguments json.RawMessage `json:"arguments"`
 }
 
-func (p *Provider) body(request *provider.Request) *body {
+func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
 	b := &body{Model: p.client.Model.Name, Stream: p.client.Streaming}
 	b.Options.Window, b.Options.MaxTokens, b.Options.Temperature = p.client.Window, request.MaxTokens, request.Temperature
-	if effort := p.client.Effort; effort != "" {
+	if effort := p.client.Effort; effort != "" && !lessons.Has(wire.NoEffort) {
 		b.Think = effort != "none"
-		if effort != "none" && strings.Contains(b.Model, "gpt-oss") { // the others only turn thinking on or off
-			b.Think = effort
+		if p.client.Rules.Thinking == models.ByLevel { // the others only turn thinking on or off
+			b.Think = wire.EffortWithin(effort, "low", "high")
 		}
 	}
-	if !request.ToolsOff { // there is no other way to forbid calls
+	if answer := wire.AnswerOf(request, lessons, false); answer != nil {
+		b.Format = answer.Schema
+	}
+	system := request.System
+	if forced := wire.Forced(request); len(forced) > 0 {
+		b.Format = callSchema(forced)
+		system += "\n\nTo call a tool, reply with JSON that fits this schema:\n" + string(b.Format)
+	} else if !request.ToolsOff { // there is no other way to forbid calls
 		for _, spec := range request.Tools {
 			b.Tools = append(b.Tools, declaration{"function", signature{spec.Name, spec.Description, wire.Schema{Of: spec.Schema}}})
 		}
 	}
-	if strings.TrimSpace(request.System) != "" {
-		b.Messages = append(b.Messages, message{Role: "system", Content: request.System})
+	if strings.TrimSpace(system) != "" {
+		b.Messages = append(b.Messages, message{Role: "system", Content: system})
 	}
-	for _, turn := range wire.LiftImages(wire.History(request.Messages, p.client.Maker, nil)) {
+	for _, turn := range wire.LiftMedia(wire.History(request.Messages, p.client.Maker, nil)) {
 		b.add(turn)
 	}
 	return b

@@ -22,6 +22,7 @@ type event struct {
 }
 
 type response struct {
+	ID         string          `json:"id"`
 	Status     string          `json:"status"`
 	Error      json.RawMessage `json:"error"`
 	Output     []outputItem    `json:"output"`
@@ -59,6 +60,7 @@ type decoder struct {
 
 	streamed  strings.Builder
 	lastIndex int
+	begun     map[int]outputItem // by output index
 	items     []outputItem
 	final     response
 }
@@ -81,6 +83,10 @@ func (d *decoder) Decode(data []byte) error {
 		wire.Emit(d.request, provider.TextDelta, e.Delta)
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		wire.Emit(d.request, provider.ReasoningDelta, e.Delta)
+	case "response.output_item.added":
+		d.begun[e.Index] = e.Item
+	case "response.function_call_arguments.delta":
+		wire.EmitArguments(d.request, d.begun[e.Index].CallID, d.begun[e.Index].Name, e.Delta)
 	case "response.output_item.done":
 		d.items = append(d.items, e.Item)
 	case "response.completed", "response.incomplete", "response.failed":
@@ -150,7 +156,7 @@ func join(pieces []content, separator string) string {
 func (d *decoder) Reply() wire.Reply {
 	parts, refusal := d.parts()
 	u, status := d.final.Usage, d.final.Status
-	reply := wire.Reply{Parts: parts, Reason: cmp.Or(d.final.Incomplete.Reason, status), Usage: provider.Usage{
+	reply := wire.Reply{ID: d.final.ID, Parts: parts, Reason: cmp.Or(d.final.Incomplete.Reason, status), Usage: provider.Usage{
 		Input: u.Input, CacheRead: u.InputDetails.Cached, CacheWrite: u.InputDetails.Written,
 		Output: u.Output, Reasoning: u.OutputDetails.Reasoning,
 	}}

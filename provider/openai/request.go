@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/models"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/internal/wire"
 	"github.com/architect-sdk/architect/tool"
@@ -20,13 +21,30 @@ type body struct {
 	Temperature *float64      `json:"temperature,omitempty"`
 	CacheKey    string        `json:"prompt_cache_key,omitempty"`
 	Tools       []declaration `json:"tools,omitempty"`
-	ToolChoice  string        `json:"tool_choice,omitempty"`
+	ToolChoice  any           `json:"tool_choice,omitempty"` // a word or a namedChoice
+	Text        *textConfig   `json:"text,omitempty"`
 	Input       []inputItem   `json:"input"`
 }
 
 type reasoning struct {
 	Effort  string `json:"effort"`
-	Summary string `json:"summary"`
+	Summary string `json:"summary,omitempty"`
+}
+
+type namedChoice struct {
+	Type string `json:"type"`
+	Name string `json:"name"`
+}
+
+type textConfig struct {
+	Format format `json:"format"`
+}
+
+type format struct {
+	Type   string          `json:"type"`
+	Name   string          `json:"name"`
+	Strict bool            `json:"strict"`
+	Schema json.RawMessage `json:"schema"`
 }
 
 type declaration struct {
@@ -60,41 +78,59 @@ type content struct {
 	Type     string `json:"type"`
 	Text     string `json:"text,omitempty"`
 	ImageURL string `json:"image_url,omitempty"`
+	Filename string `json:"filename,omitempty"`
+	FileData string `json:"file_data,omitempty"`
 	Refusal  string `json:"refusal,omitempty"`
 }
 
 const fewestOutputTokens = 16
 
-func (p *Provider) body(request *provider.Request) *body {
-	model := p.client.Model.Name
-	b := &body{Model: model, Stream: p.client.Streaming}
-	maker, instructor := p.client.Maker, "system"
-	if wire.OpenAIReasons(model) {
+func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
+	c := p.client
+	b := &body{Model: c.Model.Name, Stream: c.Streaming}
+	maker, instructor := c.Maker, "system"
+	if c.Rules.EncryptsThinking && !lessons.Has(wire.NoEncryption) {
 		b.Include, instructor = []string{"reasoning.encrypted_content"}, "developer"
-	} else {
+	}
+	if !c.Rules.NoTemperature && !lessons.Has(wire.NoTemperature) {
 		b.Temperature = request.Temperature
 	}
-	if strings.HasPrefix(model, "gpt-4") || strings.HasPrefix(model, "gpt-3") {
+	if c.Rules.Thinking == models.Never {
 		maker = "" // these refuse reasoning items
-	} else if p.client.Effort != "" {
-		b.Reasoning = reasoning{Effort: p.client.Effort, Summary: "auto"}
+	} else if c.Effort != "" && !lessons.Has(wire.NoEffort) {
+		b.Reasoning.Effort = c.Effort
+		if !lessons.Has(wire.NoSummary) {
+			b.Reasoning.Summary = "auto"
+		}
 	}
 	if request.MaxTokens > 0 {
 		b.MaxTokens = max(request.MaxTokens, fewestOutputTokens)
 	}
-	if p.client.PromptCaching && wire.OpenAI.Hosts(p.client.BaseURL) {
+	if c.PromptCaching && c.OwnHost && !lessons.Has(wire.NoCacheKey) {
 		b.CacheKey = wire.Digest(request.System) // steers requests with one prefix to one cache
 	}
 	for _, spec := range request.Tools {
 		b.Tools = append(b.Tools, declaration{Type: "function", Name: spec.Name, Description: spec.Description, Parameters: wire.Schema{Of: spec.Schema}})
 	}
-	if request.ToolsOff && len(b.Tools) > 0 {
+	messages := request.Messages
+	switch forced := wire.Forced(request); {
+	case request.ToolsOff && len(b.Tools) > 0:
 		b.ToolChoice = "none"
+	case len(forced) == 0:
+	case lessons.Has(wire.NoForcedTool):
+		messages = wire.AskToCall(request)
+	case len(forced) == len(request.Tools):
+		b.ToolChoice = "required"
+	default:
+		b.ToolChoice = namedChoice{"function", request.ToolChoice}
+	}
+	if answer := wire.AnswerOf(request, lessons, c.Rules.SchemaBesideTools); answer != nil {
+		b.Text = &textConfig{format{"json_schema", "answer", answer.Strict, answer.Schema}}
 	}
 	if strings.TrimSpace(request.System) != "" {
 		b.Input = append(b.Input, inputItem{Role: instructor, Content: request.System})
 	}
-	for _, message := range wire.History(request.Messages, maker, wire.PortableID) {
+	for _, message := range wire.History(messages, maker, wire.PortableID) {
 		switch message.Role {
 		case provider.Assistant:
 			b.addReply(message.Parts)
@@ -134,7 +170,7 @@ func (b *body) addReply(parts []tool.Part) {
 func (b *body) addResults(parts []tool.Part) {
 	for _, part := range parts {
 		item := inputItem{Type: "function_call_output", CallID: part.Result.CallID, Output: part.Result.Text()}
-		if slices.ContainsFunc(part.Result.Parts, func(p tool.Part) bool { return p.Image != nil }) {
+		if slices.ContainsFunc(part.Result.Parts, tool.Part.IsMedia) {
 			item.Output = contents(part.Result.Parts)
 		}
 		b.Input = append(b.Input, item)
@@ -145,6 +181,8 @@ func contents(parts []tool.Part) (converted []content) {
 	for _, part := range parts {
 		if part.Image != nil {
 			converted = append(converted, content{Type: "input_image", ImageURL: wire.DataURL(part.Image)})
+		} else if part.Document != nil {
+			converted = append(converted, content{Type: "input_file", Filename: wire.DocumentName(part.Document), FileData: wire.DocumentURL(part.Document)})
 		} else if part.Text != "" {
 			converted = append(converted, content{Type: "input_text", Text: part.Text})
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/architect-sdk/architect/provider/openai"
 )
 
-// New returns the provider for PROVIDER/NAME, or for a bare name of a known family such as "claude-sonnet-4-6".
+// New returns the provider for PROVIDER/NAME, or for a bare name of a known family such as "claude-sonnet-5-5".
 func New(model string, options ...provider.Option) (provider.Provider, error) {
 	vendor, name, err := Parse(model)
 	if err != nil {
@@ -65,7 +65,8 @@ func names() string {
 	return strings.Join(all, ", ")
 }
 
-// API chooses between OpenAI's two APIs. The zero value means Responses on OpenAI's own host, and Chat on any other.
+// API chooses between OpenAI's two APIs. The zero value means Responses on OpenAI's own host, and Chat on any other
+// until that server asks for Responses.
 type API string
 
 // The APIs.
@@ -93,7 +94,7 @@ func (v Vendor) New(name string, api API, options ...provider.Option) (provider.
 		return nil, fmt.Errorf("unknown API %q: use %s or %s", api, Responses, Chat)
 	case v.wire == wire.Vendor{}:
 		return nil, fmt.Errorf("vendor %q did not come from this package: use Lookup or Vendors", v.Name)
-	case api == Responses && v.wire != wire.OpenAI, api == Chat && build == nil:
+	case api == Responses && v.wire != wire.OpenAI && v.wire != wire.Azure, api == Chat && build == nil:
 		return nil, fmt.Errorf("%s is not reached through the %s API: leave the API unset, or name the model openai/%s with a base URL", v.Name, api, name)
 	}
 	if err := wire.New(v.wire, name, o).Check(); err != nil {
@@ -104,10 +105,20 @@ func (v Vendor) New(name string, api API, options ...provider.Option) (provider.
 		return anthropic.New(name, options...), nil
 	case v.wire == wire.Gemini:
 		return gemini.New(name, options...), nil
+	case v.wire == wire.Azure:
+		return openai.Azure(name, options...), nil
+	case v.wire == wire.Bedrock:
+		return anthropic.Bedrock(name, options...), nil
+	case v.wire == wire.Vertex && strings.HasPrefix(strings.ToLower(name), "claude"):
+		return anthropic.Vertex(name, options...), nil
+	case v.wire == wire.Vertex:
+		return gemini.Vertex(name, options...), nil
 	case v.wire == wire.Ollama:
 		return ollama.New(name, options...), nil
 	case v.wire == wire.OpenAI && (api == Responses || api == "" && v.wire.Hosts(o.BaseURL)):
 		return openai.New(name, options...), nil
+	case v.wire == wire.OpenAI && api == "":
+		return &eitherAPI{chat: compat.New(name, options...), responses: openai.New(name, options...)}, nil
 	}
 	return build(name, options...), nil
 }

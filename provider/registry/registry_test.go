@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,8 +78,11 @@ func TestEachKeyGoesToItsOwnHostOnly(t *testing.T) {
 		"https://api.x.ai/v1/chat/completions Bearer key-xai",
 		"https://api.together.xyz/v1/chat/completions Bearer key-together",
 	}
-	is.Equal(len(registry.Vendors()), len(want))
-	for i, vendor := range registry.Vendors() {
+	t.Setenv("OLLAMA_HOST", "")
+	t.Setenv("GOOGLE_API_KEY", "")
+	vendors := slices.DeleteFunc(registry.Vendors(), func(v registry.Vendor) bool { return v.Cloud })
+	is.Equal(len(vendors), len(want))
+	for i, vendor := range vendors {
 		if vendor.KeyEnv != "" {
 			t.Setenv(vendor.KeyEnv, "")
 			_, err := registry.New(vendor.Name + "/m")

@@ -8,6 +8,10 @@ type Vendor struct {
 	BaseURL string `json:"base_url"`
 	// KeyEnv is the variable that holds its key. It is empty if the vendor needs none.
 	KeyEnv string `json:"key_env,omitempty"`
+	// OtherKeyEnv, if set, is read when KeyEnv is not.
+	OtherKeyEnv string `json:"other_key_env,omitempty"`
+	// Cloud says that the vendor needs more than a key, such as an address or a region. BaseURL only shows the form.
+	Cloud bool `json:"cloud,omitempty"`
 	// Default is the model to use when none is named. Small and Large are those to route between.
 	Default string `json:"default_model"`
 	Small   string `json:"small_model"`
@@ -26,37 +30,41 @@ func (v Vendor) Hosts(baseURL string) bool { return v.wire.Hosts(baseURL) }
 func Vendors() []Vendor {
 	vendors := []Vendor{
 		{
-			wire: wire.OpenAI, Default: "gpt-5.6-terra", Small: "gpt-5.6-luna", Large: "gpt-5.6-sol",
+			wire: wire.OpenAI, Default: "gpt-6.1-sol", Small: "gpt-6-luna", Large: "gpt-6.1-sol",
 			families: []string{"gpt-", "chatgpt-", "codex-", "o1", "o3", "o4"},
 		},
 		{
-			wire: wire.Anthropic, Default: "claude-sonnet-4-6", Small: "claude-haiku-4-5-20251001", Large: "claude-sonnet-4-6",
+			wire: wire.Anthropic, Default: "claude-sonnet-5-5", Small: "claude-haiku-5-5", Large: "claude-sonnet-5-5",
 			families: []string{"claude-"},
 		},
 		{
-			wire: wire.Gemini, Default: "gemini-3.7-flash", Small: "gemini-3.5-flash-lite", Large: "gemini-3.1-pro-preview-customtools",
+			wire: wire.Gemini, Default: "gemini-3.8-flash", Small: "gemini-3.5-flash-lite", Large: "gemini-4-argon",
 			families: []string{"gemini-"},
 		},
 		{wire: wire.Ollama, Default: "qwen3-coder", Small: "qwen3", Large: "qwen3-coder", Free: "qwen3-coder"},
 		{
-			wire: wire.OpenRouter, Default: "anthropic/claude-sonnet-4.6", Small: "anthropic/claude-haiku-4.5", Large: "anthropic/claude-sonnet-4.6",
-			Free: "z-ai/glm-5.2:free",
+			wire: wire.OpenRouter, Default: "anthropic/claude-sonnet-5.5", Small: "anthropic/claude-haiku-5.5", Large: "anthropic/claude-sonnet-5.5",
+			Free: "nvidia/nemotron-3-ultra-550b-a55b:free",
 		},
-		{wire: wire.Groq, Default: "moonshotai/kimi-k2-instruct-0905", Small: "qwen/qwen3-32b", Large: "moonshotai/kimi-k2-instruct-0905"},
+		{wire: wire.Groq, Default: "openai/gpt-oss-120b", Small: "openai/gpt-oss-20b", Large: "openai/gpt-oss-120b"},
 		{
-			wire: wire.DeepSeek, Default: "deepseek-v4-pro", Small: "deepseek-v4-flash", Large: "deepseek-v4-pro",
+			wire: wire.DeepSeek, Default: "deepseek-v4-pro", Small: "deepseek-flash", Large: "deepseek-v4-pro",
 			families: []string{"deepseek-"},
 		},
 		{
 			wire: wire.Mistral, Default: "mistral-medium-latest", Small: "mistral-small-latest", Large: "mistral-medium-latest",
 			families: []string{"mistral-", "ministral-", "magistral-", "codestral-", "devstral-", "pixtral-"},
 		},
-		{wire: wire.XAI, Default: "grok-4.5", Small: "grok-4.3", Large: "grok-4.5", families: []string{"grok-"}},
-		{wire: wire.Together, Default: "openai/gpt-oss-120b", Small: "openai/gpt-oss-20b", Large: "openai/gpt-oss-120b"},
+		{wire: wire.XAI, Default: "grok-4.7", Small: "grok-4.3", Large: "grok-4.7", families: []string{"grok-"}},
+		{wire: wire.Together, Default: "openai/gpt-oss-120b", Small: "openai/gpt-oss-120b", Large: "zai-org/GLM-5.3"},
+		{wire: wire.Azure, Default: "gpt-6.1-sol", Small: "gpt-6-luna", Large: "gpt-6.1-sol"}, // if deployments are named after their models
+		{wire: wire.Bedrock, Default: "anthropic.claude-sonnet-5-5", Small: "anthropic.claude-haiku-5-5", Large: "anthropic.claude-sonnet-5-5"},
+		{wire: wire.Vertex, Default: "gemini-3.8-flash", Small: "gemini-3.5-flash-lite", Large: "gemini-4-argon"},
 	}
 	for i := range vendors {
 		v := &vendors[i]
 		v.Name, v.BaseURL, v.KeyEnv = v.wire.Name, v.wire.BaseURL, v.wire.KeyEnv
+		v.OtherKeyEnv, v.Cloud = v.wire.OtherKeyEnv, v.wire.Cloud
 	}
 	return vendors
 }

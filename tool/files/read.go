@@ -10,6 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	"path"
 	"strings"
 	"unicode/utf8"
 
@@ -88,7 +89,7 @@ func read(ctx context.Context, in readInput) (tool.Result, error) {
 		return tool.Result{}, err
 	}
 	start = start[:n]
-	if textfile.IsBinary(start) {
+	if textfile.IsBinary(start) || bytes.HasPrefix(start, []byte("%PDF-")) && in.Offset == 0 {
 		return describeBinary(name, start, info.Size()), nil
 	}
 	var source io.Reader = bytes.NewReader(start)
@@ -119,6 +120,11 @@ func describeBinary(name string, start []byte, size int64) tool.Result {
 			return tool.Text(fmt.Sprintf("%s is an image of %d bytes, too large to show: the limit is %d.", name, size, maxImage))
 		}
 		return tool.Result{Parts: []tool.Part{{Text: name}, {Image: &tool.Image{MediaType: kind, Data: start}}}}
+	case "application/pdf":
+		if size > maxImage {
+			return tool.Text(fmt.Sprintf("%s is a PDF of %d bytes, too large to show: the limit is %d.", name, size, maxImage))
+		}
+		return tool.Result{Parts: []tool.Part{{Text: name}, {Document: &tool.Document{Name: path.Base(name), MediaType: kind, Data: start}}}}
 	}
 	return tool.Text(fmt.Sprintf("%s is a binary file of %d bytes (or UTF-16 with no BOM), so it is not shown.", name, size))
 }

@@ -81,7 +81,7 @@ func (t *remoteTool) Call(ctx context.Context, call tool.Call) (tool.Result, err
 	}
 	result := tool.Result{Failed: reply.IsError}
 	for _, content := range reply.Content {
-		if part := partOf(content); part.Text != "" || part.Image != nil {
+		if part := partOf(content); part.Text != "" || part.IsMedia() {
 			result.Parts = append(result.Parts, part)
 		}
 	}
@@ -135,6 +135,8 @@ func binary(label string, data []byte) tool.Part {
 	switch kind := http.DetectContentType(data); {
 	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) && len(data) <= imageLimit:
 		return tool.Part{Image: &tool.Image{MediaType: kind, Data: data}}
+	case kind == "application/pdf" && len(data) <= imageLimit:
+		return tool.Part{Document: &tool.Document{MediaType: kind, Data: data}}
 	case kind == "text/plain; charset=utf-8":
 		return tool.Part{Text: string(data)}
 	}

@@ -8,80 +8,75 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
+	"sync/atomic"
 
-	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/models"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
 )
 
 // A Client talks to one model.
 type Client struct {
 	provider.Options
 	Model provider.Model
+	Rules models.Rules
+	// OwnHost says that the server is the vendor's, and not one that imitates it.
+	OwnHost bool
 	// Maker marks the reasoning that this client may take back.
 	Maker string
 	// Header is sent with every request.
 	Header http.Header
+	// Betas, if set, returns the value of the Anthropic-Beta header that a body needs, or "".
+	Betas func(body []byte) string
+	// Sign, if set, takes the place of a key.
+	Sign Signer
 
-	key      string
-	base     *url.URL
-	http     http.Client
-	unusable error
+	key           string
+	headerSecrets []string
+	secrets       secretList
+	base          *url.URL
+	http          http.Client
+	unusable      error
+	lessons       atomic.Uint32
+	runLessons    tool.Key[Lessons]
 }
 
 // New returns a client for a model. It never fails: see [Client.Check].
 func New(vendor Vendor, model string, options provider.Options) *Client {
-	c := &Client{Options: options, Maker: vendor.Name, base: &url.URL{}}
-	c.BaseURL = strings.TrimRight(cmp.Or(c.BaseURL, vendor.BaseURL), "/")
-	c.Model = provider.Model{Provider: vendor.Name, Name: model, Window: c.Window, Setup: Digest(c.BaseURL + " " + c.Effort)[:16]}
+	c := &Client{Options: options, Rules: models.RulesOf(model), Maker: vendor.Name, base: &url.URL{}}
+	c.Model = provider.Model{Provider: vendor.Name, Name: model, Window: c.Window}
 	c.Header = http.Header{"Content-Type": {"application/json"}, "User-Agent": {"architect"}}
+	c.runLessons = tool.Key[Lessons]{Scope: tool.SharedRun, Name: fmt.Sprintf("provider.lessons.%p", c)}
 	if c.HTTPClient != nil {
 		c.http = *c.HTTPClient
 	}
 	c.http.CheckRedirect = stayOnHost
 
-	c.unusable = c.authorize(vendor)
-	if base, err := url.Parse(c.BaseURL); err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
-		c.unusable = c.Fail(provider.ErrRequest, "the base URL must look like "+vendor.BaseURL)
-	} else {
-		c.base = base
-	}
-	if !vendor.Hosts(c.BaseURL) {
+	setup, badExtra := c.useExtras()
+	badAddress := c.locate(vendor)
+	c.Model.Setup = Digest(c.BaseURL + " " + setup)[:16]
+	c.OwnHost = vendor.Hosts(options.BaseURL) && (vendor.Cloud || vendor.Hosts(c.BaseURL))
+	if !c.OwnHost || vendor == Azure {
 		c.Maker += "@" + c.base.Hostname()
+	}
+	password, _ := c.base.User.Password()
+	c.secrets.add(password)
+	c.unusable = c.authorize(vendor)
+	if err := cmp.Or(badExtra, badAddress); err != nil {
+		c.unusable = c.Fail(provider.ErrRequest, err.Error())
 	}
 	return c
 }
 
-func (c *Client) authorize(vendor Vendor) error {
-	needed := vendor.KeyEnv != "" && vendor.Hosts(c.BaseURL)
-	if c.APIKey != nil {
-		c.key = *c.APIKey
-	} else if needed {
-		c.key = os.Getenv(vendor.KeyEnv)
-	}
-	c.key = strings.TrimSpace(c.key)
-	switch {
-	case c.key == "" && needed:
-		return c.Fail(provider.ErrAuth, "set "+vendor.KeyEnv)
-	case c.key == "":
-	case strings.ContainsFunc(c.key, func(r rune) bool { return r < ' ' || r > '~' }):
-		return c.Fail(provider.ErrAuth, "the key holds a line break or another character that no key has; copy it again")
-	case vendor.KeyHeader != "":
-		c.Header.Set(vendor.KeyHeader, c.key)
-	default:
-		c.Header.Set("Authorization", "Bearer "+c.key)
-	}
-	return nil
-}
-
-// Check reports a missing key or a bad URL, with which every request would fail.
+// Check reports a missing key or a bad setting, with which every request would fail.
 func (c *Client) Check() error { return c.unusable }
 
 // stayOnHost keeps the key and the prompt from following a redirect elsewhere.
@@ -101,23 +96,16 @@ func (c *Client) URL(path string) *url.URL {
 	return c.base.JoinPath(path)
 }
 
-// Generate sends body as JSON, and has the decoder read the reply to the request.
-func (c *Client) Generate(ctx context.Context, request *provider.Request, endpoint *url.URL, body any, decoder Decoder) (*provider.Response, error) {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(body); err != nil {
-		return nil, c.Fail(provider.ErrRequest, err.Error())
-	}
-	return c.Exchange(ctx, request, endpoint, encoded.Bytes(), decoder)
+func (c *Client) checkRequest(request *provider.Request) error {
+	return cmp.Or(c.unusable, c.CheckChoice(request))
 }
 
-// Exchange is [Client.Generate] for a body that is already encoded.
-func (c *Client) Exchange(ctx context.Context, request *provider.Request, endpoint *url.URL, body []byte, decoder Decoder) (*provider.Response, error) {
-	if c.unusable != nil {
-		return nil, c.unusable
+func (c *Client) exchange(ctx context.Context, request *provider.Request, endpoint *url.URL, body []byte, decoder Decoder) (*provider.Response, error) {
+	c.Hide(ctx, c.key)
+	c.Hide(ctx, c.headerSecrets...)
+	if len(c.ExtraBody) > 0 {
+		body = merge(body, c.ExtraBody)
 	}
-	redact.From(ctx).AddKey(c.key)
 	err := c.post(ctx, endpoint, body, decoder)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -132,7 +120,10 @@ func (c *Client) post(ctx context.Context, endpoint *url.URL, body []byte, decod
 	if err != nil {
 		return c.broken(ctx, err)
 	}
-	request.Header = c.Header.Clone()
+	request.Header = c.headerFor(body)
+	if err := c.authenticate(ctx, request, body); err != nil {
+		return err
+	}
 	reader := &watchedReader{patience: c.Timeout, cancel: cancel}
 	stop := reader.watch()
 	response, err := c.http.Do(request)
@@ -157,6 +148,19 @@ func (c *Client) post(ctx context.Context, endpoint *url.URL, body []byte, decod
 		return c.broken(ctx, err)
 	}
 	return nil
+}
+
+// headerFor lays the user's headers over the client's. Betas are a list, so those of both are kept.
+func (c *Client) headerFor(body []byte) http.Header {
+	const betaHeader = "Anthropic-Beta"
+	header := c.Header.Clone()
+	maps.Copy(header, c.Headers)
+	if c.Betas != nil {
+		if betas := c.Betas(body); betas != "" {
+			header.Set(betaHeader, strings.TrimPrefix(header.Get(betaHeader)+","+betas, ","))
+		}
+	}
+	return header
 }
 
 // broken describes a fault of the connection, or a reply that cannot be read.

@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/architect-sdk/architect/internal/text"
@@ -21,20 +22,11 @@ func (ErrorEvent) Error() string { return "the server reported an error" }
 // Present reports whether a JSON field has a value.
 func Present(field json.RawMessage) bool { return len(field) > 0 && string(field) != "null" }
 
-const (
-	maxMessageBytes = 600
-	shortestKey     = 4 // anything shorter is a placeholder, and hiding it would garble the message
-)
+const maxMessageBytes = 600
 
 // Fail returns an error whose message is one short printable line without the key.
 func (c *Client) Fail(fault provider.Fault, message string) *provider.Error {
-	message = text.Printable(message)
-	password, _ := c.base.User.Password()
-	for _, secret := range []string{c.key, password} {
-		if len(secret) >= shortestKey {
-			message = strings.ReplaceAll(message, secret, "[key]")
-		}
-	}
+	message = c.secrets.mask(text.Printable(message))
 	message = strings.Join(strings.Fields(message), " ")
 	return &provider.Error{Fault: fault, Model: c.Model, Message: text.Head(message, maxMessageBytes)}
 }
@@ -81,6 +73,12 @@ func (c *Client) rejection(status int, header http.Header, body []byte) error {
 	}
 	failure := c.Fail(Classify(meant, string(body)), message)
 	failure.Status, failure.RetryAfter = status, retryAfter(header)
+	if failure.RetryAfter == 0 && failure.Retryable() {
+		failure.RetryAfter = waitInText(message)
+	}
+	if failure.Fault == provider.ErrAuth {
+		failure.Message += c.credentialNote()
+	}
 	for _, detail := range found.Details {
 		delay, _ := time.ParseDuration(detail.RetryDelay)
 		failure.RetryAfter = max(failure.RetryAfter, delay)
@@ -88,18 +86,27 @@ func (c *Client) rejection(status int, header http.Header, body []byte) error {
 	return failure
 }
 
+func (c *Client) credentialNote() string {
+	switch {
+	case c.Headers.Get("Authorization") != "" && c.Sign == nil && c.Token == nil:
+		return " (the key came from the extra headers)"
+	case c.KeyOrigin == "":
+		return " (no key was set for this server)"
+	}
+	return " (the key came from " + c.KeyOrigin + ")"
+}
+
 // Classify names the fault behind an HTTP status (0 if there is none) and the server's account.
 // The words come first, as vendors disagree on the status: an overflow may be 400, 403, 413 or 500.
 func Classify(status int, account string) provider.Fault {
 	account = strings.ToLower(account)
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(account, phrase) })
-	}
+	says := func(phrases ...string) bool { return mentions(account, phrases...) }
 	switch {
 	case status == http.StatusUnauthorized:
 		return provider.ErrAuth
 	case status == http.StatusPaymentRequired,
-		says("insufficient_quota", "insufficient balance", "credit balance is too low", "billing_error", "available credits", "any credits"):
+		says("insufficient_quota", "insufficient balance", "credit balance is too low", "billing_error", "available credits", "any credits",
+			"api usage limits"):
 		return provider.ErrQuota
 	case status == http.StatusTooManyRequests:
 		return provider.ErrRateLimit
@@ -125,11 +132,27 @@ func Classify(status int, account string) provider.Fault {
 	return provider.ErrUnavailable
 }
 
+const longestWait = 24 * time.Hour
+
+var namedWait = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:try again|retry)(?: in| after) ((?:\d+(?:\.\d+)? ?(?:ms|milliseconds?|seconds?|minutes?|hours?|[smh]))+)\b`)
+})
+
+// waitInText reads a wait such as "try again in 1m2.5s" or "retry after 20 seconds".
+func waitInText(message string) time.Duration {
+	match := namedWait().FindStringSubmatch(message)
+	if match == nil {
+		return 0
+	}
+	units := strings.NewReplacer(" ", "", "milliseconds", "ms", "millisecond", "ms", "seconds", "s", "second", "s", "minutes", "m", "minute", "m", "hours", "h", "hour", "h")
+	wait, _ := time.ParseDuration(units.Replace(strings.ToLower(match[1]))) // a wait too long to parse counts as none
+	return min(wait, longestWait)
+}
+
 func retryAfter(header http.Header) time.Duration {
-	const longest = 24 * time.Hour
 	scaled := func(name string, unit time.Duration) time.Duration {
 		if n, err := strconv.ParseFloat(header.Get(name), 64); err == nil && n > 0 {
-			return time.Duration(min(n*float64(unit), float64(longest)))
+			return time.Duration(min(n*float64(unit), float64(longestWait)))
 		}
 		return 0
 	}

@@ -69,8 +69,10 @@ func (h history) fit(role provider.Role, part tool.Part) (fitted tool.Part, keep
 			note := "(no output)"
 			if len(Images(result.Parts)) > 0 {
 				note = "(see the image)"
+			} else if slices.ContainsFunc(result.Parts, tool.Part.IsMedia) {
+				note = "(see the document)"
 			}
-			result.Parts = append([]tool.Part{{Text: note}}, slices.DeleteFunc(slices.Clone(result.Parts), func(p tool.Part) bool { return p.Image == nil })...)
+			result.Parts = append([]tool.Part{{Text: note}}, slices.DeleteFunc(slices.Clone(result.Parts), func(p tool.Part) bool { return !p.IsMedia() })...)
 		}
 		return tool.Part{Result: &result}, true
 	case role == provider.Tool:
@@ -144,9 +146,9 @@ func DataURL(image *tool.Image) string {
 	return "data:" + image.MediaType + ";base64," + base64.StdEncoding.EncodeToString(image.Data)
 }
 
-// LiftImages shows the images of each round of results in the user message after it, for APIs whose results are text.
+// LiftMedia shows the images and documents of each round of results in the user message after it, for APIs whose results are text.
 // It takes what [History] returned.
-func LiftImages(messages []provider.Message) []provider.Message {
+func LiftMedia(messages []provider.Message) []provider.Message {
 	lifted := make([]provider.Message, 0, len(messages))
 	for _, message := range messages {
 		if last := len(lifted) - 1; last >= 0 && message.Role == provider.User && lifted[last].Role == provider.User {
@@ -159,8 +161,14 @@ func LiftImages(messages []provider.Message) []provider.Message {
 			if part.Result == nil {
 				continue
 			}
-			for _, image := range Images(part.Result.Parts) {
-				shown = append(shown, tool.Part{Text: "Image from the " + part.Result.Name + " call " + part.Result.CallID + ":"}, tool.Part{Image: image})
+			for _, inner := range part.Result.Parts {
+				kind := "Image"
+				if inner.Document != nil {
+					kind = "Document"
+				}
+				if inner.IsMedia() {
+					shown = append(shown, tool.Part{Text: kind + " from the " + part.Result.Name + " call " + part.Result.CallID + ":"}, inner)
+				}
 			}
 		}
 		if shown != nil {

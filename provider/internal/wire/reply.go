@@ -24,6 +24,8 @@ type Reply struct {
 	Ending Ending
 	// Reason is the server's word for the ending.
 	Reason string
+	// ID is the server's id for the reply.
+	ID string
 }
 
 // Ending is how a reply ended.
@@ -43,6 +45,9 @@ func (c *Client) Conclude(request *provider.Request, reply Reply, err error) (*p
 	promisedCalls := slices.Contains([]string{"tool_calls", "tool_use", "function_call"}, strings.ToLower(reply.Reason))
 	if reply.Ending == Complete && promisedCalls && len(provider.Message{Parts: reply.Parts}.Calls()) == 0 {
 		reply.Ending, reply.Reason = Failed, reply.Reason+" but held none" // its text only leads up to calls that were lost
+	}
+	if reply.Ending == Complete && ignoredChoice(request, reply.Parts) {
+		reply.Ending, reply.Reason = Refused, "no call of the tool that was required"
 	}
 	if err == nil {
 		switch reply.Ending {
@@ -72,11 +77,11 @@ func respond(model provider.Model, reply Reply) *provider.Response {
 	if slices.ContainsFunc(reply.Parts, substantial) {
 		message.Parts = slices.DeleteFunc(reply.Parts, func(part tool.Part) bool { return part == tool.Part{} })
 	}
-	return &provider.Response{Message: message, Usage: plausible(reply.Usage), Model: model}
+	return &provider.Response{Message: message, Usage: plausible(reply.Usage), Model: model, ID: reply.ID}
 }
 
 func substantial(part tool.Part) bool {
-	return part.Reasoning == nil && (part.Call != nil || part.Image != nil || part.Result != nil || strings.TrimSpace(part.Text) != "")
+	return part.Reasoning == nil && (part.Call != nil || part.IsMedia() || part.Result != nil || strings.TrimSpace(part.Text) != "")
 }
 
 // MostTokens bounds a count of tokens, far above any call and far below what would overflow its price.
@@ -100,5 +105,12 @@ func plausible(u provider.Usage) provider.Usage {
 func Emit(request *provider.Request, kind provider.ProgressKind, text string) {
 	if text != "" {
 		request.Report(provider.Progress{Kind: kind, Text: text})
+	}
+}
+
+// EmitArguments reports a piece of a call's arguments, unless it is empty.
+func EmitArguments(request *provider.Request, id, name, piece string) {
+	if piece != "" {
+		request.Report(provider.Progress{Kind: provider.ArgumentsDelta, CallID: id, CallName: name, Text: piece})
 	}
 }

@@ -88,7 +88,7 @@ func TestVendorsErrors(t *testing.T) {
 
 func TestMessagesAreShortPlainAndWithoutTheKey(t *testing.T) {
 	is := is.New(t)
-	is.Equal(reject(t, 401, `{"message":"Bad\n key \u0073k-secret\u001b."}`).Message, "Bad key [key].")
+	is.Equal(reject(t, 401, `{"message":"Bad\n key \u0073k-secret\u001b."}`).Message, "Bad key [key]. (the key came from provider.WithAPIKey)")
 	long := reject(t, 502, strings.Repeat("x", 595)+"sk-secret"+strings.Repeat("y", 1<<20)).Message
 	is.True(len(long) <= 600 && !strings.Contains(long, "sk-s"))
 	is.Equal(failure(t, serve(t, nil, provider.WithAPIKey("sk-a\nb"))).Fault, provider.ErrAuth)

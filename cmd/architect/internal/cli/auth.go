@@ -86,12 +86,7 @@ func (a *app) listKeys(context.Context, *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	var rows [][]string
-	for _, owner := range setup.KeyOwners() {
-		if source := keys.Source(owner); source != "" {
-			rows = append(rows, []string{owner.Name, source})
-		}
-	}
+	rows := keys.Sources()
 	if len(rows) == 0 {
 		a.Stderr.Line(terminal.Plain, "no keys: store one with architect auth set PROVIDER")
 	}

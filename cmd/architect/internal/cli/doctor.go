@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 
 	"github.com/urfave/cli/v3"
 
@@ -46,7 +47,7 @@ func (a *app) doctor(ctx context.Context, _ *cli.Command) error {
 	}{
 		{"config", func() (string, error) { return cmp.Or(a.Config.File, "no file, so the defaults"), a.CheckConfig(ctx) }},
 		{"model", a.checkModel},
-		{"keys", a.checkStoredKeys},
+		{"keys", a.checkKeys},
 		{"workspace", a.checkWorkspace},
 		{"sandbox", a.checkSandbox},
 		{"git", checkGit},
@@ -80,15 +81,20 @@ func (a *app) checkModel() (string, error) {
 	return fmt.Sprintf("%s, with any key that it needs (not tried)", m.Used[0]), m.CheckPriced()
 }
 
-func (a *app) checkStoredKeys() (string, error) {
-	info, err := os.Stat(a.StoredKeysFile())
-	switch {
-	case errors.Is(err, os.ErrNotExist):
-		return "none stored", nil
-	case err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows":
-		err = fmt.Errorf("other users can read %s: chmod 600 it", a.StoredKeysFile())
+// checkKeys says which providers have a key and where it is, and never the key.
+func (a *app) checkKeys() (string, error) {
+	keys, err := a.Keyring()
+	if err != nil {
+		return "", err
 	}
-	return a.StoredKeysFile(), err
+	if info, err := os.Stat(a.StoredKeysFile()); err == nil && info.Mode().Perm()&0o077 != 0 && runtime.GOOS != "windows" {
+		return "", fmt.Errorf("other users can read %s: chmod 600 it", a.StoredKeysFile())
+	}
+	var found []string
+	for _, row := range keys.Sources() {
+		found = append(found, row[0]+" ("+row[1]+")")
+	}
+	return cmp.Or(strings.Join(found, ", "), "none found"), nil
 }
 
 func (a *app) checkWorkspace() (string, error) {

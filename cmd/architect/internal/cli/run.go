@@ -3,9 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
-	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -23,8 +20,6 @@ import (
 	"github.com/architect-sdk/architect/tool"
 )
 
-const maxImage = 20 << 20
-
 func (a *app) runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "Hand the agent a task", ArgsUsage: "PROMPT",
@@ -34,6 +29,7 @@ func (a *app) runCommand() *cli.Command {
 			switchFlag("events", "print each event as a JSON line, in place of the answer"),
 			sessionFlag(),
 			&cli.StringSliceFlag{Name: "image", Usage: "attach the image in `FILE`", TakesFile: true},
+			&cli.StringSliceFlag{Name: "attach", Usage: "attach the text, image or PDF in `FILE`, or in stdin for -", TakesFile: true},
 			&cli.StringFlag{Name: "output-schema", Usage: "require an answer that fits the JSON Schema in `FILE`", TakesFile: true},
 			switchFlag("cache-clear", "empty the response cache first"),
 		},
@@ -62,11 +58,11 @@ func (a *app) runCommand() *cli.Command {
 
 // A task is one request, from the command line or a schedule.
 type task struct {
-	prompt  string
-	images  []tool.Image
-	resume  string // a session, as typed
-	person  *terminal.Editor
-	options []architect.Option
+	prompt   string
+	attached []tool.Part
+	resume   string // a session, as typed
+	person   *terminal.Editor
+	options  []architect.Option
 }
 
 func (a *app) run(ctx context.Context, cmd *cli.Command, result *report.Report) error {
@@ -129,7 +125,7 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 		return err
 	}
 
-	session.Say(t.prompt, t.images...)
+	session.SayParts(append([]tool.Part{{Text: t.prompt}}, t.attached...)...)
 	err = worker.Run(ctx, session)
 
 	result.Describe(session)
@@ -145,7 +141,7 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 
 func (a *app) taskFrom(ctx context.Context, cmd *cli.Command) (t task, err error) {
 	t.prompt, t.resume = cmd.Args().First(), cmd.String("session")
-	t.person = a.Terminal(t.prompt == "-")
+	t.person = a.Terminal(t.prompt == "-" || slices.Contains(slices.Concat(cmd.StringSlice("image"), cmd.StringSlice("attach")), "-"))
 	if t.prompt == "-" {
 		if t.prompt, err = a.ReadStdin(ctx); err != nil {
 			return t, err
@@ -154,12 +150,8 @@ func (a *app) taskFrom(ctx context.Context, cmd *cli.Command) (t task, err error
 	if strings.TrimSpace(t.prompt) == "" {
 		return t, setup.Usagef("the prompt is empty")
 	}
-	for _, path := range cmd.StringSlice("image") {
-		image, err := readImage(path)
-		if err != nil {
-			return t, setup.Usagef("--image: %w", err)
-		}
-		t.images = append(t.images, image)
+	if t.attached, err = a.attachments(ctx, cmd); err != nil {
+		return t, err
 	}
 	if path := cmd.String("output-schema"); path != "" {
 		schema, err := readSchema(path)
@@ -169,21 +161,6 @@ func (a *app) taskFrom(ctx context.Context, cmd *cli.Command) (t task, err error
 		t.options = append(t.options, architect.WithMiddleware(eval.Schema(schema)))
 	}
 	return t, nil
-}
-
-func readImage(path string) (tool.Image, error) {
-	if info, err := os.Stat(path); err == nil && (info.Size() > maxImage || !info.Mode().IsRegular()) {
-		return tool.Image{}, fmt.Errorf("%s is not a file of at most %d MB", path, maxImage>>20)
-	}
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return tool.Image{}, err
-	}
-	mediaType := http.DetectContentType(data)
-	if !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, mediaType) {
-		return tool.Image{}, fmt.Errorf("%s is not a PNG, JPEG, GIF or WebP image", path)
-	}
-	return tool.Image{MediaType: mediaType, Data: data}, nil
 }
 
 func readSchema(path string) (*tool.Schema, error) {

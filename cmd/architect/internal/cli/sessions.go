@@ -52,6 +52,8 @@ func (a *app) showSession(ctx context.Context, cmd *cli.Command) error {
 				a.Stdout.Line(terminal.Dim, "%s", part.Result.Text())
 			case part.Image != nil:
 				a.Stdout.Line(terminal.Dim, "%s: (%s)", who, part.Image.MediaType)
+			case part.Document != nil:
+				a.Stdout.Line(terminal.Dim, "%s: (%s %s)", who, part.Document.MediaType, part.Document.Name)
 			case part.Text != "":
 				a.Stdout.Print(terminal.Bold, who+": ")
 				a.Stdout.Printf("%s\n", part.Text)

@@ -36,6 +36,10 @@ func (a *assigner) assign(to reflect.Value, key string, value any, isPath bool) 
 		a.assignFallbacks(fallbacks, key, value)
 		return
 	}
+	if object, ok := reflect.TypeAssert[*JSONObject](to.Addr()); ok {
+		a.assignJSON(object, key, value)
+		return
+	}
 	switch to.Kind() {
 	case reflect.Pointer:
 		to.Set(reflect.New(to.Type().Elem()))

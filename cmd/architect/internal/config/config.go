@@ -67,16 +67,18 @@ type Run struct {
 
 // An Endpoint is a model and how to reach it.
 type Endpoint struct {
-	Model     string `yaml:"model"`
-	API       string `yaml:"api" validate:"omitempty,oneof=responses chat"`
-	APIBase   string `yaml:"api_base" validate:"omitempty,http_url"`
-	APIKeyEnv string `yaml:"api_key_env" validate:"omitempty,variable"`
+	Model     string            `yaml:"model"`
+	API       string            `yaml:"api" validate:"omitempty,oneof=responses chat"`
+	APIBase   string            `yaml:"api_base" validate:"omitempty,http_url"`
+	APIKeyEnv string            `yaml:"api_key_env" validate:"omitempty,variable"`
+	Headers   map[string]string `yaml:"headers"`
+	ExtraBody JSONObject        `yaml:"extra_body"`
 }
 
 // LLM is the llm section.
 type LLM struct {
 	Endpoint        `yaml:",inline"`
-	Provider        string    `yaml:"provider" validate:"omitempty,oneof=openai anthropic gemini ollama openrouter groq deepseek mistral xai together"`
+	Provider        string    `yaml:"provider" validate:"omitempty,oneof=openai anthropic gemini ollama openrouter groq deepseek mistral xai together azure bedrock vertex"`
 	Timeout         Seconds   `yaml:"timeout" validate:"min=0"`
 	Retries         int       `yaml:"retries" validate:"min=0,max=100"`
 	Stream          bool      `yaml:"stream"`

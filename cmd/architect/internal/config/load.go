@@ -177,6 +177,9 @@ const (
 // Rank says where a key's value came from.
 func (c *Config) Rank(key string) Rank { return c.ranks[key] }
 
+// IsSet reports whether a file, a variable or a flag gave the key a value.
+func (c *Config) IsSet(key string) bool { return c.origins[key] != "" }
+
 // Fault returns an error about a key, which says where its value came from.
 func (c *Config) Fault(key, format string, args ...any) error {
 	message := fmt.Sprintf(format, args...)

@@ -11,8 +11,8 @@ import (
 	"github.com/architect-sdk/architect/provider/registry"
 )
 
-// resellers have model names that start with another provider's name, as in openrouter's anthropic/claude-sonnet-4.6.
-var resellers = []string{"openrouter", "groq", "together", "ollama"}
+// resellers serve models whose names point to another provider, as does openrouter's anthropic/claude-sonnet-4.6.
+var resellers = []string{"openrouter", "groq", "together", "ollama", "azure", "bedrock", "vertex"}
 
 // NamedModel returns the vendor and model that the settings name. Without a model or a provider it returns no vendor.
 func (e *Env) NamedModel() (registry.Vendor, string, error) {
@@ -53,7 +53,7 @@ func (m *Models) PrimaryModel() (registry.Vendor, string, error) {
 	llm := m.Config.LLM
 	owner, owned := ownerOf(llm.APIKeyEnv)
 	own := m.withKeys()
-	inDotenv := slices.DeleteFunc(registry.Vendors(), func(v registry.Vendor) bool { return m.dotenv[v.KeyEnv] == "" })
+	inDotenv := slices.DeleteFunc(registry.Vendors(), func(v registry.Vendor) bool { return v.Cloud || m.dotenv[v.KeyEnv] == "" })
 	// A key that would be used before a provider's own must not go to a provider that was picked for having its own.
 	// Nor may a workspace's file pick who gets one of the user's keys.
 	outranking := cmp.Or(m.APIKey, m.variable("ARCHITECT_API_KEY"), m.variable(llm.APIKeyEnv)) != ""
@@ -74,9 +74,9 @@ func (m *Models) PrimaryModel() (registry.Vendor, string, error) {
 }
 
 // withKeys lists the providers that the user, and not the workspace, has a key for.
+// The clouds need more than a key, so they are used only when they are named.
 func (m *Models) withKeys() []registry.Vendor {
 	return slices.DeleteFunc(registry.Vendors(), func(v registry.Vendor) bool {
-		key, _ := m.own(v)
-		return key == ""
+		return v.Cloud || m.own(v).value == ""
 	})
 }

@@ -19,6 +19,8 @@ type Models struct {
 	*Keyring
 	Prices cost.Prices
 	client *http.Client // nil for the default
+	// hasSpare says that the model being opened has a fallback, and so should not wait out an overload.
+	hasSpare bool
 	// Used lists every model that a run may reach, so that a budget can be checked before any call.
 	Used []provider.Model
 }
@@ -57,7 +59,7 @@ func (m *Models) Policy() (provider.Policy, provider.Provider, error) {
 		return nil, nil, err
 	}
 	key := m.primary(vendor)
-	open := func(name string) (provider.Provider, error) { return m.open(vendor, name, m.Config.LLM.Endpoint, key) }
+	open := func(name string) (provider.Provider, error) { return m.open(vendor, name, m.mainEndpoint(vendor), key) }
 	switch m.Config.LLM.Model {
 	case "auto":
 		small, err := open(vendor.Small)
@@ -72,6 +74,16 @@ func (m *Models) Policy() (provider.Policy, provider.Provider, error) {
 	}
 	only, err := open(name)
 	return nil, only, err
+}
+
+// mainEndpoint returns the llm section's endpoint. Its headers may hold a key, so they go only to the provider
+// that they were written for.
+func (m *Models) mainEndpoint(vendor registry.Vendor) config.Endpoint {
+	at := m.Config.LLM.Endpoint
+	if m.fileIsForAnother(vendor) {
+		at.Headers, at.ExtraBody = nil, nil
+	}
+	return at
 }
 
 func (m *Models) free(primary registry.Vendor, openPrimary func(string) (provider.Provider, error)) (provider.Policy, error) {
@@ -97,6 +109,9 @@ func (m *Models) free(primary registry.Vendor, openPrimary func(string) (provide
 
 // Main returns the primary model with its retries, fallbacks and cache.
 func (m *Models) Main() (provider.Provider, error) {
+	endpoints := m.fallbackEndpoints()
+	defer func() { m.hasSpare = false }()
+	m.hasSpare = len(endpoints) > 0
 	policy, p, err := m.Policy()
 	if err != nil {
 		return nil, err
@@ -104,17 +119,9 @@ func (m *Models) Main() (provider.Provider, error) {
 	if policy != nil {
 		p = provider.Route(policy)
 	}
-	primary := m.Used[0].Provider
-	endpoints := m.Config.LLM.Fallbacks.List
-	if m.Config.LLM.Fallbacks.Auto && m.Config.LLM.Model != "free" {
-		for _, vendor := range m.withKeys() {
-			if vendor.Name != primary {
-				endpoints = append(endpoints, config.Endpoint{Model: vendor.Name + "/" + vendor.Default})
-			}
-		}
-	}
 	var fallbacks []provider.Provider
 	for i, at := range endpoints {
+		m.hasSpare = i < len(endpoints)-1
 		fallback, err := m.other(fmt.Sprintf("llm.fallbacks[%d].model", i), at, false)
 		if err != nil {
 			return nil, err
@@ -127,6 +134,19 @@ func (m *Models) Main() (provider.Provider, error) {
 	return p, nil
 }
 
+func (m *Models) fallbackEndpoints() []config.Endpoint {
+	endpoints := m.Config.LLM.Fallbacks.List
+	if m.Config.LLM.Fallbacks.Auto && m.Config.LLM.Model != "free" {
+		primary, _, _ := m.PrimaryModel() // its error is reported when it is opened
+		for _, vendor := range m.withKeys() {
+			if vendor.Name != primary.Name {
+				endpoints = append(endpoints, config.Endpoint{Model: vendor.Name + "/" + vendor.Default})
+			}
+		}
+	}
+	return endpoints
+}
+
 // other returns a model besides the primary one. With inherit, one of the same provider and with no base of its own
 // is reached as the primary is.
 func (m *Models) other(key string, at config.Endpoint, inherit bool) (provider.Provider, error) {
@@ -134,24 +154,31 @@ func (m *Models) other(key string, at config.Endpoint, inherit bool) (provider.P
 	if err != nil {
 		return nil, usageError{m.Config.Fault(key, "%v", err)}
 	}
-	main := m.Config.LLM.Endpoint
+	main := m.mainEndpoint(vendor)
 	if primary, _, _ := m.PrimaryModel(); primary.Name == vendor.Name {
 		if inherit && at.APIBase == "" {
 			at.APIBase, at.API = main.APIBase, cmp.Or(at.API, main.API)
 		}
 		if at.APIBase == main.APIBase && at.APIKeyEnv == "" {
+			if at.Headers == nil && at.ExtraBody == nil {
+				at.Headers, at.ExtraBody = main.Headers, main.ExtraBody
+			}
 			return m.open(vendor, name, at, m.primary(vendor))
 		}
 	}
 	return m.open(vendor, name, at, m.secondary(vendor, at))
 }
 
-func (m *Models) open(vendor registry.Vendor, name string, at config.Endpoint, key string) (provider.Provider, error) {
+func (m *Models) open(vendor registry.Vendor, name string, at config.Endpoint, key apiKey) (provider.Provider, error) {
 	llm := m.Config.LLM
-	options := []provider.Option{
-		provider.WithAPIKey(key), provider.WithBaseURL(at.APIBase), provider.WithTimeout(llm.Timeout.Duration()),
-		provider.WithStreaming(llm.Stream), provider.WithPromptCaching(llm.PromptCaching), provider.WithEffort(llm.ReasoningEffort),
+	options, err := m.extras(at)
+	if err != nil {
+		return nil, err
 	}
+	options = append(options,
+		provider.WithAPIKey(key.value), provider.WithKeyOrigin(key.origin), provider.WithBaseURL(at.APIBase), provider.WithTimeout(llm.Timeout.Duration()),
+		provider.WithStreaming(llm.Stream), provider.WithPromptCaching(llm.PromptCaching), provider.WithEffort(llm.ReasoningEffort),
+	)
 	if vendor.Name == "ollama" && llm.NumCtx > 0 {
 		options = append(options, provider.WithWindow(llm.NumCtx))
 	}
@@ -170,7 +197,11 @@ func (m *Models) open(vendor registry.Vendor, name string, at config.Endpoint, k
 		return nil, err
 	}
 	m.Used = append(m.Used, provider.Model{Provider: vendor.Name, Name: name})
-	p = provider.Retry(p, llm.Retries)
+	if m.Config.IsSet("llm.retries") || m.hasSpare {
+		p = provider.Retry(p, llm.Retries)
+	} else {
+		p = provider.Retry(p, llm.Retries, provider.WithPatience(time.Minute))
+	}
 	if cache := m.Config.Cache; cache.Enabled {
 		p = provider.Cache(p, cache.Dir, time.Duration(min(cache.TTLHours, 1e6)*float64(time.Hour)))
 	}

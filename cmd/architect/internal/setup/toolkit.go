@@ -77,7 +77,7 @@ func (k *Toolkit) addWeb(keys *Keyring) error {
 	}
 	searching := []web.Option{web.WithSearchURL(cfg.Web.SearchURL)}
 	if cfg.Web.SearchBackend == "tavily" {
-		key, _ := keys.own(registry.Vendor{KeyEnv: tavilyKeyEnv})
+		key := keys.own(registry.Vendor{KeyEnv: tavilyKeyEnv}).value
 		if key == "" {
 			return usageError{cfg.Fault("web.search_backend", "tavily needs a key: set %s, or run architect auth set tavily", tavilyKeyEnv)}
 		}

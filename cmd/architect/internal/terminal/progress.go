@@ -25,9 +25,10 @@ type Progress struct {
 	showText  bool
 	showSteps bool
 
-	mu       sync.Mutex
-	shown    strings.Builder // the text of the latest reply, as far as it has been printed
-	complete bool            // the latest reply was a whole answer, though a check after it may have failed
+	mu            sync.Mutex
+	stopCountdown func()
+	shown         strings.Builder // the text of the latest reply, as far as it has been printed
+	complete      bool            // the latest reply was a whole answer, though a check after it may have failed
 }
 
 // Progress returns the hook that shows a run, with or without the model's text.
@@ -38,10 +39,14 @@ func (u *UI) Progress(showText bool) *Progress {
 func (u *UI) showsSteps() bool { return !u.Stderr.Quiet && u.Config.Logging.Level != "warn" }
 
 // Handle implements [hook.Hook].
-func (p *Progress) Handle(_ context.Context, e *hook.Event) error {
+func (p *Progress) Handle(ctx context.Context, e *hook.Event) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	own := e.Source == provider.SourceAgent
+	if p.stopCountdown != nil && e.Kind != hook.PreLLMCall { // that one announces the next attempt before the wait
+		p.stopCountdown()
+		p.stopCountdown = nil
+	}
 	switch e.Kind {
 	case hook.PreLLMCall:
 		if own {
@@ -61,6 +66,7 @@ func (p *Progress) Handle(_ context.Context, e *hook.Event) error {
 		}
 	case hook.Retry:
 		p.out.Warn("%v; trying again in %s", e.Err, e.Duration.Round(100*time.Millisecond))
+		p.stopCountdown = p.out.countdown(ctx, e.Duration)
 	case hook.Failover:
 		p.out.Warn("%v; switching to %s", e.Err, e.Model)
 	case hook.Warning, hook.BudgetWarning:

@@ -62,14 +62,23 @@ func unlessCancelled[T any](ctx context.Context, read func() (T, error)) (none T
 
 // ReadStdin returns all of standard input as text.
 func (u *UI) ReadStdin(ctx context.Context) (string, error) {
-	data, err := unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(u.Stdin, maxPrompt+1)) })
+	data, err := u.ReadStdinBytes(ctx, maxPrompt)
 	if err != nil {
-		return "", fmt.Errorf("read stdin: %w", err)
-	}
-	if len(data) > maxPrompt {
-		return "", setup.Usagef("stdin has more than the limit of %d MB", maxPrompt>>20)
+		return "", err
 	}
 	return textfile.Decode(data)
+}
+
+// ReadStdinBytes reads all of stdin as it is, and refuses more than limit bytes.
+func (u *UI) ReadStdinBytes(ctx context.Context, limit int) ([]byte, error) {
+	data, err := unlessCancelled(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(u.Stdin, int64(limit)+1)) })
+	if err != nil {
+		return nil, fmt.Errorf("read stdin: %w", err)
+	}
+	if len(data) > limit {
+		return nil, setup.Usagef("stdin has more than the limit of %d MB", limit>>20)
+	}
+	return data, nil
 }
 
 // maxPrompt is the size in bytes of the longest message.

@@ -15,8 +15,13 @@ import (
 func Options(request *provider.Request) []llms.CallOption {
 	var options []llms.CallOption
 	if len(request.Tools) > 0 {
-		tools := make([]llms.Tool, len(request.Tools))
-		for i, spec := range request.Tools {
+		// To force one tool, only that one is offered: some servers know "required", but ignore a choice by name.
+		offered, forced := request.Tools, wire.Forced(request)
+		if len(forced) > 0 {
+			offered, options = forced, append(options, llms.WithToolChoice("required"))
+		}
+		tools := make([]llms.Tool, len(offered))
+		for i, spec := range offered {
 			tools[i] = llms.Tool{Type: "function", Function: &llms.FunctionDefinition{Name: spec.Name, Description: spec.Description, Parameters: wire.Schema{Of: spec.Schema}}}
 		}
 		options = append(options, llms.WithTools(tools))
