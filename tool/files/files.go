@@ -7,11 +7,13 @@ package files
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/diff"
+	"github.com/architect-sdk/architect/internal/notebook"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -34,6 +36,9 @@ func changing[In any](name, description string, plan func(context.Context, *work
 		changes, err := plan(ctx, ws, in)
 		if missed, ok := errors.AsType[*miss](err); ok {
 			return tool.Effect{Reads: []string{missed.path}}, err
+		}
+		if err == nil {
+			err = refuseTwins(ctx, ws, changes)
 		}
 		return tool.Effect{Changes: changes}, err
 	}
@@ -93,6 +98,12 @@ func rewrite(change *tool.Change, content []byte, added string, edit func(string
 	after, err := edit(string(text))
 	if err != nil {
 		return &miss{change.Path, err}
+	}
+	if mixesEncodings(string(text), after) {
+		return fmt.Errorf("%s is not UTF-8, so text outside ASCII would be garbled in it: use ASCII or the language's escapes, or ask the user to convert the file", change.Path)
+	}
+	if notebook.IsNamed(change.Path) && json.Valid(text) && !json.Valid([]byte(after)) {
+		return fmt.Errorf("%s would no longer be valid JSON: to change a cell, give edit_file its text as read_file shows it", change.Path)
 	}
 	saved := textfile.EncodeLike(content, []byte(after))
 	if len(saved) > workspace.MaxFileSize {

@@ -101,7 +101,7 @@ func (p *plan) add(ctx context.Context, file *patch.File) error {
 	case file.Create && len(change.After) > 0:
 		return fmt.Errorf("%s exists already: patch its present content", file.Path)
 	case !exists && !file.Create && !file.FromNothing():
-		return fmt.Errorf("%s does not exist: to create it, start with --- /dev/null", file.Path)
+		return errMissing(ctx, p.ws, file.Path, "to create it, start with --- /dev/null")
 	case change.Op == tool.Create && !exists:
 		change.Mode = file.Mode
 	}
@@ -113,7 +113,7 @@ func (p *plan) remove(ctx context.Context, file *patch.File) error {
 	removal, err := p.ws.PrepareDelete(ctx, file.Path)
 	switch {
 	case err != nil:
-		return err
+		return orLookAlike(ctx, p.ws, file.Path, err)
 	case p.find(removal.Path) >= 0:
 		return fmt.Errorf("the patch changes %s and then deletes or renames it: do both in one section", file.Path)
 	case !file.Delete && strings.EqualFold(path.Clean(file.Path), path.Clean(file.MoveTo)):

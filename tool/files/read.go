@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/architect-sdk/architect/internal/notebook"
 	"github.com/architect-sdk/architect/internal/patch"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/textfile"
@@ -26,6 +27,7 @@ const (
 	pageBytes    = 32 << 10
 	longPage     = 128 << 10 // for a call that asks for more than defaultLines
 	maxImage     = 3750_000  // 5 MB in base64, the least that providers allow
+	maxNotebook  = 64 << 20  // most of it is images
 	numberWidth  = 6
 )
 
@@ -64,7 +66,7 @@ func read(ctx context.Context, in readInput) (tool.Result, error) {
 	}
 	file, err := ws.FS(ctx).Open(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return tool.Result{}, fmt.Errorf("%s does not exist: look for it with find_files", in.Path)
+		return tool.Result{}, errMissing(ctx, ws, in.Path, "look for it with find_files")
 	} else if err != nil {
 		return tool.Result{}, err
 	}
@@ -78,7 +80,7 @@ func read(ctx context.Context, in readInput) (tool.Result, error) {
 	}
 
 	// A file that can be changed is read whole, so that what counts as seen is what the page came from.
-	whole := info.Size() <= workspace.MaxFileSize
+	whole := info.Size() <= workspace.MaxFileSize || notebook.IsNamed(name) && info.Size() <= maxNotebook
 	limit := int64(textfile.SniffLength)
 	if whole {
 		limit = info.Size()
@@ -92,7 +94,13 @@ func read(ctx context.Context, in readInput) (tool.Result, error) {
 	if textfile.IsBinary(start) || bytes.HasPrefix(start, []byte("%PDF-")) && in.Offset == 0 {
 		return describeBinary(name, start, info.Size()), nil
 	}
-	var source io.Reader = bytes.NewReader(start)
+	shown, heading := start, ""
+	if notebook.IsNamed(name) && whole {
+		if cells, ok := notebook.Render(start); ok {
+			shown, heading = []byte(cells), "[A notebook, shown as its cells. To change one, give edit_file its text as it is here.]\n"
+		}
+	}
+	var source io.Reader = bytes.NewReader(shown)
 	if !whole {
 		source = io.MultiReader(source, file)
 	}
@@ -101,12 +109,12 @@ func read(ctx context.Context, in readInput) (tool.Result, error) {
 		return tool.Result{}, fmt.Errorf("%s: %w", in.Path, err)
 	}
 	if whole {
-		if next > lineCount(textfile.ToUTF8(start)) { // a last line that was cut
+		if next > lineCount(textfile.ToUTF8(shown)) { // a last line that was cut
 			next = theEnd
 		}
 		markPage(ctx, ws, name, start, max(in.Offset, 1), next)
 	}
-	return tool.Text(page), nil
+	return tool.Text(heading + page), nil
 }
 
 func lineCount(content []byte) int {

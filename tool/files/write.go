@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/notebook"
 	"github.com/architect-sdk/architect/internal/patch"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -59,11 +60,16 @@ func Edit() tool.Tool {
 			case err != nil:
 				return nil, err
 			case change.Op == tool.Create:
-				return nil, fmt.Errorf("%s does not exist: look for it with find_files, or create it with write_file", in.Path)
+				return nil, errMissing(ctx, ws, in.Path, "look for it with find_files, or create it with write_file")
 			case in.Old == in.New:
 				return nil, errors.New("old_str and new_str are the same, so nothing would change")
 			}
 			err = rewrite(&change, change.Before, in.New, func(content string) (string, error) {
+				if notebook.IsNamed(change.Path) {
+					if after, found, err := notebook.Replace(content, in.Old, in.New, in.ReplaceAll); found {
+						return after, err
+					}
+				}
 				after, err := patch.Replace(content, in.Old, in.New, in.ReplaceAll)
 				if err != nil && numbered(in.Old) {
 					err = errors.New("old_str has read_file's line numbers in it: leave out the number and tab that start each line")
@@ -83,6 +89,9 @@ func Delete() tool.Tool {
 	return changing("delete_file", "Delete a file or an empty folder, if the user allows deleting.",
 		func(ctx context.Context, ws *workspace.Workspace, in deleteInput) ([]tool.Change, error) {
 			change, err := ws.PrepareDelete(ctx, in.Path)
+			if err != nil {
+				err = orLookAlike(ctx, ws, in.Path, err)
+			}
 			return []tool.Change{change}, err
 		})
 }
