@@ -35,9 +35,10 @@ func WithPrices(prices Prices) Option { return func(s *settings) { s.prices = pr
 func WithWarning(usd float64) Option { return func(s *settings) { s.warnAt = provider.USD(usd) } }
 
 // Budget keeps a session within usd dollars, over all its runs, and with its summaries, judges and sub-agents.
-// No call starts whose input alone, by its estimated size, would pass it,
-// and output is capped to what is left. The run then stops with
-// [agent.ErrBudget], or with [ErrNoPrice] before any call to a model that has no price. A budget of 0 is none.
+// No call starts whose input alone, by its estimated size, would pass it, and output is capped to what is left.
+// The run then stops with [agent.ErrBudget], or with [ErrNoPrice] before any call to a model that has no price.
+// Calls at the same time each set aside the most that they can cost, so near the limit they take turns.
+// A budget of 0 is none.
 func Budget(usd float64, options ...Option) agent.Middleware {
 	b := &budget{newSettings(usd, options)}
 	return func(next agent.Agent) agent.Agent {
@@ -54,6 +55,7 @@ func Budget(usd float64, options ...Option) agent.Middleware {
 var (
 	warnedKey = tool.Key[bool]{Name: "cost.warned", Scope: tool.Shared}
 	cappedKey = tool.Key[bool]{Name: "cost.capped", Scope: tool.PerRun}
+	holdsKey  = tool.Key[map[*budget]*holds]{Name: "cost.holds", Scope: tool.SharedRun}
 )
 
 type budget struct{ settings }
@@ -61,23 +63,9 @@ type budget struct{ settings }
 func (b *budget) Handle(ctx context.Context, event *hook.Event) error {
 	switch {
 	case event.Kind == hook.PreLLMCall && b.limit != 0:
-		q, err := b.quote(event)
-		if err != nil {
-			return err
-		}
-		spent := b.spent(ctx)
-		if spent.Incomplete {
-			return fmt.Errorf("%w for a model that this session has used", ErrNoPrice)
-		}
-		if !q.fits(b.limit - spent.Cost) {
-			return q.refusal(spent.Cost, b.limit)
-		}
-		left := b.limit - spent.Cost
-		binding := left < q.input+q.perOutput*provider.Money(q.longest)
-		if binding {
-			q.cap(event.Request, left)
-		}
-		return tool.Update(ctx, cappedKey, func(capped *bool) { *capped = binding && event.Request.MaxTokens < q.outputs })
+		return b.reserve(ctx, event)
+	case event.Kind == hook.PostLLMCall && b.limit != 0:
+		b.holds(ctx).release(event.Request)
 	case event.Kind == hook.Spend && b.warnAt > 0:
 		spent, first := b.spent(ctx).Cost, false
 		if spent < b.warnAt {
@@ -90,6 +78,39 @@ func (b *budget) Handle(ctx context.Context, event *hook.Event) error {
 		return err
 	}
 	return nil
+}
+
+func (b *budget) reserve(ctx context.Context, event *hook.Event) error {
+	q, err := b.quote(event)
+	if err != nil {
+		return err
+	}
+	spent := func() (provider.Money, error) {
+		bill := b.spent(ctx)
+		if bill.Incomplete {
+			return 0, fmt.Errorf("%w for a model that this session has used", ErrNoPrice)
+		}
+		return bill.Cost, nil
+	}
+	if err := b.holds(ctx).reserve(ctx, claim{quote: q, request: event.Request, limit: b.limit, spent: spent}); err != nil {
+		return err
+	}
+	allowed := event.Request.MaxTokens
+	return tool.Update(ctx, cappedKey, func(capped *bool) { *capped = allowed > 0 && allowed < q.outputs })
+}
+
+// holds returns what the run and its sub-agents have set aside of this budget.
+func (b *budget) holds(ctx context.Context) (found *holds) {
+	_ = tool.Update(ctx, holdsKey, func(all *map[*budget]*holds) { // a value that is never stored cannot be damaged
+		if *all == nil {
+			*all = map[*budget]*holds{}
+		}
+		if (*all)[b] == nil {
+			(*all)[b] = &holds{}
+		}
+		found = (*all)[b]
+	})
+	return found
 }
 
 func (b *budget) spent(ctx context.Context) Bill {
@@ -142,6 +163,8 @@ func (q quote) fits(left provider.Money) bool {
 }
 
 func (q quote) most() provider.Money { return q.input + q.perOutput*provider.Money(q.outputs) }
+
+func (q quote) uncapped() provider.Money { return q.input + q.perOutput*provider.Money(q.longest) }
 
 // cap limits the reply to what left pays for.
 func (q quote) cap(request *provider.Request, left provider.Money) {

@@ -16,16 +16,15 @@ import (
 type Pool struct {
 	settings
 
-	mu       sync.Mutex
-	spent    provider.Money
-	reserved provider.Money
-	holds    map[*provider.Request]provider.Money
-	released chan struct{} // closed and replaced when a hold ends
+	holds holds
+
+	mu    sync.Mutex
+	spent provider.Money
 }
 
 // NewPool returns a pool of usd dollars. Unlike a [Budget] of 0, a pool of 0 is empty.
 func NewPool(usd float64, options ...Option) *Pool {
-	return &Pool{settings: newSettings(usd, options), holds: map[*provider.Request]provider.Money{}, released: make(chan struct{})}
+	return &Pool{settings: newSettings(usd, options)}
 }
 
 // Spent returns what the pool's sessions have spent.
@@ -43,7 +42,7 @@ func (p *Pool) Handle(ctx context.Context, event *hook.Event) error {
 	case hook.Spend:
 		return p.charge(ctx, event)
 	case hook.PostLLMCall:
-		p.release(event.Request)
+		p.holds.release(event.Request)
 	default:
 	}
 	return nil
@@ -54,36 +53,8 @@ func (p *Pool) reserve(ctx context.Context, event *hook.Event) error {
 	if err != nil {
 		return err
 	}
-	for {
-		wait, err := p.tryReserve(q, event.Request)
-		if wait == nil {
-			return err
-		}
-		select {
-		case <-wait:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	}
-}
-
-func (p *Pool) tryReserve(q quote, request *provider.Request) (wait <-chan struct{}, err error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	left := p.limit - p.spent - p.reserved
-	_, held := p.holds[request] // the pool is in the context twice
-	switch {
-	case held:
-		return nil, nil
-	case !q.fits(p.limit - p.spent):
-		return nil, q.refusal(p.spent, p.limit)
-	case q.most() > left && len(p.holds) > 0:
-		return p.released, nil
-	}
-	q.cap(request, left)
-	p.holds[request] = min(q.most(), left)
-	p.reserved += p.holds[request]
-	return nil, nil
+	spent := func() (provider.Money, error) { return p.Spent(), nil }
+	return p.holds.reserve(ctx, claim{quote: q, request: event.Request, limit: p.limit, spent: spent, capAlways: true})
 }
 
 func (p *Pool) charge(ctx context.Context, event *hook.Event) error {
@@ -96,13 +67,4 @@ func (p *Pool) charge(ctx context.Context, event *hook.Event) error {
 		p.warn(ctx, spent)
 	}
 	return err
-}
-
-func (p *Pool) release(request *provider.Request) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.reserved -= p.holds[request]
-	delete(p.holds, request)
-	close(p.released)
-	p.released = make(chan struct{})
 }
