@@ -19,7 +19,7 @@ const (
 
 // mentions matches an @path at the start of a word. It matches code too, so that what is inside it is passed over.
 var mentions = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?s)```.*?```|~~~.*?~~~|<!--.*?-->|`[^`\n]*`|(?:^|[\\s(*])@((?:\\\\ |[^\\s`])+)")
+	return regexp.MustCompile("(?s)```.*?```|~~~.*?~~~|<!--.*?-->|`[^`\n]*`|(?:^|[\\s(*])@((?:\\\\ |[^\\s`，。、：；）])+)")
 })
 
 // imports returns the text of the files that a file's content imports, each under a heading.

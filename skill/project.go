@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/gitdb"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -21,16 +22,14 @@ type project struct {
 
 func projectOf(ctx context.Context, ws *workspace.Workspace) project {
 	p := project{visible{ctx, ws}, ws.Dir(), "."}
-	home, _ := os.UserHomeDir()
-	home, _ = filepath.EvalSymlinks(home)
+	repository, found := gitdb.Find(ws.Dir())
+	if !found || repository.Top == ws.Dir() || isOpenToAll(repository.Top) {
+		return p
+	}
 	// A repository of dotfiles does not make all of a user's files part of each project.
-	for dir, prefix := ws.Dir(), "."; dir != home && dir != filepath.Dir(dir); dir, prefix = filepath.Dir(dir), path.Join(filepath.Base(dir), prefix) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			if !isOpenToAll(dir) {
-				p.top, p.prefix = dir, prefix
-			}
-			break
-		}
+	home, _ := os.UserHomeDir()
+	if home, _ = filepath.EvalSymlinks(home); repository.Top != home {
+		p.top, p.prefix = repository.Top, path.Clean(repository.Prefix(ws.Dir()))
 	}
 	return p
 }
