@@ -66,9 +66,12 @@ func New(p Provider, options ...Option) (Agent, error) {
 		p = provider.Retry(p, s.retries, s.retryOptions...)
 	}
 	profile := s.role()
+	if s.unattended && s.approver == nil {
+		s.approver = refuse
+	}
 	tools := s.toolsFor(profile)
 	a := &assembled{
-		needsWorkspace: s.usesWorkspace, dryRun: s.dryRun, store: s.store, approver: s.approver, secrets: s.secrets,
+		needsWorkspace: s.usesWorkspace, dryRun: s.dryRun, deletes: s.autonomous, store: s.store, approver: s.approver, secrets: s.secrets,
 		hooks: s.hooks, guardrails: s.guardrailsFor(profile),
 	}
 	if err := cmp.Or(tool.Validate(tools...), hook.Validate(a.hooks...), guard.Validate(a.guardrails...)); err != nil {
@@ -76,6 +79,9 @@ func New(p Provider, options ...Option) (Agent, error) {
 	}
 	if s.dryRun && !s.usesWorkspace {
 		return nil, errors.New("WithDryRun needs WithWorkspace")
+	}
+	if s.autonomous && !s.usesWorkspace {
+		return nil, errors.New("WithAutonomy needs WithWorkspace")
 	}
 	if s.dir != nil {
 		var err error
@@ -115,6 +121,9 @@ func (s *settings) role() agent.Profile {
 		profile.Prompt = ""
 	}
 	profile = *cmp.Or(s.profile, &profile)
+	if s.autonomous {
+		profile.Mode = guard.Autonomous
+	}
 	profile.MaxSteps = *cmp.Or(s.maxSteps, new(cmp.Or(profile.MaxSteps, usualSteps)))
 	return profile
 }
@@ -124,7 +133,7 @@ func (s *settings) toolsFor(profile agent.Profile) []Tool {
 	if s.usesWorkspace {
 		tools = slices.Concat(files.Tools(), search.Tools())
 	}
-	return profile.Select(append(tools, s.tools...))
+	return withCompanions(profile.Select(append(tools, s.tools...)))
 }
 
 func (s *settings) guardrailsFor(profile agent.Profile) []Guardrail {
@@ -146,6 +155,9 @@ func (s *settings) prompt(profile agent.Profile, tools []Tool) (sections []agent
 	if s.skills != nil && slices.ContainsFunc(tools, func(t Tool) bool { return t.Spec().Name == "load_skill" }) {
 		sections = append(sections, s.skills.Prompt)
 	}
+	if briefers := briefersAmong(tools); s.usesWorkspace || len(briefers) > 0 {
+		sections = append(sections, surroundings(s.unattended, briefers))
+	}
 	if s.tree != nil {
 		sections = append(sections, s.tree)
 	}
@@ -162,6 +174,7 @@ type assembled struct {
 	workspace      *workspace.Workspace
 	needsWorkspace bool
 	dryRun         bool
+	deletes        bool
 	guardrails     []Guardrail
 	hooks          []Hook
 	approver       guard.Approver
@@ -183,6 +196,9 @@ func (a *assembled) Run(ctx context.Context, session *Session) error {
 		}
 		if a.dryRun {
 			ws = ws.DryRun()
+		}
+		if a.deletes && !ws.AllowsDelete() {
+			ws = ws.Deleting()
 		}
 		ctx = workspace.With(ctx, ws)
 	}

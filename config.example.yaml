@@ -21,7 +21,7 @@ llm:
 
 workspace:
   root: .
-  allow_delete: false
+  allow_delete: false              # leave this out to let the autonomous mode delete
 
 logging:
   level: human                     # debug, info, human (progress), warn or error
@@ -61,16 +61,17 @@ agents: {}
   #   model: claude-haiku-4-5      # it takes api, api_base and api_key_env too
 
 commands:
-  enabled: false
-  default_timeout: 60
+  enabled: false                   # leave this out to let the autonomous mode turn commands on
+  default_timeout: 120
   max_output_lines: 200
   safe_commands: []                # more commands that only read, by their first words
   blocked_patterns: []             # regular expressions
   allowed_only: false              # refuse dangerous commands and do not ask
   allow_dangerous: false           # under yolo, run them unasked
   sandbox: auto                    # bubblewrap, landlock, sandbox-exec or off
+  readable: []                     # more files and folders that commands may read
   writable: []
-  network: false
+  network: false                   # true, or a list such as [registries, "*.example.com", "localhost:5432"]
   pass_env: []                     # variables that commands get although they are named like secrets
 
 guardrails:

@@ -16,12 +16,13 @@ import (
 type Option func(*settings)
 
 type settings struct {
-	usesWorkspace    bool
-	dir              *string
-	workspaceOptions []workspace.Option
-	dryRun           bool
-	tree             agent.Prompt
-	skills           *skill.Library
+	usesWorkspace          bool
+	dir                    *string
+	workspaceOptions       []workspace.Option
+	dryRun                 bool
+	autonomous, unattended bool
+	tree                   agent.Prompt
+	skills                 *skill.Library
 
 	profile     *agent.Profile
 	maxSteps    *int
@@ -57,6 +58,21 @@ func WithWorkspacePerRun() Option {
 // WithDryRun has the agent work on an overlay. Nothing is written, no command runs, nothing asks,
 // and [agent.Session.Diff] gives the result as a patch.
 func WithDryRun() Option { return func(s *settings) { s.dryRun = true } }
+
+// WithAutonomy lets the agent work alone in its workspace. It sets the mode [guard.Autonomous] whatever the profile
+// says, allows deletion, and adds shell as a tool. A run fails at once if that shell has no sandbox.
+//
+//	sh, err := shell.New(shell.Config{})
+//	a, err := architect.New(model, architect.WithWorkspace("."), architect.WithAutonomy(sh))
+//
+// A call that still needs approval, such as git push, pauses the run unless there is an approver or [WithUnattended].
+func WithAutonomy(shell Tool) Option {
+	return func(s *settings) { s.autonomous, s.tools = true, append(s.tools, shell) }
+}
+
+// WithUnattended says that no person is there, and tells the model so. Unless there is an approver, a call that needs
+// approval is then refused, and the run goes on.
+func WithUnattended() Option { return func(s *settings) { s.unattended = true } }
 
 // WithProjectTree replaces the project tree, as with one from repomap.Prompt that has options. Nil leaves it out.
 func WithProjectTree(tree agent.Prompt) Option { return func(s *settings) { s.tree = tree } }

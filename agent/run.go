@@ -12,6 +12,7 @@ import (
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/state"
+	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -66,6 +67,9 @@ func manage(ctx context.Context, s *Session, a Agent) error {
 			return err
 		}
 		defer r.release()
+		var end func()
+		ctx, end = tool.WithLifetime(ctx)
+		defer end()
 	} else if secrets := redact.From(ctx); secrets != nil {
 		s.mu.Lock()
 		s.useSecrets(secrets)

@@ -3,6 +3,11 @@ package guard
 import (
 	"context"
 	"fmt"
+
+"github.com/architect-sdk/architect/internal/shellscan"
+"github.com/architect-sdk/architect/internal/unwrap"
+"github.com/architect-sdk/architect/tool"
+"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A Mode is a [Guardrail] that says which calls need approval.
@@ -13,13 +18,18 @@ const (
 	ConfirmAll       Mode = "confirm-all"       // every call asks
 	ConfirmSensitive Mode = "confirm-sensitive" // every call that may change something asks
 	Yolo             Mode = "yolo"              // no call asks
+	// Autonomous is Yolo, and a dangerous command runs too, as the sandbox confines it and its changes can be undone.
+	// It asks only for what neither covers, such as git push. Commands may delete files if the workspace allows that.
+	Autonomous Mode = "autonomous"
 )
 
 const modeRule = "confirm_mode"
 
 // Check implements [Guardrail].
-func (m Mode) Check(_ context.Context, action Action) Verdict {
+func (m Mode) Check(ctx context.Context, action Action) Verdict {
 	switch {
+	case m == Autonomous:
+		return checkDeletion(ctx, action.Effect)
 	case m == Yolo, m == ConfirmSensitive && action.Effect.ReadOnly():
 		return Verdict{Decision: Allow}
 	case m == ConfirmAll, m == ConfirmSensitive:
@@ -28,12 +38,42 @@ func (m Mode) Check(_ context.Context, action Action) Verdict {
 	return Verdict{Rule: modeRule, Reason: fmt.Sprintf("unknown mode %q", m)}
 }
 
-// Validate reports a mode that is none of the three.
+// Validate reports a mode that is none of the four.
 func (m Mode) Validate() error {
 	if verdict := m.Check(context.Background(), Action{}); verdict.Decision == Deny {
-		return fmt.Errorf("%s: use confirm-all, confirm-sensitive or yolo", verdict.Reason)
+		return fmt.Errorf("%s: use confirm-all, confirm-sensitive, yolo or autonomous", verdict.Reason)
 	}
 	return nil
+}
+
+// IsAutonomous reports whether [Autonomous] is among the guardrails in ctx, and no stricter mode is.
+func IsAutonomous(ctx context.Context) (autonomous bool) {
+	for _, g := range rulesIn(ctx).guardrails {
+		if mode, ok := unwrap.As[Mode](g); ok {
+			if autonomous = mode == Autonomous; !autonomous {
+				return false
+			}
+		}
+	}
+	return autonomous
+}
+
+// checkDeletion holds commands to a workspace that allows no deletion. The file tools refuse by themselves.
+func checkDeletion(ctx context.Context, effect tool.Effect) Verdict {
+	ws := workspace.From(ctx)
+	if ws == nil || ws.AllowsDelete() || effect.Command == nil {
+		return allow()
+	}
+	deleted := shellscan.Command(ctx, *effect.Command, nil).Deletes
+	for _, change := range effect.Changes {
+		if change.Op == tool.Delete {
+			deleted = append(deleted, change.Path)
+		}
+	}
+	if len(deleted) == 0 {
+		return allow()
+	}
+	return Verdict{Rule: "allow_delete", Reason: "files may not be deleted or moved here, and the command removes " + deleted[0]}
 }
 
 // ReadOnly denies every call that may change something.

@@ -2,6 +2,7 @@ package guard
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -12,7 +13,7 @@ import (
 )
 
 // A CommandPolicy sorts shell commands into classes, and says which may run. Under the zero value, a dangerous
-// command needs approval in every mode. A few commands, such as sudo and rm -rf /, never run under any policy.
+// command needs approval in every mode but [Autonomous]. A few commands, such as sudo and rm -rf /, never run under any policy.
 type CommandPolicy struct {
 	// Safe lists more commands that only read, each by its first words, such as "kubectl get".
 	Safe []string
@@ -38,6 +39,10 @@ func (p CommandPolicy) Preview(ctx context.Context, command tool.Command) (tool.
 		return tool.Effect{}, err
 	}
 	report := shellscan.Command(ctx, command, p.Safe)
+	autonomous := IsAutonomous(ctx)
+	if report.DropsGit && !autonomous {
+		return tool.Effect{}, errors.New("the command is blocked: .git is off limits")
+	}
 	if report.Blocked != "" {
 		return tool.Effect{}, fmt.Errorf("the command is blocked in every mode: %s", report.Blocked)
 	}
@@ -47,9 +52,15 @@ func (p CommandPolicy) Preview(ctx context.Context, command tool.Command) (tool.
 	command.Class, command.Test, command.Writes = report.Class, report.Test, report.Writes
 	effect := tool.Effect{Command: &command, Reads: report.Reads}
 	if report.Class == tool.Dangerous {
-		return p.Escalate(effect, report.Why)
+		effect, err = p.Escalate(effect, report.Why)
 	}
-	return effect, nil
+	if autonomous && err == nil {
+		effect.Confirm = ""
+		if report.Irreversible != "" {
+			effect.Confirm = "undo may not bring back what this does: " + text.Ends(report.Irreversible, 400)
+		}
+	}
+	return effect, err
 }
 
 // Escalate treats a previewed command as dangerous, for a reason that its text does not show.

@@ -2,27 +2,43 @@ package guard
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
-// checkMarks keeps a model from writing the mark that it saw over the real key that the mark stood for.
+// checkMarks keeps a model from writing a mark that it saw in the place of the secret that the mark stood for.
 func checkMarks(ctx context.Context, action Action) Verdict {
-	secrets := redact.From(ctx)
-	if len(action.Effect.Changes) == 0 || secrets.Empty() {
+	effect := action.Effect
+	if effect.ReadOnly() {
 		return allow()
 	}
-	for _, change := range action.Effect.Changes {
-		after := string(textfile.ToUTF8(change.After))
-		for _, mark := range []string{redact.KeyMark, redact.SecretMark} {
-			if !strings.Contains(after, mark) {
+	secrets := redact.From(ctx)
+	for _, mark := range []string{redact.KeyMark, redact.SecretMark} {
+		holdsMark := func(text string) bool { return strings.Contains(text, mark) }
+		shown := func() bool { return mark == redact.SecretMark && redact.Shown(ctx) }
+		refuse := func(where string) Verdict {
+			return Verdict{Rule: "keys", Reason: mark + " stands for a key or password, so it must not be written to " + where + ": edit around it and leave it as it is"}
+		}
+		if c := effect.Command; c != nil {
+			if !holdsMark(c.Line) {
+				continue // what a program prints by itself is not the model's mistake
+			}
+			if report := shellscan.Command(ctx, *c, nil); (shown() || !secrets.Empty() && mark == redact.KeyMark) && slices.ContainsFunc(report.Text, holdsMark) {
+				return refuse("a file")
+			}
+		}
+		for _, change := range effect.Changes {
+			after := string(textfile.ToUTF8(change.After))
+			if !holdsMark(after) {
 				continue
 			}
 			before := string(textfile.ToUTF8(change.Before))
-			if strings.Count(after, mark) > strings.Count(before, mark) && secrets.Mask(before) != before {
-				return Verdict{Rule: "keys", Reason: mark + " stands for a key in " + change.Path + ": edit around it and leave it as it is"}
+			if strings.Count(after, mark) > strings.Count(before, mark) && (secrets.Mask(before) != before || shown() && !holdsMark(before)) {
+				return refuse(change.Path)
 			}
 		}
 	}

@@ -21,7 +21,7 @@ const (
 var consentsKey = tool.Key[[]string]{Name: "guard.consents", Scope: tool.Shared}
 
 // Remember makes an [Approver] of a function that asks a person. When ask answers [Always], the same question is not
-// asked again. An error from ask refuses the call.
+// asked again. An error from ask refuses the call. A command that wants more hosts or paths is asked about each time.
 //
 // Answers are kept in the session, so they hold for its sub-agents and after a resume, and never for another session.
 // Within one session, ask is called for one question at a time.
@@ -40,6 +40,10 @@ func Remember(ask func(ctx context.Context, action Action, why Verdict) (Consent
 		turn.Lock()
 		defer turn.Unlock()
 
+		if c := action.Effect.Command; c != nil && len(c.Hosts)+len(c.Paths) > 0 {
+			_, err := ask(ctx, action, why)
+			return err
+		}
 		subject := consentSubject(action)
 		given, err := tool.Get(ctx, consentsKey)
 		if err != nil || slices.Contains(given, subject) {

@@ -84,6 +84,9 @@ type Command struct {
 	Test bool `json:"test,omitempty"`
 	// Writes lists the targets of its redirects.
 	Writes []string `json:"writes,omitempty"`
+	// Hosts and Paths are what the call asks to reach beyond its sandbox. The paths are absolute.
+	Hosts []string `json:"hosts,omitempty"`
+	Paths []string `json:"paths,omitempty"`
 }
 
 // Class is how much harm a command can do.

@@ -36,7 +36,10 @@ type Masker struct {
 	outer   []*Masker
 }
 
-type secret struct{ value, mark string }
+type secret struct {
+value, mark string
+inContext bool // value and mark include the text around the secret
+}
 
 // New returns a Masker that knows these keys.
 func New(keys ...string) *Masker {
@@ -50,7 +53,7 @@ func New(keys ...string) *Masker {
 // AddKey hides an API key or token from now on. It ignores one of fewer than 12 characters.
 func (m *Masker) AddKey(key string) {
 	if key = strings.TrimSpace(key); len(key) >= shortestKey {
-		m.add(secret{key, KeyMark})
+		m.add(secret{key, KeyMark, false})
 	}
 }
 
@@ -58,7 +61,7 @@ func (m *Masker) AddKey(key string) {
 func (m *Masker) AddSecret(value string) {
 	for line := range strings.Lines(value) {
 		if line = strings.TrimSpace(line); len(line) >= shortestSecret {
-			m.add(secret{line, SecretMark})
+			m.add(secret{line, SecretMark, false})
 		}
 	}
 }
@@ -92,7 +95,9 @@ func (m *Masker) all() []secret {
 // Values returns the secrets that m hides, for code that must keep them from another program.
 func (m *Masker) Values() (values []string) {
 	for _, s := range m.all() {
-		values = append(values, s.value)
+		if !s.inContext {
+			values = append(values, s.value)
+		}
 	}
 	return values
 }

@@ -1,7 +1,7 @@
 package sandbox
 
 import (
-	"bytes"
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -11,16 +11,15 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/architect-sdk/architect/internal/process"
 )
 
-// maxMounts keeps a command's start under a few seconds, as each mount costs more than the last.
-const maxMounts = 1000
-
-func openBubblewrap(network bool) (launcher, error) {
+func (s *Sandbox) openBubblewrap() (launcher, error) {
 	program, err := exec.LookPath("bwrap")
 	if err != nil {
 		return nil, errors.New("bwrap is not on PATH; install the bubblewrap package")
@@ -29,11 +28,13 @@ func openBubblewrap(network bool) (launcher, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
 	defer cancel()
 	output := &process.Output{MaxBytes: 400}
-	probe := exec.Command(program, append(isolation(network), "/bin/sh", "-c", "")...)
+	probe := exec.Command(program, append(isolation(s.config.Network), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "/bin/sh", "-c", "")...)
 	probe.Stdout, probe.Env = output, []string{}
 	if code, err := runPinned(ctx, probe); err != nil || code != 0 {
 		return nil, errors.New(cmp.Or(strings.TrimSpace(output.String()), fmt.Sprintf("bwrap ended with code %d (%v)", code, err)))
 	}
+	s.bwrap = program
+	s.nsenter, _ = exec.LookPath("nsenter") // without it, each command has a loopback of its own
 	return func(ctx context.Context, cmd *exec.Cmd, p *policy) (int, error) {
 		mounts, err := p.mounts()
 		if err != nil {
@@ -46,14 +47,64 @@ func openBubblewrap(network bool) (launcher, error) {
 				mounts = append(mounts, "--setenv", name, value)
 			}
 		}
-		args, err := argsFile(p.support, slices.Concat(isolation(p.network), mounts, []string{"--chdir", cmd.Dir}))
+		args, err := argsFile(p.support, slices.Concat(isolation(p.network || p.loopback != nil), mounts, []string{"--chdir", cmd.Dir}))
 		if err != nil {
 			return -1, err
 		}
 		defer args.Close()
 		cmd.Env, cmd.ExtraFiles = []string{}, []*os.File{args}
+		if p.lingering != nil {
+			finish, err := awaitLingering(cmd, p.lingering)
+			if err != nil {
+				return -1, err
+			}
+			defer finish()
+		}
 		wrap(cmd, program, "--args", "3", "--")
+		if p.loopback != nil {
+			wrap(cmd, p.loopback.enter[0], p.loopback.enter[1:]...)
+		}
 		return runPinned(ctx, cmd)
+	}, nil
+}
+
+// keeper runs a command, and stays while anything else is left in the sandbox, which ends when it does. Signal 0 only
+// asks whether there is a process. Each line on file 4 is answered on file 5 after a pause: the first gives stragglers
+// time to end, and the others report the command's exit code.
+const keeper = `exec 6>&2 2>/dev/null; "$@" 2>&6 4>&- 5<&- 6>&-; code=$?
+kill -s 0 -- -1 && echo >&4 && read _ <&5
+while kill -s 0 -- -1; do echo $code >&4; read _ <&5 || break; done; exit $code`
+
+// awaitLingering puts cmd under the keeper. Call finish after cmd has ended.
+func awaitLingering(cmd *exec.Cmd, lingering func(code int)) (finish func(), err error) {
+	reports, report, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	ticks, tick, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, reports.Close(), report.Close())
+	}
+	cmd.ExtraFiles = append(cmd.ExtraFiles, report, ticks)
+	wrap(cmd, cmd.Path, "-c", keeper, "keeper")
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		told := false
+		for lines := bufio.NewScanner(reports); lines.Scan(); {
+			if code, err := strconv.Atoi(lines.Text()); err == nil && !told {
+				told = true
+				lingering(code)
+			}
+			time.Sleep(process.PollInterval)
+			_, _ = tick.WriteString("\n") // the keeper may have ended
+		}
+	})
+	return func() {
+		report.Close()
+		reports.Close()
+		listening.Wait()
+		ticks.Close()
+		tick.Close()
 	}, nil
 }
 
@@ -84,115 +135,5 @@ func isolation(network bool) []string {
 	if !network {
 		args = append(args, "--unshare-net")
 	}
-	return append(args, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc")
-}
-
-type mount struct{ option, from, to string }
-
-// mounts returns bwrap's arguments for the policy, outer paths first.
-func (p *policy) mounts() ([]string, error) {
-	// The host's /tmp and /run hold the sockets of agents and daemons, through which a command could act outside.
-	tmp := realPath("/tmp")
-	list := []mount{{"--tmpfs", "", tmp}}
-	if _, err := os.Stat("/run"); err == nil {
-		list = append(list, mount{"--tmpfs", "", "/run"})
-	}
-	for _, name := range p.uncovered(tmp) {
-		list = append(list, mount{"--ro-bind", name, name})
-	}
-	for _, name := range slices.Concat(p.writable, p.anchors()) {
-		list = append(list, mount{"--bind", name, name})
-	}
-	for _, name := range p.readOnly {
-		if withinAny(name, p.writable) {
-			list = append(list, mount{"--ro-bind-try", name, name})
-		}
-	}
-	// A hidden file reads as blank. One that could not be opened would fail grep -r, and a Makefile that includes .env.
-	empty := filepath.Join(p.support, "empty")
-	if err := os.WriteFile(empty, nil, 0o600); err != nil {
-		return nil, err
-	}
-	var folders []string
-	for i, entry := range p.hidden {
-		switch {
-		case within(entry.Real, "/run") && !withinAny(entry.Real, p.writable):
-		case entry.Dir:
-			list, folders = append(list, mount{"--tmpfs", "", entry.Real}), append(folders, entry.Real)
-		case entry.Tracked:
-			blank := filepath.Join(p.support, fmt.Sprint("blank", i))
-			if err := writeBlank(blank, entry.Real); err != nil {
-				return nil, err
-			}
-			list = append(list, mount{"--ro-bind", blank, entry.Real})
-		default:
-			list = append(list, mount{"--ro-bind", empty, entry.Real})
-		}
-	}
-	if len(list) > maxMounts {
-		return nil, fmt.Errorf("the sandbox would have to cover %d secret, sensitive and protected paths one by one, and takes at most %d: "+
-			"the user can name their folders in the guardrails instead", len(list), maxMounts)
-	}
-	slices.SortStableFunc(list, func(a, b mount) int { return strings.Compare(a.to, b.to) })
-	var args []string
-	for _, m := range list {
-		// A mount below a hidden folder would show through it. Only the workspace and the writable folders may.
-		if slices.ContainsFunc(folders, func(dir string) bool { return m.to != dir && within(m.to, dir) }) && !p.reopened(m.to, folders) {
-			continue
-		}
-		if args = append(args, m.option); m.from != "" {
-			args = append(args, m.from)
-		}
-		args = append(args, m.to)
-	}
-	for _, dir := range folders {
-		if !slices.ContainsFunc(folders, func(outer string) bool { return dir != outer && within(dir, outer) }) {
-			args = append(args, "--remount-ro", dir)
-		}
-	}
-	return args, nil
-}
-
-// writeBlank makes a stand-in of empty lines with a file's size and mode. git takes a file of another size for
-// changed without asking the filter that would tell it otherwise.
-func writeBlank(name, like string) error {
-	const mostLines = 64 << 10 // the rest is a hole
-	info, err := os.Stat(like)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(name, bytes.Repeat([]byte{'\n'}, int(min(info.Size(), mostLines))), 0o600|info.Mode()&0o100); err != nil {
-		return err
-	}
-	return os.Truncate(name, info.Size())
-}
-
-// reopened reports whether name is in a writable folder that itself lies inside a hidden one.
-func (p *policy) reopened(name string, hidden []string) bool {
-	return slices.ContainsFunc(p.writable, func(dir string) bool { return within(name, dir) && withinAny(dir, hidden) })
-}
-
-// uncovered lists what stays readable under /tmp and /run: the trees that hold the workspace, the home folder and
-// the programs on PATH, and the resolver's settings.
-func (p *policy) uncovered(tmp string) []string {
-	home, _ := os.UserHomeDir()
-	var names []string
-	for _, name := range append(filepath.SplitList(os.Getenv("PATH")), p.workspace, home) {
-		for _, root := range []string{tmp, "/run"} {
-			if rest, ok := strings.CutPrefix(filepath.Clean(name), root+"/"); ok && !within(name, "/run/user") {
-				top, _, _ := strings.Cut(rest, "/")
-				names = append(names, filepath.Join(root, top))
-			}
-		}
-	}
-	if resolver := realPath("/etc/resolv.conf"); p.network && within(resolver, "/run") {
-		names = append(names, resolver)
-	}
-	names = slices.DeleteFunc(names, func(name string) bool {
-		_, err := os.Stat(name)
-		return err != nil
-	})
-	names = append(names, p.support)
-	slices.Sort(names)
-	return slices.Compact(names)
+	return args
 }

@@ -39,7 +39,8 @@ func newWorld(t testing.TB, config sandbox.Config, files map[string]string) *wor
 		is.NoErr(os.WriteFile(filepath.Join(root, name), []byte(content), 0o644))
 	}
 	t.Setenv("HOME", filepath.Join(root, "home"))
-	config.Writable, config.ReadOnly = []string{filepath.Join(root, "extra")}, []string{filepath.Join(root, "work/agent.yaml")}
+	t.Setenv("XDG_CACHE_HOME", "")
+	config.Writable, config.ReadOnly = append(config.Writable, filepath.Join(root, "extra")), []string{filepath.Join(root, "work/agent.yaml")}
 	box, err := sandbox.New(config)
 	if err != nil {
 		t.Skip(err)
@@ -54,11 +55,16 @@ func newWorld(t testing.TB, config sandbox.Config, files map[string]string) *wor
 
 func (w *world) run(line string) (int, string) {
 	w.Helper()
+	return w.runCommand(sandbox.Command{Line: line})
+}
+
+func (w *world) runCommand(command sandbox.Command) (int, string) {
+	w.Helper()
 	var output strings.Builder
-	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME"), "GOCACHE=" + os.Getenv("GOCACHE")}
-	code, err := w.box.Run(w.ctx, sandbox.Command{Line: line, Env: env, Output: &output})
+	command.HostEnv, command.Output = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + os.Getenv("HOME")}, &output
+	code, err := w.box.Run(w.ctx, command)
 	if err != nil {
-		w.Fatalf("%s: %v", line, err)
+		w.Fatalf("%s: %v", command.Line, err)
 	}
 	return code, output.String()
 }
@@ -80,13 +86,20 @@ func onBoth(t *testing.T, test func(*testing.T, sandbox.Kind)) {
 	}
 }
 
-// TestMain lets the test binary stand in for a client of a Unix socket, and for a host that is killed.
+// TestMain lets the test binary stand in for a client of a Unix socket, a server, and for a host that is killed.
 func TestMain(m *testing.M) {
 	if socket := os.Getenv("DIAL_UNIX"); socket != "" {
 		if _, err := net.Dial("unix", socket); err != nil {
 			fmt.Println("dial:", err)
 			os.Exit(1)
 		}
+		os.Exit(0)
+	}
+	if address := os.Getenv("SERVE_ONCE"); address != "" {
+		listener, _ := net.Listen("tcp", address)
+		fmt.Println("up")
+		conn, _ := listener.Accept()
+		fmt.Fprintln(conn, "served")
 		os.Exit(0)
 	}
 	if kind := os.Getenv("HOST_SANDBOX"); kind != "" {
@@ -133,7 +146,11 @@ func TestConfinement(t *testing.T) {
 			{"echo x > new && mkdir d && mv new d/ && rm -r d", allowed},
 			{`echo x > "$TMPDIR/t" && mktemp && echo x > /dev/null && echo x > /dev/stdout`, allowed},
 			{"echo x > ../extra/f", allowed},
-			{"cat a ~/notes ../outside/f deploy/d testdata/k.pem /etc/passwd", allowed},
+			{"cat a deploy/d testdata/k.pem /etc/passwd", allowed},
+			{"cat ~/notes", denied},
+			{"cat ../outside/f", denied},
+			{"ls ../outside", denied},
+			{"echo x > .git/commondir", denied},
 			{"echo x > .git/index", allowed},
 			{"echo x > ../outside/new", denied},
 			{"echo x > out/f", denied},
@@ -152,14 +169,14 @@ func TestConfinement(t *testing.T) {
 			{"grep text tls/k.pem", deniedByBubblewrap},
 			{"grep text data/rows", deniedByBubblewrap},
 			{"grep text state/s", deniedByBubblewrap},
-			{"echo x > deploy/new", deniedByBubblewrap},
-			{"echo x > ci/job.yml", deniedByBubblewrap},
-			{"mv ci moved", deniedByBubblewrap},
-			{"echo x > scripts/check.sh", deniedByBubblewrap},
-			{"echo x > agent.yaml", deniedByBubblewrap},
-			{"echo x > .git/config", deniedByBubblewrap},
-			{"echo x > .git/hooks/new", deniedByBubblewrap},
-			{"mv .git old", deniedByBubblewrap},
+			{"echo x > deploy/new", denied},
+			{"echo x > ci/job.yml", denied},
+			{"mv ci moved", denied},
+			{"echo x > scripts/check.sh", denied},
+			{"echo x > agent.yaml", denied},
+			{"echo x > .git/config", denied},
+			{"echo x > .git/hooks/new", denied},
+			{"mv .git old", denied},
 			{"chmod 600 ../outside/f", deniedByBubblewrap},
 		} {
 			code, output := w.run(c.line)
@@ -167,10 +184,11 @@ func TestConfinement(t *testing.T) {
 				t.Errorf("%s: exit %d, want success %v: %s", c.line, code, want, output)
 			}
 		}
-		_, output := w.run("echo x > ../outside/new")
+		is.Equal(w.host("cat ci/job.yml scripts/check.sh agent.yaml .git/config; ls deploy .git/hooks; test ! -e .git/commondir"),
+			strings.Repeat("text\n", 4)+".git/hooks:\nh\n\ndeploy:\nd\n")
+		_, output := w.run("echo x > /etc/architect-test")
 		is.True(strings.Contains(w.box.Explain(output), "commands.writable"))
-		_, output = w.run(connect)
-		is.True(strings.Contains(w.box.Explain(output), "commands.network"))
+		is.True(strings.Contains(w.box.Explain("curl: (6) Could not resolve host"), "commands.network"))
 		is.Equal(w.box.Explain("FAIL: want 5"), "")
 
 		is.Equal(w.host("cat ../outside/f ../home/.netrc; echo x > ../outside/host"), "text\ntext\n") // the host is not confined
@@ -215,7 +233,7 @@ func TestAsAnUnprivilegedUser(t *testing.T) {
 	defer os.RemoveAll(dir)
 	is.NoErr(os.Chmod(dir, 0o755))
 	is.NoErr(exec.Command("cp", os.Args[0], dir+"/test").Run())
-	cmd := exec.Command(dir+"/test", "-test.v", "-test.run=TestConfinement|TestNoProcessIsLeft")
+	cmd := exec.Command(dir+"/test", "-test.v", "-test.run=TestConfinement|TestNoProcessIsLeft|TestASessionSharesTmpAndLoopback|TestOnlyListedHostsAreReached")
 	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/bin:/bin"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	output, err := cmd.CombinedOutput()
@@ -228,7 +246,7 @@ func TestToolchainsWork(t *testing.T) {
 	is.New(t).NoErr(err)
 	t.Setenv("GOCACHE", strings.TrimSpace(string(cache)))
 	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
-		w := newWorld(t, sandbox.Config{Kind: kind}, map[string]string{
+		w := newWorld(t, sandbox.Config{Kind: kind, Writable: []string{os.Getenv("GOCACHE")}}, map[string]string{
 			"work/go.mod":       "module m\n",
 			"work/m_test.go":    "package m\nimport \"testing\"\nfunc TestM(t *testing.T) { t.TempDir() }\n",
 			"work/Makefile":     "all:\n\techo built > out\n",

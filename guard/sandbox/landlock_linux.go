@@ -35,9 +35,9 @@ const (
 	devices   = ll.AccessFSMakeChar | ll.AccessFSMakeBlock
 )
 
-// lifeline holds the command back until the confined thread that started it is gone: a process may inspect and signal
-// what shares its confinement. Then it leaves a watcher that ends the group if the host dies.
-const lifeline = `read _ <&3 || exit 125; ( (read _ <&3; kill -9 0) >/dev/null 2>&1 & ); exec "$@" 3<&-`
+// holdBack holds the command back until the confined thread that started it is gone: a process may inspect and signal
+// what shares its confinement.
+const holdBack = `read _ <&3 || exit 125; exec "$@" 3<&-`
 
 func openLandlock() (launcher, error) {
 	abi, err := ll.LandlockGetABIVersion()
@@ -66,14 +66,13 @@ func runLandlock(ctx context.Context, cmd *exec.Cmd, p *policy, abi int) (int, e
 	defer held.Close()
 	defer release.Close()
 	cmd.ExtraFiles = []*os.File{held}
-	// Variables that load code are set past the lifeline, so that nothing runs before it.
-	defer process.Tag(cmd)()
+	// Variables that load code are set past the holdBack, so that nothing runs before it.
 	early := slices.DeleteFunc(slices.Clone(cmd.Env), func(pair string) bool { return !loadsCode(pair) })
 	if cmd.Env = slices.DeleteFunc(cmd.Env, loadsCode); len(early) > 0 {
 		wrap(cmd, "/usr/bin/env", early...)
 	}
-	wrap(cmd, "/bin/sh", "-c", lifeline, "sh")
-	return process.Run(ctx, cmd, process.Options{Start: func() error {
+	wrap(cmd, "/bin/sh", "-c", holdBack, "sh")
+	return process.RunTree(ctx, cmd, func() error {
 		err := onSpareThread(func() error {
 			if err := confine(ruleset, p.network, abi); err != nil {
 				return fmt.Errorf("landlock: %w", err)
@@ -84,7 +83,7 @@ func runLandlock(ctx context.Context, cmd *exec.Cmd, p *policy, abi int) (int, e
 			_, _ = release.WriteString("\n") // if this fails, the command ends with 125
 		}
 		return err
-	}})
+	}, p.lingering)
 }
 
 func loadsCode(pair string) bool {
@@ -150,9 +149,22 @@ func (p *policy) ruleset(abi int) (int, error) {
 		closed = append(closed, entry.Real)
 	}
 	closed = slices.DeleteFunc(closed, func(name string) bool { return withinAny(name, p.writable) })
+	var folders, open []string
+	for _, name := range append([]string{"/proc"}, p.readable...) {
+		if info, err := os.Stat(name); err == nil && info.IsDir() {
+			folders = append(folders, name)
+		}
+		switch {
+		case withinAny(name, closed):
+		case slices.ContainsFunc(closed, func(c string) bool { return within(c, name) }):
+			open = append(open, around(name, closed)...)
+		default:
+			open = append(open, name)
+		}
+	}
 	rules := []landlock.Rule{
-		landlock.PathAccess(ll.AccessFSReadDir, "/"),
-		landlock.PathAccess(readFile, append(around("/", closed), p.support)...).IgnoreIfMissing(),
+		landlock.PathAccess(ll.AccessFSReadDir, folders...).IgnoreIfMissing(),
+		landlock.PathAccess(readFile, open...).IgnoreIfMissing(),
 		landlock.PathAccess(writeFile, "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom").IgnoreIfMissing(),
 	}
 	for _, name := range append(existing([]string{"/dev/shm"}), p.writable...) {

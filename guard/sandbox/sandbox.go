@@ -1,22 +1,22 @@
-// Package sandbox runs shell commands under the operating system's confinement. A command may write only in the
-// workspace, a private temporary folder and build caches. It cannot read credential folders or reach the network.
-// The calling process is never confined.
+// Package sandbox runs shell commands under the operating system's confinement. A command sees the workspace, its
+// repository, the system and the installed toolchains. It may write only in the workspace, a private temporary folder
+// and the workspace's own build caches, and reaches only the hosts that are listed. The calling process is never confined.
 //
 // The kinds differ in what else they stop: see docs/security.md.
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
-	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/guard/sandbox/internal/proxy"
 	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -40,21 +40,32 @@ var ErrUnavailable = errors.New("no sandbox is available for commands")
 type Config struct {
 	// Kind is [Auto] if empty.
 	Kind Kind
-	// Network lets commands reach the network.
+	// Network lets commands reach the whole network, this machine's own services too.
 	Network bool
+	// Hosts lists what commands may reach without Network, through an HTTP proxy: "example.com", "example.com:8080",
+	// "*.example.com" or [Registries]. A private address is refused unless the address itself is listed.
+	Hosts []string
+	// Readable lists more files and folders that commands may read. Those that do not exist are ignored.
+	Readable []string
 	// Writable lists more files and folders that commands may change. Those that do not exist are ignored.
 	Writable []string
 	// ReadOnly lists files and folders that commands may not change, though they lie in a writable folder.
 	ReadOnly []string
 	// Private lists more files and folders that commands may not read.
 	Private []string
+	// CacheDir holds a folder of build caches for each workspace. If empty, it is in the user's cache folder.
+	CacheDir string
 }
 
 // A Sandbox runs commands. It holds no run state, so it serves many workspaces at once.
 type Sandbox struct {
-	config Config
-	shell  string
-	run    launcher
+	config   Config
+	shell    string
+	run      launcher
+	hosts    proxy.Hosts
+	fellBack bool // Landlock was not asked for, but is all that works
+
+	bwrap, nsenter string
 }
 
 // A launcher runs cmd under a policy, as [process.Run] does.
@@ -74,11 +85,27 @@ type Command struct {
 	Access *workspace.Access
 	// Output takes both of its streams.
 	Output io.Writer
+	// Input is its standard input. If nil, it reads nothing.
+	Input *os.File
+
+	// Session is what it shares with other commands. If nil, it shares nothing.
+	Session *Session
+	// Hosts and Writable add to the settings in [Config], for this command only.
+	Hosts, Writable []string
+	// Refused, if set, is told of each host that the command may not reach and asks for. Calls may be concurrent.
+	Refused func(host string)
+	// Lingering, if set, lets the processes that the command started outlive its shell. If any does, Lingering is
+	// given the shell's exit code, and Run goes on until they have all ended.
+	Lingering func(code int)
 }
 
 // New picks a sandbox and checks that it works. If none does, the error is [ErrUnavailable] and says why.
 func New(config Config) (*Sandbox, error) {
 	shell, err := process.Shell()
+	if err != nil {
+		return nil, err
+	}
+	hosts, err := proxy.ParseHosts(config.Hosts...)
 	if err != nil {
 		return nil, err
 	}
@@ -93,29 +120,35 @@ func New(config Config) (*Sandbox, error) {
 		return nil, fmt.Errorf("unknown sandbox %q: use auto, bubblewrap, landlock, sandbox-exec or off", config.Kind)
 	}
 	var reasons []string
-	for _, config.Kind = range kinds {
-		run, err := open(config)
-		if err == nil {
-			return &Sandbox{config: config, shell: shell, run: run}, nil
+	for i, kind := range kinds {
+		s := &Sandbox{config: config, shell: shell, hosts: hosts, fellBack: i > 0}
+		s.config.Kind = kind
+		if s.run, err = s.open(); err == nil && len(hosts) > 0 && !config.Network && !s.filtersHosts() && kind != Off {
+			err = errNoHostList
 		}
-		reasons = append(reasons, fmt.Sprintf("%s: %v", config.Kind, err))
+		if err == nil {
+			return s, nil
+		}
+		reasons = append(reasons, fmt.Sprintf("%s: %v", kind, err))
 	}
 	return nil, fmt.Errorf("%w (%s)", ErrUnavailable, strings.Join(reasons, "; "))
 }
 
-func open(config Config) (launcher, error) {
-	switch {
-	case config.Kind == Off:
+func (s *Sandbox) open() (launcher, error) {
+	switch kind := s.Kind(); {
+	case kind == Off:
 		return runUnconfined, nil
-	case config.Kind == Seatbelt && runtime.GOOS == "darwin":
+	case kind == Seatbelt && runtime.GOOS == "darwin":
 		return openSeatbelt()
-	case config.Kind == Bubblewrap && runtime.GOOS == "linux":
-		return openBubblewrap(config.Network)
-	case config.Kind == Landlock:
+	case kind == Bubblewrap && runtime.GOOS == "linux":
+		return s.openBubblewrap()
+	case kind == Landlock:
 		return openLandlock()
 	}
 	return nil, errors.New("it does not exist on " + runtime.GOOS)
 }
+
+func (s *Sandbox) filtersHosts() bool { return s.nsenter != "" || s.Kind() == Seatbelt }
 
 // Kind returns the sandbox in use, never [Auto].
 func (s *Sandbox) Kind() Kind { return s.config.Kind }
@@ -123,8 +156,8 @@ func (s *Sandbox) Kind() Kind { return s.config.Kind }
 // HidesFiles reports whether the sandbox can hide or protect single files inside the workspace.
 func (s *Sandbox) HidesFiles() bool { return s.Kind() == Bubblewrap || s.Kind() == Seatbelt }
 
-// Run runs a command for the workspace and guardrails in ctx, with no input and no terminal. It returns the exit code
-// when the shell ends, and leaves no process behind. If ctx ends first, so does the command, and the error is ctx's.
+// Run runs a command for the workspace and guardrails in ctx, with no terminal. It returns the shell's exit
+// code, and leaves no process behind. If ctx ends first, so does the command, and the error is ctx's.
 func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
 	ws := workspace.From(ctx)
 	if ws == nil {
@@ -136,75 +169,39 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
 			return -1, err
 		}
 	}
-	scratch, err := os.MkdirTemp("", "architect-")
+	if command.Session == nil {
+		var err error
+		if command.Session, err = NewSession(); err != nil {
+			return -1, err
+		}
+		defer command.Session.Close()
+	}
+	support, err := os.MkdirTemp(command.Session.dir, "command")
 	if err != nil {
 		return -1, fmt.Errorf("making the command's temporary folder: %w", err)
 	}
-	defer removeAll(scratch)
-	p, err := s.plan(ws.Dir(), realPath(scratch), command.Access, slices.Concat(command.HostEnv, command.Env))
+	defer removeAll(support)
+	ctx, disconnect := context.WithCancel(ctx)
+	defer disconnect()
+	p, err := s.plan(ctx, ws.Dir(), support, command)
 	if err != nil {
 		return -1, err
 	}
-	cmd := &exec.Cmd{Path: s.shell, Args: []string{s.shell, "-c", "--", command.Line}, Dir: command.Dir, Env: p.env, Stdout: command.Output}
-	if cmd.Dir == "" {
-		cmd.Dir = ws.Dir()
+	cmd := &exec.Cmd{Path: s.shell, Args: []string{s.shell, "-c", "--", command.Line}, Dir: cmp.Or(command.Dir, ws.Dir()), Env: p.env, Stdout: command.Output}
+	if command.Input != nil {
+		cmd.Stdin = command.Input
 	}
-	return s.run(ctx, cmd, p)
+	if s.Kind() == Off {
+		return s.run(ctx, cmd, p)
+	}
+	return s.runAndRestore(ctx, cmd, p, command)
 }
 
-func runUnconfined(ctx context.Context, cmd *exec.Cmd, _ *policy) (int, error) {
-	defer process.Tag(cmd)()
-	return process.Run(ctx, cmd, process.Options{})
+func runUnconfined(ctx context.Context, cmd *exec.Cmd, p *policy) (int, error) {
+	return process.RunTree(ctx, cmd, cmd.Start, p.lingering)
 }
 
 // wrap makes cmd the last arguments of another program.
 func wrap(cmd *exec.Cmd, program string, args ...string) {
 	cmd.Path, cmd.Args = program, append(append([]string{program}, args...), cmd.Args...)
-}
-
-// removeAll also removes folders that a command made read-only, as Go's module cache is.
-func removeAll(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(name string, entry os.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir) // what is left is in the system's temporary folder
-}
-
-// Explain returns a note for the model if the output of a failed command suggests that the sandbox caused it, or "".
-func (s *Sandbox) Explain(output string) string {
-	if s.Kind() == Off {
-		return ""
-	}
-	if strings.HasPrefix(output, "bwrap: ") {
-		return "The sandbox could not start, so the command did not run. Tell the user."
-	}
-	output = strings.ToLower(output)
-	has := func(signs ...string) bool {
-		for _, sign := range signs {
-			if strings.Contains(output, sign) {
-				return true
-			}
-		}
-		return false
-	}
-	var limits []string
-	denied := has("permission denied", "operation not permitted", "eacces", "eperm")
-	if denied || has("read-only file system", "erofs", "device or resource busy") {
-		limits = append(limits, "writes are allowed only in the workspace and $TMPDIR (commands.writable adds folders), "+
-			"protected files are read-only, and secrets and credentials cannot be read")
-	}
-	if !s.config.Network && (denied && has("socket", "listen", "connect", "dial") || has("network is unreachable", "could not resolve", "name resolution",
-		"no such host", "connection refused", "couldn't connect", "failed to connect", "eai_again", "enotfound", "econnrefused", "enetunreach", "unknownhost")) {
-		limits = append(limits, "the network is off (commands.network turns it on)")
-	}
-	if len(limits) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("The sandbox (%s) is the likely cause: %s. Only the user can change that: do not try to get around it.", s.Kind(), strings.Join(limits, "; "))
 }

@@ -53,7 +53,7 @@ func TestSeatbeltProfile(t *testing.T) {
 	is.Equal(args[:4], []string{"-D", "P0=/home/.ssh", "-D", `P1=/w")(allow default`})
 	is.True(strings.HasPrefix(profile, "(version 1)\n(deny default)\n"))
 	is.True(strings.HasSuffix(profile, `(deny file-read-data (subpath (param "P0")))
-(allow file-read-data file-write* (subpath (param "P1")))
+(allow file-read* file-read-data file-write* (subpath (param "P1")))
 (deny file-write-unlink (literal (param "P2")))
 (deny file-write* (subpath (param "P3")))
 (deny file-read-data file-write* (subpath (param "P4")))

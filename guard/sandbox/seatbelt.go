@@ -17,14 +17,15 @@ func openSeatbelt() (launcher, error) {
 	}
 	return func(ctx context.Context, cmd *exec.Cmd, p *policy) (int, error) {
 		wrap(cmd, sandboxExec, p.seatbeltArgs()...)
-		return process.Run(ctx, cmd, process.Options{})
+		return process.RunTree(ctx, cmd, cmd.Start, p.lingering)
 	}, nil
 }
 
 // In a profile the last rule that matches wins.
 const seatbeltBase = `(version 1)
 (deny default)
-(allow process-exec process-fork sysctl-read file-read* ipc-posix-sem ipc-posix-shm pseudo-tty user-preference-read)
+(allow process-exec process-fork sysctl-read file-read-metadata ipc-posix-sem ipc-posix-shm pseudo-tty user-preference-read)
+(allow file-read* (literal "/") (subpath "/dev"))
 (allow signal process-info* (target same-sandbox))
 (allow file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx") (subpath "/dev/fd"))
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.bsd.dirhelper"))
@@ -50,6 +51,11 @@ func (p *policy) seatbeltArgs() []string {
 	if p.network {
 		profile += seatbeltNetwork
 	}
+	if p.proxyPort != "" {
+		profile += fmt.Sprintf("(allow network-outbound (remote ip \"localhost:%s\"))\n", p.proxyPort)
+		profile += "(allow mach-lookup (global-name \"com.apple.trustd.agent\"))\n"
+	}
+	add("allow file-read*", "subpath", p.readable...)
 	var inner []string
 	for _, entry := range p.hidden {
 		if withinAny(entry.Real, p.writable) {
@@ -58,7 +64,7 @@ func (p *policy) seatbeltArgs() []string {
 			add("deny file-read-data", "subpath", entry.Real)
 		}
 	}
-	add("allow file-read-data file-write*", "subpath", p.writable...)
+	add("allow file-read* file-read-data file-write*", "subpath", p.writable...)
 	add("deny file-write-unlink", "literal", p.anchors()...)
 	add("deny file-write*", "subpath", p.readOnly...)
 	add("deny file-read-data file-write*", "subpath", inner...)

@@ -25,3 +25,14 @@ func Kill(cmd *exec.Cmd) {
 }
 
 func exitCode(state *os.ProcessState) int { return state.ExitCode() }
+
+// Exists reports whether there is a process with this id.
+func Exists(pid int) bool {
+	p, err := os.FindProcess(pid)
+	return err == nil && p.Release() == nil
+}
+
+// There are no groups here, so what outlives a command is not found, and nothing ends it if this process is killed.
+func groupExists(int) bool { return false }
+
+func tether(string) (tie func(int), untie func(), err error) { return func(int) {}, func() {}, nil }

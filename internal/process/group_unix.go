@@ -3,6 +3,8 @@
 package process
 
 import (
+	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"syscall"
@@ -33,4 +35,26 @@ func exitCode(state *os.ProcessState) int {
 		return 128 + int(status.Signal())
 	}
 	return state.ExitCode()
+}
+
+// Exists reports whether there is a process with this id.
+func Exists(pid int) bool { return !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) }
+
+func groupExists(leader int) bool { return syscall.Kill(-leader, 0) == nil }
+
+// watcher reads the id of a group. If its input then ends, this process has died, and it kills that group and the
+// processes that carry the mark.
+const watcher = `read group || exit; read _; kill -s KILL -- "-$group"
+for file in $(grep -lsF "$1" /proc/[0-9]*/environ); do file=${file#/proc/}; kill -s KILL "${file%/*}"; done`
+
+// tether starts a watcher, which tie gives a command's group and untie sends away.
+func tether(mark string) (tie func(group int), untie func(), err error) {
+	cmd := exec.Command("/bin/sh", "-c", watcher, "watcher", mark)
+	cmd.Env, cmd.Dir = []string{"PATH=/usr/bin:/bin"}, "/"
+	Isolate(cmd)
+	input, err := cmd.StdinPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	return func(group int) { fmt.Fprintln(input, group) }, func() { _, _ = cmd.Process.Kill(), cmd.Wait() }, err
 }

@@ -29,9 +29,14 @@ func (o *Output) Write(p []byte) (int, error) {
 // Overflowed reports whether more than MaxBytes were written.
 func (o *Output) Overflowed() bool { return o.size > int64(o.MaxBytes/2*2) }
 
-// String returns the text as valid UTF-8, and says where it left something out.
-func (o *Output) String() string {
-	head, tail := o.head, o.tail[max(0, len(o.tail)-o.MaxBytes/2):]
+// Cut reports whether String leaves something out.
+func (o *Output) Cut() bool {
+	head, tail := o.ends()
+	return o.size > int64(len(head)+len(tail))
+}
+
+func (o *Output) ends() (head, tail []byte) {
+	head, tail = o.head, o.tail[max(0, len(o.tail)-o.MaxBytes/2):]
 	if !o.Overflowed() {
 		head = append(bytes.Clone(head), tail...)
 		tail = head
@@ -44,6 +49,12 @@ func (o *Output) String() string {
 		head = bytes.Join(first[:min(len(first), o.MaxLines/2)], nil)
 		tail = bytes.Join(last[max(0, len(last)-(o.MaxLines+1)/2):], nil)
 	}
+	return head, tail
+}
+
+// String returns the text as valid UTF-8, and says where it left something out.
+func (o *Output) String() string {
+	head, tail := o.ends()
 	left := o.size - int64(len(head)+len(tail))
 	if left <= 0 {
 		return strings.ToValidUTF8(string(head)+string(tail[-left:]), "\uFFFD")

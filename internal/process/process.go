@@ -32,6 +32,9 @@ type Options struct {
 	Start func() error
 	// KeepChildren spares what the process leaves in the background when it ends by itself.
 	KeepChildren bool
+
+	// linger is called when the process has ended by itself, while its output is still read.
+	linger func(code int) error
 }
 
 // Run runs cmd, made with [exec.Command], in a group of its own. It returns when that process ends, and kills what is
@@ -75,6 +78,9 @@ func Run(ctx context.Context, cmd *exec.Cmd, options Options) (code int, err err
 	err = cmd.Wait()
 	close(exited)
 	watcher.Wait()
+	if stopped == nil && options.linger != nil && cmd.ProcessState != nil {
+		stopped = options.linger(exitCode(cmd.ProcessState))
+	}
 	if stopped != nil || !options.KeepChildren {
 		Kill(cmd)
 	}

@@ -126,6 +126,11 @@ func TestTheRootPackageLinksNoVendorCode(t *testing.T) {
 
 func TestLibraryCodeLeavesTheProcessAlone(t *testing.T) {
 	for _, p := range packages(t) {
+		// This init function acts only in a helper process that the sandbox starts, and must run before any other.
+		if p.path() == "guard/sandbox/internal/nssocket" {
+			is.New(t).True(len(p.Imports) == 0 || slices.Equal(p.Imports, []string{"syscall"}))
+			continue
+		}
 		for _, name := range p.GoFiles {
 			source, err := os.ReadFile(filepath.Join(p.Dir, name))
 			is.New(t).NoErr(err)

@@ -25,6 +25,7 @@ func (a *analysis) run(c invocation) (test bool) {
 		a.block(why)
 	}
 	a.targets(base, c)
+	a.irreversible(base, c)
 	if in(path.Dir(program), "/bin /usr/bin /usr/local/bin") {
 		program = path.Base(program)
 	}
@@ -117,9 +118,13 @@ func (a *analysis) targets(program string, c invocation) {
 		return
 	}
 	for _, target := range operands {
-		if program == "tee" {
+		switch {
+		case program == "tee":
 			a.sink(target, c.dir, flag(c.words(), "-a --append") != "")
-		} else {
+		case program == "rm" && a.isRepository(target, c.dir):
+			a.DropsGit = true
+			a.loses("it deletes %s, with the history in it", target.text)
+		default:
 			a.write(target, c.dir)
 		}
 	}

@@ -26,6 +26,11 @@ type Report struct {
 	Class   tool.Class
 	Why     string // what made it dangerous
 	Blocked string // why it may never run
+	// Irreversible is what it does that neither a sandbox nor undo fully covers, and DropsGit says that it deletes .git.
+	Irreversible string
+	DropsGit bool
+	// Deletes holds the paths in the workspace that it names for deletion, other than build output.
+	Deletes []string
 	Test    bool
 	// Reads and Writes are paths in the workspace. A folder in Reads is read with all that it holds.
 	Reads, Writes []string

@@ -18,7 +18,7 @@ type Question struct {
 }
 
 // AskUser returns ask_user, which puts one question at a time to ask. The answer need not be one of the options.
-// If ask is nil or gives an empty answer, the model is told to use its judgement.
+// If ask gives an empty answer, the model is told to use its judgement. If ask is nil, the tool is not offered.
 func AskUser(ask func(context.Context, Question) (string, error)) tool.Tool {
 	type turn struct{ floor chan struct{} }
 	key := tool.Key[turn]{Name: "interact.turn", Scope: tool.PerRun}
@@ -51,7 +51,7 @@ func AskUser(ask func(context.Context, Question) (string, error)) tool.Tool {
 			return "The user gave no answer." + goOn, err
 		}
 		return "The user answered: " + answer, err
-	}, tool.ReadOnly())
+	}, tool.ReadOnly(), func(spec *tool.Spec) { spec.Offered = func(context.Context) bool { return ask != nil } })
 }
 
 // A Todo is one line of the model's checklist. Its title is the model's: filter it before it reaches a terminal.

@@ -4,10 +4,12 @@ import (
 	"context"
 
 	"github.com/architect-sdk/architect/guard/sandbox"
+"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A Runner runs commands somewhere: in a [sandbox.Sandbox], a container or on another machine.
-// It must be safe for concurrent use. It may also be a [FileHider], an [Explainer] or a [Wrapper].
+// It must be safe for concurrent use. It may also be a [FileHider], a [Confiner], an [Exposer], a [Describer],
+// an [Explainer] or a [Wrapper].
 type Runner interface {
 	// Run returns the command's exit code when its shell ends. If ctx ends first, it must end the command and all that
 	// it started, and return an error. It must not write to Output concurrently, or after it returns.
@@ -27,6 +29,23 @@ func (f RunnerFunc) Run(ctx context.Context, command Command) (int, error) { ret
 // a command that reads a whole folder needs approval if the folder holds a sensitive file.
 type FileHider interface {
 	HidesFiles() bool
+}
+
+// A Confiner is a [Runner] that can keep commands from changing anything outside the workspace.
+// The autonomous mode needs one.
+type Confiner interface {
+	Confines() bool
+}
+
+// An Exposer is a [Runner] that knows when it falls short. A command that does more than read then needs approval.
+type Exposer interface {
+	// Exposes returns why the project's code should not run unasked with this access, or "".
+	Exposes(access *workspace.Access) string
+}
+
+// A Describer is a [Runner] that can tell the model, in a sentence or two, where its commands run and what they may do.
+type Describer interface {
+	Describe() string
 }
 
 // An Explainer is a [Runner] that can tell when its own limits made a command fail.

@@ -27,23 +27,24 @@ var credential = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)://[^/\s:@]*:([^/\s@]+)@|://([^/\s:@]{20,})@|authorization: *\w+ +([^\s"']+)`)
 })
 
-// embedded finds the passwords in URLs and authorization headers.
-func embedded(value string) (secrets []string) {
+// maskEmbedded hides the passwords in URLs and authorization headers.
+func maskEmbedded(masker *redact.Masker, value string) {
 	if !strings.Contains(value, "@") && !strings.Contains(value, ": ") {
-		return nil
+		return
 	}
 	for _, match := range credential().FindAllStringSubmatch(value, -1) {
-		secrets = append(secrets, strings.Join(match[1:], ""))
+		masker.AddVariable("", strings.Join(match[1:], ""))
 	}
-	return secrets
 }
 
-// fileSecrets reads the workspace's secret files for the values that a command must not show, however it got them.
-func fileSecrets(found *workspace.Access) (secrets []string) {
-	if found.Git != "" {
-		secrets = embedded(string(textfile.ReadStart(filepath.Join(found.Git, "config"), maxSecretFile)))
+// maskFiles reads the workspace's secret files for the values that a command must not show, however it got them.
+func maskFiles(masker *redact.Masker, found *workspace.Access) {
+	for _, git := range append([]string{found.Git}, found.Writable...) {
+		if git != "" {
+			maskEmbedded(masker, string(textfile.ReadStart(filepath.Join(git, "config"), maxSecretFile)))
+		}
 	}
-	for _, entry := range found.Hidden {
+	for _, entry := range slices.Concat(found.Hidden, found.Committed) {
 		if !entry.Secret || entry.Dir {
 			continue
 		}
@@ -54,7 +55,7 @@ func fileSecrets(found *workspace.Access) (secrets []string) {
 		values, _ := godotenv.Unmarshal(content) // one bad line fails the file, so lines are also taken one by one
 		for name, value := range values {
 			if redact.IsSecretVariable(name) {
-				secrets = append(secrets, value)
+				masker.AddVariable(name, value)
 			}
 		}
 		base := strings.ToLower(filepath.Base(entry.Path))
@@ -62,7 +63,7 @@ func fileSecrets(found *workspace.Access) (secrets []string) {
 			words := strings.Fields(content)
 			for i := 1; i < len(words); i++ {
 				if words[i-1] == "password" {
-					secrets = append(secrets, words[i])
+					masker.AddVariable("password", words[i])
 				}
 			}
 			continue
@@ -70,31 +71,32 @@ func fileSecrets(found *workspace.Access) (secrets []string) {
 		isKey := !strings.HasPrefix(base, ".env")
 		for line := range strings.Lines(content) {
 			line = strings.TrimSpace(line)
-			secrets = append(secrets, embedded(line)...)
+			maskEmbedded(masker, line)
 			if name, value, ok := strings.Cut(line, "="); ok && redact.IsSecretVariable(name) {
 				value, _, _ = strings.Cut(value, " #")
-				secrets = append(secrets, strings.Trim(value, "\"' \t"))
+				masker.AddVariable(strings.TrimSpace(strings.TrimPrefix(name, "export ")), strings.Trim(value, "\"' \t"))
 			}
 			if isKey && len(line) >= 12 && !strings.HasPrefix(line, "-----") && !strings.Contains(strings.TrimRight(line, "="), "=") {
-				secrets = append(secrets, line)
+				masker.AddSecret(line)
 			}
 		}
 	}
-	return secrets
 }
 
-// environment sorts this process's variables. Host is those that a command on this machine may have, passed those that
-// the user listed for any runner, and secrets the values to mask in output.
-func (s *Shell) environment(ctx context.Context) (host, passed, secrets []string) {
+// environment sorts this process's variables. Host is those that a command on this machine may have, and passed those that
+// the user listed for any runner. It tells masker the values to hide.
+func (s *Shell) environment(ctx context.Context, masker *redact.Masker) (host, passed []string) {
 	known := slices.Concat(s.config.Secrets, redact.From(ctx).Values())
-	secrets = slices.Clone(known)
+	for _, value := range known {
+masker.AddSecret(value)
+}
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
 		secret := redact.IsSecretVariable(name) || value != "" && slices.Contains(known, value)
 		if secret {
-			secrets = append(secrets, value)
+			masker.AddVariable(name, value)
 		}
-		secrets = append(secrets, embedded(value)...)
+		maskEmbedded(masker, value)
 		// These would make the shell do something other than what was classified.
 		alters := name == "BASH_ENV" || name == "CDPATH" || name == "SHELLOPTS" || name == "BASHOPTS" || strings.HasPrefix(name, "BASH_FUNC_")
 		if slices.Contains(s.config.PassEnv, name) {
@@ -103,5 +105,5 @@ func (s *Shell) environment(ctx context.Context) (host, passed, secrets []string
 			host = append(host, pair)
 		}
 	}
-	return host, passed, secrets
+	return host, passed
 }

@@ -1,26 +1,20 @@
-// Package shell gives an agent run_command. Commands are classified before they run, confined to a sandbox, kept from
+// Package shell gives an agent run_command and job. Commands are classified before they run, confined to a sandbox, kept from
 // secrets, and bounded in time and output.
 package shell
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"maps"
-	"os"
-	"path/filepath"
+	"os/exec"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/architect-sdk/architect/guard"
-	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/guard/sandbox"
-	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 const (
@@ -34,7 +28,7 @@ type Config struct {
 	Runner Runner
 	// Policy says which commands the model may run.
 	Policy guard.CommandPolicy
-	// Timeout holds for a command that names none. It is 60 seconds if zero, and an hour if negative.
+	// Timeout holds for a command that names none. It is 120 seconds if zero, and an hour if negative.
 	Timeout time.Duration
 	// MaxOutputLines bounds a result, which keeps its first and last lines. It is 200 if zero.
 	// If negative, only the bound of 24,000 bytes holds.
@@ -49,18 +43,22 @@ type Config struct {
 type Shell struct {
 	config Config
 	tool   tool.Tool
+	job    tool.Tool
 }
 
 type input struct {
-	Command string            `json:"command"`
-	Cwd     string            `json:"cwd,omitempty" jsonschema:"Folder in the workspace."`
-	Timeout float64           `json:"timeout,omitempty" jsonschema:"Seconds."`
-	Env     map[string]string `json:"env,omitempty"`
+	Command    string            `json:"command"`
+	Cwd        string            `json:"cwd,omitempty" jsonschema:"Folder in the workspace."`
+	Timeout    float64           `json:"timeout,omitempty" jsonschema:"Seconds."`
+	Env        map[string]string `json:"env,omitempty"`
+	Background bool              `json:"background,omitempty" jsonschema:"Start it as a job."`
+	Hosts      []string          `json:"hosts,omitempty"`
+	Paths      []string          `json:"paths,omitempty"`
+	Reason     string            `json:"reason,omitempty"`
 }
 
-const description = "Run a shell command in the workspace; get its output and exit code. Use it to build, test and lint, " +
-	"and the file tools to edit. No stdin or terminal. Each call starts afresh: background processes and temporary files do not last. " +
-	"A sandbox may deny the network and outside writes. Plain read, build and test commands need the least approval."
+const description = "Run a shell command in the workspace; get its output and exit code. Prefer the file tools for edits. No terminal. " +
+	"Each call is a new shell; what it leaves running becomes a job. To ask the user for more than the sandbox allows, give hosts or paths, and a reason."
 
 // New makes a Shell. With no Runner and no sandbox that works, the error is [sandbox.ErrUnavailable].
 func New(config Config) (*Shell, error) {
@@ -74,12 +72,13 @@ func New(config Config) (*Shell, error) {
 		}
 		config.Runner = box
 	}
-	if config.Timeout = cmp.Or(config.Timeout, time.Minute); config.Timeout < 0 {
+	if config.Timeout = cmp.Or(config.Timeout, 2*time.Minute); config.Timeout < 0 {
 		config.Timeout = maxTimeout
 	}
 	config.MaxOutputLines = max(0, cmp.Or(config.MaxOutputLines, 200))
 	s := &Shell{config: config}
 	s.tool = tool.Func("run_command", description, s.call, tool.WithPreview(s.preview))
+	s.job = tool.Func("job", jobDescription, s.manage, tool.WithPreview(s.previewJob))
 	return s, nil
 }
 
@@ -91,77 +90,48 @@ func (s *Shell) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
 	return s.tool.Call(ctx, call)
 }
 
+// Companions implements [tool.Bundle]. It returns the job tool, which architect.New adds by itself.
+func (s *Shell) Companions() []tool.Tool { return []tool.Tool{s.job} }
+
+// Brief implements [tool.Briefer]. It fails in the autonomous mode if the runner is no [Confiner].
+func (s *Shell) Brief(ctx context.Context) (tool.Briefing, error) {
+	if guard.IsAutonomous(ctx) && !s.confined() {
+		return tool.Briefing{}, ErrUnconfined
+	}
+	briefing := tool.Briefing{News: s.lostJobs(ctx)}
+	if box, ok := unwrap.As[Describer](s.config.Runner); ok {
+		briefing.Standing = toolchains() + box.Describe()
+	}
+	return briefing, nil
+}
+
+// toolchains names the usual ones that are on PATH.
+func toolchains() string {
+	found := slices.DeleteFunc(strings.Fields("git make gcc go python3 uv node npm pnpm yarn bun cargo java mvn gradle dotnet ruby php"), func(name string) bool {
+		_, err := exec.LookPath(name)
+		return err != nil
+	})
+	if len(found) == 0 {
+		return ""
+	}
+	return "Installed: " + strings.Join(found, ", ") + ".\n"
+}
+
 // Check returns a function that runs one of the program's own commands, such as a quality gate, and fails with its
 // output unless it exits with 0. The command is not classified, but has the model's sandbox, environment and masking.
 // A timeout of 0 is the Shell's.
 func (s *Shell) Check(line string, timeout time.Duration) func(context.Context) error {
 	return func(ctx context.Context) error {
-		result, err := s.run(ctx, tool.Command{Line: line}, cmp.Or(timeout, s.config.Timeout))
+		command := tool.Command{Line: line}
+		if err := s.approveCheck(ctx, command); err != nil {
+			return err
+		}
+		result, err := s.run(ctx, request{Command: command, timeout: cmp.Or(timeout, s.config.Timeout), isCheck: true})
 		if err == nil && result.Failed {
 			return fmt.Errorf("$ %s\n%s", line, result.Text())
 		}
 		return err
 	}
-}
-
-var errNoWorkspace = errors.New("commands need a workspace, and this agent has none")
-
-func (s *Shell) preview(ctx context.Context, in input) (tool.Effect, error) {
-	ws := workspace.From(ctx)
-	switch {
-	case ws == nil:
-		return tool.Effect{}, errNoWorkspace
-	case strings.TrimSpace(in.Command) == "" || strings.Contains(in.Command, "\x00"):
-		return tool.Effect{}, errors.New("the command is empty or holds a NUL character")
-	case in.Timeout < 0 || in.Timeout > max(maxTimeout, s.config.Timeout).Seconds():
-		return tool.Effect{}, fmt.Errorf("timeout is in seconds, at most %.0f", max(maxTimeout, s.config.Timeout).Seconds())
-	}
-	dir, err := ws.Resolve(ctx, cmp.Or(in.Cwd, "."))
-	if err != nil {
-		return tool.Effect{}, fmt.Errorf("cwd: %w", err)
-	}
-	if info, err := os.Stat(filepath.Join(ws.Dir(), dir)); !ws.IsDryRun() && (err != nil || !info.IsDir()) {
-		return tool.Effect{}, fmt.Errorf("cwd: %s is not a folder in the workspace", in.Cwd)
-	}
-	command := tool.Command{Line: in.Command}
-	if dir != "." {
-		command.Dir = dir
-	}
-	for _, name := range slices.Sorted(maps.Keys(in.Env)) {
-		if name == "" || strings.Contains(name, "=") || strings.Contains(name+in.Env[name], "\x00") {
-			return tool.Effect{}, fmt.Errorf("env: %q is not a valid variable", name)
-		}
-		command.Env = append(command.Env, name+"="+in.Env[name])
-	}
-	effect, err := s.config.Policy.Preview(ctx, command)
-	if err != nil || effect.Command.Class == tool.Dangerous {
-		return effect, err
-	}
-	if name := s.exposed(ctx, effect.Reads); name != "" {
-		return s.config.Policy.Escalate(effect, "it reads a whole folder, which holds the sensitive "+name)
-	}
-	return effect, nil
-}
-
-// exposed returns a file below one of the folders that neither the runner nor masking would keep from the model.
-func (s *Shell) exposed(ctx context.Context, reads []string) string {
-	if box, ok := unwrap.As[FileHider](s.config.Runner); ok && box.HidesFiles() {
-		return ""
-	}
-	folders := slices.DeleteFunc(slices.Clone(reads), func(name string) bool {
-		info, err := os.Stat(filepath.Join(workspace.From(ctx).Dir(), name))
-		return err != nil || !info.IsDir()
-	})
-	if len(folders) == 0 {
-		return ""
-	}
-	found, _ := workspace.From(ctx).Access(ctx) // it fails only if ctx has ended, and then nothing runs
-	for _, entry := range found.Hidden {
-		if entry.Path != "" && (!entry.Secret || entry.Dir) && slices.ContainsFunc(folders, func(dir string) bool { return dir == "." || strings.HasPrefix(entry.Path, dir+"/") }) {
-			return entry.Path
-		}
-	}
-	return ""
 }
 
 func (s *Shell) call(ctx context.Context, in input) (tool.Result, error) {
@@ -172,56 +142,16 @@ func (s *Shell) call(ctx context.Context, in input) (tool.Result, error) {
 			return tool.Result{}, err
 		}
 		if effect.Confirm != "" {
-			return tool.Result{}, fmt.Errorf("%s; it needs approval, so run it through agent.Call", effect.Confirm)
+			return tool.Result{}, needsAgent(effect)
 		}
 	}
-	return s.run(ctx, *effect.Command, cmp.Or(time.Duration(in.Timeout*float64(time.Second)), s.config.Timeout))
+	return s.run(ctx, request{Command: *effect.Command, timeout: s.timeout(in.Timeout), background: in.Background})
 }
 
-func (s *Shell) run(ctx context.Context, command tool.Command, timeout time.Duration) (tool.Result, error) {
-	ws := workspace.From(ctx)
-	if ws == nil {
-		return tool.Result{}, errNoWorkspace
-	}
-	if ws.IsDryRun() {
-		return tool.Result{}, errors.New("no command runs in a dry run")
-	}
-	found, err := ws.Access(ctx)
-	if err != nil {
-		return tool.Result{}, err
-	}
-	host, passed, secrets := s.environment(ctx)
-	output := &process.Output{MaxBytes: maxOutput, MaxLines: s.config.MaxOutputLines}
-	masker := redact.New()
-	for _, secret := range append(secrets, fileSecrets(found)...) {
-		masker.AddSecret(secret)
-	}
-	masked := masker.Writer(output)
+func needsAgent(effect tool.Effect) error {
+	return fmt.Errorf("%s; it needs approval, so run it through agent.Call", effect.Confirm)
+}
 
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	dir := filepath.Join(ws.Dir(), command.Dir)
-	code, err := s.config.Runner.Run(limited, Command{
-		Line: command.Line, Dir: dir, Access: found, Output: masked,
-		HostEnv: append(host, "PWD="+dir), Env: slices.Concat(passed, unattended, command.Env),
-	})
-	_ = masked.Flush() // the output is in memory
-
-	text, status := output.String(), fmt.Sprintf("[exit code %d]", code)
-	switch box, explains := unwrap.As[Explainer](s.config.Runner); {
-	case err != nil && ctx.Err() != nil:
-		return tool.Result{}, ctx.Err()
-	case err != nil && limited.Err() != nil:
-		status = fmt.Sprintf("[timed out after %s, and was ended with all that it started. Raise timeout if it needs longer]", timeout)
-	case err != nil:
-		return tool.Result{}, fmt.Errorf("the command could not be run: %w", err)
-	case code != 0 && explains:
-		status = strings.TrimSpace(status + "\n" + box.Explain(text))
-	}
-	if text != "" && !strings.HasSuffix(text, "\n") {
-		text += "\n"
-	}
-	result := tool.Text(text + status)
-	result.Failed = err != nil || code != 0
-	return result, nil
+func (s *Shell) timeout(seconds float64) time.Duration {
+	return cmp.Or(time.Duration(seconds*float64(time.Second)), s.config.Timeout)
 }

@@ -154,7 +154,7 @@ func TestASecretMadeDuringARunIsFound(t *testing.T) {
 	is.NoErr(agent.Chain(agent.Func(func(ctx context.Context, _ *agent.Session) error {
 		run(ctx, t, sh, "touch -t 200001010000 . sub")
 		run(ctx, t, sh, "true")
-		is.NoErr(os.WriteFile(filepath.Join(workspace.From(ctx).Dir(), "sub/.env"), []byte("KEY=hidden"), 0o600))
+		is.NoErr(os.WriteFile(filepath.Join(workspace.From(ctx).Dir(), "sub/.env"), []byte("KEY=hidden-1"), 0o600))
 		is.Equal(run(ctx, t, sh, "cat sub/.env").Text(), "KEY=[masked]\n[exit code 0]")
 		return nil
 	})).Run(ctx, agent.NewSession()))

@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -21,13 +20,22 @@ type Access struct {
 	Hidden []HiddenPath
 	// ReadOnly holds absolute paths with links resolved.
 	ReadOnly []string
-	// Git is the .git folder of the repository that the workspace is in, if any.
-	Git string
+	// Absent holds the absolute paths of git's control files that do not exist, and that a command must not create.
+	Absent []string
+	// Committed holds the files, such as .env.test, that are named like secrets but are not hidden, because they were
+	// committed as they are before the session began. Their secret values should still be masked.
+	Committed []HiddenPath
+
+	// Git is the .git folder of the repository that the workspace is in, if any, and Top the top of its checkout.
+	Git, Top string
+	// Readable and Writable hold the absolute paths outside the workspace that git needs: the rest of the checkout,
+	// and the repository itself.
+	Readable, Writable []string
 }
 
 // A HiddenPath is a secret, private or sensitive file or folder.
 type HiddenPath struct {
-	// Path is relative to the workspace, and empty for something outside it.
+	// Path is relative to the workspace, and empty for something outside its repository.
 	Path string
 	// Real is absolute, with links resolved.
 	Real string
@@ -42,15 +50,12 @@ type HiddenPath struct {
 func (w *Workspace) Access(ctx context.Context) (*Access, error) {
 	s := surveyor{ctx: ctx, ws: w, protected: restrictionsIn(ctx).protected(ctx), cache: w.accessCache(ctx)}
 	s.Git, s.prefix = findGit(w.dir)
-	s.index = sync.OnceValue(func() []byte {
-		if s.Git == "" {
-			return nil
-		}
-		return textfile.ReadStart(filepath.Join(s.Git, "index"), 1<<28)
-	})
+	s.index = sync.OnceValue(s.readIndex)
 	s.cache.Lock()
 	defer s.cache.Unlock()
 	s.walk(".")
+	s.addRepository()
+	s.unhideCommitted()
 	for _, name := range w.privateOutside {
 		if info, err := os.Stat(name); err == nil && (info.IsDir() || info.Mode().IsRegular()) {
 			s.Hidden = append(s.Hidden, HiddenPath{Real: name, Dir: info.IsDir()})
@@ -65,7 +70,7 @@ func (w *Workspace) Access(ctx context.Context) (*Access, error) {
 }
 
 func (w *Workspace) accessCache(ctx context.Context) *accessCache {
-	c := &accessCache{ws: w, rules: restrictionsIn(ctx), listings: map[string]*listing{}}
+	c := &accessCache{ws: w, rules: restrictionsIn(ctx), listings: map[string]*listing{}, committed: map[string]bool{}}
 	_ = tool.Update(ctx, accessKey, func(kept **accessCache) { // a value that is never stored cannot fail to load
 		if *kept != nil && (*kept).ws == w && (*kept).rules == c.rules {
 			c = *kept
@@ -82,14 +87,16 @@ type listing struct {
 	folders  []string
 	hidden   []HiddenPath
 	readOnly []string
+	absent   []string
 }
 
 // An accessCache spares later commands of a run from reading unchanged folders again.
 type accessCache struct {
 	sync.Mutex
-	ws       *Workspace
-	rules    *restrictions
-	listings map[string]*listing
+	ws        *Workspace
+	rules     *restrictions
+	listings  map[string]*listing
+	committed map[string]bool // by path and content
 }
 
 var accessKey = tool.Key[*accessCache]{Name: "workspace.access", Scope: tool.PerRun}
@@ -116,15 +123,15 @@ func (w *surveyor) walk(dir string) {
 		l = w.list(dir, info)
 		w.cache.listings[dir] = l
 	}
-	w.ReadOnly = append(w.ReadOnly, l.readOnly...)
+	w.ReadOnly, w.Absent = append(w.ReadOnly, l.readOnly...), append(w.Absent, l.absent...)
 	for _, entry := range l.hidden {
 		// To git, an emptied folder is a deletion waiting to be committed. So its files are hidden one by one.
-		if entry.Dir && w.tracks(entry.Path+"/") {
+		if entry.Dir && w.tracks(entry.Path, "/") {
 			w.ReadOnly = append(w.ReadOnly, entry.Real)
 			w.walk(entry.Path)
 			continue
 		}
-		entry.Tracked = !entry.Dir && w.tracks(entry.Path+"\x00")
+		entry.Tracked = !entry.Dir && w.tracks(entry.Path, "\x00")
 		w.Hidden = append(w.Hidden, entry)
 	}
 	for _, folder := range l.folders {
@@ -137,8 +144,9 @@ func unchanged(a, b fs.FileInfo) bool {
 }
 
 // tracks looks for a path in git's index, which spells each one out after a length byte.
-func (w *surveyor) tracks(name string) bool {
-	needle := []byte(w.prefix + name)
+// The end is a slash for a folder, and a NUL for a file.
+func (w *surveyor) tracks(name, end string) bool {
+	needle := []byte(path.Join(w.prefix, name) + end)
 	for index := w.index(); ; {
 		i := bytes.Index(index[min(1, len(index)):], needle) + 1
 		if i < 1 {
@@ -163,7 +171,8 @@ func (w *surveyor) list(dir string, info fs.FileInfo) *listing {
 		isLink := entry.Type()&fs.ModeSymlink != 0
 		switch {
 		case entry.Name() == ".git":
-			l.readOnly = append(l.readOnly, gitControls(w.abs(name), entry)...)
+			controls, absent := gitControls(w.abs(name), "")
+			l.readOnly, l.absent = append(l.readOnly, controls...), absent
 			l.settled = false // what it holds changes without this folder changing
 		case w.ws.Hidden(w.ctx, name) && !w.harmless(name):
 			found := HiddenPath{Path: name, Real: w.abs(name), Dir: entry.IsDir(), Secret: IsSecret(name)}

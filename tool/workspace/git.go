@@ -14,10 +14,8 @@ func findGit(dir string) (git, prefix string) {
 	for ; ; dir, prefix = filepath.Dir(dir), filepath.Base(dir)+"/"+prefix {
 		git = filepath.Join(dir, ".git")
 		if _, err := os.Stat(git); err == nil {
-			if target, ok := strings.CutPrefix(strings.TrimSpace(string(textfile.ReadStart(git, 4096))), "gitdir: "); ok { // a worktree
-				if git = target; !filepath.IsAbs(target) {
-					git = filepath.Join(dir, target)
-				}
+			if target, ok := strings.CutPrefix(firstLine(git), "gitdir: "); ok { // a worktree or a submodule
+				git = pathFrom(dir, target)
 			}
 			return git, prefix
 		}
@@ -27,20 +25,102 @@ func findGit(dir string) (git, prefix string) {
 	}
 }
 
-// gitControls lists what decides which programs git runs later, outside any sandbox.
-func gitControls(git string, entry fs.DirEntry) []string {
-	if entry.Type().IsRegular() {
-		return []string{git}
+func firstLine(name string) string {
+	line, _, _ := strings.Cut(string(textfile.ReadStart(name, 4096)), "\n")
+	return strings.TrimSpace(line)
+}
+
+// pathFrom resolves a path that a file in dir names.
+func pathFrom(dir, name string) string {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(dir, name)
 	}
-	if !entry.IsDir() {
-		return nil
+	return realPath(name)
+}
+
+// gitStore returns the folder that holds the objects and branches of the checkout at top, whose own folder is git.
+// A command can write a .git file that points anywhere, so it returns "" unless that folder names the checkout too.
+func gitStore(top, git string) string {
+	own := filepath.Join(top, ".git")
+	if info, err := os.Lstat(own); err == nil && info.IsDir() {
+		return own
 	}
-	var found []string
-	for _, name := range []string{"config", "config.worktree", "hooks", "modules", "worktrees"} {
-		name = filepath.Join(git, name)
-		if info, err := os.Lstat(name); err == nil && info.Mode()&fs.ModeSymlink == 0 {
-			found = append(found, name)
+	git = realPath(git)
+	if back := firstLine(filepath.Join(git, "gitdir")); back != "" && pathFrom(git, filepath.Dir(back)) == top {
+		store := filepath.Dir(filepath.Dir(git))
+		if _, err := os.Stat(filepath.Join(store, "HEAD")); err == nil && filepath.Base(filepath.Dir(git)) == "worktrees" {
+			return store
 		}
 	}
-	return found
+	for line := range strings.Lines(string(textfile.ReadStart(filepath.Join(git, "config"), 1<<20))) {
+		if key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) == "worktree" && pathFrom(git, strings.Trim(value, "\" \t\r\n")) == top {
+			return git
+		}
+	}
+	return ""
+}
+
+// gitControls lists what decides which programs git runs later, outside any sandbox: those paths that exist, and those
+// that must not appear. git is a .git file or folder, and own the folder of the workspace's own linked worktree.
+func gitControls(git, own string) (found, absent []string) {
+	info, err := os.Lstat(git)
+	if err == nil && info.Mode().IsRegular() {
+		return []string{git}, nil
+	}
+	if err != nil || !info.IsDir() {
+		return nil, nil
+	}
+	add := func(dir string, names ...string) {
+		for _, name := range names {
+			name = filepath.Join(dir, name)
+			if info, err := os.Lstat(name); err != nil {
+				absent = append(absent, name)
+			} else if info.Mode()&fs.ModeSymlink == 0 {
+				found = append(found, name)
+			}
+		}
+	}
+	add(git, "config", "config.worktree", "hooks", "commondir")
+	modules := submoduleStores(filepath.Join(git, "modules"))
+	worktrees, _ := os.ReadDir(filepath.Join(git, "worktrees")) // most repositories have none
+	for _, entry := range worktrees {
+		if dir := filepath.Join(git, "worktrees", entry.Name()); dir == own {
+			add(dir, "config.worktree", "commondir", "gitdir")
+			modules = append(modules, submoduleStores(filepath.Join(dir, "modules"))...)
+		} else if entry.IsDir() {
+			found = append(found, dir)
+		}
+	}
+	for _, dir := range modules {
+		more, moreAbsent := gitControls(dir, "")
+		found, absent = append(found, more...), append(absent, moreAbsent...)
+	}
+	return found, absent
+}
+
+// submoduleStores finds the repositories under a modules folder. A submodule's name may hold slashes.
+func submoduleStores(modules string) (stores []string) {
+	entries, _ := os.ReadDir(modules) // most repositories have none
+	for _, entry := range entries {
+		dir := filepath.Join(modules, entry.Name())
+		if _, err := os.Stat(filepath.Join(dir, "HEAD")); err == nil && entry.IsDir() {
+			stores = append(stores, dir)
+		} else if entry.IsDir() {
+			stores = append(stores, submoduleStores(dir)...)
+		}
+	}
+	return stores
+}
+
+// Branch returns the git branch that the workspace is on, or "" if there is none.
+func (w *Workspace) Branch() string {
+	git, _ := findGit(w.dir)
+	if git == "" {
+		return ""
+	}
+	branch, onBranch := strings.CutPrefix(firstLine(filepath.Join(git, "HEAD")), "ref: refs/heads/")
+	if !onBranch || branch == ".invalid" { // a repository with reftables keeps HEAD elsewhere
+		return ""
+	}
+	return branch
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
 )
 
 // A chat is one conversation with a person, or with a script on stdin.
@@ -29,6 +30,8 @@ type chat struct {
 
 // Converse holds a conversation until its input ends. Resume names a saved session to go on with, or is "".
 func Converse(ctx context.Context, a *terminal.UI, resume string) (err error) {
+	ctx, end := tool.WithLifetime(ctx) // jobs and /tmp last from one message to the next
+	defer end()
 	person := a.Terminal(false)
 	c := &chat{UI: a, input: terminal.NewPipedInput(a.Stdin), display: a.Progress(true)}
 	if c.Rig, err = a.Connect(ctx, person); err != nil {

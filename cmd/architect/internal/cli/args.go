@@ -22,6 +22,8 @@ func arrange(root *cli.Command, args []string) []string {
 		switch arg := args[i]; {
 		case arg == "--":
 			rest, i = append(rest, args[i+1:]...), len(args)
+		case arg == "--allow-network": // its value is optional, so the next argument is never taken for it
+			flags = append(flags, arg+"=true")
 		case isFlag(arg):
 			flags = append(flags, arg)
 			if !wantsValue(arg, takesValue) {

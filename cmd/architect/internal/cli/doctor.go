@@ -108,7 +108,7 @@ func (a *app) checkWorkspace() (string, error) {
 func (a *app) checkSandbox() (string, error) {
 	box, err := a.Sandbox()
 	switch {
-	case err != nil && !a.Config.Commands.Enabled && len(a.Config.Guardrails.QualityGates) == 0:
+	case err != nil && !a.Config.CommandsOn() && len(a.Config.Guardrails.QualityGates) == 0:
 		return "", advisory{err}
 	case err != nil:
 		return "", err

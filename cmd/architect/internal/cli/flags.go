@@ -15,7 +15,7 @@ type settingFlag struct{ names, key, sets, usage string }
 // Of two switches for one key the later wins, so each pair ends with the safer one.
 var settingTable = []settingFlag{
 	{"agent a", "run.agent", "", "the agent `NAME`: build, plan, review, resume or one of your own"},
-	{"mode m", "run.mode", "", "the `MODE` of asking: confirm-all, confirm-sensitive or yolo"},
+	{"mode m", "run.mode", "", "the `MODE` of asking: confirm-all, confirm-sensitive, yolo or autonomous"},
 	{"workspace w", "workspace.root", "", "the `FOLDER` to work in"},
 	{"dry-run", "run.dry_run", "true", "write nothing, and end with a diff"},
 	{"max-steps", "run.max_steps", "", "stop after `N` model turns"},
@@ -36,6 +36,7 @@ var settingTable = []settingFlag{
 	{"allow-commands allow-shell", "commands.enabled", "true", "let the agent run commands, in a sandbox"},
 	{"no-commands", "commands.enabled", "false", "do not let it, whatever the config says"},
 	{"allow-dangerous", "commands.allow_dangerous", "true", "under yolo, run unrecognised commands without asking"},
+	{"allow-network", "commands.network", "", "let commands use the network; with =`HOSTS`, only those (commas between them, or registries)"},
 	{"no-sandbox", "commands.sandbox", "off", "run commands and gates with no sandbox"},
 	{"allow-web", "web.enabled", "true", "let the agent search the web and fetch pages"},
 	{"disable-mcp", "mcp.enabled", "false", "connect to no MCP server"},

@@ -94,7 +94,9 @@ func onLoopback(host string) bool {
 
 // servedAgent returns the configured agent, fit to work for clients with nobody there to approve.
 func (a *app) servedAgent(ctx context.Context, write bool) (*setup.Rig, architect.Agent, error) {
-	a.Config.Run.Mode = guard.Yolo
+	if !write || !a.Config.Autonomous() {
+		a.Config.Run.Mode = guard.Yolo
+	}
 	a.Config.Memory.AutoDetectCorrections = a.Config.Memory.AutoDetectCorrections && write // it stores a client's words without a tool call
 	// A signal ends the start-up. After that, the tools' processes must last until the runs have drained.
 	life, end := context.WithCancel(context.WithoutCancel(ctx))

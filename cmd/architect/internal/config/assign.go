@@ -40,6 +40,10 @@ func (a *assigner) assign(to reflect.Value, key string, value any, isPath bool) 
 		a.assignJSON(object, key, value)
 		return
 	}
+	if network, ok := reflect.TypeAssert[*Network](to.Addr()); ok {
+		a.assignNetwork(network, key, value)
+		return
+	}
 	switch to.Kind() {
 	case reflect.Pointer:
 		to.Set(reflect.New(to.Type().Elem()))
@@ -75,6 +79,18 @@ func (a *assigner) assignFallbacks(to *Fallbacks, key string, value any) {
 		a.fault(key, "must be auto, or a list of {model, api_base, api_key_env}")
 	}
 	*to = Fallbacks{Auto: on || word == "auto"}
+}
+
+// assignNetwork also takes hosts with commas between them, as a flag gives them.
+func (a *assigner) assignNetwork(to *Network, key string, value any) {
+	*to = Network{}
+	if kind := reflect.TypeOf(value).Kind(); kind == reflect.Slice || kind == reflect.Map {
+		a.assign(reflect.ValueOf(&to.Hosts).Elem(), key, value, false)
+	} else if on, ok := parseBool(fmt.Sprint(value)); ok {
+		to.All = on
+	} else {
+		to.Hosts = strings.Split(fmt.Sprint(value), ",")
+	}
 }
 
 func (a *assigner) assignEntries(to reflect.Value, key string, value any) {

@@ -54,7 +54,7 @@ func (s Seconds) Duration() time.Duration {
 // Run is the settings of one invocation.
 type Run struct {
 	Agent        string     `yaml:"agent"`
-	Mode         guard.Mode `yaml:"mode" validate:"omitempty,oneof=confirm-all confirm-sensitive yolo"`
+	Mode         guard.Mode `yaml:"mode" validate:"omitempty,oneof=confirm-all confirm-sensitive yolo autonomous"`
 	DryRun       bool       `yaml:"dry_run"`
 	MaxSteps     *int       `yaml:"max_steps" validate:"omitnil,min=0"`
 	MaxTime      Seconds    `yaml:"max_time" validate:"min=0"`
@@ -142,7 +142,7 @@ type Agent struct {
 	Description  string     `yaml:"description"`
 	SystemPrompt string     `yaml:"system_prompt"`
 	AllowedTools []string   `yaml:"allowed_tools"`
-	ConfirmMode  guard.Mode `yaml:"confirm_mode" validate:"omitempty,oneof=confirm-all confirm-sensitive yolo"`
+	ConfirmMode  guard.Mode `yaml:"confirm_mode" validate:"omitempty,oneof=confirm-all confirm-sensitive yolo autonomous"`
 	MaxSteps     *int       `yaml:"max_steps" validate:"omitnil,min=0"`
 	Subagents    []string   `yaml:"subagents" validate:"unique"`
 }
@@ -176,8 +176,15 @@ type Commands struct {
 	AllowDangerous  bool     `yaml:"allow_dangerous"`
 	Sandbox         string   `yaml:"sandbox" validate:"oneof=auto bubblewrap landlock sandbox-exec off"`
 	Writable        []string `yaml:"writable" path:"yes" validate:"dive,required"`
-	Network         bool     `yaml:"network"`
+	Readable        []string `yaml:"readable" path:"yes" validate:"dive,required"`
+	Network         Network  `yaml:"network"`
 	PassEnv         []string `yaml:"pass_env" validate:"dive,variable"`
+}
+
+// Network is true, false or a list of hosts.
+type Network struct {
+	All   bool     `yaml:"-"`
+	Hosts []string `yaml:",inline" validate:"dive,host"`
 }
 
 // Costs is the costs section.

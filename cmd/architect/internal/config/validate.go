@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-playground/validator/v10"
 
+	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/internal/globs"
 )
 
@@ -19,6 +20,7 @@ const inlined = "^" // stands for an inlined struct in the validator's paths
 var textRules = map[string]func(string) error{
 	"regexp": func(s string) error { _, err := regexp.Compile(s); return err },
 	"glob":   func(s string) error { _, err := globs.Compile(s); return err },
+	"host":   func(s string) error { return sandbox.CheckHosts(s) },
 	"variable": func(s string) error {
 		if strings.ContainsFunc(s, func(r rune) bool { return r != '_' && !isAlphanumeric(r) }) {
 			// The value is not shown, as the likely mistake is a key in the place of its variable's name.
@@ -100,7 +102,7 @@ func (c *Config) checkAcrossKeys() error {
 // Flags can mend them, so only commands that run an agent ask.
 func (c *Config) CheckRunnable() error {
 	g := c.Guardrails
-	canTest := c.Commands.Enabled
+	canTest := c.CommandsOn()
 	for _, gate := range g.QualityGates {
 		canTest = canTest || gate.Required
 	}

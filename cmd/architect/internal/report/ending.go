@@ -8,6 +8,7 @@ import (
 	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool/shell"
 )
 
 var (
@@ -15,7 +16,7 @@ var (
 	ErrQuit = errors.New("stopped by the user")
 	// ErrNoApprover fails a run in which a confirm mode asked and nobody could answer.
 	ErrNoApprover = errors.New("an action needed approval and there is no terminal to ask on: " +
-		"pass --mode yolo to allow changes, or --dry-run to see them as a diff")
+		"pass --mode autonomous or --mode yolo to allow changes, or --dry-run to see them as a diff")
 )
 
 // An Ending is how a run's outcome is reported.
@@ -35,7 +36,7 @@ func EndingOf(err error) Ending {
 		return Ending{"partial", "timeout", 5}
 	case errors.Is(err, context.Canceled):
 		return Ending{"partial", "user_interrupt", 130}
-	case setup.IsUsage(err), errors.Is(err, cost.ErrNoPrice), errors.Is(err, agent.ErrWorkspace):
+	case setup.IsUsage(err), errors.Is(err, cost.ErrNoPrice), errors.Is(err, agent.ErrWorkspace), errors.Is(err, shell.ErrUnconfined):
 		return Ending{"failed", "config_error", 3}
 	case stopped:
 		return Ending{"partial", string(stop), 2}

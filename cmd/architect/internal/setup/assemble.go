@@ -31,6 +31,8 @@ type Rig struct {
 	unapproved agent.Middleware
 	// Switched says that the user picked the model in a chat.
 	Switched bool
+
+	unattended bool
 }
 
 // A FrontEnd is how an agent reaches its user. Any field may be nil.
@@ -46,7 +48,7 @@ func (e *Env) Rig(ctx context.Context, front FrontEnd) (*Rig, error) {
 	if err := e.Config.CheckRunnable(); err != nil {
 		return nil, usageError{err}
 	}
-	r := &Rig{Log: front.Log}
+	r := &Rig{Log: front.Log, unattended: front.AskUser == nil}
 	var err error
 	if r.Models, err = e.Models(); err != nil {
 		return nil, err
@@ -139,6 +141,9 @@ func (r *Rig) assemble(profile agent.Profile, extra []architect.Option) (archite
 			return nil, err
 		}
 		options = append(options, architect.WithTools(agent.AsTool(name, "Hand a task to the "+name+" agent. "+role.Description, sub)))
+	}
+	if r.unattended {
+		options = append(options, architect.WithUnattended())
 	}
 	if r.Memory != nil {
 		options = append(options, architect.WithMemory(r.Memory))

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"cmp"
+	"errors"
 	"time"
 
 	"github.com/architect-sdk/architect/cmd/architect/internal/config"
@@ -18,14 +19,17 @@ func (k *Toolkit) addCommands() error {
 	if !g.Enabled {
 		g = config.Guardrails{}
 	}
-	if !cfg.Commands.Enabled && len(g.QualityGates) == 0 {
+	if cfg.Autonomous() && !cfg.Checkpoints.Enabled {
+		return usageError{cfg.Fault("checkpoints.enabled", "the autonomous mode relies on undo: turn checkpoints on, or use another mode")}
+	}
+	if !cfg.CommandsOn() && len(g.QualityGates) == 0 {
 		return nil
 	}
 	sh, err := k.owner.shell()
 	if err != nil {
 		return err
 	}
-	if cfg.Commands.Enabled {
+	if cfg.CommandsOn() {
 		k.tools = append(k.tools, sh)
 	}
 	var gates []eval.Gate
@@ -45,10 +49,15 @@ func (k *Toolkit) addCommands() error {
 func (e *Env) Sandbox() (*sandbox.Sandbox, error) {
 	c := e.Config.Commands
 	box, err := sandbox.New(sandbox.Config{
-		Kind: sandbox.Kind(c.Sandbox), Network: c.Network, Writable: c.Writable,
+		Kind: sandbox.Kind(c.Sandbox), Network: c.Network.All, Hosts: c.Network.Hosts, Readable: c.Readable, Writable: c.Writable,
 	})
-	if err != nil {
+	switch {
+	case e.Config.Autonomous() && (err != nil || !box.Confines()):
+		return nil, usageError{e.Config.Fault("commands.sandbox", "%v; the autonomous mode needs one, such as bubblewrap", cmp.Or(err, errors.New("the sandbox is off")))}
+	case err != nil:
 		return nil, usageError{e.Config.Fault("commands.sandbox", "%v; install bubblewrap, or pass --no-sandbox to run commands unconfined", err)}
+	case !box.Confines() && len(c.Network.Hosts) > 0:
+		e.Warn("commands.network has no effect without a sandbox: commands can reach every host")
 	}
 	return box, nil
 }

@@ -14,7 +14,7 @@ import (
 func (e *Env) Workspace() (*workspace.Workspace, error) {
 	cfg := e.Config
 	options := []workspace.Option{workspace.WithPrivatePaths(e.privatePaths()...), workspace.WithReadOnlyPaths(e.readOnlyPaths()...)}
-	if cfg.Workspace.AllowDelete {
+	if cfg.DeletionOn() {
 		options = append(options, workspace.WithDelete())
 	}
 	if cfg.Checkpoints.Enabled {

@@ -76,13 +76,16 @@ func (p *approvals) failIfMissed(next agent.Agent) agent.Agent {
 }
 
 func (p *approvals) refuseUnattended(_ context.Context, action guard.Action, _ guard.Verdict) error {
-	if action.Effect.Confirm == "" || p.mode != guard.Yolo {
+	if action.Effect.Confirm == "" || p.mode != guard.Yolo && p.mode != guard.Autonomous {
 		p.missed.Store(true)
 	}
 	if command := action.Effect.Command; command != nil && action.Effect.Confirm != "" {
-		p.Stderr.Line(Yellow, "refused with no terminal to ask on: %s (%s; --allow-dangerous with --mode yolo would run it)",
-			Clip(command.Line, subjectShown), action.Effect.Confirm)
-		return fmt.Errorf("%s. That needs the user's approval, and nobody is there to give it. Use a plainer command or a file tool, or say what is left", action.Effect.Confirm)
+		hint, advice := "", "Do what you can without it, and say what is left"
+		if strings.HasPrefix(action.Effect.Confirm, "dangerous command") {
+			hint, advice = "; --mode autonomous runs such commands", "Use a plainer command or a file tool, or say what is left"
+		}
+		p.Stderr.Line(Yellow, "refused with no terminal to ask on: %s (%s%s)", Clip(command.Line, subjectShown), action.Effect.Confirm, hint)
+		return fmt.Errorf("%s. That needs the user's approval, and nobody is there to give it. %s", action.Effect.Confirm, advice)
 	}
 	return errors.New("it needs the user's approval, and nobody is there to give it. Do what you can without it, and say what is left")
 }

@@ -1,0 +1,118 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/architect-sdk/architect/internal/process"
+)
+
+// A Session is what a series of commands in one workspace share: a temporary folder, which is their /tmp under
+// bubblewrap, and a loopback. It is safe for concurrent use.
+type Session struct {
+	dir    string
+	ctx    context.Context // ends with the session
+	cancel context.CancelFunc
+
+	mu         sync.Mutex
+	loopback   *loopback
+	gitConfig  *userGit
+	toolchains []string
+	originals  map[string]*original
+}
+
+const sessionPrefix = "architect-run-"
+
+// NewSession starts a Session. Close it after its last command has ended.
+func NewSession() (*Session, error) {
+	removeAbandoned()
+	dir, err := os.MkdirTemp("", fmt.Sprint(sessionPrefix, os.Getpid(), "-"))
+	if err != nil {
+		return nil, fmt.Errorf("making a temporary folder for commands: %w", err)
+	}
+	s := &Session{dir: realPath(dir), originals: map[string]*original{}}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	for _, name := range []string{s.temp(), s.Dir()} {
+		if err := os.Mkdir(name, 0o700); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Dir returns a folder for files that the session's commands may read and not change, such as earlier output.
+func (s *Session) Dir() string { return filepath.Join(s.dir, "kept") }
+
+func (s *Session) temp() string { return filepath.Join(s.dir, "tmp") }
+
+// Close removes the session's folders and its loopback.
+func (s *Session) Close() {
+	s.cancel()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.loopback != nil {
+		s.loopback.close()
+	}
+	removeAll(s.dir)
+}
+
+// installed finds the system and the toolchains once for the session.
+func (s *Session) installed(project string) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.toolchains == nil {
+		s.toolchains = installed(project)
+	}
+	return s.toolchains
+}
+
+// network returns the session's loopback, which its first command makes.
+func (s *Session) network(box *Sandbox) (*loopback, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.ctx.Err(); err != nil || s.loopback != nil {
+		return s.loopback, err
+	}
+	l, err := openLoopback(box.bwrap, box.nsenter)
+	if err != nil {
+		return nil, err
+	}
+	if err := forward(s.ctx, l, box.hosts); err != nil {
+		l.close()
+		return nil, err
+	}
+	s.loopback = l
+	return l, nil
+}
+
+// removeAbandoned clears, once, what killed programs left. It waits a day, as a process in another container may
+// share the folder.
+var removeAbandoned = sync.OnceFunc(func() {
+	names, _ := filepath.Glob(filepath.Join(os.TempDir(), sessionPrefix+"*"))
+	for _, name := range names {
+		var pid int
+		_, err := fmt.Sscanf(filepath.Base(name), sessionPrefix+"%d-", &pid)
+		if info, _ := os.Lstat(name); err == nil && info != nil && info.IsDir() && time.Since(info.ModTime()) > 24*time.Hour && !process.Exists(pid) {
+			removeAll(name)
+		}
+	}
+})
+
+// removeAll also removes folders that a command made read-only, as Go's module cache is.
+func removeAll(dir string) {
+	if os.RemoveAll(dir) == nil {
+		return
+	}
+	_ = filepath.WalkDir(dir, func(name string, entry os.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(name, 0o700)
+		}
+		return nil
+	})
+	_ = os.RemoveAll(dir) // what is left is in a temporary or cache folder
+}

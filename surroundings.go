@@ -1,0 +1,93 @@
+package architect
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/internal/unwrap"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+func named(name string) func(Tool) bool {
+	return func(t Tool) bool { return t.Spec().Name == name }
+}
+
+// withCompanions adds the tools that come with others. One of the program's own keeps its name.
+func withCompanions(tools []Tool) []Tool {
+	for _, t := range tools {
+		if bundle, ok := unwrap.As[tool.Bundle](t); ok {
+			for _, companion := range bundle.Companions() {
+				if !slices.ContainsFunc(tools, named(companion.Spec().Name)) {
+					tools = append(tools, companion)
+				}
+			}
+		}
+	}
+	return tools
+}
+
+func briefersAmong(tools []Tool) (briefers []tool.Briefer) {
+	for _, t := range tools {
+		if briefer, ok := unwrap.As[tool.Briefer](t); ok {
+			briefers = append(briefers, briefer)
+		}
+	}
+	return briefers
+}
+
+// startKey holds the facts that change by themselves. They are found once for a session, so that its prompt stays the same.
+var startKey = tool.Key[string]{Name: "architect.start"}
+
+// surroundings tells the model where it works, and what its tools have to say.
+func surroundings(unattended bool, briefers []tool.Briefer) agent.Prompt {
+	return func(ctx context.Context) (string, error) {
+		var lines []string
+		if ws := workspace.From(ctx); ws != nil {
+			if err := tool.Update(ctx, startKey, func(start *string) {
+				if *start == "" {
+					*start = describeStart(ws)
+				}
+				lines = append(lines, fmt.Sprintf("Workspace: %s (%s/%s). %s", ws.Dir(), runtime.GOOS, runtime.GOARCH, *start))
+			}); err != nil {
+				return "", err
+			}
+		}
+		for _, briefer := range briefers {
+			briefing, err := briefer.Brief(ctx)
+			if err != nil {
+				return "", err
+			}
+			if briefing.Standing != "" {
+				lines = append(lines, briefing.Standing)
+			}
+			if session := agent.Current(ctx); session != nil && briefing.News != "" {
+				session.Note("tool", briefing.News)
+			}
+		}
+		if unattended {
+			return strings.Join(append(lines, "Nobody is there to answer or approve."), "\n"), nil
+		}
+		return strings.Join(append(lines, "The user can approve a call that needs it."), "\n"), nil
+	}
+}
+
+func describeStart(ws *workspace.Workspace) string {
+	start := "This session began on " + time.Now().Format(time.DateOnly)
+	if branch := ws.Branch(); branch != "" {
+		start += fmt.Sprintf(", on git branch %q", branch)
+	}
+	return start + "."
+}
+
+// refuse is the approver of an unattended agent.
+func refuse(_ context.Context, _ guard.Action, why guard.Verdict) error {
+	return errors.New(why.String() + ". That needs the user's approval, and nobody is there to give it. Do what you can without it, and say what is left")
+}
