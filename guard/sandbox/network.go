@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +40,8 @@ func (s *Sandbox) connect(ctx context.Context, p *policy, command Command) error
 		for _, name := range []string{"npm_config_fetch_retries", "PIP_RETRIES", "CARGO_NET_RETRY", "UV_HTTP_RETRIES"} {
 			p.setenv(name, "0")
 		}
+	} else if os.Getenv("PIP_RETRIES") == "" {
+		p.setenv("PIP_RETRIES", "2") // with its usual five, a refusal takes eight seconds
 	}
 	listener, err := s.listen(p, command.Session)
 	switch {
@@ -66,11 +69,15 @@ func (s *Sandbox) listen(p *policy, session *Session) (net.Listener, error) {
 	if s.nsenter == "" {
 		return nil, errNoHostList
 	}
-	var err error
-	if p.loopback, err = session.network(s); err != nil {
+	shared, err := session.network(s)
+	if err != nil {
 		return nil, err
 	}
-	return p.loopback.listen(0)
+	listener, err := shared.listen(0)
+	if err == nil { // else it may be one that cannot be entered, and the command gets its own
+		p.loopback = shared
+	}
+	return listener, err
 }
 
 // forward makes the listed ports of this machine's loopback appear on the sandbox's own, until ctx ends.

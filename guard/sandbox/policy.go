@@ -85,7 +85,7 @@ func (s *Sandbox) planView(ctx context.Context, p *policy, command Command) erro
 	p.writable = existing(writable)
 
 	downloads := p.useCaches(p.network || len(s.hosts)+len(command.Hosts) > 0)
-	readable := slices.Concat(session.installed(cmp.Or(found.Top, p.workspace)), downloads, git.readable, found.Readable, s.config.Readable,
+	readable := slices.Concat(session.installed(cmp.Or(found.Top, p.workspace)), downloads, git.readable, found.Readable, splitRoot(s.config.Readable),
 		[]string{s.shell, p.support, session.Dir()})
 	p.readable = outermost(existing(readable))
 	p.links = linksTo(slices.DeleteFunc(slices.Concat(readable, writable), func(name string) bool { return !exists(name) }))

@@ -154,3 +154,13 @@ func linksTo(paths []string) map[string]string {
 	}
 	return links
 }
+
+// splitRoot replaces / with what it holds, except for the folders that a sandbox has its own of, and /run with the
+// sockets of the machine's services.
+func splitRoot(paths []string) []string {
+	if slices.Contains(paths, "/") {
+		all, _ := filepath.Glob("/*") // the pattern is valid
+		paths = append(slices.DeleteFunc(all, func(name string) bool { return name == "/run" }), paths...)
+	}
+	return slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return slices.Contains([]string{"/", "/tmp", "/dev", "/proc"}, name) })
+}

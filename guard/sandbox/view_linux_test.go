@@ -54,6 +54,13 @@ func TestToolchainsShowAndTheRestOfHomeDoesNot(t *testing.T) {
 	})
 }
 
+func TestEverythingCanBeMadeReadable(t *testing.T) {
+	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
+		w := newWorld(t, sandbox.Config{Kind: kind, Readable: []string{"/"}}, nil)
+		w.expect(true, "ls /var", "mktemp", `cat "$GIT_CONFIG_GLOBAL"`)
+	})
+}
+
 func TestWorkspacesShareNoWritableCache(t *testing.T) {
 	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
 		w := newWorld(t, sandbox.Config{Kind: kind}, map[string]string{"home/go/pkg/mod/m/f": "", "home/.cache/go-build/f": "", "home/.npm/f": ""})

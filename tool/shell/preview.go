@@ -60,10 +60,14 @@ func (s *Shell) preview(ctx context.Context, in input) (tool.Effect, error) {
 	}
 	command.Hosts = in.Hosts
 	effect, err := s.classify(ctx, command)
-	if more := describeAccess(command); err == nil && more != "" {
+	if err != nil {
+		return effect, err
+	}
+	effect.Command.Test = effect.Command.Test && !in.Background // the call returns before the tests do
+	if more := describeAccess(command); more != "" {
 		effect.Confirm = strings.TrimSuffix(fmt.Sprintf("it asks %s (reason: %q); %s", more, text.Head(in.Reason, 300), effect.Confirm), "; ")
 	}
-	return effect, err
+	return effect, nil
 }
 
 func (s *Shell) checkTimeout(seconds float64) error {
