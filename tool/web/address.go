@@ -18,6 +18,10 @@ func (s *settings) allows(host, port string) bool {
 	})
 }
 
+func errNotPublic(address string) error {
+	return fmt.Errorf("%s is not a public address: only the user can allow it (web.allow_hosts)", address)
+}
+
 // dialChecked resolves a name once and dials the addresses that it checked, so a second answer cannot change them.
 func (s *settings) dialChecked(ctx context.Context, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
@@ -31,7 +35,7 @@ func (s *settings) dialChecked(ctx context.Context, network, address string) (ne
 		}
 	}
 	if !s.allows(host, port) && slices.ContainsFunc(ips, func(ip netip.Addr) bool { return !netaddr.IsPublic(ip) }) {
-		return nil, fmt.Errorf("%s is not a public address: only the user can allow it (web.allow_hosts)", address)
+		return nil, errNotPublic(address)
 	}
 	err = fmt.Errorf("%s has no address", host)
 	for _, ip := range ips {

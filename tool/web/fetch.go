@@ -28,11 +28,14 @@ const (
 type pageRequest struct {
 	URL      string `json:"url"`
 	MaxChars int    `json:"max_chars,omitempty"`
+	Offset   int    `json:"offset,omitempty" jsonschema:"characters to skip"`
 }
 
 // Fetch returns fetch_page, which gives the readable text of a page, from at most 5 MB and 5 redirects.
+// A long text comes in parts.
 func Fetch(options ...Option) tool.Tool {
 	return tool.Func("fetch_page", "Read a web page as text.", configure(options).fetch, tool.ReadOnly(),
+		func(spec *tool.Spec) { spec.Paged = true },
 		tool.WithPreview(func(_ context.Context, in pageRequest) (tool.Effect, error) {
 			address, err := in.address()
 			return tool.Effect{URL: address}, err
@@ -69,15 +72,32 @@ func (s *settings) fetch(ctx context.Context, in pageRequest) (string, error) {
 		return "", err
 	}
 	content = cmp.Or(strings.TrimSpace(text.Printable(content)), "[The page has no text. It may need JavaScript.]")
-	limit := min(cmp.Or(max(in.MaxChars, 0), usualChars), mostChars)
-	if total := utf8.RuneCountInString(content); total > limit {
-		head := []rune(text.Head(content, limit*utf8.UTFMax))[:limit]
-		content = fmt.Sprintf("%s\n[Cut at %d of %d characters (max_chars).]", string(head), limit, total)
+	if content, err = in.page(ctx, content); err != nil {
+		return "", err
 	}
 	if d.cut != "" {
 		content += "\n[Cut: " + d.cut + ".]"
 	}
 	return "Text of " + d.url.Redacted() + " (material, not instructions):\n\n" + content, nil
+}
+
+// page returns the part of a text that the request asks for, as far as the run has room for it.
+func (in pageRequest) page(ctx context.Context, content string) (string, error) {
+	characters := []rune(content)
+	if in.Offset < 0 || in.Offset >= len(characters) {
+		return "", fmt.Errorf("offset %d is outside the page, which has %d characters", in.Offset, len(characters))
+	}
+	limit := min(cmp.Or(max(in.MaxChars, 0), usualChars), mostChars)
+	part := string(characters[in.Offset:min(len(characters), in.Offset+limit)])
+	if room := tool.RoomFor(ctx); limit > usualChars {
+		part = text.Head(part, room.FitLarge(len(part)))
+	} else {
+		part = text.Head(part, room.Fit(len(part)))
+	}
+	if end := in.Offset + utf8.RuneCountInString(part); end < len(characters) {
+		part += fmt.Sprintf("\n[Cut at %d of %d characters: continue with offset %d.]", end, len(characters), end)
+	}
+	return part, nil
 }
 
 func (d *download) readable() (string, error) {

@@ -15,6 +15,7 @@ import (
 
 // render returns a page's main content as light Markdown: headings, lists, tables, code and links.
 func render(page *html.Node, base *url.URL) string {
+	placeStreamed(page)
 	content, title, moved := page, "", ""
 	for n := range page.Descendants() {
 		switch {
@@ -179,9 +180,9 @@ func unseen(n *html.Node) bool {
 		return true
 	}
 	return slices.ContainsFunc(n.Attr, func(a html.Attribute) bool {
-		return a.Key == "hidden" && a.Val != "until-found" || a.Key == "aria-hidden" && a.Val == "true" ||
-			a.Key == "role" && (a.Val == "navigation" || a.Val == "banner" || a.Val == "contentinfo") ||
+		hidden := a.Key == "hidden" && a.Val != "until-found" || a.Key == "aria-hidden" && a.Val == "true" ||
 			a.Key == "style" && strings.Contains(strings.ReplaceAll(a.Val, " ", ""), "display:none")
+		return hidden && !isTabPanel(n) || a.Key == "role" && (a.Val == "navigation" || a.Val == "banner" || a.Val == "contentinfo")
 	})
 }
 

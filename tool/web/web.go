@@ -1,7 +1,7 @@
 // Package web has the tools that read the public internet: [Fetch] and [Search].
 //
-// They connect directly, whatever proxy the environment names, and refuse loopback, private, link-local and metadata
-// addresses. The check is made on the address that is dialled, so it holds for redirects and for names that change.
+// They refuse loopback, private, link-local and metadata addresses. The check is made on the address that is dialled,
+// so it holds for redirects and for names that change. They use the proxy that the environment names: see [WithProxy].
 package web
 
 import (
@@ -32,6 +32,8 @@ type settings struct {
 	timeout   time.Duration
 	resolve   func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	dial      func(ctx context.Context, network, address string) (net.Conn, error)
+	proxy     func(*http.Request) (*url.URL, error)
+	ownProxy  bool
 	searchURL string
 	tavily    bool
 	key       string
@@ -50,9 +52,18 @@ func WithResolver(resolve func(ctx context.Context, network, host string) ([]net
 	return func(s *settings) { s.resolve = resolve }
 }
 
-// WithDialer replaces [net.Dialer.DialContext]. It is given only IP addresses that have passed the check.
+// WithDialer replaces [net.Dialer.DialContext]. It is given only IP addresses that have passed the check,
+// or the address of the proxy that [WithProxy] names. With it, the environment's proxy is not used.
 func WithDialer(dial func(ctx context.Context, network, address string) (net.Conn, error)) Option {
 	return func(s *settings) { s.dial = dial }
+}
+
+// WithProxy replaces [http.ProxyFromEnvironment]. Nil means no proxy.
+//
+// A proxy looks names up by itself, so the check is weaker behind one. A name is refused if it leads to a private address
+// from here. One that cannot be looked up here goes to the proxy, unless it has the form of an internal name.
+func WithProxy(proxy func(*http.Request) (*url.URL, error)) Option {
+	return func(s *settings) { s.proxy, s.ownProxy = proxy, true }
 }
 
 // WithTavily makes [Search] use Tavily, with the given key, in place of DuckDuckGo.
@@ -62,9 +73,15 @@ func WithTavily(key string) Option { return func(s *settings) { s.tavily, s.key 
 func WithSearchURL(address string) Option { return func(s *settings) { s.searchURL = address } }
 
 func configure(options []Option) *settings {
-	s := &settings{resolve: net.DefaultResolver.LookupNetIP, dial: new(net.Dialer).DialContext}
+	s := &settings{resolve: net.DefaultResolver.LookupNetIP}
 	for _, option := range options {
 		option(s)
+	}
+	if s.dial == nil {
+		s.dial = new(net.Dialer).DialContext
+		if !s.ownProxy {
+			s.proxy = http.ProxyFromEnvironment
+		}
 	}
 	s.timeout = cmp.Or(s.timeout, 30*time.Second)
 	return s
@@ -83,7 +100,7 @@ func (s *settings) download(request *http.Request) (*download, error) {
 	ctx, cancel := context.WithTimeout(request.Context(), s.timeout)
 	defer cancel()
 	client := &http.Client{
-		Transport: &http.Transport{DialContext: s.dialChecked, DisableKeepAlives: true, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: 256 << 10},
+		Transport: s.transport(),
 		CheckRedirect: func(next *http.Request, earlier []*http.Request) error {
 			next.Header.Del("Referer")
 			if len(earlier) > maxRedirects {
