@@ -29,7 +29,7 @@ func (e *Env) Keyring() (*Keyring, error) {
 	k := &Keyring{Env: e, stored: stored}
 	dotenv := filepath.Join(e.Config.Workspace.Root, ".env")
 	if info, err := os.Lstat(dotenv); err == nil && info.Mode().IsRegular() {
-		k.dotenv, _ = readEnvFile(dotenv) // the project's own file may be in any format
+		k.dotenv = readProjectEnv(dotenv)
 	}
 	for _, vendor := range KeyOwners() {
 		for _, name := range []string{vendor.KeyEnv, vendor.OtherKeyEnv} {
