@@ -133,7 +133,13 @@ func (s *settings) toolsFor(profile agent.Profile) []Tool {
 	if s.usesWorkspace {
 		tools = slices.Concat(files.Tools(), search.Tools())
 	}
-	return withCompanions(profile.Select(append(tools, s.tools...)))
+	tools = withCompanions(profile.Select(append(tools, s.tools...)))
+	giveUp := agent.GiveUp()
+	canChange := !profile.ReadOnly && slices.ContainsFunc(tools, func(t Tool) bool { return !t.Spec().ReadOnly })
+	if canChange && !slices.ContainsFunc(tools, func(t Tool) bool { return t.Spec().Name == giveUp.Spec().Name }) {
+		tools = append(tools, giveUp)
+	}
+	return tools
 }
 
 func (s *settings) guardrailsFor(profile agent.Profile) []Guardrail {

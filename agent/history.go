@@ -47,6 +47,7 @@ func (s *Session) admits(message provider.Message) error {
 func (s *Session) push(message provider.Message) {
 	message.Parts, _ = s.secrets.MaskParts(message.Parts)
 	s.index(message)
+	s.reopenLocked()
 	if message.IsRequest() {
 		s.head.Steps = 0
 		s.state.Forget(state.Request)

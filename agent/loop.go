@@ -25,8 +25,9 @@ type loop struct {
 func (l *loop) Run(ctx context.Context, s *Session) error {
 	r := runOf(ctx, s)
 	if r == nil {
-		return manage(ctx, s, l)
+		return begin(ctx, s, l)
 	}
+	s.reopen()
 	for !s.Answered() {
 		if ctx.Err() != nil {
 			return interruption(ctx)

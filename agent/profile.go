@@ -46,6 +46,7 @@ func Build() Profile {
 - If you can run commands, build and test what you changed, and fix what fails.
 - When a call is refused, do not try to get around the rule: find a permitted way, or say that there is none.
 - When you are done, reply without tool calls: a short account of what changed and how you checked it.
+- If the task cannot be finished, call give_up with the reason.
 
 ` + honesty,
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/think"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -17,6 +18,7 @@ const malformedShown = 500 // bytes
 // normalize makes a reply safe to keep. One blank text, reused id or broken argument in the history
 // would make every later request fail. Position is the reply's place in the history.
 func normalize(reply provider.Message, usedIDs map[string]struct{}, position int) provider.Message {
+	reply.Parts = liftThoughts(reply.Parts)
 	hasText := strings.TrimSpace(reply.Text()) != ""
 	parts := make([]tool.Part, 0, len(reply.Parts))
 	for i, part := range reply.Parts {
@@ -34,6 +36,23 @@ func normalize(reply provider.Message, usedIDs map[string]struct{}, position int
 	}
 	reply.Role, reply.Parts = provider.Assistant, parts
 	return reply
+}
+
+// liftThoughts makes reasoning of the <think> blocks that open a reply's text, for a provider that has not done so.
+func liftThoughts(parts []tool.Part) []tool.Part {
+	first := slices.IndexFunc(parts, func(p tool.Part) bool { return p.Text != "" })
+	if first < 0 {
+		return parts
+	}
+	thought, answer := think.Split(parts[first].Text)
+	if answer == parts[first].Text {
+		return parts
+	}
+	return slices.Concat(parts[:first], []tool.Part{{Reasoning: &tool.Reasoning{Text: thought}}, {Text: answer}}, parts[first+1:])
+}
+
+func hasCalls(reply provider.Message) bool {
+	return slices.ContainsFunc(reply.Parts, func(p tool.Part) bool { return p.Call != nil })
 }
 
 func taken(id string, usedIDs map[string]struct{}, earlier []tool.Part) bool {

@@ -27,6 +27,7 @@ type Session struct {
 	child    *Session // the sub-agent of the call in flight
 	state    state.Bag
 	running  bool
+	worked   bool           // the present run has taken up the task
 	parent   *Session       // during a sub-agent's run
 	secrets  *redact.Masker // of the latest run
 	saved    position
@@ -48,6 +49,9 @@ type header struct {
 	Cut    *cut               `json:"compaction,omitempty"`
 	Size   size               `json:"size,omitzero"`
 	Flight flight             `json:"in_flight,omitzero"`
+	// GaveUp is the reason of a give_up call, until the other calls of its turn have their results.
+	GaveUp  string  `json:"gave_up,omitempty"`
+	Outcome Outcome `json:"outcome,omitzero"`
 }
 
 // flight is the state of the one call that has begun or waits. Calls that change things run one at a time.
@@ -101,6 +105,7 @@ func (s *Session) SayParts(parts ...tool.Part) {
 	message.Steering = s.running
 	s.head.Queue = append(s.head.Queue, message)
 	if !s.running {
+		s.reopenLocked()
 		s.deliverLocked()
 	}
 }

@@ -42,7 +42,7 @@ type step struct {
 func (st *step) Run(ctx context.Context, s *Session) error {
 	r := runOf(ctx, s)
 	if r == nil {
-		return manage(ctx, s, st)
+		return begin(ctx, s, st)
 	}
 	if err := s.bindMode(workspace.From(ctx), true); err != nil {
 		return err
@@ -57,6 +57,9 @@ func (st *step) Run(ctx context.Context, s *Session) error {
 		}
 	}
 	if err := offer.tools.runOpenCalls(ctx, r, st.parallel); err != nil {
+		return err
+	}
+	if err := s.concede(); err != nil {
 		return err
 	}
 	s.deliver()
@@ -96,6 +99,9 @@ func (st *step) ask(ctx context.Context, r *run, offer *offer) error {
 	}
 	reply := response.Message
 	cut := reply.Partial
+	if !cut && !r.lastStep && !hasCalls(reply) && offer.tools.writesCall(reply.Text()) {
+		return s.refuseTextCall(response)
+	}
 	reply.Partial = cut || r.lastStep
 	if !isEmpty(reply) {
 		s.endTurn(reply, response.Usage)

@@ -15,6 +15,7 @@ const (
 	ErrContextFull Stop = "context_full"    // the history cannot be made to fit
 	ErrCheckFailed Stop = "check_failed"    // a gate, a judge or a schema did not accept the result
 	ErrBlocked     Stop = "blocked"         // a hook vetoed a model call, or a budget had no price for it
+	ErrUnfinished  Stop = "unfinished"      // the model said that it cannot finish; see [GiveUp]
 	ErrPaused      Stop = "paused"          // a call waits for approval; the error is a [*Pause]
 )
 

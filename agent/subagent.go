@@ -41,7 +41,7 @@ func (t *subagent) Call(ctx context.Context, call tool.Call) (tool.Result, error
 	switch {
 	case err == nil:
 		return tool.Text(child.Answer()), nil
-	case errors.Is(err, ErrPaused) || child.Answer() == "":
+	case errors.Is(err, ErrPaused) || errors.Is(err, ErrUnfinished) || child.Answer() == "":
 		return tool.Result{}, fmt.Errorf("the sub-agent did not finish: %w", err)
 	}
 	return tool.Result{}, fmt.Errorf("the sub-agent did not finish: %w\nIt last said: %s", err, child.Answer())

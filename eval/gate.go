@@ -13,7 +13,6 @@ import (
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 const (
@@ -25,6 +24,7 @@ const (
 type Gate struct {
 	Name string
 	// Check returns what is wrong, for the model to read. For a command, use the Check method of a shell.Shell.
+	// An error that wraps [tool.ErrNotRun] says that the check itself could not run. It ends the run, unless the gate is optional.
 	Check func(ctx context.Context) error
 	// Optional makes the gate informational: its result is reported, and never fails the run.
 	Optional bool
@@ -68,7 +68,10 @@ func GateResults(session *agent.Session) []GateResult {
 }
 
 // Gates runs the gates in order each time the agent below it answers. While a required one fails, the agent is sent
-// back with the output, three times at most; then the error is [agent.ErrCheckFailed]. No gate runs in a dry run.
+// back with the output, three times at most; then the error is [agent.ErrCheckFailed].
+//
+// No gate runs in a dry run, or for an agent whose tools only read. Otherwise gates run even if nothing changed,
+// since a model may call a task done that it never began. See [InConversation] for chats.
 func Gates(gates ...Gate) agent.Middleware {
 	var first, last []Gate
 	for _, gate := range gates {
@@ -79,17 +82,23 @@ func Gates(gates ...Gate) agent.Middleware {
 		}
 	}
 	ordered := slices.Concat(first, last)
+	checked := checkedKey(gates)
 	return func(next agent.Agent) agent.Agent {
 		return agent.Chain(agent.Func(func(ctx context.Context, session *agent.Session) error {
 			if i := slices.IndexFunc(gates, func(g Gate) bool { return g.Check == nil }); i >= 0 {
 				return fmt.Errorf("the gate %q has no Check", gates[i].Name)
 			}
+			began := editsSoFar(ctx)
 			for {
-				if err := next.Run(ctx, session); err != nil || len(gates) == 0 || workspace.From(ctx).IsDryRun() {
+				if err := next.Run(ctx, session); err != nil || len(gates) == 0 || !gatesApply(ctx, checked, began) {
 					return err
 				}
 				failed, err := runGates(ctx, ordered)
 				if err != nil {
+					return err
+				}
+				edits := editsSoFar(ctx)
+				if err := tool.Update(ctx, checked, func(at *int) { *at = edits }); err != nil {
 					return err
 				}
 				if len(failed) > 0 {
@@ -111,6 +120,9 @@ func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error
 		fault := gate.run(ctx)
 		if ctx.Err() != nil {
 			return nil, errors.Join(ctx.Err(), context.Cause(ctx))
+		}
+		if errors.Is(fault, tool.ErrNotRun) && !gate.Optional {
+			return nil, fmt.Errorf("gate %s: %w", gate.Name, fault)
 		}
 		result := GateResult{Name: gate.Name, Required: !gate.Optional, Passed: fault == nil}
 		verb := "passed"

@@ -69,7 +69,7 @@ func JudgeFunc(decide func(context.Context, Evidence) (Verdict, error), options 
 		option(j)
 	}
 	return func(next agent.Agent) agent.Agent {
-		return agent.Func(func(ctx context.Context, s *agent.Session) error { return j.run(ctx, s, next) })
+		return agent.Chain(agent.Func(func(ctx context.Context, s *agent.Session) error { return j.run(ctx, s, next) }))
 	}
 }
 

@@ -77,7 +77,7 @@ func endsWith(s *agent.Session, note string) bool {
 }
 
 func checkShape(ctx context.Context, s *agent.Session, check func([]byte) error, rule string) (done bool, err error) {
-	answer := []byte(text.Unfence(withoutThoughts(s.Answer())))
+	answer := []byte(text.Unfence(s.Answer()))
 	fault := json.Unmarshal(answer, new(json.RawMessage))
 	if fault == nil {
 		fault = check(answer)

@@ -8,7 +8,7 @@ import (
 // readVerdict finds the verdict in a reply, whatever prose or fences are around it. Of several, the least favourable counts,
 // as a judge may quote or imagine a pass.
 func readVerdict(reply string) (worst Verdict, err error) {
-	err, rest := errUnreadable, withoutThoughts(reply)
+	err, rest := errUnreadable, reply
 	for range mostObjects {
 		at := strings.IndexByte(rest, '{')
 		if at < 0 {
@@ -54,12 +54,4 @@ func (f *findings) UnmarshalJSON(data []byte) error {
 		}
 	}
 	return nil
-}
-
-// withoutThoughts drops the reasoning that some open models put before their reply.
-func withoutThoughts(reply string) string {
-	if _, after, ok := strings.Cut(reply, "</think>"); ok && strings.HasPrefix(strings.TrimSpace(reply), "<think>") {
-		return after
-	}
-	return reply
 }

@@ -46,6 +46,10 @@ type Spec struct {
 	Offered func(ctx context.Context) bool `json:"-"`
 }
 
+// ErrNotRun marks the error of a check that never got to judge anything, for example because its runner is down.
+// No change to the work can cure that.
+var ErrNotRun = errors.New("the check could not be run")
+
 var portableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 
 // Validate reports what providers would refuse in a set of tools: a bad name, a name used twice, or a broken schema.

@@ -20,8 +20,7 @@ func Loopback(r *http.Request) error {
 	local := func(hostPort string) bool { return serving.IsLoopback((&url.URL{Host: hostPort}).Hostname()) }
 	admitted := local(r.RemoteAddr) && local(r.Host)
 	for _, origin := range r.Header.Values("Origin") {
-		page, err := url.Parse(origin)
-		admitted = admitted && err == nil && local(page.Host)
+		admitted = admitted && isLocalPage(origin)
 	}
 	if !admitted {
 		return serving.Fail(http.StatusForbidden, "forbidden", "Without keys, this server answers only programs on its own machine, at localhost.")

@@ -15,6 +15,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/internal/serving"
+	"github.com/architect-sdk/architect/eval"
 )
 
 // DefaultMaxRuns is how many runs a gateway serves at once, unless [WithMaxRuns] says otherwise.
@@ -76,10 +77,15 @@ func (g *gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (g *gateway) route(w http.ResponseWriter, r *http.Request) *serving.Failure {
 	path := r.URL.Path
+	if isPreflight(r) {
+		return g.preflight(w, r)
+	}
+	var refusal *serving.Failure
 	if path != "/health" {
-		if failure := g.admit(w, r); failure != nil {
-			return failure
-		}
+		refusal = g.admit(w, r)
+	}
+	if shareWithPage(w, r, refusal); refusal != nil {
+		return refusal
 	}
 	listed := model{ID: g.model, Object: "model", Created: g.started.Unix(), OwnedBy: "architect"}
 	switch {
@@ -152,7 +158,7 @@ type ending struct {
 }
 
 func (g *gateway) run(ctx context.Context, j *job) (ending, *serving.Failure) {
-	err := serving.Run(ctx, g.agent, j.session, j.checks...)
+	err := serving.Run(eval.InConversation(ctx), g.agent, j.session, j.checks...)
 	if err == nil {
 		return ending{text: j.answer(), finish: "stop"}, nil
 	}
@@ -169,6 +175,8 @@ func (g *gateway) run(ctx context.Context, j *job) (ending, *serving.Failure) {
 	switch history := j.session.Messages(); {
 	case stop == agent.ErrBlocked, stop == agent.ErrCheckFailed, stop == agent.ErrPaused:
 		end.finish = "content_filter"
+	case stop == agent.ErrUnfinished:
+		end.finish, end.text = "stop", end.text+"\n"+j.session.Answer()
 	case history[len(history)-1].Partial:
 		end.text = cmp.Or(j.session.Answer(), end.text)
 	}

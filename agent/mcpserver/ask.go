@@ -133,7 +133,7 @@ func explain(err error, session *agent.Session) string {
 		return "The session is busy with an earlier prompt. Send this one again when that has its answer."
 	case errors.Is(err, agent.ErrWorkspace):
 		return "The session began in another workspace. Leave session_id out to begin a new one."
-	case errors.Is(err, agent.ErrMaxSteps), errors.Is(err, agent.ErrMaxTokens):
+	case errors.Is(err, agent.ErrMaxSteps), errors.Is(err, agent.ErrMaxTokens), errors.Is(err, agent.ErrUnfinished):
 		return strings.TrimSpace(serving.Explain(err).Message + "\n" + session.Answer())
 	}
 	return serving.Explain(err).Message

@@ -117,7 +117,11 @@ func (s *service) run(w http.ResponseWriter, r *http.Request, session *agent.Ses
 			return
 		}
 	}
-	_ = lines.Encode(statusOf(session, failure)) // nobody is left to tell
+	last := statusOf(session)
+	if failure != nil && !errors.Is(failure, agent.ErrPaused) { // such as a failed save, which no store can tell of
+		last = status{ID: session.ID(), Status: "failed", Error: failure.Error()}
+	}
+	_ = lines.Encode(last) // nobody is left to tell
 }
 
 type status struct {
@@ -135,22 +139,23 @@ type waiting struct {
 	Diff   string `json:"diff"`
 }
 
-func statusOf(session *agent.Session, err error) status {
-	switch pause := session.Paused(); {
-	case err != nil && !errors.Is(err, agent.ErrPaused):
-		return status{ID: session.ID(), Status: "failed", Error: err.Error()}
+// statusOf reads the stored outcome, as an answer alone does not show that the checks after it passed.
+func statusOf(session *agent.Session) status {
+	switch pause, outcome := session.Paused(), session.Outcome(); {
 	case pause != nil:
 		call := &waiting{pause.ID, pause.Call.Name, pause.Reason, workspace.FormatChanges(pause.Effect.Changes)}
 		return status{ID: session.ID(), Status: "paused", Waiting: call}
-	case session.Answered():
+	case outcome.Status == agent.Succeeded:
 		return status{ID: session.ID(), Status: "done", Answer: session.Answer()}
+	case outcome.Status == agent.Failed, outcome.Status == agent.Stopped:
+		return status{ID: session.ID(), Status: "failed", Error: outcome.Error}
 	}
 	return status{ID: session.ID(), Status: "unfinished"}
 }
 
 func show(w http.ResponseWriter, _ *http.Request, session *agent.Session) {
 	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(statusOf(session, nil))
+	_ = json.NewEncoder(w).Encode(statusOf(session))
 }
 
 func patch(w http.ResponseWriter, _ *http.Request, session *agent.Session) {

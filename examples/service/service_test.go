@@ -69,6 +69,8 @@ func TestADeniedChangeIsNotMadeAndAFailedRunResumes(t *testing.T) {
 	_, task := s.send("POST", "/tasks", `{"task":"change one to two"}`)
 	_, task = s.send("POST", "/tasks/"+task.ID, `{"pause":"`+task.Waiting.Pause+`","reason":"no"}`)
 	s.is.Equal(task.Status, "failed")
+	_, stored := s.send("GET", "/tasks/"+task.ID, "")
+	s.is.Equal(stored, task)
 	_, task = s.send("POST", "/tasks/"+task.ID, `{}`)
 	s.is.Equal(task.Status, "done")
 	reply, _ := s.send("GET", "/tasks/"+task.ID+"/patch", "")

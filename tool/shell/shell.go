@@ -119,18 +119,21 @@ func toolchains() string {
 
 // Check returns a function that runs one of the program's own commands, such as a quality gate, and fails with its
 // output unless it exits with 0. The command is not classified, but has the model's sandbox, environment and masking.
-// A timeout of 0 is the Shell's.
+// If it could not be run at all, the error wraps [tool.ErrNotRun]. A timeout of 0 is the Shell's.
 func (s *Shell) Check(line string, timeout time.Duration) func(context.Context) error {
 	return func(ctx context.Context) error {
 		command := tool.Command{Line: line}
 		if err := s.approveCheck(ctx, command); err != nil {
-			return err
+			return fmt.Errorf("%w: %w", tool.ErrNotRun, err)
 		}
 		result, err := s.run(ctx, request{Command: command, timeout: cmp.Or(timeout, s.config.Timeout), isCheck: true})
-		if err == nil && result.Failed {
+		if err != nil {
+			return fmt.Errorf("%w: %w", tool.ErrNotRun, err)
+		}
+		if result.Failed {
 			return fmt.Errorf("$ %s\n%s", line, result.Text())
 		}
-		return err
+		return nil
 	}
 }
 

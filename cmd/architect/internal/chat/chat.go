@@ -12,6 +12,7 @@ import (
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
+	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -129,8 +130,8 @@ func (c *chat) turn(ctx context.Context) error {
 	before := c.spent()
 	var err error
 	for err == nil && !c.session.Answered() { // steering may come too late for the run that it was meant for
-		err = c.attend(ctx, func(ctx context.Context) error { return c.worker.Run(ctx, c.session) })
-		err = errors.Join(err, c.PrintAnswer(c.session.Answer(), c.display, err))
+		err = c.attend(ctx, func(ctx context.Context) error { return c.worker.Run(eval.InConversation(ctx), c.session) })
+		err = errors.Join(err, c.PrintAnswer(report.Output(c.session), c.display, err))
 	}
 	if after := c.spent(); c.Config.Costs.Enabled && !c.Stderr.Quiet && after.Total > before.Total {
 		c.Stderr.Line(terminal.Dim, "%s", after.Since(before))

@@ -39,6 +39,9 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	err := root.Run(ctx, arrange(root, args))
 	a.Close()
 	if err == nil {
+		err = a.Stdout.Err()
+	}
+	if err == nil {
 		return 0
 	}
 	a.Stderr.Line(terminal.Red, "error: %v", err)

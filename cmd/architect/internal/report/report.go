@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
@@ -66,12 +67,35 @@ func (r *Report) End(err error, began time.Time) {
 
 // Describe fills in what the session holds.
 func (r *Report) Describe(s *agent.Session) {
-	r.SessionID, r.Output, r.Steps = s.ID(), s.Answer(), s.Steps()
+	r.SessionID, r.Output, r.Steps = s.ID(), Output(s), s.Steps()
 	r.FilesChanged = append(r.FilesChanged, s.FilesChanged()...)
 	r.Evaluation, r.Gates = eval.LastVerdict(s), eval.GateResults(s)
 	if r.Structured = eval.JSON(s); r.Structured != nil {
 		r.Output = string(r.Structured)
 	}
+}
+
+// Output returns the reply that ended a run, or "" if it ended in the middle of the work.
+// A remark beside a call is no answer, and neither is one that a check sent back.
+func Output(s *agent.Session) string {
+	if s.Outcome().Stop == agent.ErrMaxSteps && len(s.OpenCalls()) == 0 && endsInCutReply(s) {
+		return s.Answer()
+	}
+	history := s.Messages()
+	if n := len(history); s.Answered() || n > 0 && history[n-1].Role == provider.Assistant && len(history[n-1].Calls()) == 0 {
+		return s.Answer()
+	}
+	return ""
+}
+
+// endsInCutReply reports whether the last reply is the model's account at the step limit, even if it tried a call there.
+func endsInCutReply(s *agent.Session) bool {
+	for _, message := range slices.Backward(s.Messages()) {
+		if message.Role != provider.Tool {
+			return message.Partial
+		}
+	}
+	return false
 }
 
 // CostsOf converts totals to their JSON form.

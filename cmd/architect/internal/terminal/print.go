@@ -28,7 +28,7 @@ func (u *UI) PrintDiff(diff string) {
 // PrintAnswer prints the answer of a run that ended with runErr, unless the person has just watched it stream.
 func (u *UI) PrintAnswer(answer string, display *Progress, runErr error) error {
 	// Text that came with a call, or before the model failed, is no answer.
-	hasAnswer := slices.Contains([]string{"llm_done", "max_steps", "max_tokens", "check_failed", "approval_unavailable"}, report.EndingOf(runErr).Reason)
+	hasAnswer := slices.Contains([]string{"llm_done", "max_steps", "max_tokens", "check_failed", "unfinished", "approval_unavailable"}, report.EndingOf(runErr).Reason)
 	if !hasAnswer && !display.answered() || answer == "" || display.showed(answer) && u.Stdout.sameAs(u.Stderr) {
 		return nil
 	}

@@ -43,6 +43,7 @@ type Stream struct {
 	mu      sync.Mutex
 	to      io.Writer
 	midLine bool
+	failure error // of the first write that failed
 }
 
 func newStream(to io.Writer, hidden *redact.Masker) *Stream {
@@ -66,7 +67,17 @@ func (s *Stream) write(look Style, content string) error {
 	s.midLine = !strings.HasSuffix(content, "\n")
 	body := strings.TrimSuffix(content, "\n")
 	_, err := io.WriteString(s.to, s.styled(look, body)+content[len(body):])
+	if s.failure == nil {
+		s.failure = err
+	}
 	return err
+}
+
+// Err returns the error of the first write that failed, so that a command whose output was lost does not end as a success.
+func (s *Stream) Err() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.failure
 }
 
 func (s *Stream) styled(look Style, content string) string {
@@ -113,7 +124,7 @@ func (s *Stream) clean(content string) string {
 	}, content)
 }
 
-// Print writes text as it is. A closed stream is no reason to stop the work, so its error is dropped.
+// Print writes text as it is. A closed stream is no reason to stop the work, so its error waits for [Stream.Err].
 func (s *Stream) Print(look Style, content string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
