@@ -60,7 +60,7 @@ func shape(schema *tool.Schema, check func([]byte) error) agent.Middleware {
 				return err
 			}
 			for {
-				if err := next.Run(ctx, s); err != nil {
+				if err := next.Run(withoutToolsIfStuck(ctx, schema), s); err != nil {
 					return err
 				}
 				if done, err := checkShape(ctx, s, check, rule); done {
@@ -69,6 +69,18 @@ func shape(schema *tool.Schema, check func([]byte) error) agent.Middleware {
 			}
 		})
 	}
+}
+
+// withoutToolsIfStuck forbids calls once the answer has failed twice. Most servers of open models can hold a reply
+// to a schema only then, and theirs are the models that need it.
+func withoutToolsIfStuck(ctx context.Context, schema *tool.Schema) context.Context {
+	if held, _ := tool.Get(ctx, shapingKey); held.Failures < 2 { // a damaged value has failed the run
+		return ctx
+	}
+	return hook.With(ctx, hook.On(hook.PreLLMCall, func(_ context.Context, event *hook.Event) error {
+		event.Request.ToolsOff = event.Request.ToolsOff || event.Request.AnswerSchema == schema
+		return nil
+	}))
 }
 
 func endsWith(s *agent.Session, note string) bool {

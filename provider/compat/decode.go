@@ -14,12 +14,13 @@ import (
 
 // A chunk is an event of a stream, or a whole completion.
 type chunk struct {
-	Error   json.RawMessage `json:"error"`
-	ID      string          `json:"id"`
-	Object  string          `json:"object"` // "error" for one of vLLM's, whose fields are not nested
-	Choices []choice        `json:"choices"`
-	Usage   *usage          `json:"usage"`
-	Groq    struct {
+	Error       json.RawMessage `json:"error"`
+	ID          string          `json:"id"`
+	Object      string          `json:"object"` // "error" for one of vLLM's, whose fields are not nested
+	Fingerprint string          `json:"system_fingerprint"`
+	Choices     []choice        `json:"choices"`
+	Usage       *usage          `json:"usage"`
+	Groq        struct {
 		Usage *usage `json:"usage"`
 	} `json:"x_groq"`
 }
@@ -65,6 +66,7 @@ type decoder struct {
 	prose             wire.Prose
 	refusal           strings.Builder
 	reasonedAsContent bool
+	isOllama          bool
 	details           details
 	calls             []*pendingCall
 	open              map[int]*pendingCall
@@ -83,6 +85,7 @@ func (d *decoder) Decode(data []byte) error {
 	if wire.Present(event.Error) || event.Object == "error" {
 		return wire.ErrorEvent(bytes.Clone(data))
 	}
+	d.isOllama = d.isOllama || event.Fingerprint == "fp_ollama"
 	if d.id = cmp.Or(d.id, event.ID); len(event.Choices) == 0 {
 		return nil
 	}
@@ -197,6 +200,7 @@ func (d *decoder) Reply() wire.Reply {
 		reply.Parts = append(reply.Parts, tool.Part{Call: &tool.Call{ID: call.id, Name: call.name, Args: call.args}})
 	}
 	reply.Usage = d.usage.complete(d.request, reply.Parts)
+	d.warnOfCutPrompt(reply.Usage.Input)
 	switch strings.ToLower(d.finish) {
 	case "":
 		reply.Ending = wire.Cut

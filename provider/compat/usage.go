@@ -80,3 +80,13 @@ func (c *count) UnmarshalJSON(data []byte) error {
 	}
 	return nil
 }
+
+// warnOfCutPrompt is for Ollama, which on this API drops what does not fit its window and reports no error.
+// The only sign is a count far below the estimate, which is too weak a sign to fail the call on.
+func (d *decoder) warnOfCutPrompt(counted int) {
+	const margin = 500 // tokens
+	if d.isOllama && counted > 0 && d.request.EstimateTokens() > counted*3/2+margin {
+		wire.Emit(d.request, provider.Notice, "Ollama seems to have cut the prompt to "+strconv.Itoa(counted)+
+			" tokens: use the ollama provider, which sets the size of the window")
+	}
+}

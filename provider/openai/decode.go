@@ -55,8 +55,9 @@ type outputItem struct {
 const paragraph = "\n\n"
 
 type decoder struct {
-	request *provider.Request
-	maker   string
+	request   *provider.Request
+	maker     string
+	imitation bool // the server is not OpenAI's
 
 	streamed  strings.Builder
 	lastIndex int
@@ -165,6 +166,8 @@ func (d *decoder) Reply() wire.Reply {
 		reply.Ending, reply.Reason = wire.Refused, "a refusal: "+refusal
 	case status == "":
 		reply.Ending = wire.Cut
+	case status == "completed" && d.imitation && d.request.MaxTokens > 0 && u.Output >= max(d.request.MaxTokens, fewestOutputTokens):
+		reply.Ending = wire.Limit // llama.cpp and Ollama call a reply completed even when they cut it
 	case status == "completed":
 		reply.Ending = wire.Complete
 	case reply.Reason == "max_output_tokens":

@@ -37,7 +37,7 @@ func (p *Provider) Describe(context.Context, *provider.Request) provider.Model {
 func (p *Provider) Generate(ctx context.Context, request *provider.Request) (*provider.Response, error) {
 	draft := func(lessons wire.Lessons) ([]byte, error) { return wire.Encode(p.body(request, lessons)) }
 	read := func() wire.Decoder {
-		return &decoder{request: request, maker: p.client.Maker, begun: map[int]outputItem{}}
+		return &decoder{request: request, maker: p.client.Maker, imitation: !p.client.OwnHost, begun: map[int]outputItem{}}
 	}
 	return p.client.Generate(ctx, request, p.client.URL("responses"), draft, read)
 }

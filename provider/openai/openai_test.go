@@ -89,7 +89,7 @@ func TestEncryptedReasoningAndPhaseGoBack(t *testing.T) {
 	server.Sent("include", `["reasoning.encrypted_content"]`)
 	server.Sent("reasoning", `{"effort":"high","summary":"auto"}`)
 	server.Sent("input", `[{"role":"developer","content":"Be brief."},{"role":"user","content":[{"type":"input_text","text":"Hi."}]},
-		{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"E1"},{"role":"assistant","content":"Looking.","phase":"commentary"},
+		{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"E1"},{"type":"message","role":"assistant","content":"Looking.","phase":"commentary"},
 		{"type":"reasoning","id":"rs_2","summary":[{"type":"summary_text","text":"Hm."}],"encrypted_content":"E2"},
 		{"type":"function_call","call_id":"a","name":"read","arguments":"{}"},{"type":"function_call_output","call_id":"a","output":"ok"}]`)
 

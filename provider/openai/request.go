@@ -24,6 +24,8 @@ type body struct {
 	ToolChoice  any           `json:"tool_choice,omitempty"` // a word or a namedChoice
 	Text        *textConfig   `json:"text,omitempty"`
 	Input       []inputItem   `json:"input"`
+
+	messageType string
 }
 
 type reasoning struct {
@@ -88,6 +90,9 @@ const fewestOutputTokens = 16
 func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
 	c := p.client
 	b := &body{Model: c.Model.Name, Stream: c.Streaming}
+	if !c.OwnHost {
+		b.messageType = "message" // OpenAI infers it, but llama.cpp refuses a reply without it
+	}
 	maker, instructor := c.Maker, "system"
 	if c.Rules.EncryptsThinking && !lessons.Has(wire.NoEncryption) {
 		b.Include, instructor = []string{"reasoning.encrypted_content"}, "developer"
@@ -151,7 +156,7 @@ func (b *body) addReply(parts []tool.Part) {
 		case part.Call != nil:
 			b.Input = append(b.Input, inputItem{Type: "function_call", CallID: part.Call.ID, Name: part.Call.Name, Arguments: string(part.Call.Args)})
 		case part.Text != "":
-			b.Input = append(b.Input, inputItem{Role: "assistant", Content: part.Text, opaque: opaque{Phase: phase}})
+			b.Input = append(b.Input, inputItem{Type: b.messageType, Role: "assistant", Content: part.Text, opaque: opaque{Phase: phase}})
 			phase = ""
 		case part.Reasoning == nil || json.Unmarshal(part.Reasoning.Opaque, &back) != nil:
 		case back.Encrypted != "": // nothing is stored, so an id alone would not be found

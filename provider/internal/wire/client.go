@@ -124,6 +124,11 @@ func (c *Client) post(ctx context.Context, endpoint *url.URL, body []byte, decod
 	if err := c.authenticate(ctx, request, body); err != nil {
 		return err
 	}
+	// Some servers, such as llama.cpp, close a connection after a stream without saying so. With this empty entry,
+	// which is not sent, net/http tries a new connection when a reused one ends before the first byte of a reply.
+	if _, set := request.Header["Idempotency-Key"]; !set {
+		request.Header["Idempotency-Key"] = nil
+	}
 	reader := &watchedReader{patience: c.Timeout, cancel: cancel}
 	stop := reader.watch()
 	response, err := c.http.Do(request)
