@@ -24,10 +24,10 @@ const (
 
 // Call runs one tool call under the guardrails, hooks and workspace in ctx. It needs no model turn.
 // The order is: check the arguments, preview, guardrails, pre-hooks, guardrails again if a hook rewrote the call,
-// approval, checkpoint, run, post-hooks.
+// approval, run, guardrails again on what really changed, post-hooks.
 //
 // A refusal, bad arguments and the tool's own error or panic are all a result that is Failed, for the model to read.
-// The error is for what stops a run: a [*Pause], a cancelled context or a failed save.
+// The error is for what stops a run: a [*Pause], a cancelled context, or a failure to write the session or the journal.
 func Call(ctx context.Context, t tool.Tool, call tool.Call) (tool.Result, error) {
 	if state.From(ctx) == nil {
 		ctx = NewSession().Context(ctx)
@@ -58,6 +58,7 @@ type attempt struct {
 	admitted  context.Context // what the guardrails have the call run in
 	effect    tool.Effect
 	simulated bool
+	edited    bool // it ran, and its changes were kept
 	notes     []string
 	result    *tool.Result // set early by a refusal
 	took      time.Duration
@@ -77,6 +78,8 @@ func (a *attempt) admit(ctx context.Context) error {
 	case held.Started: // whatever else speaks against the call, the model must learn that it may have run
 		a.refuse(interruptedText)
 		return nil
+	case held.Held != nil:
+		return a.resumeHeld(ctx, held)
 	case a.result != nil:
 		return nil
 	case held.Ruling != nil && !held.Ruling.Approved:

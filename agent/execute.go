@@ -10,12 +10,11 @@ import (
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/runinfo"
-	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-// execute runs an admitted call, between its checkpoint and its post-hooks.
+// execute runs an admitted call, has what it changed judged, and runs its post-hooks.
 func (a *attempt) execute(ctx context.Context) error {
 	if a.result != nil {
 		return nil
@@ -24,22 +23,12 @@ func (a *attempt) execute(ctx context.Context) error {
 		return interruption(ctx)
 	}
 	changing := !a.effect.ReadOnly() && !a.simulated
+	var observation *workspace.Observation
 	if changing {
-		if err := a.markStarted(ctx); err != nil {
+		var err error
+		if observation, err = a.begin(ctx); err != nil || a.result != nil {
 			return err
 		}
-	}
-	if ws := workspace.From(ctx); ws != nil && len(a.effect.Changes) > 0 {
-		finish, err := ws.Track(ctx, a.call.Name, a.effect.Changes)
-		if err != nil {
-			a.refuse("Nothing was changed, as no checkpoint could be made: " + err.Error())
-			return nil
-		}
-		defer func() {
-			if err := finish(); err != nil {
-				hook.Warn(ctx, "the checkpoint of %s is incomplete: %v", a.call.Name, err)
-			}
-		}()
 	}
 
 	a.emit(ctx, hook.ToolStart)
@@ -48,7 +37,11 @@ func (a *attempt) execute(ctx context.Context) error {
 	a.took = time.Since(began)
 	switch pause, paused := errors.AsType[*Pause](err); {
 	case paused && pause == a.session().Paused():
-		return pause
+		if observation == nil {
+			return pause
+		}
+		_, err := observation.Finish(ctx)
+		return cmp.Or(err, observation.Keep(ctx), error(pause))
 	case ctx.Err() != nil && (err != nil || result.Failed) && !changing:
 		return interruption(ctx) // nothing happened that a resume cannot take up again
 	case ctx.Err() != nil && err != nil:
@@ -59,8 +52,38 @@ func (a *attempt) execute(ctx context.Context) error {
 		a.result = &result
 	}
 	a.result.Parts, _ = redact.From(ctx).MaskParts(a.result.Parts) // before a hook cuts the result in the middle of a key
-	a.afterRun(ctx)
-	return nil
+	if a.simulated {
+		return nil
+	}
+	var stop error
+	if changing {
+		stop = a.review(ctx, observation)
+	}
+	if err := a.count(ctx); err != nil {
+		hook.Warn(ctx, "%s was not counted: %v", a.call.Name, err)
+	}
+	if stop == nil {
+		a.postHooks(ctx)
+	}
+	return stop
+}
+
+// begin starts to observe a call that may change things, and stores that it has begun.
+func (a *attempt) begin(ctx context.Context) (*workspace.Observation, error) {
+	observation, err := a.observe(ctx)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, interruption(ctx)
+	case errors.Is(err, workspace.ErrJournal), errors.Is(err, workspace.ErrTooLarge):
+		return nil, err
+	case err != nil:
+		a.refuse("Nothing was changed: " + err.Error())
+		return nil, nil
+	}
+	if err = a.markStarted(ctx); err != nil && observation != nil {
+		observation.Cancel(ctx)
+	}
+	return observation, err
 }
 
 // markStarted stores that the call began, so that after a crash it is reported and not run a second time.
@@ -87,17 +110,7 @@ func (a *attempt) invoke(ctx context.Context) (result tool.Result, err error) {
 	return a.tool.Call(ctx, a.call)
 }
 
-func (a *attempt) afterRun(ctx context.Context) {
-	happened := a.effect
-	if a.simulated {
-		happened.Command = nil
-	}
-	if err := tally.Count(ctx, happened, !a.result.Failed); err != nil {
-		hook.Warn(ctx, "%s was not counted: %v", a.call.Name, err)
-	}
-	if a.simulated {
-		return
-	}
+func (a *attempt) postHooks(ctx context.Context) {
 	a.result.CallID, a.result.Name = a.call.ID, a.call.Name
 	event := a.event(hook.PostToolUse)
 	hook.Emit(ctx, event)

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -23,6 +25,27 @@ type Pause struct {
 	Call   tool.Call   `json:"call"`
 	Effect tool.Effect `json:"effect"`
 	Reason string      `json:"reason"`
+	// Observed says that the call has run, and that Effect holds what it changed. Those changes have been taken back.
+	// An approval makes them again, without running the call a second time.
+	Observed bool `json:"observed,omitempty"`
+}
+
+// newPause masks the keys in the files' content, because a pause is stored and shown.
+func newPause(ctx context.Context, id string, action guard.Action, why guard.Verdict) *Pause {
+	secrets := redact.From(ctx)
+	mask := func(content []byte) []byte {
+		text := string(textfile.ToUTF8(content))
+		if masked := secrets.Mask(text); masked != text {
+			return textfile.EncodeLike(content, []byte(masked))
+		}
+		return content
+	}
+	effect := action.Effect
+	effect.Changes = slices.Clone(effect.Changes)
+	for i, change := range effect.Changes {
+		effect.Changes[i].Before, effect.Changes[i].After = mask(change.Before), mask(change.After)
+	}
+	return &Pause{ID: id, Call: action.Call, Effect: effect, Reason: why.String(), Observed: action.Observed}
 }
 
 func (p *Pause) Error() string {
@@ -137,7 +160,7 @@ func (a *attempt) seekApproval(ctx context.Context, why guard.Verdict, held held
 		}
 		return nil
 	}
-	pause := &Pause{ID: a.digest(action), Call: a.call, Effect: a.effect, Reason: why.String()}
+	pause := newPause(ctx, a.digest(action), action, why)
 	a.session().hold(flight{CallID: a.call.ID, Pause: pause})
 	return pause
 }

@@ -9,13 +9,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/architect-sdk/architect/internal/ledger"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/provider"
 )
 
 const (
-	formatVersion = 1
+	formatVersion = 2
 	titleLength   = 120 // bytes
 )
 
@@ -168,6 +169,9 @@ func (s *Session) finishRestore() error {
 			return fmt.Errorf("session %s is damaged: its compaction points outside its history", s.head.ID)
 		}
 		s.rebuildView()
+	}
+	if err := ledger.Migrate(&s.state, s.head.isDryRun()); err != nil {
+		return fmt.Errorf("session %s is damaged: %w", s.head.ID, err)
 	}
 	if s.child != nil {
 		return s.child.finishRestore()

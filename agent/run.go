@@ -25,6 +25,7 @@ type run struct {
 	announced int  // how many of the context's hooks have heard that the run began
 	lastStep  bool // the step limit is reached, so tools are off
 	blind     bool // the model refused an image
+	recovered bool // the session is up to date with its workspace
 	offers    []*offer
 
 	// Only the root run saves, as a sub-agent's session is stored inside its parent's.
@@ -80,6 +81,9 @@ func manage(ctx context.Context, s *Session, a Agent) error {
 		return err
 	}
 	if err := r.attach(ctx); err != nil {
+		return err
+	}
+	if err := r.recover(ctx); err != nil {
 		return err
 	}
 

@@ -10,10 +10,8 @@ import (
 
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/state"
-	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A Session is a conversation and all the state of the runs on it. It encodes as versioned JSON, holds no key,
@@ -56,10 +54,11 @@ type header struct {
 
 // flight is the state of the one call that has begun or waits. Calls that change things run one at a time.
 type flight struct {
-	CallID  string  `json:"call_id"`
-	Started bool    `json:"started,omitempty"`
-	Pause   *Pause  `json:"pause,omitempty"`
-	Ruling  *ruling `json:"ruling,omitempty"`
+	CallID  string       `json:"call_id"`
+	Started bool         `json:"started,omitempty"`
+	Pause   *Pause       `json:"pause,omitempty"`
+	Ruling  *ruling      `json:"ruling,omitempty"`
+	Held    *heldChanges `json:"held,omitempty"`
 }
 
 // NewSession returns an empty session with a random id.
@@ -205,29 +204,4 @@ func (s *Session) Steps() int {
 // Context binds the session's state to ctx, so that [tool.Get] and [Call] work on it outside a run.
 func (s *Session) Context(ctx context.Context) context.Context {
 	return state.With(ctx, &s.state)
-}
-
-// FilesChanged lists, sorted, the files that tools declared and made changes to. It leaves out what commands changed.
-func (s *Session) FilesChanged() []string {
-	return tally.FilesChanged(s.Context(context.Background()))
-}
-
-// Diff returns the changes to [Session.FilesChanged] as a patch that git apply accepts.
-// After a dry run it is the work that was not written.
-func (s *Session) Diff() (string, error) {
-	s.mu.Lock()
-	dir, dryRun := s.head.Dir, s.head.DryRun != nil && *s.head.DryRun
-	s.mu.Unlock()
-	if dir == "" {
-		return "", nil
-	}
-	ws, err := workspace.Open(dir)
-	if err != nil {
-		return "", err
-	}
-	defer ws.Close()
-	if dryRun {
-		return ws.DryRun().Diff(s.Context(context.Background()))
-	}
-	return ws.Diff(s.Context(context.Background()))
 }

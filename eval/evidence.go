@@ -3,6 +3,7 @@ package eval
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -20,7 +21,7 @@ type Evidence struct {
 	// Earlier holds the session's requests before that one, which a task such as "go on" refers to.
 	Earlier []string
 	Answer  string
-	// Diff holds what the session's file tools changed.
+	// Diff holds what the session changed.
 	Diff string
 	// Calls lists the calls made for the task, in order.
 	Calls []Exchange
@@ -58,7 +59,10 @@ func gather(ctx context.Context, s *agent.Session) (e Evidence, err error) {
 	}
 	e.Answer = s.Answer()
 	if ws := workspace.From(ctx); ws != nil {
-		if e.Diff, err = ws.Diff(ctx); err != nil {
+		e.Diff, err = ws.Diff(ctx)
+		if incomplete, ok := errors.AsType[*workspace.IncompleteDiffError](err); ok {
+			e.Diff = "(" + incomplete.Error() + ")\n" + e.Diff
+		} else if err != nil {
 			return e, fmt.Errorf("make the diff for the judge: %w", err)
 		}
 	}

@@ -117,9 +117,12 @@ func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error
 	var results []GateResult
 	for _, gate := range gates {
 		began := time.Now()
-		fault := gate.run(ctx)
+		fault, err := agent.Observe(ctx, "gate "+gate.Name, gate.run)
 		if ctx.Err() != nil {
 			return nil, errors.Join(ctx.Err(), context.Cause(ctx))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("gate %s: %w", gate.Name, err)
 		}
 		if errors.Is(fault, tool.ErrNotRun) && !gate.Optional {
 			return nil, fmt.Errorf("gate %s: %w", gate.Name, fault)

@@ -12,7 +12,6 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -23,7 +22,9 @@ func runGated(ctx context.Context, session *agent.Session, effects []tool.Effect
 	session.Say("work")
 	worker := agent.Func(func(ctx context.Context, s *agent.Session) error {
 		if tries++; tries <= len(effects) {
-			if err := tally.Count(ctx, effects[tries-1], true); err != nil {
+			call := tool.Func("work", "", func(context.Context, struct{}) (string, error) { return "", nil },
+				tool.WithPreview(func(context.Context, struct{}) (tool.Effect, error) { return effects[tries-1], nil }))
+			if _, err := agent.Call(ctx, call, tool.Call{}); err != nil {
 				return err
 			}
 		}

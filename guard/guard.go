@@ -1,5 +1,6 @@
-// Package guard decides which tool calls may run. A [Guardrail] judges a call's previewed effect before it happens,
-// whichever tool causes it, and no model can turn one off.
+// Package guard decides which tool calls may run. A [Guardrail] judges a call's previewed effect before it happens.
+// If the call then changes files that it did not preview, as a command does, the guardrail judges those changes too.
+// No model can turn one off.
 package guard
 
 import (
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A Guardrail judges tool calls. It must be safe for concurrent use. A panic counts as Deny.
@@ -26,6 +28,9 @@ func (f Func) Check(ctx context.Context, action Action) Verdict { return f(ctx, 
 type Action struct {
 	Call   tool.Call   `json:"call"`
 	Effect tool.Effect `json:"effect"`
+	// Observed says that the call has run, and that the effect holds only the changes that it really made. That is the
+	// second time that guardrails see such a call. Unless they allow it now, the changes are reverted.
+	Observed bool `json:"observed,omitempty"`
 }
 
 // A Verdict is a guardrail's answer. The zero Verdict denies.
@@ -77,6 +82,9 @@ func Check(ctx context.Context, action Action) (verdict Verdict, warnings []stri
 	if verdict = checkMarks(ctx, action); verdict.Decision == Deny {
 		return verdict, nil
 	}
+	if name := configuring(ctx, action); name != "" {
+		return Verdict{Rule: "protected_files", Reason: name + " is read-only: it configures this agent"}, nil
+	}
 	if action.Effect.Confirm != "" {
 		verdict = Verdict{Decision: Ask, Reason: action.Effect.Confirm}
 	}
@@ -85,6 +93,7 @@ func Check(ctx context.Context, action Action) (verdict Verdict, warnings []stri
 		case v.Decision == Allow && v.Reason != "":
 			warnings = append(warnings, v.String())
 		case v.Decision == Allow:
+		case v.Decision == Ask && action.Observed && settledBefore(ctx, g, action, v):
 		case v.Decision != Ask:
 			v.Decision = Deny
 			return v, nil
@@ -93,6 +102,21 @@ func Check(ctx context.Context, action Action) (verdict Verdict, warnings []stri
 		}
 	}
 	return verdict, warnings
+}
+
+// settledBefore reports whether a question about observed changes is really about the call, and so was asked before it ran.
+func settledBefore(ctx context.Context, g Guardrail, action Action, question Verdict) bool {
+	return question.Rule == modeRule || checkOne(ctx, g, Action{Call: action.Call, Observed: true}) == question
+}
+
+// configuring returns an observed file that the workspace itself keeps read-only, or "".
+func configuring(ctx context.Context, action Action) string {
+	for _, change := range action.Effect.Changes {
+		if ws := workspace.From(ctx); action.Observed && ws != nil && ws.IsReadOnly(change.Path) {
+			return change.Path
+		}
+	}
+	return ""
 }
 
 func checkOne(ctx context.Context, g Guardrail, action Action) (verdict Verdict) {

@@ -9,11 +9,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/ledger"
 	"github.com/architect-sdk/architect/internal/shellscan"
-	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
@@ -45,9 +46,9 @@ func deny(format string, args ...any) Verdict { return Verdict{Reason: fmt.Sprin
 // MaxFiles denies a change that would take a session past limit different files. A limit of 0 is none.
 func MaxFiles(limit int) Guardrail {
 	return limitRule("max_files_modified", "files changed", limit, func(ctx context.Context, done Tally, effect tool.Effect) (int, int) {
-		fresh := map[string]bool{}
+		fresh, account := map[string]bool{}, ledgerIn(ctx)
 		for _, change := range effect.Changes {
-			if !tally.Changed(ctx, change.Path) {
+			if !account.Has(change.Path) {
 				fresh[change.Path] = true
 			}
 		}
@@ -58,7 +59,7 @@ func MaxFiles(limit int) Guardrail {
 // MaxLines denies a change that would take a session past limit lines added plus removed. A limit of 0 is none.
 func MaxLines(limit int) Guardrail {
 	return limitRule("max_lines_changed", "lines changed", limit, func(_ context.Context, done Tally, effect tool.Effect) (int, int) {
-		return done.Lines, tally.Lines(effect.Changes)
+		return done.Lines, ledger.Lines(ledger.PlannedAll(effect.Changes))
 	})
 }
 
@@ -103,8 +104,8 @@ type CodeRule struct {
 	Warn bool
 }
 
-// CodeRules checks the lines that a change adds, whichever tool makes it. Lines that were there already do not count.
-// Of a command it sees the text that echo, printf or a here-document sends to a file.
+// CodeRules checks the lines that a change adds, whichever tool or command makes it. Lines that were there already do
+// not count, and nor do binary files.
 func CodeRules(rules ...CodeRule) Guardrail {
 	const name = "code_rules"
 	rules = slices.Clone(rules)
@@ -143,8 +144,14 @@ func CodeRules(rules ...CodeRule) Guardrail {
 // additions yields each file that an effect adds text to, and that text.
 func additions(ctx context.Context, effect tool.Effect) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
+		deleted := map[string]bool{}
 		for _, change := range effect.Changes {
-			if !yield(change.Path, addedText(change, effect.Changes)) {
+			if change.Op == tool.Delete {
+				deleted[string(change.Before)] = true
+			}
+		}
+		for _, change := range effect.Changes {
+			if moved := change.Op == tool.Create && deleted[string(change.After)]; !moved && !yield(change.Path, addedText(change)) {
 				return
 			}
 		}
@@ -154,11 +161,8 @@ func additions(ctx context.Context, effect tool.Effect) iter.Seq2[string, string
 	}
 }
 
-func addedText(change tool.Change, all []tool.Change) string {
-	renamed := change.Op == tool.Create && slices.ContainsFunc(all, func(c tool.Change) bool {
-		return c.Op == tool.Delete && slices.Equal(c.Before, change.After)
-	})
-	if renamed {
+func addedText(change tool.Change) string {
+	if textfile.IsBinary(change.After) && (change.Op == tool.Create || textfile.IsBinary(change.Before)) && !utf8.Valid(change.After) {
 		return ""
 	}
 	before, _ := textfile.Decode(change.Before) // it replaces what it cannot decode

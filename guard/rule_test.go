@@ -10,7 +10,6 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
-	"github.com/architect-sdk/architect/internal/tally"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -66,7 +65,7 @@ func TestLimitsCountWhatHappened(t *testing.T) {
 	try := func(action guard.Action) string {
 		verdict, _ := guard.Check(ctx, action)
 		if verdict.Decision == guard.Allow {
-			is.NoErr(tally.Count(ctx, action.Effect, true))
+			is.NoErr(count(ctx, action.Effect))
 		}
 		return verdict.Rule
 	}
@@ -91,4 +90,11 @@ func TestCodeRulesSeeAddedLinesOnly(t *testing.T) {
 	for _, code := range []string{"eval(x)\n", "eval(x)\r\ny\r\n", "\xff\xfee\x00v\x00a\x00l\x00(\x00)\x00"} {
 		is.Equal(rule.Check(ctx, edit("a", "", code)).Decision, guard.Deny)
 	}
+}
+
+// count has a call with this effect succeed.
+func count(ctx context.Context, effect tool.Effect) error {
+	_, err := agent.Call(ctx, tool.Func("do", "", func(context.Context, struct{}) (string, error) { return "", nil },
+		tool.WithPreview(func(context.Context, struct{}) (tool.Effect, error) { return effect, nil })), tool.Call{})
+	return err
 }

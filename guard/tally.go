@@ -3,13 +3,14 @@ package guard
 import (
 	"context"
 
-	"github.com/architect-sdk/architect/internal/tally"
+	"github.com/architect-sdk/architect/internal/ledger"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-// A Tally is what a session and its sub-agents have done so far. It covers declared changes, not what a command changes.
+// A Tally is what a session and its sub-agents have done so far in one workspace, by any tool or command.
 type Tally struct {
-	Files    int // different files changed
-	Lines    int // lines added plus lines removed
+	Files    int // that differ from how the session found them
+	Lines    int // added plus removed
 	Commands int
 	// Edits counts the calls that changed files. Compare two readings to learn whether anything changed between them.
 	Edits int
@@ -19,10 +20,17 @@ type Tally struct {
 
 // Done returns the tally of the session in ctx.
 func Done(ctx context.Context) (Tally, error) {
-	counts, err := tally.Done(ctx)
-	return Tally(counts), err
+	totals, err := ledgerIn(ctx).Totals()
+	return Tally(totals), err
 }
 
 // MarkTested records that the session's changes so far have passed their tests. A test command that succeeds and a
 // required gate that passes do this already: call it from a tool or a check of your own that runs the tests.
-func MarkTested(ctx context.Context) error { return tally.MarkTested(ctx) }
+func MarkTested(ctx context.Context) error { return ledgerIn(ctx).MarkTested() }
+
+func ledgerIn(ctx context.Context) ledger.Ledger {
+	if ws := workspace.From(ctx); ws != nil {
+		return ledger.Open(ctx, ws.Dir(), ws.IsDryRun())
+	}
+	return ledger.Open(ctx, "", false)
+}

@@ -108,6 +108,12 @@ func (h *commandHook) perFile() bool {
 	return len(h.Files) > 0 || h.template.Line != h.Line
 }
 
+// takesFile reports whether the command is handed a file to work on. One such as "go test ./..." is not, so a change
+// while it runs is the user's.
+func (h *commandHook) takesFile() bool {
+	return h.perFile() || len(h.scripts) > 0 || strings.Contains(h.Line, "_FILE") || strings.Contains(h.Line, "jq ")
+}
+
 func (h *commandHook) hears(event *Event) bool {
 	switch event.Kind {
 	case SessionStart, SessionEnd, AgentComplete, OnError:

@@ -17,9 +17,7 @@ import (
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/filetest"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/files"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -185,20 +183,5 @@ func TestAnAnswerMayStandAmongOtherOutput(t *testing.T) {
 		ctx, _ := inFolder(t)
 		is.NoErr(hook.Shell(hook.Command{Event: hook.PreToolUse, Line: "echo '" + output + "'"}).Handle(ctx, event))
 		is.Equal(event.Notes, want)
-	}
-}
-
-func TestUndoTakesALateFormatterForPartOfTheChange(t *testing.T) {
-	for _, userEdits := range []bool{false, true} {
-		is := is.New(t)
-		p := filetest.New(t, filetest.Files{"a": "1\n"}, workspace.WithCheckpoints(t.TempDir()))
-		p.OK(files.Edit(), filetest.Args{"path": "a", "old_str": "1", "new_str": "2"})
-		if userEdits {
-			p.Write("a", "mine\n")
-		}
-		is.NoErr(hook.Shell(hook.Command{Event: hook.AgentComplete, Line: "echo >> a"}).Handle(p.Ctx, &hook.Event{Kind: hook.AgentComplete}))
-		_, err := p.Undo(p.Ctx, workspace.RevertOptions{})
-		is.Equal(err != nil, userEdits)
-		is.Equal(p.Read("a") == "1\n", !userEdits)
 	}
 }

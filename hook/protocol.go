@@ -9,14 +9,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
 
 	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/internal/text"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 const (
@@ -95,12 +93,8 @@ func (h *commandHook) fire(ctx context.Context, event *Event, file string) error
 	code := -1
 	if err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), stdout, stderr
-		if ws := workspace.From(ctx); ws != nil && slices.Contains([]Kind{PostToolUse, AgentComplete, OnError, SessionEnd}, event.Kind) {
-			defer func(finish func() error) {
-				if err := finish(); err != nil {
-					Warn(ctx, "what hook %s changed is not in the checkpoints: %v", h.Name, err)
-				}
-			}(ws.Amend(ctx))
+		if event.Kind == PostToolUse && file != "" && h.takesFile() {
+			defer amend(ctx, file)()
 		}
 		limited, cancel := context.WithTimeout(ctx, h.Timeout)
 		defer cancel()

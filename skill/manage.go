@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -67,7 +68,7 @@ func Create(ws *workspace.Workspace, name string) (string, error) {
 }
 
 // Remove deletes the installed skill, or else the local one, that has the given name or folder name, and returns its folder.
-// Of a link it deletes only the link. It leaves the skills of other sources alone.
+// Of a link it deletes only the link. It leaves the skills of other sources alone. [workspace.Workspace.Undo] brings the skill back.
 func Remove(ws *workspace.Workspace, name string) (string, error) {
 	root, err := openForChange(ws)
 	if err != nil {
@@ -90,8 +91,19 @@ func Remove(ws *workspace.Workspace, name string) (string, error) {
 			return "", fmt.Errorf("%q could mean %s: delete the right one by hand", name, strings.Join(matches, " or "))
 		}
 		if len(matches) == 1 {
-			return matches[0], root.RemoveAll(matches[0])
+			return matches[0], removeRecorded(ws, root, matches[0])
 		}
 	}
 	return "", fmt.Errorf("there is no skill %q in %s or %s", name, localDir, installedDir)
+}
+
+func removeRecorded(ws *workspace.Workspace, root *os.Root, dir string) error {
+	ctx := context.Background()
+	observation, err := ws.Observe(ctx, "skill remove")
+	if err != nil {
+		return err
+	}
+	removeErr := root.RemoveAll(dir)
+	_, err = observation.Finish(ctx)
+	return errors.Join(removeErr, err)
 }

@@ -61,6 +61,10 @@ type Change struct {
 	After  []byte `json:"after,omitempty"`
 	// Mode is the mode of the file that is changed or deleted, or the one to give a new file (0 for the default).
 	Mode fs.FileMode `json:"mode,omitempty"`
+	// NewMode is set in an observed change that gave the file another mode.
+	NewMode fs.FileMode `json:"new_mode,omitempty"`
+	// Unread marks an observed change without Before and After, because the file is secret or very large.
+	Unread bool `json:"unread,omitempty"`
 }
 
 // Op is the kind of a [Change].

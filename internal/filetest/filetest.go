@@ -2,6 +2,7 @@
 package filetest
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -120,7 +121,8 @@ func (p *Project) Refused(t tool.Tool, args Args, why string) {
 func (p *Project) Snapshot() Files {
 	p.t.Helper()
 	files := Files{}
-	p.Must(fs.WalkDir(os.DirFS(p.Dir()), ".", func(name string, entry fs.DirEntry, err error) error {
+	p.Must(filepath.WalkDir(p.Dir(), func(name string, entry fs.DirEntry, err error) error {
+		name = cmp.Or(strings.TrimPrefix(filepath.ToSlash(name[len(p.Dir()):]), "/"), ".")
 		if name == ".git" {
 			return fs.SkipDir
 		}

@@ -91,6 +91,24 @@ func Update[T any](b *Bag, name Name, change func(*T)) error {
 	return nil
 }
 
+// Set replaces the named value.
+func Set[T any](b *Bag, name Name, value T) error {
+	return Update(b, name, func(held *T) { *held = value })
+}
+
+// Delete drops the named value.
+func (b *Bag) Delete(name Name) {
+	if b == nil {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.slots[name] != nil {
+		delete(b.slots, name)
+		b.touch(name)
+	}
+}
+
 // Get returns a shallow copy of the named value, and whether it was ever set.
 func Get[T any](b *Bag, name Name) (value T, found bool, err error) {
 	if b == nil {

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/architect-sdk/architect/internal/journal"
+	"github.com/architect-sdk/architect/internal/ledger"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -75,6 +77,8 @@ func (w *Workspace) permit(ctx context.Context, change tool.Change, present node
 		return refusal(fmt.Sprintf("%s is read-only (mode %o): the user must make it writable first", name, present.Mode.Perm()))
 	case present.Exists && w.othersFile(ctx, name):
 		return refusal(name + " is read-only for this user: its owner must make it writable first")
+	case present.Exists && w.hasOtherLinks(ctx, name):
+		return errors.New(name + " has other hard links, which would either change with it or be cut off: the user must replace it with a copy first")
 	case len(change.After) > MaxFileSize:
 		return fmt.Errorf("%s would be %w", name, errTooLarge)
 	}
@@ -86,6 +90,11 @@ func (w *Workspace) permit(ctx context.Context, change tool.Change, present node
 func (w *Workspace) othersFile(ctx context.Context, name string) bool {
 	n, _ := w.overlaid(ctx, name) // loading the file has reported any error
 	return n == nil && writeDenied(filepath.Join(w.dir, name))
+}
+
+func (w *Workspace) hasOtherLinks(ctx context.Context, name string) bool {
+	n, _ := w.overlaid(ctx, name) // as in othersFile
+	return n == nil && journal.OtherLinks(w.root, name)
 }
 
 // missingFolders lists the folders that must be made to hold name, outermost first.
@@ -124,23 +133,56 @@ func outcome(change tool.Change, from node) node {
 	return node{Exists: true, Mode: change.Mode.Perm(), Data: change.After, usualMode: change.Mode == 0}
 }
 
-// Apply makes all of the changes or none. Each file is replaced atomically and keeps its mode, and must still hold
-// the change's Before. In a dry run only the session's overlay changes.
+// Apply makes all of the changes or none. Each file is replaced atomically, keeps its mode and extended attributes,
+// and must still hold the change's Before. In a dry run only the session's overlay changes.
 func (w *Workspace) Apply(ctx context.Context, changes []tool.Change) error {
 	if w.dryRun && state.From(ctx) == nil {
 		return errors.New("a dry run keeps its changes in a session, and this context has none: use Session.Context")
 	}
-	defer w.lock()()
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if w.dryRun {
+		return w.write(ctx, changes, w.writeOverlay)
+	}
+	session := state.From(ctx).Shared()
+	observation := w.observing.find(func(o *Observation) bool { return o.session == session && o.covers(changes) })
+	if observation == nil { // outside a tool call, or past what the call previewed
+		if _, err := w.verify(ctx, changes); err != nil {
+			return err
+		}
+		finish, err := w.Track(ctx, "change", changes)
+		if err != nil {
+			return err
+		}
+		return errors.Join(w.Apply(ctx, changes), finish())
+	}
+	err := w.journal.Exclusive(ctx, func() error {
+		if w.checkpoints == "" { // then the journal's lock is this process's only
+			defer lockFolder(w.root)()
+		}
+		return w.write(ctx, changes, w.writeDisk)
+	})
+	if observation.planned != nil {
+		if err == nil || errors.Is(err, errPartlyWritten) {
+			observation.applied.Store(true)
+		} else {
+			observation.refused.Store(true)
+		}
+	}
+	return err
+}
+
+func (o *Observation) covers(changes []tool.Change) bool {
+	return o.planned == nil || !slices.ContainsFunc(changes, func(change tool.Change) bool {
+		return !slices.ContainsFunc(o.planned, func(planned tool.Change) bool { return planned.Path == change.Path })
+	})
+}
+
+func (w *Workspace) write(ctx context.Context, changes []tool.Change, write func(context.Context, []step) error) error {
 	steps, err := w.verify(ctx, changes)
 	if err != nil {
 		return err
-	}
-	write := w.writeDisk
-	if w.dryRun {
-		write = w.writeOverlay
 	}
 	if err := write(ctx, steps); err != nil {
 		return err
@@ -148,9 +190,6 @@ func (w *Workspace) Apply(ctx context.Context, changes []tool.Change) error {
 	for _, s := range steps {
 		if s.to.Exists && (len(s.from.Data) == 0 || w.WasRead(ctx, s.path, s.from.Data)) {
 			w.MarkRead(ctx, s.path, s.to.Data)
-		}
-		if _, err := w.keepOriginal(ctx, s.path, s.from); err != nil {
-			return err
 		}
 	}
 	return nil
@@ -198,6 +237,7 @@ func (w *Workspace) loadExact(ctx context.Context, name string) (node, error) {
 }
 
 func (w *Workspace) writeOverlay(ctx context.Context, steps []step) error {
+	var made []ledger.Change
 	for _, s := range steps {
 		folders, err := w.missingFolders(ctx, s.path)
 		for _, dir := range folders {
@@ -209,8 +249,10 @@ func (w *Workspace) writeOverlay(ctx context.Context, steps []step) error {
 		if err := errors.Join(err, w.store(ctx, overlayTable, s.path, &s.to)); err != nil {
 			return err
 		}
+		file := journal.File{Path: journal.Path(s.path), Before: s.from.version(), After: s.to.version()}
+		made = append(made, ledger.Change{File: file, Before: s.from.Data, After: s.to.Data, Read: true})
 	}
-	return nil
+	return w.add(ctx, made)
 }
 
 // MarkRead records that the model in this session has seen content as that of the file at a resolved path.

@@ -74,18 +74,6 @@ func TestUndoKeepsTheUsersChmod(t *testing.T) {
 	is.Equal(p.Snapshot(), tree{"a": `-rwx------ "0"`})
 }
 
-func TestACheckpointSurvivesAKill(t *testing.T) {
-	is := is.New(t)
-	saved := workspace.WithCheckpoints(t.TempDir())
-	p := filetest.New(t, tree{"a": "0"}, saved)
-	change(p, "a", "1")
-	_, err := p.Track(p.Ctx, "killed before it wrote", prepare(p, "a", "2"))
-	is.NoErr(err)
-	_, err = filetest.Open(t, p.Dir(), saved).Rewind(p.Ctx, "1", careful)
-	is.NoErr(err)
-	is.Equal(p.Read("a"), "0")
-}
-
 func TestACallThatChangedNothingLeavesNoTrace(t *testing.T) {
 	is := is.New(t)
 	p := filetest.New(t, tree{"a": "0"}, workspace.WithCheckpoints(t.TempDir()))
@@ -138,7 +126,7 @@ func TestStoredFormats(t *testing.T) {
 	version1, err := os.ReadFile("testdata/checkpoint-v1.json")
 	is.NoErr(err)
 
-	for content, why := range (tree{strings.Replace(string(version1), `"version":1`, `"version":2`, 1): "version 2", string(version1[:50]): "damaged"}) {
+	for content, why := range (tree{strings.Replace(string(version1), `"version":1`, `"version":3`, 1): "version 3", string(version1[:50]): "damaged"}) {
 		is.NoErr(os.WriteFile(stored[0], []byte(content), 0o600))
 		_, err = p.Undo(p.Ctx, forced)
 		is.True(strings.Contains(err.Error(), why))

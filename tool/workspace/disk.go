@@ -1,15 +1,16 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path"
 	"slices"
+
+	"github.com/architect-sdk/architect/internal/journal"
 )
+
+var errPartlyWritten = errors.New("files changed before it could not be put back")
 
 // writeDisk takes all of the steps or none. Whatever needs space is first written beside its target, the way back
 // included, so that a full disk fails before anything has changed and the rest is only renames.
@@ -27,9 +28,9 @@ func (w *Workspace) writeDisk(ctx context.Context, steps []step) (err error) {
 		if !n.Exists {
 			return "", nil
 		}
-		temp := path.Join(path.Dir(name), ".architect-"+rand.Text()[:12]+".tmp")
+		temp, err := journal.Stage(w.root, name, journal.Draft{Mode: n.Mode, UsualMode: n.usualMode, Content: bytes.NewReader(n.Data), Durable: true})
 		litter = append(litter, temp)
-		return temp, w.create(temp, name, n)
+		return temp, err
 	}
 
 	next, previous := make([]string, len(steps)), make([]string, len(steps))
@@ -60,7 +61,7 @@ func (w *Workspace) writeDisk(ctx context.Context, steps []step) (err error) {
 			}
 			if stuck != nil {
 				litter = nil // it holds the only copy of what was there
-				return fmt.Errorf("%w; files changed before it could not be put back: %w", explain(s.path, err), stuck)
+				return fmt.Errorf("%w; %w: %w", explain(s.path, err), errPartlyWritten, stuck)
 			}
 			return fmt.Errorf("nothing was changed: %w", explain(s.path, err))
 		}
@@ -74,37 +75,4 @@ func (w *Workspace) replace(name, staged string) error {
 		return w.root.Remove(name)
 	}
 	return w.root.Rename(staged, name)
-}
-
-// create makes n at temp, with the owner of the file that it will replace.
-func (w *Workspace) create(temp, replaces string, n node) error {
-	switch {
-	case n.Mode&fs.ModeSymlink != 0:
-		return w.root.Symlink(string(n.Data), temp)
-	case n.Mode.IsDir():
-		if err := w.root.Mkdir(temp, 0o700); err != nil {
-			return err
-		}
-		return w.root.Chmod(temp, n.Mode)
-	}
-	perm := n.Mode.Perm()
-	if n.usualMode {
-		perm = 0o666
-	}
-	file, err := w.root.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(n.Data)
-	if old, err := w.root.Lstat(replaces); err == nil {
-		copyOwner(file, old)
-	}
-	// The umask, a write and a change of owner can each take bits away.
-	if info, statErr := file.Stat(); err == nil && !n.usualMode && (statErr != nil || info.Mode() != n.Mode) {
-		err = file.Chmod(n.Mode)
-	}
-	if err == nil {
-		err = file.Sync()
-	}
-	return errors.Join(err, file.Close())
 }

@@ -12,6 +12,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/journal"
 	"github.com/architect-sdk/architect/internal/state"
 )
 
@@ -19,11 +21,13 @@ import (
 const MaxFileSize = 16 << 20
 
 // A node is what is at a path: a file, a link (Data is its target), a folder or nothing.
-// It is stored in sessions and in checkpoints.
+// A dry run stores these in its session.
 type node struct {
 	Exists bool        `json:"exists"`
 	Mode   fs.FileMode `json:"mode,omitempty"`
 	Data   []byte      `json:"data,omitempty"`
+	// Holes is where keys were cut out of Data, in a node that is stored.
+	Holes []journal.Hole `json:"holes,omitempty"`
 
 	usualMode bool // a new file, whose mode the umask decides
 }
@@ -33,24 +37,17 @@ func (n node) same(other node) bool {
 	return n.Exists == other.Exists && n.Mode.Type() == other.Mode.Type() && bytes.Equal(n.Data, other.Data)
 }
 
-// fingerprint is equal for nodes that are the same.
-func (n node) fingerprint() string {
-	switch {
-	case !n.Exists:
-		return "absent"
-	case n.Mode.IsDir():
-		return "folder"
-	case n.Mode.IsRegular():
-		return "file:" + digest(n.Data)
+func (n node) version() journal.Version {
+	if !n.Exists {
+		return journal.Version{}
 	}
-	return "link:" + digest(n.Data)
+	return journal.VersionOf(n.Mode, n.Data)
 }
 
 // The tables that a workspace keeps in a session. Each has one key for each path.
 const (
-	overlayTable  = "overlay"  // *node, shared with sub-agents
-	originalTable = "original" // *node, shared with sub-agents
-	knownTable    = "known"    // the digest of the content that the model has seen
+	overlayTable = "overlay" // *node, shared with sub-agents
+	knownTable   = "known"   // the digest of the content that the model has seen
 )
 
 func (w *Workspace) key(table, name string) state.Name {
@@ -63,11 +60,19 @@ func (w *Workspace) key(table, name string) state.Name {
 // stored returns the node that a shared table holds for a path, or nil.
 func (w *Workspace) stored(ctx context.Context, table, name string) (*node, error) {
 	n, _, err := state.Get[*node](state.From(ctx).Shared(), w.key(table, name))
-	return n, err
+	if n == nil || len(n.Holes) == 0 {
+		return n, err
+	}
+	data, err := journal.Sealed{Data: n.Data, Holes: n.Holes}.Open(redact.From(ctx).Values(), func() []byte {
+		_, onDisk := w.journal.Peek(name)
+		return onDisk
+	})
+	return &node{Exists: n.Exists, Mode: n.Mode, Data: data}, err
 }
 
 func (w *Workspace) store(ctx context.Context, table, name string, n *node) error {
-	return state.Update(state.From(ctx).Shared(), w.key(table, name), func(held **node) { *held = n })
+	sealed := journal.Seal(n.Data, redact.From(ctx).Values())
+	return state.Set(state.From(ctx).Shared(), w.key(table, name), &node{Exists: n.Exists, Mode: n.Mode, Data: sealed.Data, Holes: sealed.Holes})
 }
 
 // storedPaths lists a shared table's paths in order.

@@ -3,13 +3,10 @@
 package workspace
 
 import (
-	"io/fs"
 	"os"
 )
 
 const nonBlocking = 0
-
-func copyOwner(*os.File, fs.FileInfo) {}
 
 func writeDenied(string) bool { return false }
 

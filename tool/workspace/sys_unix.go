@@ -4,7 +4,6 @@ package workspace
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"syscall"
 	"time"
@@ -12,13 +11,6 @@ import (
 
 // nonBlocking keeps an open from waiting on a file that has just become a pipe.
 const nonBlocking = syscall.O_NONBLOCK
-
-// copyOwner does what it can: only a privileged process may give a file away.
-func copyOwner(file *os.File, from fs.FileInfo) {
-	if owner, ok := from.Sys().(*syscall.Stat_t); ok && file.Chown(int(owner.Uid), int(owner.Gid)) != nil {
-		_ = file.Chown(-1, int(owner.Gid))
-	}
-}
 
 func writeDenied(name string) bool {
 	const write = 2
@@ -32,7 +24,7 @@ func lockFolder(root *os.Root) (release func()) {
 	if err != nil {
 		return func() {}
 	}
-	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); time.Sleep(2 * time.Millisecond) {
 		if err := syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, syscall.EWOULDBLOCK) {
 			break
 		}

@@ -1,8 +1,11 @@
-// Package workspace confines file access to one folder, and makes every change to it exact, atomic and reversible.
+// Package workspace confines file access to one folder, and makes every change to it seen and reversible.
 //
 // A [Workspace] travels in the context, where tools find it with [From]. A tool reads through [Workspace.FS],
-// describes a change with [Workspace.Prepare] and makes it with [Workspace.Apply]. Such a tool also works in a
-// [Workspace.DryRun], shows in [Workspace.Diff] and can be reverted by [Workspace.Undo].
+// describes a change with [Workspace.Prepare] and makes it with [Workspace.Apply]. Such a tool can be judged before
+// it writes, and works in a [Workspace.DryRun].
+//
+// Whatever else changes files, such as a command, is found afterwards by an [Observation]. Both kinds of change go
+// into one journal, which gives [Workspace.Diff], [Workspace.Undo] and [Workspace.Redo].
 package workspace
 
 import (
@@ -11,21 +14,25 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
+
+	"github.com/architect-sdk/architect/internal/journal"
 )
 
 // A Workspace is a folder that tools work in. It holds no run state, so it serves many sessions at once.
 type Workspace struct {
-	root    *os.Root
-	dir     string
-	spelled string // dir before links were resolved
-	id      string // tells this folder's checkpoints and session state from another's
-	writing *sync.Mutex
+	root      *os.Root
+	dir       string
+	spelled   string // dir before links were resolved
+	id        string // tells this folder's checkpoints and session state from another's
+	journal   *journal.Journal
+	observing *observations
 
 	allowDelete       bool
 	checkpoints       string
+	own               []fs.FileInfo
 	readOnly, private []string
 	// Paths outside the workspace matter to commands only.
 	readOnlyOutside, privateOutside []string
@@ -40,7 +47,8 @@ func WithDelete() Option {
 	return func(w *Workspace) { w.allowDelete = true }
 }
 
-// WithCheckpoints stores a checkpoint under dir before each change. Many workspaces can share one dir.
+// WithCheckpoints keeps the journal under dir, so that undo works in a later process and after a crash. Many workspaces
+// can share one dir. Without it, the journal is a temporary file that lasts until the workspace is closed.
 func WithCheckpoints(dir string) Option {
 	return func(w *Workspace) { w.checkpoints = dir }
 }
@@ -62,6 +70,12 @@ func WithPrivatePaths(paths ...string) Option {
 	}
 }
 
+// WithOwnFiles names files that this program writes while it runs, such as its log. If one lies in the workspace,
+// its changes are not taken for a command's.
+func WithOwnFiles(files ...fs.FileInfo) Option {
+	return func(w *Workspace) { w.own = append(w.own, files...) }
+}
+
 // Open opens an existing folder as a workspace. It writes nothing.
 func Open(dir string, options ...Option) (*Workspace, error) {
 	if dir == "" {
@@ -71,7 +85,7 @@ func Open(dir string, options ...Option) (*Workspace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)
 	}
-	w := &Workspace{dir: realPath(spelled), spelled: spelled, writing: new(sync.Mutex)}
+	w := &Workspace{dir: realPath(spelled), spelled: spelled, observing: &observations{}}
 	if info, err := os.Stat(w.dir); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("workspace: %s is not a folder", dir)
 	}
@@ -87,11 +101,15 @@ func Open(dir string, options ...Option) (*Workspace, error) {
 		WithPrivatePaths(realPath(w.checkpoints))(w)
 		w.checkpoints = filepath.Join(realPath(w.checkpoints), w.id)
 	}
+	w.journal = journal.New(w.root, w.dir, w.checkpoints)
 	return w, nil
 }
 
 // Close releases the folder, for the workspace and for its dry-run views.
-func (w *Workspace) Close() error { return w.root.Close() }
+func (w *Workspace) Close() error {
+	w.journal.Close()
+	return w.root.Close()
+}
 
 // Dir returns the folder's absolute path, with links resolved.
 func (w *Workspace) Dir() string { return w.dir }
@@ -118,16 +136,6 @@ func With(ctx context.Context, w *Workspace) context.Context {
 func From(ctx context.Context) *Workspace {
 	w, _ := ctx.Value(workspaceKey{}).(*Workspace)
 	return w
-}
-
-// lock excludes other writers of this folder, in this process and where possible in others.
-func (w *Workspace) lock() (unlock func()) {
-	w.writing.Lock()
-	release := lockFolder(w.root)
-	return func() {
-		release()
-		w.writing.Unlock()
-	}
 }
 
 func digest(data []byte) string {

@@ -29,7 +29,7 @@ func (c *chat) slashCommands() []slashCommand {
 		{"/model", "[NAME]", "show the model, or go on with another", c.switchModel},
 		{"/cost", "", "show what the session has cost", func(context.Context, string) error { c.Stdout.Line(terminal.Plain, "%s", c.spent()); return nil }},
 		{"/compact", "", "summarise the older steps now", c.compactNow},
-		{"/diff", "", "show what the session's file tools changed", c.showDiff},
+		{"/diff", "", "show what the session changed", c.showDiff},
 		{"/undo", "", "revert the newest change", func(ctx context.Context, _ string) error { return c.revertFiles(ctx, "") }},
 		{"/rewind", "[ID]", "list the checkpoints, or revert all since one", c.rewind},
 		{"/sessions", "", "list the saved sessions", func(ctx context.Context, _ string) error { return c.ListSessions(ctx) }},
@@ -102,14 +102,7 @@ func (c *chat) compactNow(ctx context.Context, _ string) error {
 	return err
 }
 
-func (c *chat) showDiff(context.Context, string) error {
-	diff, err := c.session.Diff()
-	if err == nil && diff == "" {
-		c.Stdout.Line(terminal.Plain, "no changes")
-	}
-	c.Stdout.Diff(diff)
-	return err
-}
+func (c *chat) showDiff(context.Context, string) error { return c.ShowDiff(c.session) }
 
 func (c *chat) rewind(ctx context.Context, id string) error {
 	if id == "" {
@@ -119,8 +112,8 @@ func (c *chat) rewind(ctx context.Context, id string) error {
 }
 
 func (c *chat) revertFiles(ctx context.Context, id string) error {
-	files, err := c.Revert(ctx, c.WS, id, false)
-	if err == nil {
+	files, err := c.Revert(c.session.Context(ctx), c.WS, terminal.Reversal{Since: id})
+	if len(files) > 0 {
 		c.session.Note("undo", "The user reverted changes to these files, so read them again before you rely on them: "+strings.Join(files, ", "))
 	}
 	return err

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/urfave/cli/v3"
@@ -10,23 +11,47 @@ import (
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
+func (a *app) diffCommand() *cli.Command {
+	return &cli.Command{
+		Name: "diff", Usage: "Print what a session changed, as a patch for git apply",
+		Flags: []cli.Flag{&cli.StringFlag{Name: "session", Usage: "the session's `ID`, if not the workspace's newest"}},
+		Action: a.action(func(ctx context.Context, cmd *cli.Command) error {
+			if _, err := a.Keyring(); err != nil { // so that keys are known, and hidden
+				return err
+			}
+			session, err := a.OpenSession(ctx, cmp.Or(cmd.String("session"), "last"), "")
+			if err != nil {
+				return err
+			}
+			return a.ShowDiff(session)
+		}),
+	}
+}
+
 func (a *app) undoCommand() *cli.Command {
-	return a.revertCommand("undo", "", "Revert the agent's newest change to the workspace")
+	return a.revertCommand("undo", "", "Revert the agent's newest change, whether an edit or a command made it",
+		switchFlag("turn", "revert all that the last request changed"))
+}
+
+func (a *app) redoCommand() *cli.Command {
+	return a.revertCommand("redo", "", "Bring back what the newest undo, rewind or guardrail reverted")
 }
 
 func (a *app) rewindCommand() *cli.Command {
 	return a.revertCommand("rewind", "ID", "Revert a checkpoint's change and every later one")
 }
 
-func (a *app) revertCommand(name, arguments, usage string) *cli.Command {
+func (a *app) revertCommand(name, arguments, usage string, flags ...cli.Flag) *cli.Command {
 	return &cli.Command{
-		Name: name, ArgsUsage: arguments, Usage: usage, Description: terminal.CheckpointScope,
-		Flags: []cli.Flag{switchFlag("force", "revert files that have been changed since, and lose those changes")},
+		Name: name, ArgsUsage: arguments, Usage: usage,
+		Flags: append(flags, switchFlag("force", "go ahead though you have changed a file since; your version is stored first")),
 		Action: a.withCheckpoints(func(ctx context.Context, cmd *cli.Command, ws *workspace.Workspace) error {
 			if arguments != "" && cmd.Args().First() == "" {
 				return setup.Usagef("the checkpoint's ID is empty")
 			}
-			_, err := a.Revert(ctx, ws, cmd.Args().First(), cmd.Bool("force"))
+			_, err := a.Revert(ctx, ws, terminal.Reversal{
+				Since: cmd.Args().First(), Turn: name == "undo" && cmd.Bool("turn"), Redo: name == "redo", Force: cmd.Bool("force"),
+			})
 			return err
 		}),
 	}
@@ -40,7 +65,7 @@ func (a *app) checkpointsCommand() *cli.Command {
 		return a.ListCheckpoints(ws)
 	})
 	return &cli.Command{
-		Name: "checkpoints", Usage: "List or clear the workspace's checkpoints", Description: terminal.CheckpointScope, Action: list,
+		Name: "checkpoints", Usage: "List or clear the workspace's checkpoints", Action: list,
 		Flags: []cli.Flag{switchFlag("clear", "the same as the clear command")},
 		Commands: []*cli.Command{
 			{Name: "list", Usage: "List them, newest first", Action: list},
@@ -53,6 +78,9 @@ func (a *app) checkpointsCommand() *cli.Command {
 func (a *app) withCheckpoints(do func(context.Context, *cli.Command, *workspace.Workspace) error) cli.ActionFunc {
 	return a.action(func(ctx context.Context, cmd *cli.Command) error {
 		a.Config.Checkpoints.Enabled = true
+		if _, err := a.Keyring(); err != nil { // keys are cut out of stored files, and needed to make them whole
+			return err
+		}
 		ws, err := a.Workspace()
 		if err != nil {
 			return err

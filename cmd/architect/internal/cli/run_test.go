@@ -214,7 +214,11 @@ func TestUndoRewindAndCheckpoints(t *testing.T) {
 	}
 	w.task(0, w.model(calls("write_file", writeA), edit("alpha", "beta"), edit("beta", "gamma"), says("ok")), "-m", "yolo")
 	w.exits(3, "undo", "--dry-run")
-	w.holds(w.exits(0, "undo").out, "a.txt", "not what a command changed")
+	w.holds(w.exits(0, "undo").out, "a.txt")
+	w.holds(w.exits(0, "diff").out, "+beta\n")
+	w.holds(w.exits(0, "redo").out, "a.txt")
+	w.Equal(w.read("a.txt"), "gamma\n")
+	w.exits(0, "undo")
 	w.Equal(w.read("a.txt"), "beta\n")
 	listed := strings.Split(strings.TrimSpace(w.exits(0, "checkpoints").out), "\n")
 	oldest := strings.Fields(listed[1])[0]

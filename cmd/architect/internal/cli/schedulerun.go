@@ -111,7 +111,7 @@ func (a *app) runTask(ctx context.Context, cmd *cli.Command, t schedule.Task) (s
 // performTask is an invocation of its own, which loads the task's configuration anew and frees what it opens.
 func (a *app) performTask(ctx context.Context, cmd *cli.Command, t schedule.Task, result *report.Report) (err error) {
 	ui := *a.UI
-	ui.Env = &setup.Env{Secrets: a.Secrets, APIKey: a.APIKey, StartedIn: t.Settings.Workspace, Warn: a.Warn}
+	ui.Env = &setup.Env{Secrets: a.Secrets, APIKey: a.APIKey, StartedIn: t.Settings.Workspace, OwnFiles: a.OwnFiles, Warn: a.Warn}
 	own := &app{&ui}
 	defer own.Close()
 	if own.Config, err = config.Load(cmp.Or(t.Settings.ConfigFile, cmd.String("config")), append(settingsFrom(cmd), keptSettings(t.Settings)...)); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool/shell"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 var (
@@ -36,7 +37,7 @@ func EndingOf(err error) Ending {
 		return Ending{"partial", "timeout", 5}
 	case errors.Is(err, context.Canceled):
 		return Ending{"partial", "user_interrupt", 130}
-	case setup.IsUsage(err), errors.Is(err, cost.ErrNoPrice), errors.Is(err, agent.ErrWorkspace), errors.Is(err, shell.ErrUnconfined):
+	case setup.IsUsage(err), errors.Is(err, cost.ErrNoPrice), errors.Is(err, agent.ErrWorkspace), errors.Is(err, workspace.ErrTooLarge), errors.Is(err, shell.ErrUnconfined):
 		return Ending{"failed", "config_error", 3}
 	case stopped:
 		return Ending{"partial", string(stop), 2}

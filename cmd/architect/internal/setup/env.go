@@ -5,6 +5,7 @@ package setup
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -21,6 +22,8 @@ type Env struct {
 	APIKey string
 	// StartedIn stands for the current folder in a scheduled run, which may be started from anywhere.
 	StartedIn string
+	// OwnFiles are those that this process writes its output and log to.
+	OwnFiles []fs.FileInfo
 	// Warn tells the user of a fault that does not stop the work.
 	Warn func(format string, args ...any)
 

@@ -14,6 +14,7 @@ import (
 func (e *Env) Workspace() (*workspace.Workspace, error) {
 	cfg := e.Config
 	options := []workspace.Option{workspace.WithPrivatePaths(e.privatePaths()...), workspace.WithReadOnlyPaths(e.readOnlyPaths()...)}
+	options = append(options, workspace.WithOwnFiles(e.OwnFiles...))
 	if cfg.DeletionOn() {
 		options = append(options, workspace.WithDelete())
 	}

@@ -61,6 +61,7 @@ func (u *UI) openLog(path string) (io.Writer, error) {
 		return nil, err
 	}
 	u.OnClose(func() { _ = file.Close() })
+	u.ownFile(file)
 	return u.Secrets.Writer(file), nil
 }
 

@@ -4,40 +4,75 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-// CheckpointScope says what undo covers.
-const CheckpointScope = "Checkpoints cover the file tools, not what a command changed."
+// namesShown is how many of a checkpoint's files are printed.
+const namesShown = 20
 
-// Revert goes back to before a checkpoint, or the newest if id is "". It returns the files that it changed.
-func (u *UI) Revert(ctx context.Context, ws *workspace.Workspace, id string, force bool) (files []string, err error) {
+// A Reversal says what to take back. The zero Reversal is the newest call.
+type Reversal struct {
+	// Since is a checkpoint's ID: its change and every later one.
+	Since string
+	// Turn is all that the newest request changed, and Redo the newest revert.
+	Turn, Redo bool
+	Force      bool
+}
+
+// Revert takes changes back and prints them. It returns the files that it changed.
+func (u *UI) Revert(ctx context.Context, ws *workspace.Workspace, what Reversal) (files []string, err error) {
 	if ws.IsDryRun() {
 		return nil, setup.Usagef("a dry run changes no file, so it cannot revert one")
 	}
-	reverted := make([]workspace.Checkpoint, 1)
-	if id == "" {
-		reverted[0], err = ws.Undo(ctx, workspace.RevertOptions{Force: force})
-	} else {
-		reverted, err = ws.Rewind(ctx, id, workspace.RevertOptions{Force: force})
+	ctx, options := redact.With(ctx, u.Secrets), workspace.RevertOptions{Force: what.Force}
+	reverted, verb := make([]workspace.Checkpoint, 1), "reverted"
+	switch {
+	case what.Redo:
+		reverted[0], err = ws.Redo(ctx, options)
+		verb = "redid"
+	case what.Turn:
+		reverted, err = ws.UndoTurn(ctx, options)
+	case what.Since != "":
+		reverted, err = ws.Rewind(ctx, what.Since, options)
+	default:
+		reverted[0], err = ws.Undo(ctx, options)
 	}
 	if _, conflict := errors.AsType[*workspace.ConflictError](err); conflict {
-		return nil, fmt.Errorf("%w; nothing was reverted (--force reverts anyway)", err)
+		return nil, fmt.Errorf("%w; nothing was changed (--force goes ahead, and stores that work first)", err)
 	} else if err != nil {
-		return nil, fmt.Errorf("%w. %s", err, CheckpointScope)
+		return nil, err
 	}
-	for _, checkpoint := range reverted {
-		u.Stdout.Line(Plain, "reverted %s: %s", checkpoint.Label, strings.Join(checkpoint.Files, ", "))
-		files = append(files, checkpoint.Files...)
+	var left []string
+	for _, c := range reverted {
+		if done := slices.DeleteFunc(c.Files, func(name string) bool { return slices.Contains(c.Left, name) }); len(done) > 0 {
+			u.Stdout.Line(Plain, "%s %s: %s", verb, c.Label, names(done))
+			files = append(files, done...)
+		}
+		left = append(left, c.Left...)
 	}
-	u.Stdout.Line(Dim, CheckpointScope)
+	if what.Force && !what.Redo {
+		u.Stdout.Line(Dim, "What these files held is stored: architect redo brings it back.")
+	}
+	if slices.Sort(left); len(left) > 0 {
+		err = fmt.Errorf("cannot bring back or remove %s: a file that is secret or too large is not stored, so it stays as it is", names(slices.Compact(left)))
+	}
 	slices.Sort(files)
-	return slices.Compact(files), nil
+	return slices.Compact(files), err
+}
+
+func names(files []string) string {
+	if len(files) > namesShown {
+		return fmt.Sprintf("%s and %d more", strings.Join(files[:namesShown], ", "), len(files)-namesShown)
+	}
+	return strings.Join(files, ", ")
 }
 
 // ListCheckpoints prints a workspace's checkpoints, newest first.
@@ -45,11 +80,30 @@ func (u *UI) ListCheckpoints(ws *workspace.Workspace) error {
 	checkpoints, err := ws.Checkpoints()
 	var rows [][]string
 	for _, c := range checkpoints {
-		rows = append(rows, []string{c.ID, c.Time.Local().Format(time.DateTime), c.Label, strings.Join(c.Files, ", ")})
+		rows = append(rows, []string{c.ID, c.Time.Local().Format(time.DateTime), c.Label, names(c.Files)})
 	}
 	if len(rows) == 0 && err == nil {
 		u.Stderr.Line(Plain, "no checkpoints")
 	}
 	u.Stdout.Table(rows)
+	return err
+}
+
+// ShowDiff prints what a session changed: in colour on a terminal, and anywhere else byte for byte, for git apply.
+func (u *UI) ShowDiff(session *agent.Session) error {
+	patch, err := session.Diff()
+	switch {
+	case patch == "" && err == nil:
+		u.Stderr.Line(Plain, "no changes")
+	case u.Stdout.terminal:
+		u.Stdout.Diff(patch)
+	default:
+		masked := u.Secrets.Mask(patch)
+		if masked != patch {
+			u.Stderr.Warn("a key in the diff is hidden, so git apply will not take that part")
+		}
+		_, writeErr := io.WriteString(u.Stdout.Unfiltered(), masked)
+		err = errors.Join(err, writeErr)
+	}
 	return err
 }

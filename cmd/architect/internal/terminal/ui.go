@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/guard/redact"
@@ -25,7 +26,16 @@ func New(stdin io.Reader, stdout, stderr io.Writer) *UI {
 	secrets := redact.New()
 	u := &UI{Stdin: stdin, Stdout: newStream(stdout, secrets), Stderr: newStream(stderr, secrets)}
 	u.Env = &setup.Env{Secrets: secrets, Warn: u.Stderr.Warn}
+	u.ownFile(u.Stdout.file)
+	u.ownFile(u.Stderr.file)
 	return u
+}
+
+// ownFile keeps output that is sent to a file in the workspace from counting as the agent's change.
+func (u *UI) ownFile(file *os.File) {
+	if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+		u.OwnFiles = append(u.OwnFiles, info)
+	}
 }
 
 // Connect opens what the configuration names, with this UI as the front end. Person answers questions, and may be nil.
