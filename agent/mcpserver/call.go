@@ -3,6 +3,7 @@ package mcpserver
 import (
 	"context"
 	"crypto/rand"
+	"net/url"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -77,9 +78,13 @@ func (s *Server) serve(t tool.Tool) mcp.ToolHandler {
 func resultOf(result tool.Result) *mcp.CallToolResult {
 	out := &mcp.CallToolResult{IsError: result.Failed, Content: []mcp.Content{}}
 	for _, part := range result.Parts {
-		if part.Image != nil {
+		switch {
+		case part.Image != nil:
 			out.Content = append(out.Content, &mcp.ImageContent{MIMEType: part.Image.MediaType, Data: part.Image.Data})
-		} else {
+		case part.Document != nil:
+			file := &mcp.ResourceContents{URI: "attachment:" + url.PathEscape(part.Document.Name), MIMEType: part.Document.MediaType, Blob: part.Document.Data}
+			out.Content = append(out.Content, &mcp.EmbeddedResource{Resource: file})
+		default:
 			out.Content = append(out.Content, &mcp.TextContent{Text: part.Text})
 		}
 	}

@@ -46,7 +46,9 @@ func Vertex(model string, options ...provider.Option) *Provider {
 
 func build(vendor wire.Vendor, model string, options []provider.Option) *Provider {
 	client := wire.New(vendor, model, provider.NewOptions(options...))
-	client.Header.Set("Anthropic-Version", "2023-06-01")
+	if vendor != wire.Vertex { // there the version is in the body
+		client.Header.Set("Anthropic-Version", "2023-06-01")
+	}
 	client.Betas = betas
 	return &Provider{client: client}
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/architect-sdk/architect/tool"
 )
 
-func warm(messages ...provider.Message) *provider.Request {
-	request := wiretest.Request(messages...)
+func warm() *provider.Request {
+	request := wiretest.Request()
 	request.Temperature = new(0.2)
 	return request
 }

@@ -21,7 +21,7 @@ func (c *Client) locate(vendor Vendor) (err error) {
 	case Bedrock:
 		err = c.locateBedrock()
 	case Vertex:
-		err = c.locateVertex()
+		c.locateVertex()
 	default:
 		c.BaseURL = cmp.Or(c.BaseURL, vendor.BaseURL)
 	}
@@ -109,7 +109,7 @@ func regionInHost(address string) string {
 	return ""
 }
 
-func (c *Client) locateVertex() error {
+func (c *Client) locateVertex() {
 	c.Region = cmp.Or(c.Region, Env("GOOGLE_CLOUD_LOCATION", "CLOUD_ML_REGION"), "global")
 	c.Project = cmp.Or(c.Project, Env("GOOGLE_CLOUD_PROJECT", "ANTHROPIC_VERTEX_PROJECT_ID"))
 	switch {
@@ -122,5 +122,4 @@ func (c *Client) locateVertex() error {
 	default:
 		c.BaseURL = "https://" + c.Region + "-aiplatform.googleapis.com"
 	}
-	return nil
 }

@@ -59,8 +59,8 @@ var advice = []struct {
 	{NoStreamOptions, []string{"stream_options"}, nil, ""},
 	{NoCacheKey, []string{"prompt_cache_key"}, nil, ""},
 	{NoForcedTool, []string{"tool_choice"}, nil, ""},
-	{NoEffort, []string{"effort", "think", "reasoning"}, unsupported, "the effort"},
 	{NoSchema, []string{"schema", "format", "grammar", "mime", "output_config", "structured"}, nil, ""},
+	{NoEffort, []string{"effort", "think", "reasoning", "output_config"}, unsupported, "the effort"},
 }
 
 var (

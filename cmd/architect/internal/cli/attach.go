@@ -47,17 +47,18 @@ func (a *app) attachments(ctx context.Context, cmd *cli.Command) (parts []tool.P
 }
 
 func (a *app) readAttachment(ctx context.Context, path string) (tool.Part, error) {
-	name, data, err := path, []byte(nil), error(nil)
 	if path == "-" {
-		name = "stdin"
-		data, err = a.ReadStdinBytes(ctx, maxAttachment)
-	} else {
-		data, err = readAtMost(path)
+		data, err := a.ReadStdinBytes(ctx, maxAttachment)
+		if err != nil {
+			return tool.Part{}, err
+		}
+		return attachment("stdin", data)
 	}
+	data, err := readAtMost(path)
 	if err != nil {
 		return tool.Part{}, err
 	}
-	return attachment(name, data)
+	return attachment(path, data)
 }
 
 func readAtMost(path string) ([]byte, error) {
