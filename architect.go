@@ -71,7 +71,7 @@ func New(p Provider, options ...Option) (Agent, error) {
 	}
 	tools := s.toolsFor(profile)
 	a := &assembled{
-		needsWorkspace: s.usesWorkspace, dryRun: s.dryRun, deletes: s.autonomous, store: s.store, approver: s.approver, secrets: s.secrets,
+		needsWorkspace: s.usesWorkspace, dryRun: s.dryRun, deletes: s.autonomous, unattended: s.unattended, store: s.store, approver: s.approver, secrets: s.secrets,
 		hooks: s.hooks, guardrails: s.guardrailsFor(profile),
 	}
 	if err := cmp.Or(tool.Validate(tools...), hook.Validate(a.hooks...), guard.Validate(a.guardrails...)); err != nil {
@@ -162,7 +162,7 @@ func (s *settings) prompt(profile agent.Profile, tools []Tool) (sections []agent
 		sections = append(sections, s.skills.Prompt)
 	}
 	if briefers := briefersAmong(tools); s.usesWorkspace || len(briefers) > 0 {
-		sections = append(sections, surroundings(s.unattended, briefers))
+		sections = append(sections, surroundings(briefers))
 	}
 	if s.tree != nil {
 		sections = append(sections, s.tree)
@@ -180,6 +180,7 @@ type assembled struct {
 	workspace      *workspace.Workspace
 	needsWorkspace bool
 	dryRun         bool
+	unattended     bool
 	deletes        bool
 	guardrails     []Guardrail
 	hooks          []Hook
@@ -207,6 +208,9 @@ func (a *assembled) Run(ctx context.Context, session *Session) error {
 			ws = ws.Deleting()
 		}
 		ctx = workspace.With(ctx, ws)
+	}
+	if a.unattended {
+		ctx = context.WithValue(ctx, unattendedKey{}, true)
 	}
 	ctx = redact.With(ctx, nil) // where a provider adds its key
 	for _, secrets := range a.secrets {

@@ -46,8 +46,11 @@ func briefersAmong(tools []Tool) (briefers []tool.Briefer) {
 // startKey holds the facts that change by themselves. They are found once for a session, so that its prompt stays the same.
 var startKey = tool.Key[string]{Name: "architect.start"}
 
+// unattendedKey marks a run with no person, for its sub-agents too.
+type unattendedKey struct{}
+
 // surroundings tells the model where it works, and what its tools have to say.
-func surroundings(unattended bool, briefers []tool.Briefer) agent.Prompt {
+func surroundings(briefers []tool.Briefer) agent.Prompt {
 	return func(ctx context.Context) (string, error) {
 		var lines []string
 		if ws := workspace.From(ctx); ws != nil {
@@ -72,7 +75,7 @@ func surroundings(unattended bool, briefers []tool.Briefer) agent.Prompt {
 				session.Note("tool", briefing.News)
 			}
 		}
-		if unattended {
+		if ctx.Value(unattendedKey{}) != nil {
 			return strings.Join(append(lines, "Nobody is there to answer or approve."), "\n"), nil
 		}
 		return strings.Join(append(lines, "The user can approve a call that needs it."), "\n"), nil

@@ -70,6 +70,9 @@ func (a *attempt) execute(ctx context.Context) error {
 
 // begin starts to observe a call that may change things, and stores that it has begun.
 func (a *attempt) begin(ctx context.Context) (*workspace.Observation, error) {
+	if err := a.run.reviewBackground(ctx); err != nil {
+		return nil, err
+	}
 	observation, err := a.observe(ctx)
 	switch {
 	case err != nil && ctx.Err() != nil:

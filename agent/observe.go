@@ -49,6 +49,9 @@ func Observe(ctx context.Context, label string, work func(context.Context) error
 	if refusal == "" {
 		return failure, observation.Keep(ctx)
 	}
+	if r := currentRun(ctx); r.watching() {
+		return failure, r.block(ctx, observation, action, refusal)
+	}
 	reverted, err := observation.Revert(ctx)
 	return errors.Join(errors.New(revertedText(refusal, reverted)), failure), err
 }
@@ -117,6 +120,7 @@ func (a *attempt) review(ctx context.Context, observation *workspace.Observation
 		}
 		return ledger.Open(ctx, "", false).Add(ledger.PlannedAll(a.effect.Changes)) // with no workspace, the tool's word is all there is
 	}
+	watchErr := a.run.watchBackground(ctx) // the call may have left a job
 	changes, err := observation.Finish(ctx)
 	if err != nil {
 		return err
@@ -124,10 +128,13 @@ func (a *attempt) review(ctx context.Context, observation *workspace.Observation
 	if !a.asPreviewed(changes) {
 		action := observed(a.call, changes)
 		verdict, warnings := guard.Check(a.admitted, action)
-		if verdict.Decision == guard.Ask && guard.ApproverFrom(ctx) == nil && a.session().inFlight(a.call.ID).Started {
+		amidJobs := a.run.watching() && (a.effect.Command != nil || a.effect.Opaque)
+		if verdict.Decision == guard.Ask && guard.ApproverFrom(ctx) == nil && !amidJobs && a.session().inFlight(a.call.ID).Started {
 			return a.holdForApproval(ctx, observation, action, verdict)
 		}
-		if refusal := refusalOf(ctx, action, verdict); refusal != "" {
+		if refusal := refusalOf(ctx, action, verdict); refusal != "" && amidJobs {
+			return a.run.block(ctx, observation, action, refusal)
+		} else if refusal != "" {
 			return a.revert(ctx, observation, refusal)
 		}
 		for _, warning := range warnings {
@@ -138,7 +145,7 @@ func (a *attempt) review(ctx context.Context, observation *workspace.Observation
 		a.effect.Changes = changes
 	}
 	a.edited = len(changes) > 0
-	return observation.Keep(ctx)
+	return errors.Join(observation.Keep(ctx), watchErr)
 }
 
 // asPreviewed reports whether the guardrails have seen all of these changes already.

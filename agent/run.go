@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/architect-sdk/architect/guard/redact"
@@ -27,6 +28,9 @@ type run struct {
 	blind     bool // the model refused an image
 	recovered bool // the session is up to date with its workspace
 	offers    []*offer
+
+	background *backgroundWatch      // nil unless a job has lived since the last review
+	breach     atomic.Pointer[error] // of the root run: a rule was broken while a job lived
 
 	// Only the root run saves, as a sub-agent's session is stored inside its parent's.
 	saving    sync.Mutex
@@ -62,15 +66,15 @@ func Current(ctx context.Context) *Session {
 // the workspace, store, secrets and hooks that entered the context since.
 func manage(ctx context.Context, s *Session, a Agent) error {
 	r := runOf(ctx, s)
-	if r == nil {
+	claimed, endLifetime := r == nil, func() {}
+	if claimed {
 		var err error
 		if ctx, r, err = claim(ctx, s); err != nil {
 			return err
 		}
 		defer r.release()
-		var end func()
-		ctx, end = tool.WithLifetime(ctx)
-		defer end()
+		ctx, endLifetime = tool.WithLifetime(ctx)
+		defer endLifetime()
 	} else if secrets := redact.From(ctx); secrets != nil {
 		s.mu.Lock()
 		s.useSecrets(secrets)
@@ -99,7 +103,14 @@ func manage(ctx context.Context, s *Session, a Agent) error {
 		s.Note("hook", strings.Join(start.Notes, "\n"))
 	}
 
-	err := redact.From(ctx).MaskError(a.Run(ctx, s))
+	err := a.Run(ctx, s)
+	if claimed {
+		endLifetime() // first, so that what the jobs change as they end is recorded too
+		if last := r.endBackground(); last != nil {
+			err = errors.Join(last, err)
+		}
+	}
+	err = redact.From(ctx).MaskError(err)
 
 	ctx = context.WithoutCancel(ctx)
 	if saveErr := r.save(ctx); saveErr != nil && !errors.Is(err, saveErr) {

@@ -51,12 +51,18 @@ func (st *step) Run(ctx context.Context, s *Session) error {
 	if err != nil {
 		return err
 	}
+	if err := r.watchBackground(ctx); err != nil { // a job may live on from an earlier run
+		return err
+	}
 	if len(s.OpenCalls()) == 0 {
 		if err := st.ask(ctx, r, offer); err != nil {
 			return err
 		}
 	}
 	if err := offer.tools.runOpenCalls(ctx, r, st.parallel); err != nil {
+		return err
+	}
+	if err := r.reviewBackground(ctx); err != nil {
 		return err
 	}
 	if err := s.concede(); err != nil {

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-"github.com/architect-sdk/architect/internal/shellscan"
-"github.com/architect-sdk/architect/internal/unwrap"
-"github.com/architect-sdk/architect/tool"
-"github.com/architect-sdk/architect/tool/workspace"
+	"github.com/architect-sdk/architect/internal/shellscan"
+	"github.com/architect-sdk/architect/internal/unwrap"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A Mode is a [Guardrail] that says which calls need approval.
@@ -29,7 +29,7 @@ const modeRule = "confirm_mode"
 func (m Mode) Check(ctx context.Context, action Action) Verdict {
 	switch {
 	case m == Autonomous:
-		return checkDeletion(ctx, action.Effect)
+		return checkDeletion(ctx, action)
 	case m == Yolo, m == ConfirmSensitive && action.Effect.ReadOnly():
 		return Verdict{Decision: Allow}
 	case m == ConfirmAll, m == ConfirmSensitive:
@@ -59,14 +59,17 @@ func IsAutonomous(ctx context.Context) (autonomous bool) {
 }
 
 // checkDeletion holds commands to a workspace that allows no deletion. The file tools refuse by themselves.
-func checkDeletion(ctx context.Context, effect tool.Effect) Verdict {
+func checkDeletion(ctx context.Context, action Action) Verdict {
 	ws := workspace.From(ctx)
-	if ws == nil || ws.AllowsDelete() || effect.Command == nil {
+	if ws == nil || ws.AllowsDelete() {
 		return allow()
 	}
-	deleted := shellscan.Command(ctx, *effect.Command, nil).Deletes
-	for _, change := range effect.Changes {
-		if change.Op == tool.Delete {
+	var deleted []string
+	if command := action.Effect.Command; command != nil {
+		deleted = shellscan.Command(ctx, *command, nil).Deletes
+	}
+	for _, change := range action.Effect.Changes {
+		if action.Observed && change.Op == tool.Delete {
 			deleted = append(deleted, change.Path)
 		}
 	}

@@ -1,26 +1,29 @@
 package shell
 
 import (
-"cmp"
-"context"
-"errors"
-"fmt"
-"maps"
-"os"
-"path/filepath"
-"slices"
-"strings"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-"github.com/architect-sdk/architect/guard"
-"github.com/architect-sdk/architect/guard/sandbox"
-"github.com/architect-sdk/architect/internal/text"
-"github.com/architect-sdk/architect/internal/unwrap"
-"github.com/architect-sdk/architect/tool"
-"github.com/architect-sdk/architect/tool/workspace"
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/unwrap"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-// ErrUnconfined means that the autonomous mode was asked for with a runner that is no [Confiner].
-var ErrUnconfined = errors.New("the autonomous mode needs a sandbox, and commands run without one")
+// ErrUnconfined means that the runner cannot keep the promises of the autonomous mode. It is no [Confiner], or it is no
+// [FileHider] and the workspace holds a file that is too large for undo.
+var ErrUnconfined = errors.New("the autonomous mode needs a sandbox such as bubblewrap")
+
+var errSandboxOff = fmt.Errorf("%w, and commands run without one", ErrUnconfined)
 
 var errNoWorkspace = errors.New("commands need a workspace, and this agent has none")
 
@@ -111,7 +114,7 @@ func describeAccess(command tool.Command) string {
 func (s *Shell) classify(ctx context.Context, command tool.Command) (tool.Effect, error) {
 	autonomous := guard.IsAutonomous(ctx)
 	if autonomous && !s.confined() {
-		return tool.Effect{}, ErrUnconfined
+		return tool.Effect{}, errSandboxOff
 	}
 	effect, err := s.config.Policy.Preview(ctx, command)
 	if err != nil {
@@ -125,7 +128,7 @@ func (s *Shell) classify(ctx context.Context, command tool.Command) (tool.Effect
 		}
 	}
 	if effect.Command.Class != tool.Safe {
-		effect.Confirm = cmp.Or(s.shortfall(ctx), effect.Confirm)
+		effect.Confirm = cmp.Or(s.shortfall(ctx), s.unprotected(ctx), effect.Confirm)
 	}
 	return effect, nil
 }
@@ -148,6 +151,18 @@ func (s *Shell) shortfall(ctx context.Context) string {
 	}
 	found, _ := workspace.From(ctx).Access(ctx) // it fails only if ctx has ended, and then nothing runs
 	return box.Exposes(found)
+}
+
+// unprotected names a file that neither undo nor the runner would keep safe from an autonomous command, or returns "".
+func (s *Shell) unprotected(ctx context.Context) string {
+	ws := workspace.From(ctx)
+	if ws == nil || s.hidesFiles() || !guard.IsAutonomous(ctx) {
+		return ""
+	}
+	if large, _ := ws.Unstorable(ctx); len(large) > 0 { // if the journal fails, no command runs
+		return large[0] + " is too large for undo, and this sandbox cannot make it read-only"
+	}
+	return ""
 }
 
 // approveCheck asks about one of the program's own commands, if it would run the project's code with too little cover.
@@ -186,4 +201,3 @@ func (s *Shell) exposed(ctx context.Context, reads []string) string {
 	}
 	return ""
 }
-

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/tool"
@@ -80,7 +81,7 @@ func (s *Shell) run(ctx context.Context, r request) (tool.Result, error) {
 // start has the runner begin a command. It runs apart from ctx, as it may become a job.
 func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) (*job, error) {
 	ws := workspace.From(ctx)
-	found, err := s.access(ctx)
+	found, err := s.access(ctx, r.Class)
 	if err != nil {
 		return nil, err
 	}
@@ -111,8 +112,18 @@ func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) 
 	return j, nil
 }
 
-func (s *Shell) access(ctx context.Context) (*workspace.Access, error) {
-	return workspace.From(ctx).Access(ctx)
+// access is the workspace's. In the autonomous mode, what undo could not bring back is read-only too.
+func (s *Shell) access(ctx context.Context, class tool.Class) (*workspace.Access, error) {
+	ws := workspace.From(ctx)
+	found, err := ws.Access(ctx)
+	if err != nil || class == tool.Safe || !guard.IsAutonomous(ctx) || !s.hidesFiles() {
+		return found, err
+	}
+	large, err := ws.Unstorable(ctx)
+	for _, name := range large {
+		found.ReadOnly = append(found.ReadOnly, filepath.Join(ws.Dir(), name))
+	}
+	return found, err
 }
 
 // report gives a command's new output and its state.

@@ -93,10 +93,13 @@ func (s *Shell) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
 // Companions implements [tool.Bundle]. It returns the job tool, which architect.New adds by itself.
 func (s *Shell) Companions() []tool.Tool { return []tool.Tool{s.job} }
 
-// Brief implements [tool.Briefer]. It fails in the autonomous mode if the runner is no [Confiner].
+// Brief implements [tool.Briefer]. It fails in the autonomous mode with [ErrUnconfined].
 func (s *Shell) Brief(ctx context.Context) (tool.Briefing, error) {
 	if guard.IsAutonomous(ctx) && !s.confined() {
-		return tool.Briefing{}, ErrUnconfined
+		return tool.Briefing{}, errSandboxOff
+	}
+	if why := s.unprotected(ctx); why != "" {
+		return tool.Briefing{}, fmt.Errorf("%w: %s", ErrUnconfined, why)
 	}
 	briefing := tool.Briefing{News: s.lostJobs(ctx)}
 	if box, ok := unwrap.As[Describer](s.config.Runner); ok {
