@@ -2,7 +2,6 @@ package livetest
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -17,7 +16,10 @@ import (
 // A line is an event of the command, or its final report.
 type line struct {
 	Event, Text string
-	Result      struct{ Name string }
+	Result      struct {
+		Name   string
+		Failed bool
+	}
 
 	Output     string
 	StopReason string          `json:"stop_reason"`
@@ -31,7 +33,7 @@ type line struct {
 // A command is the built program, with agents whose prompts are short enough for the model.
 type command struct {
 	route
-	base, system string
+	base string
 	// extraBody goes in the configuration, and onEvent hears each event as it is printed.
 	extraBody map[string]any
 	onEvent   func(line, *os.Process)
@@ -40,11 +42,11 @@ type command struct {
 func (c command) run(t *testing.T, args ...string) (report line, events []line) {
 	t.Helper()
 	is, home := is.New(t), t.TempDir()
-	prompt := cmp.Or(c.system, "You are a helpful assistant.")
+	const prompt = "You are a helpful assistant."
 	config, err := json.Marshal(map[string]any{
 		"llm": map[string]any{
 			"model": c.vendor + "/small", "api": c.api, "api_base": c.base, "extra_body": c.extraBody,
-			"temperature": 0, "max_tokens": 256, "num_ctx": window(t), "retries": 0,
+			"temperature": 0, "max_tokens": 128, "num_ctx": window(t), "retries": 0,
 		},
 		"agents": map[string]any{"tiny": map[string]any{"system_prompt": prompt, "allowed_tools": []string{"list_files"}}},
 	})
@@ -121,11 +123,13 @@ func TestTheCommandGivesATypedAnswer(t *testing.T) {
 	})
 }
 
-// The command has no flag that forces a call, so this asks for it as a user would, with a field of llama.cpp's own.
+// The command has no flag that forces a call, so this asks for it as a user would, in extra_body.
 func TestTheCommandRunsAForcedCall(t *testing.T) {
 	c := command{route: routes[0], base: need(t, "LIVE_LLAMA") + "/v1", extraBody: map[string]any{
-		"tool_choice": "required", "parallel_tool_calls": false, "logit_bias": [][]any{{"<", 20}},
+		"tool_choice": "required", "parallel_tool_calls": false, "chat_template_kwargs": map[string]bool{"show_a_call": true},
 	}}
 	_, events := c.run(t, "List the files.", "--max-steps", "2")
-	is.New(t).True(slices.ContainsFunc(events, func(event line) bool { return event.Event == "tool_result" && event.Result.Name == "list_files" }))
+	is.New(t).True(slices.ContainsFunc(events, func(event line) bool {
+		return event.Event == "tool_result" && event.Result.Name == "list_files" && !event.Result.Failed
+	}))
 }

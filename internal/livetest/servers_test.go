@@ -25,16 +25,17 @@ type route struct {
 }
 
 // Ollama's imitations of other APIs cut a long prompt, and report no error. Anthropic's API gets a schema for Claude only.
+// llama.cpp ignores a schema on Responses, also behind LiteLLM.
 var routes = []route{
 	{"LLAMA", "openai", registry.Chat, ""},
-	{"LLAMA", "openai", registry.Responses, ""},
+	{"LLAMA", "openai", registry.Responses, "schema"},
 	{"LLAMA", "anthropic", "", "schema"},
 	{"OLLAMA", "ollama", "", ""},
 	{"OLLAMA", "openai", registry.Chat, "overflow"},
 	{"OLLAMA", "openai", registry.Responses, "overflow"},
 	{"OLLAMA", "anthropic", "", "overflow schema"},
 	{"LITELLM", "openai", registry.Chat, ""},
-	{"LITELLM", "openai", registry.Responses, ""},
+	{"LITELLM", "openai", registry.Responses, "schema"},
 	{"LITELLM", "anthropic", "", "schema"},
 	{"LITELLM", "gemini", "", ""},
 }

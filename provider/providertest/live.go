@@ -156,7 +156,7 @@ func (l live) result() {
 }
 
 func (l live) schema() {
-	request := liveRequest(48, provider.UserText(`Name the capital of Italy, as JSON such as {"city": "Oslo"}.`))
+	request := liveRequest(48, provider.UserText("Name the capital of Italy.")) // only the server can make this JSON
 	request.AnswerSchema = l.cityOnly()
 	if text := l.ask(request).Message.Text(); request.AnswerSchema.Validate([]byte(text)) != nil {
 		l.Errorf("the answer %q does not fit the schema", text)
