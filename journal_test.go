@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -421,4 +422,26 @@ func TestOldContentIsClearedAwayButNotWhatUndoNeeds(t *testing.T) {
 	_, err := p.UndoTurn(t.Context(), careful)
 	is.NoErr(err)
 	is.Equal(p.Snapshot(), before)
+}
+
+func TestUndoInASubfolderTouchesNothingElse(t *testing.T) {
+	is := is.New(t)
+	files := filetest.Files{"back/a": "1\n"}
+	for n := range 60 {
+		files[fmt.Sprint("front/", n)] = fmt.Sprintln("file", n)
+	}
+	top, checkpoints := committed(t, files), t.TempDir()
+	top.Git("", "gc", "-q")
+	top.Git("", "init", "-q", "front/empty")
+	top.Write(".gitignore", "*.log\n") // never committed
+	top.Write("front/run.log", "mine")
+	front := filetest.Open(t, top.Path("front"), workspace.WithCheckpoints(checkpoints))
+	before := front.Snapshot()
+	is.Equal(play(t, front, sh("rm 7; echo new > empty/a; echo more >> run.log")).FilesChanged(), []string{"7", "empty/a"})
+	is.True(!strings.Contains(stored(t, checkpoints), "file 7\n")) // git has it, compressed
+	top.Write("back/a", "mine\n")
+	_, err := front.Undo(t.Context(), careful)
+	is.NoErr(err)
+	is.Equal(front.Snapshot(), before)
+	is.Equal(top.Read("back/a"), "mine\n")
 }

@@ -62,6 +62,8 @@ func (j *Journal) refresh(ctx context.Context, rules Rules) (*folder, *classifie
 	tree, classes, err := j.scan(ctx, j.baseline(), rules, false)
 	if err == nil {
 		j.tree = tree
+	} else if errors.Is(err, ErrStorage) {
+		j.collect() // what was stored of a scan that filled the disk must not keep it full
 	}
 	return tree, classes, err
 }
