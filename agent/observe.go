@@ -168,7 +168,10 @@ func (a *attempt) revert(ctx context.Context, observation *workspace.Observation
 	report := revertedText(refusal, reverted)
 	hook.Warn(ctx, "%s: %s\n(redo brings the changes back)", a.call.Name, report)
 	output := a.result.Text()
-	a.refuse(report + "\n\nIts output:\n" + text.Ends(output, refusalLimit/2))
+	if c := a.effect.Command; c != nil && strings.Contains(c.Line, "git ") {
+		report += "\ngit's index, commits and branches are not reverted: check git status."
+	}
+	a.refuse(report + "\n\nIts output, from before the revert:\n" + text.Ends(output, refusalLimit/2))
 	return nil
 }
 
