@@ -51,7 +51,10 @@ func (a *attempt) execute(ctx context.Context) error {
 	default:
 		a.result = &result
 	}
-	a.result.Parts, _ = redact.From(ctx).MaskParts(a.result.Parts) // before a hook cuts the result in the middle of a key
+	if parts, masked := redact.From(ctx).MaskParts(a.result.Parts); masked { // before a hook cuts the result in the middle of a key
+		a.result.Parts = parts
+		redact.NoteShown(ctx)
+	}
 	if a.simulated {
 		return nil
 	}

@@ -19,15 +19,11 @@ func checkMarks(ctx context.Context, action Action) Verdict {
 	secrets := redact.From(ctx)
 	for _, mark := range []string{redact.KeyMark, redact.SecretMark} {
 		holdsMark := func(text string) bool { return strings.Contains(text, mark) }
-		shown := func() bool { return mark == redact.SecretMark && redact.Shown(ctx) }
 		refuse := func(where string) Verdict {
 			return Verdict{Rule: "keys", Reason: mark + " stands for a key or password, so it must not be written to " + where + ": edit around it and leave it as it is"}
 		}
 		if c := effect.Command; c != nil {
-			if !holdsMark(c.Line) {
-				continue // what a program prints by itself is not the model's mistake
-			}
-			if report := shellscan.Command(ctx, *c, nil); (shown() || !secrets.Empty() && mark == redact.KeyMark) && slices.ContainsFunc(report.Text, holdsMark) {
+			if holdsMark(c.Line) && redact.Shown(ctx) && slices.ContainsFunc(shellscan.Command(ctx, *c, nil).Text, holdsMark) {
 				return refuse("a file")
 			}
 		}
@@ -37,7 +33,7 @@ func checkMarks(ctx context.Context, action Action) Verdict {
 				continue
 			}
 			before := string(textfile.ToUTF8(change.Before))
-			if strings.Count(after, mark) > strings.Count(before, mark) && (secrets.Mask(before) != before || shown() && !holdsMark(before)) {
+			if strings.Count(after, mark) > strings.Count(before, mark) && (secrets.Mask(before) != before || redact.Shown(ctx) && !holdsMark(before)) {
 				return refuse(change.Path)
 			}
 		}

@@ -8,8 +8,8 @@ import (
 
 var shownKey = tool.Key[bool]{Name: "redact.shown", Scope: tool.Shared}
 
-// NoteShown records that a tool gave the model [SecretMark] for a secret that the Masker in ctx may not know.
-// From then on, the session's guardrails refuse to write that mark to a file.
+// NoteShown records that the model was given a mark in the place of a secret. From then on, the session's guardrails
+// refuse to write a mark to a file. A tool that uses a Masker of its own should call it.
 func NoteShown(ctx context.Context) {
 	if !Shown(ctx) {
 		_ = tool.Update(ctx, shownKey, func(shown *bool) { *shown = true }) // it is always stored as a bool

@@ -141,7 +141,9 @@ func TestMoreAccessAlwaysAsksAndCoversOneCall(t *testing.T) {
 			is.True(strings.Contains(why.Reason, "a test"))
 			return guard.Always, nil
 		}))
-		is.True(!call(ctx, t, sh, args).Failed && !call(ctx, t, sh, args).Failed)
+		for range 2 {
+			is.True(!call(ctx, t, sh, args).Failed)
+		}
 		is.Equal(asked, 2)
 		is.Equal(run(ctx, t, sh, "touch "+outside+"/b").Failed, !strings.HasSuffix(t.Name(), "off"))
 	})

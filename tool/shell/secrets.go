@@ -21,6 +21,7 @@ const maxSecretFile = 256 << 10
 // unattended keeps programs from waiting for a person.
 var unattended = []string{
 	"TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=false", "VISUAL=false", "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0",
+	"npm_config_update_notifier=false", "PIP_DISABLE_PIP_VERSION_CHECK=1", // these would show as refused hosts
 }
 
 var credential = sync.OnceValue(func() *regexp.Regexp {
@@ -88,8 +89,8 @@ func maskFiles(masker *redact.Masker, found *workspace.Access) {
 func (s *Shell) environment(ctx context.Context, masker *redact.Masker) (host, passed []string) {
 	known := slices.Concat(s.config.Secrets, redact.From(ctx).Values())
 	for _, value := range known {
-masker.AddSecret(value)
-}
+		masker.AddSecret(value)
+	}
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
 		secret := redact.IsSecretVariable(name) || value != "" && slices.Contains(known, value)

@@ -33,6 +33,7 @@ func TestAFaultNamesItsFileLineAndKey(t *testing.T) {
 		"llm:\n\n  api_base: localhost:1":                              "c.yaml:3: llm.api_base: must be a URL",
 		"llm:\n  fallbacks:\n    - api_base: http://a":                 "c.yaml:3: llm.fallbacks[0].model: must be set",
 		"llm:\n  fallbacks:\n    - {model: a, api: rest}":              "c.yaml:3: llm.fallbacks[0].api:",
+		"commands:\n  network:\n    - a.test\n    - https://b.test":    `c.yaml:4: commands.network[1]: "https://b.test" is not a host`,
 		"llm: gpt-4o":                                                  "c.yaml:1: llm: must hold keys",
 		"- a":                                                          "c.yaml: must hold keys",
 		"llm:\n  model: a\n  model: b":                                 "c.yaml:3: not valid YAML",
@@ -123,4 +124,24 @@ func FuzzLoad(f *testing.F) {
 		_, err := config.Load(file, nil)
 		is.True(err == nil || strings.Contains(err.Error(), "c.yaml"))
 	})
+}
+
+func TestTheNetworkIsASwitchOrAList(t *testing.T) {
+	for value, want := range map[string]config.Network{
+		"true": {All: true}, "off": {}, "registries,*.a.test": {Hosts: []string{"registries", "*.a.test"}},
+	} {
+		c, err := load(t, "commands:\n  network: [b.test]", config.Setting{Key: "commands.network", Value: value, Origin: "--allow-network"})
+		is.New(t).NoErr(err)
+		is.New(t).Equal(c.Commands.Network, want)
+	}
+}
+
+func TestTheAutonomousModeTurnsOnWhatIsNotTurnedOff(t *testing.T) {
+	for source, want := range map[string][2]bool{
+		"": {true, true}, "workspace:\n  allow_delete: false": {true, false}, "commands:\n  enabled: false": {false, true}, "commands:\n  network: true": {true, true},
+	} {
+		c, err := load(t, source, config.Setting{Key: "run.mode", Value: "autonomous", Origin: "--mode"})
+		is.New(t).NoErr(err)
+		is.New(t).Equal([2]bool{c.CommandsOn(), c.DeletionOn()}, want)
+	}
 }

@@ -37,7 +37,7 @@ func (e *Env) CheckConfig(ctx context.Context) error {
 }
 
 // optionalTools are the built-in tools that a setting or a project turns on.
-var optionalTools = []string{"run_command", "web_search", "fetch_page", "load_skill", "remember", "recall", "ask_user", "write_todos", "give_up"}
+var optionalTools = []string{"run_command", "job", "web_search", "fetch_page", "load_skill", "remember", "recall", "ask_user", "write_todos", "give_up"}
 
 // BuiltInToolNames lists the names that no plugin or sub-agent may take.
 func BuiltInToolNames() []string {

@@ -22,6 +22,9 @@ func (k *Toolkit) addCommands() error {
 	if cfg.Autonomous() && !cfg.Checkpoints.Enabled {
 		return usageError{cfg.Fault("checkpoints.enabled", "the autonomous mode relies on undo: turn checkpoints on, or use another mode")}
 	}
+	if cfg.Autonomous() && !cfg.CommandsOn() && cfg.Rank("commands.enabled") == config.FromFile {
+		k.owner.Warn("%v", cfg.Fault("commands.enabled", "this keeps commands off in the autonomous mode too"))
+	}
 	if !cfg.CommandsOn() && len(g.QualityGates) == 0 {
 		return nil
 	}
@@ -30,7 +33,7 @@ func (k *Toolkit) addCommands() error {
 		return err
 	}
 	if cfg.CommandsOn() {
-		k.tools = append(k.tools, sh)
+		k.tools = append(append(k.tools, sh), sh.Companions()...)
 	}
 	var gates []eval.Gate
 	for _, gate := range g.QualityGates {
