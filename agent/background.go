@@ -48,7 +48,7 @@ func (r *run) reviewBackground(ctx context.Context) error {
 	watch := r.background
 	r.background = nil
 	err := errors.Join(r.watchBackground(ctx), r.settle(watch))
-	if breach := r.root.breach.Load(); err == nil && breach != nil { // a sub-agent met it
+	if breach := r.owner.breach.Load(); err == nil && breach != nil { // a sub-agent met it
 		return *breach
 	}
 	return err
@@ -89,6 +89,6 @@ func (r *run) block(ctx context.Context, observation *workspace.Observation, act
 	breach := fmt.Errorf("%w: these files changed while a job was running: %s. %s. The jobs were stopped. "+
 		"Nothing was reverted, as the changes may be the user's; undo can revert them",
 		ErrBlocked, text.Ends(strings.Join(action.Effect.Writes(), ", "), shown), strings.TrimSuffix(refusal, "."))
-	r.root.breach.CompareAndSwap(nil, &breach)
+	r.owner.breach.CompareAndSwap(nil, &breach)
 	return cmp.Or(observation.Keep(ctx), breach)
 }

@@ -74,6 +74,9 @@ func (a *attempt) admit(ctx context.Context) error {
 		return interruption(ctx)
 	}
 	held := a.session().inFlight(a.call.ID)
+	if r := held.Ruling; r != nil && held.Pause != nil {
+		announce(ctx, Decision{Pause: held.Pause.ID, Approved: r.Approved, Reason: r.Reason, By: r.By, Time: r.Time, Call: a.call})
+	}
 	switch {
 	case held.Started: // whatever else speaks against the call, the model must learn that it may have run
 		a.refuse(interruptedText)

@@ -47,7 +47,7 @@ func generate(ctx context.Context, p provider.Provider, request *provider.Reques
 	}
 	r := currentRun(ctx)
 	g := &generation{ctx: ctx, hooks: hook.From(ctx), asked: request, source: cmp.Or(request.Source, provider.SourceAgent), tokens: tokens}
-	if g.source == provider.SourceAgent && r != nil && r.root != r {
+	if g.source == provider.SourceAgent && r != nil && r.Subagent {
 		g.source = provider.SourceSubagent
 	}
 	g.model = provider.Describe(ctx, p, request)

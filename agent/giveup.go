@@ -34,12 +34,28 @@ func GiveUp() tool.Tool {
 	}, tool.ReadOnly())
 }
 
-// concede ends the turn of a model that called give_up, once all its calls have their results.
+// Finish lets a tool end the run, as one that submits the result does. Once the other calls of this turn have their
+// results, answer becomes the session's answer, with no further model call. Gates and judges check it like any other.
+func Finish(ctx context.Context, answer string) error {
+	s := Current(ctx)
+	if s == nil || strings.TrimSpace(answer) == "" {
+		return errors.New("to finish there must be a run, and an answer")
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.head.Finished = answer
+	return nil
+}
+
+// concede ends the turn in which a tool finished the run or the model gave up, once all its calls have their results.
 func (s *Session) concede() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	reason := s.head.GaveUp
-	s.head.GaveUp = ""
+	reason, answer := s.head.GaveUp, s.head.Finished
+	s.head.GaveUp, s.head.Finished = "", ""
+	if reason == "" && answer != "" {
+		s.push(provider.Message{Role: provider.Assistant, Parts: []tool.Part{{Text: answer}}})
+	}
 	// What the user has written meanwhile may be just what the model lacked.
 	if reason == "" || slices.ContainsFunc(s.head.Queue, func(m provider.Message) bool { return m.Origin == "" }) {
 		return nil

@@ -70,7 +70,7 @@ func refusalOf(ctx context.Context, action guard.Action, verdict guard.Verdict) 
 	case approve == nil:
 		return "The changes need approval (" + verdict.String() + "), and nobody is there to give it"
 	default:
-		if err := approve(ctx, action, verdict); err != nil {
+		if err := consult(ctx, approve, action, verdict); err != nil {
 			return strings.TrimSpace("The changes were not approved. " + err.Error())
 		}
 		return ""
@@ -249,10 +249,9 @@ func folderOf(ctx context.Context) string {
 // recover brings the session up to date with its workspace, once a run.
 func (r *run) recover(ctx context.Context) error {
 	ws := workspace.From(ctx)
-	if ws == nil || r.root != r || r.recovered {
+	if ws == nil || r.owner.recovered.Swap(true) {
 		return nil
 	}
-	r.recovered = true
-	ledger.SetHome(&r.session.state, ws.Dir())
+	ledger.SetHome(r.session.state.ForWorkspace(), ws.Dir())
 	return ws.Recover(ctx)
 }

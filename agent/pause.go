@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
@@ -56,46 +57,29 @@ func (p *Pause) Error() string {
 func (p *Pause) Unwrap() error { return ErrPaused }
 
 type ruling struct {
-	Approved bool   `json:"approved"`
-	Reason   string `json:"reason,omitempty"`
+	Approved bool      `json:"approved"`
+	Reason   string    `json:"reason,omitempty"`
+	By       string    `json:"by,omitempty"`
+	Time     time.Time `json:"time,omitzero"`
 }
 
-// Paused returns the call that waits for a decision, the session's own or a sub-agent's, or nil.
+// Paused returns the call that waits for a decision, the session's own or that of a sub-agent or a child, or nil.
+// If several children wait, it returns the next one once the first is settled.
 func (s *Session) Paused() *Pause {
 	if s == nil {
 		return nil
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.child != nil {
-		return s.child.Paused()
+	if held := s.head.Flight; s.child == nil && held.Ruling == nil && held.Pause != nil {
+		return held.Pause
 	}
-	if s.head.Flight.Ruling != nil {
-		return nil
+	for _, inner := range s.inner() {
+		if pause := inner.Paused(); pause != nil {
+			return pause
+		}
 	}
-	return s.head.Flight.Pause
-}
-
-// Approve lets the paused call with this [Pause.ID] run when the session is run again.
-func (s *Session) Approve(id string) error { return s.rule(id, ruling{Approved: true}) }
-
-// Deny refuses the paused call with this [Pause.ID]. When the session is run again, the model is told the reason.
-func (s *Session) Deny(id, reason string) error { return s.rule(id, ruling{Reason: reason}) }
-
-func (s *Session) rule(id string, decision ruling) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch held := &s.head.Flight; {
-	case s.running:
-		return ErrBusy
-	case s.child != nil:
-		return s.child.rule(id, decision)
-	case held.Pause == nil || held.Pause.ID != id:
-		return fmt.Errorf("%w: %q", ErrNotPaused, id)
-	default:
-		held.Ruling = &decision
-		return nil
-	}
+	return nil
 }
 
 // ruled reports whether someone has settled the paused call. The caller holds s.mu.
@@ -155,7 +139,7 @@ func (a *attempt) seekApproval(ctx context.Context, why guard.Verdict, held held
 		return nil
 	}
 	if approve := guard.ApproverFrom(ctx); approve != nil {
-		if err := approve(ctx, action, why); err != nil {
+		if err := consult(ctx, approve, action, why); err != nil {
 			a.refuse(declined(err.Error()))
 		}
 		return nil

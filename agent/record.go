@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -41,10 +42,13 @@ type changes struct {
 	Messages []provider.Message `json:"messages,omitempty"`
 	State    state.Encoded      `json:"state,omitempty"`
 	Child    *changes           `json:"subagent,omitempty"`
+	// Children names every child that the session has.
+	Children map[string]*changes `json:"children,omitempty"`
 }
 
 func (c *changes) critical() bool {
-	return c != nil && (c.Header.Flight.Started || c.Header.Flight.Pause != nil || c.Child.critical())
+	return c != nil && (c.Header.Flight.Started || c.Header.Flight.Pause != nil || c.Child.critical() ||
+		slices.ContainsFunc(slices.Collect(maps.Values(c.Children)), (*changes).critical))
 }
 
 // position is how much of a session its store has.
@@ -79,17 +83,30 @@ func (s *Session) collect() (*changes, func(stored bool), error) {
 	s.mu.Lock()
 	c := &changes{Header: s.head, Messages: slices.Clip(s.messages[s.saved.Messages:])}
 	c.Header.Queue = slices.Clone(c.Header.Queue)
-	child := s.child
+	child, children := s.child, s.children
 	s.mu.Unlock()
 
 	changed, undo, err := s.state.Changed()
 	c.State = changed
-	settleChild := func(bool) {}
-	if child != nil && err == nil {
-		c.Child, settleChild, err = child.collect()
+	var settleInner []func(bool)
+	collect := func(inner *Session) *changes {
+		theirs, settle, fault := inner.collect()
+		settleInner, err = append(settleInner, settle), errors.Join(err, fault)
+		return theirs
+	}
+	if child != nil {
+		c.Child = collect(child)
+	}
+	for name, kept := range children {
+		if c.Children == nil {
+			c.Children = map[string]*changes{}
+		}
+		c.Children[name] = collect(kept)
 	}
 	return c, func(stored bool) {
-		settleChild(stored)
+		for _, settle := range settleInner {
+			settle(stored)
+		}
 		if !stored {
 			undo()
 			return
@@ -153,6 +170,21 @@ func (s *Session) apply(c *changes, stored bool) {
 	if stored {
 		s.saved = position{s.saved.Records + 1, len(s.messages)}
 	}
+	earlier := s.children
+	s.children = nil
+	for name, theirs := range c.Children {
+		if theirs == nil {
+			continue
+		}
+		kept := earlier[name]
+		if kept == nil || kept.head.ID != theirs.Header.ID {
+			kept = &Session{kept: true}
+		}
+		if kept.apply(theirs, stored); s.children == nil {
+			s.children = map[string]*Session{}
+		}
+		s.children[name] = kept
+	}
 	if c.Child == nil {
 		s.child = nil
 		return
@@ -173,8 +205,10 @@ func (s *Session) finishRestore() error {
 	if err := ledger.Migrate(&s.state, s.head.isDryRun()); err != nil {
 		return fmt.Errorf("session %s is damaged: %w", s.head.ID, err)
 	}
-	if s.child != nil {
-		return s.child.finishRestore()
+	for _, inner := range s.inner() {
+		if err := inner.finishRestore(); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -200,10 +234,16 @@ func (s *Session) whole() (c *changes, err error) {
 	s.mu.Lock()
 	c = &changes{Header: s.head, Messages: slices.Clip(s.messages)}
 	c.Header.Queue = slices.Clone(c.Header.Queue)
-	child := s.child
+	child, children := s.child, s.children
 	s.mu.Unlock()
 	if c.State, err = s.state.All(); err == nil && child != nil {
 		c.Child, err = child.whole()
+	}
+	c.Children = make(map[string]*changes, len(children))
+	for name, kept := range children {
+		if err == nil {
+			c.Children[name], err = kept.whole()
+		}
 	}
 	return c, err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,16 +22,17 @@ import (
 type run struct {
 	runinfo.Run
 	session *Session
-	root    *run // itself, unless it is a sub-agent's
+	root    *run // itself, unless it is a sub-agent's or a child's
+	owner   *run // the outermost run in the same workspace
 
-	announced int  // how many of the context's hooks have heard that the run began
-	lastStep  bool // the step limit is reached, so tools are off
-	blind     bool // the model refused an image
-	recovered bool // the session is up to date with its workspace
+	announced int         // how many of the context's hooks have heard that the run began
+	lastStep  bool        // the step limit is reached, so tools are off
+	blind     bool        // the model refused an image
+	recovered atomic.Bool // the session is up to date with its workspace
 	offers    []*offer
 
 	background *backgroundWatch      // nil unless a job has lived since the last review
-	breach     atomic.Pointer[error] // of the root run: a rule was broken while a job lived
+	breach     atomic.Pointer[error] // of the owner: a rule was broken while a job lived
 
 	// Only the root run saves, as a sub-agent's session is stored inside its parent's.
 	saving    sync.Mutex
@@ -73,7 +75,11 @@ func manage(ctx context.Context, s *Session, a Agent) error {
 			return err
 		}
 		defer r.release()
-		ctx, endLifetime = tool.WithLifetime(ctx)
+		if r.owner == r && r.root != r {
+			ctx, endLifetime = tool.WithOwnLifetime(ctx)
+		} else {
+			ctx, endLifetime = tool.WithLifetime(ctx)
+		}
 		defer endLifetime()
 	} else if secrets := redact.From(ctx); secrets != nil {
 		s.mu.Lock()
@@ -123,7 +129,7 @@ func manage(ctx context.Context, s *Session, a Agent) error {
 
 func ending(s *Session, err error) *hook.Event {
 	if pause, ok := errors.AsType[*Pause](err); ok {
-		return &hook.Event{Kind: hook.Pause, Call: &pause.Call, Effect: &pause.Effect, Text: pause.Reason}
+		return &hook.Event{Kind: hook.Pause, Call: &pause.Call, Effect: &pause.Effect, Text: pause.Reason, PauseID: pause.ID}
 	}
 	if err != nil {
 		return &hook.Event{Kind: hook.OnError, Err: err}
@@ -135,6 +141,8 @@ func claim(ctx context.Context, s *Session) (context.Context, *run, error) {
 	if s == nil {
 		return ctx, nil, errors.New("no session: make one with agent.NewSession")
 	}
+	parent, ws := currentRun(ctx), workspace.From(ctx)
+	elsewhere := parent != nil && ws != nil && !slices.Contains([]string{"", ws.Dir()}, parent.session.Workspace())
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.running {
@@ -149,10 +157,16 @@ func claim(ctx context.Context, s *Session) (context.Context, *run, error) {
 	s.state.Forget(state.Run)
 
 	r := &run{session: s}
-	r.root, r.Session, r.ID = r, s.head.ID, newID()
+	r.root, r.owner, r.Session, r.ID = r, r, s.head.ID, newID()
 	r.Step.Store(int64(s.head.Steps))
-	if parent := currentRun(ctx); parent != nil {
-		r.root, r.Parent, s.parent = parent.root, parent.ID, parent.session
+	if parent != nil {
+		r.root, r.Parent, s.parent, r.Subagent = parent.root, parent.ID, parent.session, parent.Subagent || !s.kept
+		if !elsewhere {
+			r.owner = parent.owner
+		}
+	}
+	if owner := state.From(ctx).ForWorkspace(); owner != &s.state && !elsewhere && owner != nil {
+		s.state.Owner = owner
 	}
 	if shared := state.From(ctx).Shared(); shared != nil && shared != &s.state {
 		s.state.Root = shared
@@ -181,7 +195,7 @@ func (s *Session) Workspace() string {
 	return s.head.Dir
 }
 
-// Parent returns the session whose run started this one's, while that lasts. It is nil except for a sub-agent.
+// Parent returns the session whose run started this one's, while that lasts. It is nil except for a sub-agent or a child.
 func (s *Session) Parent() *Session {
 	s.mu.Lock()
 	defer s.mu.Unlock()

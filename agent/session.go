@@ -22,7 +22,9 @@ type Session struct {
 	mu       sync.Mutex
 	head     header
 	messages []provider.Message
-	child    *Session // the sub-agent of the call in flight
+	child    *Session            // the sub-agent of the call in flight
+	children map[string]*Session // replaced whole, never changed
+	kept     bool                // it is among its parent's children
 	state    state.Bag
 	running  bool
 	worked   bool           // the present run has taken up the task
@@ -48,8 +50,10 @@ type header struct {
 	Size   size               `json:"size,omitzero"`
 	Flight flight             `json:"in_flight,omitzero"`
 	// GaveUp is the reason of a give_up call, until the other calls of its turn have their results.
-	GaveUp  string  `json:"gave_up,omitempty"`
-	Outcome Outcome `json:"outcome,omitzero"`
+	GaveUp string `json:"gave_up,omitempty"`
+	// Finished is the same for the answer that a tool gave to [Finish].
+	Finished string  `json:"finished,omitempty"`
+	Outcome  Outcome `json:"outcome,omitzero"`
 }
 
 // flight is the state of the one call that has begun or waits. Calls that change things run one at a time.

@@ -1,9 +1,11 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -29,6 +31,8 @@ type Gate struct {
 	// Optional makes the gate informational: its result is reported, and never fails the run.
 	Optional bool
 
+	// SendBacks is how often the agent may be sent back for this gate in one request. It is 3 if zero, and none if negative.
+	SendBacks int
 	// Last makes the gate run after the others, because it judges what they did. Passing it does not count as a test.
 	Last bool
 }
@@ -68,7 +72,7 @@ func GateResults(session *agent.Session) []GateResult {
 }
 
 // Gates runs the gates in order each time the agent below it answers. While a required one fails, the agent is sent
-// back with the output, three times at most; then the error is [agent.ErrCheckFailed].
+// back with the output, three times at most unless the gate says otherwise; then the error is [agent.ErrCheckFailed].
 //
 // No gate runs in a dry run, or for an agent whose tools only read. Otherwise gates run even if nothing changed,
 // since a model may call a task done that it never began. See [InConversation] for chats.
@@ -102,7 +106,7 @@ func Gates(gates ...Gate) agent.Middleware {
 					return err
 				}
 				if len(failed) > 0 {
-					err = sendBackForGates(ctx, session, failed)
+					err = sendBackForGates(ctx, session, failed, sendBacksFor(gates, failed))
 				}
 				if err != nil || len(failed) == 0 && session.Answered() { // the user may have spoken meanwhile
 					return err
@@ -161,10 +165,10 @@ func (g Gate) run(ctx context.Context) (err error) {
 	return g.Check(ctx)
 }
 
-func sendBackForGates(ctx context.Context, session *agent.Session, failed []GateResult) error {
+func sendBackForGates(ctx context.Context, session *agent.Session, failed []GateResult, most int) error {
 	var spent bool
 	err := tool.Update(ctx, gateKey, func(state *gateState) {
-		if spent = state.SentBack >= gateSendBacks; !spent {
+		if spent = state.SentBack >= most; !spent {
 			state.SentBack++
 		}
 	})
@@ -178,8 +182,19 @@ func sendBackForGates(ctx context.Context, session *agent.Session, failed []Gate
 		note += fmt.Sprintf("\n\nCheck %q failed:\n%s", result.Name, result.Output)
 	}
 	if spent {
-		return fmt.Errorf("%w: still failing after %d more tries: %s", agent.ErrCheckFailed, gateSendBacks, strings.Join(names, ", "))
+		return fmt.Errorf("%w: still failing after %d more tries: %s", agent.ErrCheckFailed, most, strings.Join(names, ", "))
 	}
 	session.Note("gate", note)
 	return nil
+}
+
+// sendBacksFor returns the lowest limit among the gates that failed.
+func sendBacksFor(gates []Gate, failed []GateResult) int {
+	most := math.MaxInt
+	for _, gate := range gates {
+		if slices.ContainsFunc(failed, func(result GateResult) bool { return result.Name == gate.Name }) {
+			most = min(most, max(0, cmp.Or(gate.SendBacks, gateSendBacks)))
+		}
+	}
+	return most
 }

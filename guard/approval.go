@@ -109,3 +109,17 @@ func ApproverFrom(ctx context.Context) Approver {
 	approver, _ := ctx.Value(approverKey{}).(Approver)
 	return approver
 }
+
+type deciderKey struct{}
+
+// DecidedBy is for an [Approver] to say who gave its answer. The name is recorded in the session and in the approval event.
+func DecidedBy(ctx context.Context, who string) {
+	if name, ok := ctx.Value(deciderKey{}).(*string); ok {
+		*name = who
+	}
+}
+
+// WithDecider is for code that calls an [Approver]: it has [DecidedBy] store the name in who.
+func WithDecider(ctx context.Context, who *string) context.Context {
+	return context.WithValue(ctx, deciderKey{}, who)
+}

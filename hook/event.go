@@ -37,7 +37,8 @@ const (
 	ToolProgress  Kind = "tool_progress"  // Text is what the tool passed to tool.Report; Tool, Call
 	ToolResult    Kind = "tool_result"    // Call, Result, Duration, for every call in the order asked, refused ones too
 	Check         Kind = "check"          // Text reports on a gate or an evaluation; Err if it failed
-	Pause         Kind = "pause"          // the run waits for approval of Call and Effect; Text is why
+	Pause         Kind = "pause"          // the run waits for approval of Call and Effect; Text is why, and PauseID settles it
+	Approval      Kind = "approval"       // Call was approved or, with Err, refused; By, and PauseID if it had paused the run
 	Warning       Kind = "warning"        // Text
 )
 
@@ -51,8 +52,10 @@ type Event struct {
 	Time    time.Time `json:"time"`
 	Session string    `json:"session_id,omitempty"`
 	Run     string    `json:"run_id,omitempty"`
-	// Parent is the run that started this one, if this one is a sub-agent's.
+	// Parent is the run that started this one, if this one is a sub-agent's or a child session's.
 	Parent string `json:"parent_id,omitempty"`
+	// Subagent says that a tool started this run, or one around it.
+	Subagent bool `json:"subagent,omitempty"`
 	// Step counts the model's turns since the user's request, from 1.
 	Step int `json:"step,omitempty"`
 
@@ -72,6 +75,10 @@ type Event struct {
 	Text     string        `json:"text,omitempty"`
 	Err      error         `json:"-"`
 	Duration time.Duration `json:"-"`
+	PauseID  string        `json:"pause_id,omitempty"`
+	// By names who approved or refused a call, if that is known.
+	By string `json:"by,omitempty"`
+
 	// Notes is where a hook appends text for the model to read.
 	Notes []string `json:"-"`
 }

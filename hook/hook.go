@@ -103,6 +103,7 @@ func (l List) Handle(ctx context.Context, event *Event) error {
 	}
 	if run := runinfo.RunFrom(ctx); run != nil {
 		event.Session, event.Run, event.Parent, event.Step = run.Session, run.ID, run.Parent, int(run.Step.Load())
+		event.Subagent = run.Subagent
 	}
 	secrets := redact.From(ctx)
 	event.Text, event.Err = secrets.Mask(event.Text), secrets.MaskError(event.Err)

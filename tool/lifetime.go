@@ -45,6 +45,11 @@ func WithLifetime(ctx context.Context) (_ context.Context, end func()) {
 	if outer, ok := ctx.Value(lifetimeKey{}).(*lifetime); ok && !outer.hasEnded() {
 		return ctx, func() {}
 	}
+	return WithOwnLifetime(ctx)
+}
+
+// WithOwnLifetime is [WithLifetime] even if ctx has one. A run does this when it works in another folder than its parent.
+func WithOwnLifetime(ctx context.Context) (_ context.Context, end func()) {
 	l := &lifetime{}
 	return context.WithValue(ctx, lifetimeKey{}, l), l.end
 }

@@ -18,11 +18,12 @@ type Scope int
 
 // The scopes.
 const (
-	PerSession Scope = iota // lasts as long as the session; each sub-agent has its own
-	PerRequest              // starts afresh with each new request from the user, but not on a resume
-	PerRun                  // starts afresh with each run and is never stored, so it need not survive encoding
-	Shared                  // lasts as long as the session, and is the same value for its sub-agents
-	SharedRun               // is PerRun, and the same value for the run's sub-agents
+	PerSession   Scope = iota // lasts as long as the session; each sub-agent has its own
+	PerRequest                // starts afresh with each new request from the user, but not on a resume
+	PerRun                    // starts afresh with each run and is never stored, so it need not survive encoding
+	Shared                    // lasts as long as the session, and is the same value for its sub-agents
+	SharedRun                 // is PerRun, and the same value for the run's sub-agents
+	PerWorkspace              // is Shared, except that a child session in a fork has its own
 )
 
 // Update runs change on the key's value under a lock. The value starts as T's zero value.
@@ -49,6 +50,8 @@ func (k Key[T]) locate(ctx context.Context) (*state.Bag, state.Name) {
 		bag = bag.Shared()
 	case SharedRun:
 		bag, life = bag.Shared(), state.Run
+	case PerWorkspace:
+		bag = bag.ForWorkspace()
 	case PerSession:
 	}
 	return bag, state.Name{Life: life, Key: k.Name}

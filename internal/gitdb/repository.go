@@ -49,6 +49,15 @@ func (r Repository) Prefix(dir string) string {
 	return filepath.ToSlash(rel) + "/"
 }
 
+// Borrowed returns the objects folder of another repository that this one reads, or "".
+func (r Repository) Borrowed() string {
+	objects := filepath.Join(r.Common, "objects")
+	if other := firstLine(filepath.Join(objects, "info", "alternates")); other != "" {
+		return from(objects, other)
+	}
+	return ""
+}
+
 func firstLine(file string) string {
 	line, _, _ := strings.Cut(string(textfile.ReadStart(file, 4096)), "\n")
 	return strings.TrimSpace(line)

@@ -257,13 +257,16 @@ func (k *keeper) keepObject(r *reader, name string) (Version, error) {
 	return version, nil
 }
 
-// linkOuterPacks shares the objects of a repository whose .git folder is not in the workspace, as in a worktree or a subfolder.
+// linkOuterPacks shares the objects of a repository whose .git folder is not in the workspace, as in a worktree, a subfolder or a fork.
 func (k *keeper) linkOuterPacks() {
 	repository, ok := gitdb.Find(k.journal.dir)
-	if !ok || repository.Common == k.journal.abs(".git") {
+	if !ok {
 		return
 	}
-	k.objects = filepath.Join(repository.Common, "objects")
+	if k.objects = repository.Borrowed(); k.objects == "" && repository.Common == k.journal.abs(".git") {
+		return
+	}
+	k.objects = cmp.Or(k.objects, filepath.Join(repository.Common, "objects"))
 	entries, _ := os.ReadDir(filepath.Join(k.objects, "pack")) // with no packs, files are copied
 	for _, entry := range entries {
 		name := packsDir + "/" + entry.Name()

@@ -109,7 +109,17 @@ func (j *Journal) Replay(ctx context.Context, r Record, content func(Version, Pa
 			}
 			r.Files = append(r.Files, File{Path: file.Path, Before: file.After, After: file.Before, Class: file.Class})
 		}
+		newest := j.ids(undoStack)
 		outcome, err = j.revert(ctx, []*Record{&r}, redoStack, undoStack, false, rules)
+		if now := j.ids(undoStack); err != nil && len(now) > 0 && (len(newest) == 0 || now[0] != newest[0]) { // it was made in part
+			partial, readErr := j.readRecord(undoStack, now[0], rules)
+			if readErr == nil {
+				_, readErr = j.revert(context.WithoutCancel(ctx), []*Record{partial}, undoStack, redoStack, true, rules)
+			}
+			if readErr == nil {
+				err = fmt.Errorf("nothing was changed: %w", errors.Unwrap(err))
+			}
+		}
 		return err
 	})
 	return outcome, err

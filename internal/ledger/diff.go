@@ -2,11 +2,15 @@ package ledger
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/journal"
+	"github.com/architect-sdk/architect/tool"
 )
+
+const notLookedAt = "not-looked-at"
 
 // A Source is where a ledger finds what it does not hold.
 type Source struct {
@@ -16,18 +20,20 @@ type Source struct {
 	Content func(journal.Version, journal.Path) ([]byte, error)
 }
 
-// Diff returns the session's own changes as a patch, and the files whose content could not be had for it.
-func (l Ledger) Diff(source Source) (patch string, lacking []string, err error) {
-	var files []diff.File
+// Changes returns the session's own changes, one for each file. With the zero Source it relies on the session alone.
+func (l Ledger) Changes(source Source) (changes []tool.Change, err error) {
 	for _, name := range l.paths() {
 		h, _, err := l.history(name)
 		if err != nil {
-			return "", nil, err
+			return nil, err
 		}
-		now, present := source.Peek(string(name))
+		now, present := journal.Version{ID: notLookedAt}, []byte(nil)
+		if source.Peek != nil {
+			now, present = source.Peek(string(name))
+		}
 		steps, err := l.steps(name, h, now)
 		if err != nil {
-			return "", nil, err
+			return nil, err
 		}
 		complete := true
 		side := func(v journal.Version) *diff.Side {
@@ -38,10 +44,10 @@ func (l Ledger) Diff(source Source) (patch string, lacking []string, err error) 
 				return nil
 			}
 			data, err := present, error(nil)
-			if !v.Same(now) || now.Unstored() {
+			if !v.Same(now) || now.Unstored() || now.ID == notLookedAt {
 				data, err = l.Content(v, present)
 			}
-			if err != nil {
+			if err != nil && source.Content != nil {
 				data, err = source.Content(v, name)
 			}
 			complete = complete && err == nil
@@ -51,13 +57,13 @@ func (l Ledger) Diff(source Source) (patch string, lacking []string, err error) 
 			continue
 		}
 		file := diff.File{Name: string(name), Before: side(steps[0].Before), After: ownResult(steps, side)}
-		if complete {
-			files = append(files, file)
-		} else {
-			lacking = append(lacking, string(name))
+		if file.Before != nil || file.After != nil {
+			change := changeOf(file)
+			change.Unread = !complete
+			changes = append(changes, change)
 		}
 	}
-	return diff.Patch(files), lacking, nil
+	return changes, nil
 }
 
 // unbroken returns how many steps follow each other with no change by someone else between them.
@@ -119,4 +125,61 @@ func carryOver(base, edited, target []byte) []byte {
 	}
 	write(from[at:])
 	return []byte(out.String())
+}
+
+// An IncompleteDiffError comes with a patch that lacks some changed files.
+type IncompleteDiffError struct {
+	// Files are secret, or too large for their content to have been kept.
+	Files []string
+}
+
+func (e *IncompleteDiffError) Error() string {
+	return "the diff leaves out files that are secret or too large: " + strings.Join(e.Files, ", ")
+}
+
+// Patch returns changes in git's format.
+func Patch(changes []tool.Change) (string, error) {
+	var files []diff.File
+	var lacking []string
+	for _, change := range changes {
+		if change.Unread {
+			lacking = append(lacking, change.Path)
+		} else {
+			files = append(files, Sides(change))
+		}
+	}
+	if len(lacking) > 0 {
+		return diff.Patch(files), &IncompleteDiffError{Files: lacking}
+	}
+	return diff.Patch(files), nil
+}
+
+// Sides returns a file before and after a change.
+func Sides(change tool.Change) diff.File {
+	file := diff.File{Name: change.Path}
+	if change.Op != tool.Create {
+		file.Before = &diff.Side{Mode: change.Mode, Data: change.Before}
+	}
+	if change.Op != tool.Delete {
+		file.After = &diff.Side{Mode: cmp.Or(change.NewMode, change.Mode), Data: change.After}
+	}
+	return file
+}
+
+func changeOf(file diff.File) tool.Change {
+	change := tool.Change{Op: tool.Modify, Path: file.Name}
+	if file.Before != nil {
+		change.Mode, change.Before = file.Before.Mode, file.Before.Data
+	}
+	switch {
+	case file.After == nil:
+		change.Op = tool.Delete
+	case file.Before == nil:
+		change.Op, change.Mode, change.After = tool.Create, file.After.Mode, file.After.Data
+	case file.After.Mode != change.Mode:
+		change.NewMode, change.After = file.After.Mode, file.After.Data
+	default:
+		change.After = file.After.Data
+	}
+	return change
 }

@@ -40,9 +40,9 @@ func key(name string) state.Name { return state.Name{Life: state.Session, Key: n
 // Open returns the ledger of the session in ctx for a folder. With "" it is that of the session's own folder.
 // A dry run's changes are kept apart.
 func Open(ctx context.Context, dir string, dryRun bool) Ledger {
-	l := Ledger{bag: state.From(ctx).Shared(), secrets: redact.From(ctx).Values()}
+	l := Ledger{bag: state.From(ctx).ForWorkspace(), secrets: redact.From(ctx).Values()}
 	if home := Home(l.bag); dir != "" && home != "" && home != dir {
-		l.folder = fmt.Sprintf("%x.", sha256.Sum256([]byte(dir)))[48:]
+		l.folder = FolderID(dir) + "."
 	}
 	if dryRun {
 		l.dry = "dry-"
@@ -294,4 +294,17 @@ func (l Ledger) steps(name journal.Path, h history, now journal.Version) ([]jour
 		}
 	}
 	return steps[:h.Steps], nil // someone else has changed it since
+}
+
+// FolderID tells one workspace's stored things from another's.
+func FolderID(dir string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(dir)))[:16] }
+
+// Move has a session's values about one folder hold for another.
+func Move(bag *state.Bag, from, to string) {
+	if from == to {
+		return
+	}
+	SetHome(bag, to)
+	bag.Delete(storeKey)
+	bag.Rename("workspace."+FolderID(from), "workspace."+FolderID(to))
 }

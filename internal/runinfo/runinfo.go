@@ -9,6 +9,7 @@ import (
 // A Run identifies one run of one session.
 type Run struct {
 	Session, ID, Parent string
+	Subagent            bool // it, or a run around it, was started by a tool
 	Step                atomic.Int64
 }
 

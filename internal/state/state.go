@@ -15,6 +15,8 @@ import (
 type Bag struct {
 	// Root is the bag of the top session when this one belongs to a sub-agent.
 	Root *Bag
+	// Owner is the bag of the outermost session that works in the same folder, when that is not this one.
+	Owner *Bag
 
 	mu    sync.Mutex
 	slots map[Name]*slot
@@ -62,6 +64,28 @@ func (b *Bag) Shared() *Bag {
 		return b.Root
 	}
 	return b
+}
+
+// ForWorkspace returns the bag that a session shares with the others of its run that work in the same folder.
+func (b *Bag) ForWorkspace() *Bag {
+	if b != nil && b.Owner != nil {
+		return b.Owner
+	}
+	return b
+}
+
+// Rename replaces a prefix of session-long keys.
+func (b *Bag) Rename(from, to string) {
+	keys := b.Keys(from)
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, rest := range keys {
+		old, renamed := Name{Session, from + rest}, Name{Session, to + rest}
+		b.put(renamed, b.slots[old])
+		delete(b.slots, old)
+		b.touch(old)
+		b.touch(renamed)
+	}
 }
 
 // Update runs change on the named value, under that value's lock. A nil bag forgets the result.

@@ -52,7 +52,7 @@ type listedJob struct {
 	Line string `json:"line"`
 }
 
-var ledgerKey = tool.Key[ledger]{Name: "shell.jobs", Scope: tool.Shared}
+var ledgerKey = tool.Key[ledger]{Name: "shell.jobs", Scope: tool.PerWorkspace}
 
 // adopt gives a job its id.
 func (p *place) adopt(ctx context.Context, j *job) {

@@ -56,6 +56,9 @@ func (w *Workspace) Access(ctx context.Context) (*Access, error) {
 	s.walk(".")
 	s.addRepository()
 	s.unhideCommitted()
+	if w.forked != nil {
+		s.Readable = append(s.Readable, w.forked.borrowed...)
+	}
 	for _, name := range w.privateOutside {
 		if info, err := os.Stat(name); err == nil && (info.IsDir() || info.Mode().IsRegular()) {
 			s.Hidden = append(s.Hidden, HiddenPath{Real: name, Dir: info.IsDir()})

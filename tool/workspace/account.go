@@ -68,7 +68,7 @@ func (w *Workspace) add(ctx context.Context, changes []ledger.Change) error {
 	if len(changes) == 0 {
 		return nil
 	}
-	if bag := state.From(ctx).Shared(); ledger.Home(bag) == "" {
+	if bag := state.From(ctx).ForWorkspace(); ledger.Home(bag) == "" {
 		ledger.SetHome(bag, w.dir)
 	}
 	account := w.ledger(ctx)
@@ -82,6 +82,7 @@ func (w *Workspace) Recover(ctx context.Context) error {
 	if w.dryRun {
 		return nil
 	}
+	removeAbandonedForks()
 	account := w.ledger(ctx)
 	for _, token := range account.Tokens(ledger.Pending) {
 		if w.observing.find(func(o *Observation) bool { return o.watch.Token() == token }) != nil {
@@ -107,30 +108,34 @@ func (w *Workspace) Recover(ctx context.Context) error {
 	return account.Sync(w.journal.Peek)
 }
 
-// An IncompleteDiffError comes with a patch that lacks some changed files.
-type IncompleteDiffError struct {
-	// Files are secret, or too large for their content to have been kept.
-	Files []string
-}
-
-func (e *IncompleteDiffError) Error() string {
-	return "the diff leaves out files that are secret or too large: " + strings.Join(e.Files, ", ")
-}
+// An IncompleteDiffError comes with a patch that lacks some changed files. Its Files are secret, or too large for
+// their content to have been kept.
+type IncompleteDiffError = ledger.IncompleteDiffError
 
 // Diff returns what the session in ctx has changed, by any tool or command and in its sub-agents too, as a patch for
 // `git apply`. It leaves out the user's own changes, and what has been undone. If it must leave out a file's change,
 // the patch comes with an [*IncompleteDiffError].
 func (w *Workspace) Diff(ctx context.Context) (string, error) {
+	changes, err := w.Changes(ctx)
+	if err != nil {
+		return "", err
+	}
+	return ledger.Patch(changes)
+}
+
+// Changes returns the same as [Workspace.Diff], as one change for each file. [Workspace.Replay] makes them elsewhere.
+func (w *Workspace) Changes(ctx context.Context) ([]tool.Change, error) {
 	account, stored := w.ledger(ctx), w.journal
 	if at := account.Store(); at != "" && w.checkpoints == "" {
 		stored = journal.New(w.root, w.dir, at)
 		defer stored.Close()
 	}
 	source := ledger.Source{Peek: w.journal.Peek, Content: func(v journal.Version, name journal.Path) (data []byte, err error) {
-		return data, stored.Contents(ctx, w.rules(ctx), func(content func(journal.Version, journal.Path) ([]byte, error)) error {
+		err = stored.Contents(ctx, w.rules(ctx), func(content func(journal.Version, journal.Path) ([]byte, error)) error {
 			data, err = content(v, name)
 			return err
 		})
+		return data, err
 	}}
 	if w.dryRun {
 		source.Peek = func(name string) (journal.Version, []byte) {
@@ -138,31 +143,20 @@ func (w *Workspace) Diff(ctx context.Context) (string, error) {
 			return n.version(), n.Data
 		}
 	}
-	patch, lacking, err := account.Diff(source)
-	if err == nil && len(lacking) > 0 {
-		err = &IncompleteDiffError{Files: lacking}
-	}
-	return patch, err
+	return account.Changes(source)
 }
 
 // FormatChanges shows changes to a person as a unified diff. It does not filter terminal escapes.
 func FormatChanges(changes []tool.Change) string {
 	var text strings.Builder
 	for _, change := range changes {
-		var before, after *diff.Side
-		if change.Op != tool.Create {
-			before = &diff.Side{Mode: change.Mode, Data: change.Before}
-		}
-		if change.Op != tool.Delete {
-			after = &diff.Side{Mode: ledger.Planned(change).File.After.Mode, Data: change.After}
-		}
-		switch {
+		switch file := ledger.Sides(change); {
 		case change.Mode.IsDir():
 			fmt.Fprintf(&text, "%s the empty folder %s\n", change.Op, change.Path)
 		case change.Unread:
 			fmt.Fprintf(&text, "%s %s, which is secret or too large to show\n", change.Op, change.Path)
 		default:
-			text.WriteString(diff.Readable(change.Path, before, after))
+			text.WriteString(diff.Readable(file.Name, file.Before, file.After))
 		}
 	}
 	return text.String()

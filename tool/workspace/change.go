@@ -145,7 +145,7 @@ func (w *Workspace) Apply(ctx context.Context, changes []tool.Change) error {
 	if w.dryRun {
 		return w.write(ctx, changes, w.writeOverlay)
 	}
-	session := state.From(ctx).Shared()
+	session := state.From(ctx).ForWorkspace()
 	observation := w.observing.find(func(o *Observation) bool { return o.session == session && o.covers(changes) })
 	if observation == nil { // outside a tool call, or past what the call previewed
 		if _, err := w.verify(ctx, changes); err != nil {

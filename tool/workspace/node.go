@@ -59,7 +59,7 @@ func (w *Workspace) key(table, name string) state.Name {
 
 // stored returns the node that a shared table holds for a path, or nil.
 func (w *Workspace) stored(ctx context.Context, table, name string) (*node, error) {
-	n, _, err := state.Get[*node](state.From(ctx).Shared(), w.key(table, name))
+	n, _, err := state.Get[*node](state.From(ctx).ForWorkspace(), w.key(table, name))
 	if n == nil || len(n.Holes) == 0 {
 		return n, err
 	}
@@ -72,12 +72,12 @@ func (w *Workspace) stored(ctx context.Context, table, name string) (*node, erro
 
 func (w *Workspace) store(ctx context.Context, table, name string, n *node) error {
 	sealed := journal.Seal(n.Data, redact.From(ctx).Values())
-	return state.Set(state.From(ctx).Shared(), w.key(table, name), &node{Exists: n.Exists, Mode: n.Mode, Data: sealed.Data, Holes: sealed.Holes})
+	return state.Set(state.From(ctx).ForWorkspace(), w.key(table, name), &node{Exists: n.Exists, Mode: n.Mode, Data: sealed.Data, Holes: sealed.Holes})
 }
 
 // storedPaths lists a shared table's paths in order.
 func (w *Workspace) storedPaths(ctx context.Context, table string) []string {
-	return state.From(ctx).Shared().Keys(w.key(table, "").Key)
+	return state.From(ctx).ForWorkspace().Keys(w.key(table, "").Key)
 }
 
 // overlaid returns what a dry run has put at a path, or nil if the disk decides.

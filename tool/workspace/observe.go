@@ -115,7 +115,7 @@ func (w *Workspace) ObservePlanned(ctx context.Context, label string, changes []
 
 // begin notes the observation in the session, so that [Workspace.Recover] finds it after a crash.
 func (w *Workspace) begin(ctx context.Context, o *Observation, planned []ledger.Change) (*Observation, error) {
-	o.w, o.session = w, state.From(ctx).Shared()
+	o.w, o.session = w, state.From(ctx).ForWorkspace()
 	account, pending := w.ledger(ctx), journal.Record{Token: o.watch.Token()}
 	for _, change := range planned {
 		pending.Files = append(pending.Files, change.File)

@@ -19,6 +19,7 @@ import (
 	"path/filepath"
 
 	"github.com/architect-sdk/architect/internal/journal"
+	"github.com/architect-sdk/architect/internal/ledger"
 )
 
 // A Workspace is a folder that tools work in. It holds no run state, so it serves many sessions at once.
@@ -29,6 +30,7 @@ type Workspace struct {
 	id        string // tells this folder's checkpoints and session state from another's
 	journal   *journal.Journal
 	observing *observations
+	forked    *forked // nil unless it came from Fork
 
 	allowDelete       bool
 	checkpoints       string
@@ -92,7 +94,7 @@ func Open(dir string, options ...Option) (*Workspace, error) {
 	if w.root, err = os.OpenRoot(w.dir); err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)
 	}
-	w.id = digest([]byte(w.dir))[:16]
+	w.id = ledger.FolderID(w.dir)
 	w.private = w.linkedEnvFiles()
 	for _, option := range options {
 		option(w)
@@ -105,9 +107,12 @@ func Open(dir string, options ...Option) (*Workspace, error) {
 	return w, nil
 }
 
-// Close releases the folder, for the workspace and for its dry-run views.
+// Close releases the folder, for the workspace and for its views. It deletes a fork.
 func (w *Workspace) Close() error {
 	w.journal.Close()
+	if w.forked != nil {
+		defer w.forked.remove()
+	}
 	return w.root.Close()
 }
 

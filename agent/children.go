@@ -1,0 +1,128 @@
+package agent
+
+import (
+	"encoding/json"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/ledger"
+)
+
+// ownState lists, by the start of their names, the values that a fork of a session does not take with it.
+var ownState = []string{"journal.", "guard.tally", "agent.", "cost.", "eval.", "flow.", "shell."}
+
+// Fork returns a new session with the same conversation, so that it can go on in another direction.
+// The two are independent from then on. The fork's changed files, limits and spend start at zero.
+// A call that waits for approval is asked about again.
+func (s *Session) Fork() *Session {
+	fork := NewSession()
+	s.mu.Lock()
+	head, messages := s.head, slices.Clip(s.messages)
+	fork.secrets = s.secrets
+	s.mu.Unlock()
+
+	head.ID, head.Queue, head.Outcome, head.Steps = fork.head.ID, slices.Clone(head.Queue), Outcome{}, 0
+	if head.Flight = (flight{CallID: head.Flight.CallID, Started: head.Flight.Started || head.Flight.Held != nil}); !head.Flight.Started {
+		head.Flight = flight{}
+	}
+	fork.head = head
+	for _, message := range messages {
+		fork.index(message)
+	}
+	if head.Cut != nil {
+		fork.rebuildView()
+	}
+	values, _ := s.state.All() // a value that cannot be encoded starts afresh, and saving the original reports it
+	maps.DeleteFunc(values, func(name string, _ json.RawMessage) bool {
+		_, key, _ := strings.Cut(name, ":")
+		return slices.ContainsFunc(ownState, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+	})
+	fork.state.Apply(values, false)
+	return fork
+}
+
+// Child returns the session that s keeps under a name. If there is none it keeps the one that begin makes, or with a
+// nil begin returns nil. This is how an agent that runs other agents can pause and resume:
+//
+//	child := session.Child("draft", session.Fork)
+//	err := writer.Run(ctx, child)
+//
+// A child is stored inside its parent, until [Session.DropChildren]. Run under its parent's context, it
+// shares the budget, guardrails, hooks and approver, and a pause of its own is settled on the parent. In the parent's
+// workspace its changes are the parent's. In another, such as a fork, it has changes and limits of its own.
+func (s *Session) Child(name string, begin func() *Session) *Session {
+	s.mu.Lock()
+	child := s.children[name]
+	if s.running && begin != nil {
+		s.reopenLocked()
+	}
+	s.mu.Unlock()
+	if child != nil || begin == nil {
+		return child
+	}
+	child = begin()
+	child.kept = true
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.children[name] == nil {
+		s.children = maps.Clone(s.children) // a save may be reading the old map
+		if s.children == nil {
+			s.children = map[string]*Session{}
+		}
+		s.children[name] = child
+	}
+	return s.children[name]
+}
+
+// DropChildren forgets the children whose names drop reports.
+func (s *Session) DropChildren(drop func(name string) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.children = maps.Clone(s.children) // as in Child
+	maps.DeleteFunc(s.children, func(name string, _ *Session) bool { return drop(name) })
+}
+
+// inner returns the sessions that are stored inside s, in a fixed order. The caller holds s.mu.
+func (s *Session) inner() (all []*Session) {
+	if s.child != nil {
+		all = append(all, s.child)
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.children)) {
+		all = append(all, s.children[name])
+	}
+	return all
+}
+
+// Move tells the session that its workspace is now at dir, as when a job resumes on another machine.
+// The files there must be as the session left them.
+func (s *Session) Move(dir string) error {
+	dir, err := filepath.Abs(dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if err != nil {
+		return err
+	}
+	return s.move(s.Workspace(), dir)
+}
+
+func (s *Session) move(from, to string) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.running {
+		return ErrBusy
+	}
+	if s.head.Dir != from {
+		return nil
+	}
+	s.head.Dir = to
+	ledger.Move(&s.state, from, to)
+	for _, inner := range s.inner() {
+		if err := inner.move(from, to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
