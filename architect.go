@@ -154,7 +154,9 @@ func (s *settings) guardrailsFor(profile agent.Profile) []Guardrail {
 }
 
 func (s *settings) prompt(profile agent.Profile, tools []Tool) (sections []agent.Prompt) {
-	if s.usesWorkspace {
+	if s.skills != nil {
+		sections = append(sections, s.skills.Instructions)
+	} else if s.usesWorkspace {
 		sections = append(sections, skill.Instructions)
 	}
 	sections = append(append(sections, fixed(profile.Prompt)), s.sections...)

@@ -19,8 +19,8 @@ const origin = "skill"
 // delivered holds the headings of what the conversation has received.
 var delivered = tool.Key[map[string]bool]{Name: "skill.delivered"}
 
-// Handle appends to the conversation, once each, the skills whose globs match a file that a call touched, and the
-// AGENTS.md files of the folders above it. What compaction drops can arrive again.
+// Handle appends to the conversation, once each, the rules and skills whose globs match a file that a call touched,
+// and the instructions of the folders above it. What compaction drops can arrive again.
 func (l *Library) Handle(ctx context.Context, event *hook.Event) error {
 	switch {
 	case event.Kind == hook.ContextCompress:
@@ -34,11 +34,12 @@ func (l *Library) Handle(ctx context.Context, event *hook.Event) error {
 	}
 	for _, file := range event.Effect.Files() {
 		l.addNested(ctx, session, file)
+		l.addRules(ctx, session, file)
 		if l.noGlobs {
 			continue
 		}
 		for _, s := range l.skills(ctx) {
-			if s.matcher.Match(path.Join(s.workspacePath, file)) && deliver(ctx, s.heading()) {
+			if !s.UserOnly && s.matches(file) && deliver(ctx, s.heading()) {
 				session.Note(origin, s.firstPage(ctx))
 			}
 		}
@@ -60,12 +61,25 @@ func (l *Library) addNested(ctx context.Context, session *agent.Session, file st
 			continue
 		}
 		p := projectOf(ctx, ws)
-		found, content := newInstructionReader(p).firstIn(path.Join(p.prefix, file[:i]), "AGENTS.md")
-		if heading := "# Instructions for its folder, from " + found + "\n\n"; content != "" && deliver(ctx, heading) {
-			session.Note(origin, heading+content)
+		reader := newInstructionReader(p)
+		for _, names := range [][]string{{"AGENTS.md", "CLAUDE.md"}, {localInstructions}} {
+			found, content := reader.firstIn(path.Join(p.prefix, file[:i]), names...)
+			if heading := "# Instructions for its folder, from " + found + "\n\n"; content != "" && deliver(ctx, heading) {
+				session.Note(origin, heading+content)
+			}
 		}
 	}
 }
+
+func (l *Library) addRules(ctx context.Context, session *agent.Session, file string) {
+	for _, r := range l.rules(ctx) {
+		if r.err == nil && r.applies == byPath && r.matches(file) && deliver(ctx, r.heading()) {
+			session.Note(origin, r.heading()+newInstructionReader(projectOf(ctx, workspace.From(ctx))).ruleText(r))
+		}
+	}
+}
+
+func (s Skill) matches(file string) bool { return s.matcher.Match(path.Join(s.workspacePath, file)) }
 
 // deliver records a heading, and reports whether it is new.
 func deliver(ctx context.Context, heading string) (isNew bool) {

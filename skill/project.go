@@ -18,10 +18,12 @@ type project struct {
 	visible
 	top    string // on the disk
 	prefix string // the workspace's path from the top, or "."
+	// personal says that top is the user's own folder and no repository. Its links may lead anywhere.
+	personal bool
 }
 
 func projectOf(ctx context.Context, ws *workspace.Workspace) project {
-	p := project{visible{ctx, ws}, ws.Dir(), "."}
+	p := project{visible: visible{ctx, ws}, top: ws.Dir(), prefix: "."}
 	repository, found := gitdb.Find(ws.Dir())
 	if !found || repository.Top == ws.Dir() || isOpenToAll(repository.Top) {
 		return p
@@ -51,12 +53,22 @@ func (p project) above() (dirs []string) {
 
 // shown returns a path from the top as one from the workspace.
 func (p project) shown(name string) string {
+	if p.personal {
+		return path.Join(filepath.ToSlash(p.top), name)
+	}
 	relative, _ := filepath.Rel(p.prefix, name) // both are relative to the top
 	return filepath.ToSlash(relative)
 }
 
 func (p project) Open(name string) (fs.File, error) {
 	refused := &fs.PathError{Op: "open", Path: name, Err: fs.ErrPermission}
+	if p.personal {
+		// The folder holds keys and sessions too, so only Markdown is read from it.
+		if info, err := fs.Stat(os.DirFS(p.top), name); err == nil && !info.IsDir() && (!info.Mode().IsRegular() || !isMarkdown(name)) {
+			return nil, refused
+		}
+		return os.DirFS(p.top).Open(name)
+	}
 	if !fs.ValidPath(name) || workspace.IsSecret(p.shown(name)) {
 		return nil, refused
 	}

@@ -1,5 +1,5 @@
 // Package skill gives an agent a project's own knowledge: its [Instructions], and a [Library] of skills in the
-// Agent Skills format, which reach the model only when they are needed.
+// Agent Skills format, rules and saved prompts, which reach the model only when they are needed.
 package skill
 
 import (
@@ -42,7 +42,11 @@ type Skill struct {
 	// Dir is the folder: relative to the workspace, unless Source is [Home].
 	Dir    string
 	Source Source
+	// UserOnly keeps the skill from the model until the user calls it by name. ModelOnly keeps it out of [Library.Commands].
+	UserOnly, ModelOnly bool
 
+	file    string // that it was read from
+	hint    string
 	matcher globs.Set
 	// workspacePath leads to the workspace from the folder that a [Repository] skill belongs to, as its globs start there.
 	workspacePath string
@@ -58,12 +62,14 @@ const (
 	Shared     Source = "shared"     // .agents/skills and .claude/skills, which other agents read too
 	Repository Source = "repository" // any of those folders above the workspace, up to the top of its repository
 	Home       Source = "home"       // a folder given to [WithHome]
+	Rule       Source = "rule"       // a file in .cursor/rules that applies only when the model or the user asks for it
 )
 
 // A Library finds the skills of each run's workspace, so one serves many checkouts.
 // Give an agent its Prompt and its Tool, and the library itself as a hook.
 type Library struct {
 	homes             []string
+	personal          string
 	noSkills, noGlobs bool
 	key               tool.Key[*findings]
 }
@@ -76,7 +82,12 @@ func WithHome(dirs ...string) Option {
 	return func(l *Library) { l.homes = append(l.homes, dirs...) }
 }
 
-// WithoutDiscovery finds no skills. Nested AGENTS.md files still arrive.
+// WithPersonal names the folder of what the user wants in every project: an AGENTS.md, and the folders skills and commands.
+func WithPersonal(dir string) Option {
+	return func(l *Library) { l.personal, l.homes = dir, append(l.homes, filepath.Join(dir, "skills")) }
+}
+
+// WithoutDiscovery finds no skills. Instructions, rules and saved prompts still arrive.
 func WithoutDiscovery() Option { return func(l *Library) { l.noSkills = true } }
 
 // WithoutGlobs leaves it to the model to load a skill, whatever its globs match.
@@ -94,9 +105,11 @@ func New(options ...Option) *Library {
 
 // findings is what one run has learned of its workspace.
 type findings struct {
-	once    sync.Once
-	skills  []Skill
-	visited sync.Map // the folders that were searched for an AGENTS.md
+	once      sync.Once
+	skills    []Skill
+	rulesOnce sync.Once
+	rules     []rule
+	visited   sync.Map // the folders that were searched for an AGENTS.md
 }
 
 func (l *Library) findings(ctx context.Context) (f *findings) {
@@ -118,35 +131,49 @@ func (l *Library) skills(ctx context.Context) []Skill {
 		return nil
 	}
 	f := l.findings(ctx)
-	var faults []error
-	f.once.Do(func() { f.skills, faults = l.discover(ctx) })
-	for _, fault := range faults {
-		hook.Warn(ctx, "skipped the skill at %v", fault)
+	var skipped []File
+	f.once.Do(func() { f.skills, skipped = l.discover(ctx) })
+	for _, file := range skipped {
+		if file.Err != nil {
+			hook.Warn(ctx, "skipped the skill at %s: %v", file.Path, file.Err)
+		}
 	}
 	return f.skills
 }
 
-func (l *Library) discover(ctx context.Context) (skills []Skill, faults []error) {
+// forModel returns the skills that the model may know of.
+func (l *Library) forModel(ctx context.Context) []Skill {
+	return slices.DeleteFunc(l.List(ctx), func(s Skill) bool { return s.UserOnly })
+}
+
+func (l *Library) discover(ctx context.Context) (skills []Skill, skipped []File) {
+	add := func(s Skill) {
+		if slices.ContainsFunc(skills, func(other Skill) bool { return strings.EqualFold(other.Name, s.Name) }) {
+			skipped = append(skipped, File{Path: s.file, Note: "another skill is named " + s.Name})
+		} else {
+			skills = append(skills, s)
+		}
+	}
 	scan := func(fsys fs.FS, base, dir string, source Source) {
 		shown := func(name string) string { return path.Join(filepath.ToSlash(base), name) }
 		entries, err := fs.ReadDir(fsys, dir)
 		if errors.Is(err, fs.ErrPermission) && (source == Home || source != Repository && leadsAway(ctx, dir)) {
-			faults = append(faults, fmt.Errorf("%s: %w", shown(dir), err))
+			skipped = append(skipped, File{Path: shown(dir), Err: err})
 		}
 		for _, entry := range entries {
 			folder, lower := path.Join(dir, entry.Name()), strings.ToLower(entry.Name())
 			if entry.Type().IsRegular() && path.Ext(lower) == ".md" && !slices.Contains([]string{"readme.md", "license.md", "agents.md"}, lower) && lower[0] != '.' {
-				faults = append(faults, fmt.Errorf("%s: a skill needs a folder of its own, as in NAME/%s", shown(folder), skillFile))
+				skipped = append(skipped, File{Path: shown(folder), Err: errors.New("a skill needs a folder of its own, as in NAME/" + skillFile)})
 			}
 			if entry.Type().IsRegular() || lower[0] == '.' {
 				continue
 			}
 			s, file, err := load(fsys, folder)
-			s.Dir, s.Source = shown(folder), source
+			s.Dir, s.Source, s.file = shown(folder), source, shown(file)
 			if err != nil {
-				faults = append(faults, fmt.Errorf("%s: %w", shown(file), err))
-			} else if !slices.ContainsFunc(skills, func(other Skill) bool { return strings.EqualFold(other.Name, s.Name) }) {
-				skills = append(skills, s)
+				skipped = append(skipped, File{Path: s.file, Err: err})
+			} else {
+				add(s)
 			}
 		}
 	}
@@ -164,15 +191,20 @@ func (l *Library) discover(ctx context.Context) (skills []Skill, faults []error)
 			}
 			for i := known; i < len(skills); i++ {
 				skills[i].workspacePath = strings.TrimPrefix(p.prefix, above+"/")
-				skills[i].Dir = p.shown(skills[i].Dir)
+				skills[i].Dir, skills[i].file = p.shown(skills[i].Dir), p.shown(skills[i].file)
 			}
 		}
 	}
 	for _, home := range l.homes {
 		scan(os.DirFS(home), home, ".", Home)
 	}
+	for _, r := range l.rules(ctx) {
+		if r.err == nil && r.applies == onRequest {
+			add(r.Skill)
+		}
+	}
 	slices.SortFunc(skills, func(a, b Skill) int { return strings.Compare(a.Name, b.Name) })
-	return skills, faults
+	return skills, skipped
 }
 
 // leadsAway tells a folder that a link puts out of reach from one that is private or hidden on purpose.
@@ -216,7 +248,7 @@ func (v visible) Open(name string) (fs.File, error) {
 
 // Prompt is the section of the system prompt that lists the skills' names and descriptions, in at most 16 kB.
 func (l *Library) Prompt(ctx context.Context) (string, error) {
-	skills := l.skills(ctx)
+	skills := l.forModel(ctx)
 	if len(skills) == 0 {
 		return "", nil
 	}

@@ -29,13 +29,15 @@ func (l *Library) Tool() tool.Tool {
 	return tool.Func("load_skill", "Read a skill's instructions.", l.read, tool.ReadOnly(), tool.WithPreview(l.preview),
 		func(spec *tool.Spec) {
 			spec.Paged = true
-			spec.Offered = func(ctx context.Context) bool { return len(l.skills(ctx)) > 0 }
+			spec.Offered = func(ctx context.Context) bool {
+				return slices.ContainsFunc(l.skills(ctx), func(s Skill) bool { return !s.UserOnly || wasCalled(ctx, s) })
+			}
 		})
 }
 
 // find returns the skill that a request names, and the path of the file in it, if any.
 func (l *Library) find(ctx context.Context, in request) (s Skill, file string, err error) {
-	skills := l.skills(ctx)
+	skills := slices.DeleteFunc(l.List(ctx), func(s Skill) bool { return s.UserOnly && !wasCalled(ctx, s) })
 	i := slices.IndexFunc(skills, func(s Skill) bool { return strings.EqualFold(s.Name, strings.TrimSpace(in.Name)) })
 	if i < 0 {
 		var names []string
@@ -51,6 +53,8 @@ func (l *Library) find(ctx context.Context, in request) (s Skill, file string, e
 	switch file = strings.TrimPrefix(file, s.Dir+"/"); {
 	case file == "." || strings.EqualFold(file, skillFile):
 		return s, "", nil
+	case s.Source == Rule:
+		return s, "", fmt.Errorf("the skill %s has no other files", s.Name)
 	case !filepath.IsLocal(file) || workspace.IsSecret(file):
 		return s, "", fmt.Errorf("%s is off limits: give a path inside the skill's folder that is not a secret file", in.File)
 	}
@@ -107,6 +111,13 @@ func (s Skill) heading() string { return "# Skill: " + s.Name + "\n\n" }
 
 // firstPage is the start of the body, and the names of the skill's other files.
 func (s Skill) firstPage(ctx context.Context) string {
+	return s.heading() + page(ctx, s.Body, 0) + s.otherFiles(ctx)
+}
+
+func (s Skill) otherFiles(ctx context.Context) string {
+	if s.Source == Rule {
+		return ""
+	}
 	var names []string
 	_ = fs.WalkDir(s.files(ctx), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -122,11 +133,10 @@ func (s Skill) firstPage(ctx context.Context) string {
 		}
 		return nil
 	})
-	out := s.heading() + page(ctx, s.Body, 0)
-	if len(names) > 0 {
-		out += fmt.Sprintf("\n\nOther files in %s, which load_skill reads: %s", s.Dir, strings.Join(names, ", "))
+	if len(names) == 0 {
+		return ""
 	}
-	return out
+	return fmt.Sprintf("\n\nOther files in %s, which load_skill reads: %s", s.Dir, strings.Join(names, ", "))
 }
 
 func page(ctx context.Context, content string, offset int) string {

@@ -95,7 +95,7 @@ func (c *chat) converse(ctx context.Context) error {
 			return nil
 		case err != nil:
 			return err
-		case c.isCommand(message):
+		case c.isCommand(ctx, message):
 			err = c.command(ctx, message)
 		case strings.TrimSpace(message) != "":
 			c.session.Say(message)
@@ -161,7 +161,7 @@ func (c *chat) attend(ctx context.Context, work func(context.Context) error) err
 			return <-done
 		case err != nil:
 			cancel()
-		case c.isCommand(message), len(c.held) > 0:
+		case c.isCommand(ctx, message), len(c.held) > 0:
 			c.held = append(c.held, message)
 		case strings.TrimSpace(message) != "":
 			c.session.Say(message)

@@ -41,13 +41,13 @@ func (c *chat) slashCommands() []slashCommand {
 }
 
 // isCommand tells a command, or a mistyped one, from a message that starts with a path.
-func (c *chat) isCommand(message string) bool {
+func (c *chat) isCommand(ctx context.Context, message string) bool {
 	words := strings.Fields(strings.ToLower(message))
 	if len(words) == 0 || !strings.HasPrefix(words[0], "/") {
 		return false
 	}
 	known := slices.ContainsFunc(c.slashCommands(), func(command slashCommand) bool { return command.name == words[0] })
-	return known || len(words) <= 2 && !strings.ContainsFunc(words[0][1:], func(r rune) bool { return !unicode.IsLetter(r) })
+	return known || c.IsSavedPrompt(ctx, message) || len(words) <= 2 && !strings.ContainsFunc(words[0][1:], func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 func (c *chat) command(ctx context.Context, line string) error {
@@ -62,14 +62,25 @@ func (c *chat) command(ctx context.Context, line string) error {
 		}
 		names = append(names, command.name)
 	}
+	if c.IsSavedPrompt(ctx, line) {
+		prompt, err := c.Expand(ctx, line)
+		if err != nil {
+			return err
+		}
+		c.session.Say(prompt)
+		return c.turn(ctx)
+	}
 	c.Stderr.Line(terminal.Yellow, "there is no command %s. %s", name, config.Suggest(name, names))
 	return nil
 }
 
-func (c *chat) help(context.Context, string) error {
+func (c *chat) help(ctx context.Context, _ string) error {
 	var rows [][]string
 	for _, command := range c.slashCommands() {
 		rows = append(rows, []string{command.name + " " + command.argument, command.help})
+	}
+	for _, saved := range c.SavedPrompts(ctx) {
+		rows = append(rows, []string{"/" + saved.Name + " " + saved.Hint, terminal.Clip(saved.Description, 60)})
 	}
 	c.Stdout.Table(rows)
 	c.Stdout.Line(terminal.Dim, "End a line with \\ to go on in the next. Type during a turn to steer it.\nCtrl+C stops the turn.")

@@ -77,7 +77,7 @@ func (a *app) commands() []*cli.Command {
 		a.agentsCommand(), a.toolsCommand(), a.modelsCommand(), a.providersCommand(), a.routeCommand(),
 		a.skillCommand(), a.pluginsCommand(),
 		a.serveCommand(), a.keysCommand(), a.mcpCommand(), a.scheduleCommand(),
-		a.authCommand(), a.validateCommand(), a.doctorCommand(), a.updateCommand(),
+		a.initCommand(), a.authCommand(), a.validateCommand(), a.doctorCommand(), a.updateCommand(),
 	}
 }
 

@@ -115,7 +115,9 @@ func (a *app) mcpServer(ctx context.Context, k *setup.Toolkit, log hook.Hook, op
 func (a *app) skillPrompts(ctx context.Context, k *setup.Toolkit) (prompts []mcpserver.Prompt) {
 	ctx = guard.With(workspace.With(hook.With(ctx, a.PrintWarnings()), k.WS), k.Guardrails...)
 	for _, s := range k.Skills.List(ctx) {
-		prompts = append(prompts, mcpserver.Prompt{Name: s.Name, Description: s.Description, Text: s.Body})
+		if !s.ModelOnly {
+			prompts = append(prompts, mcpserver.Prompt{Name: s.Name, Description: s.Description, Text: s.Body})
+		}
 	}
 	return prompts
 }

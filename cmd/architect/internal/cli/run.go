@@ -125,6 +125,9 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 		return err
 	}
 
+	if t.prompt, err = r.Expand(ctx, t.prompt); err != nil {
+		return err
+	}
 	session.SayParts(append([]tool.Part{{Text: t.prompt}}, t.attached...)...)
 	err = worker.Run(ctx, session)
 

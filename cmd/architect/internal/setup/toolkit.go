@@ -60,7 +60,7 @@ func (e *Env) Toolkit() (*Toolkit, error) {
 
 // Skills returns the skills of the workspace and the home folder.
 func (e *Env) Skills() *skill.Library {
-	options := []skill.Option{skill.WithHome(filepath.Join(e.Config.Home, "skills"))}
+	options := []skill.Option{skill.WithPersonal(e.Config.Home)}
 	if !e.Config.Skills.AutoDiscover {
 		options = append(options, skill.WithoutDiscovery())
 	}
