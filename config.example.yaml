@@ -84,7 +84,7 @@ guardrails:
   max_commands_executed: 0
   require_test_after_edit: false
   code_rules: []                   # {pattern, message, severity: block or warn}
-  quality_gates: []                # {name, command, required: true, timeout: 300}
+  quality_gates: []                # {name, command, required: true, timeout: 300, send_backs: 3}
 
 # Events: session_start, pre_llm_call, post_llm_call, pre_tool_use, post_tool_use, post_edit, context_compress,
 # budget_warning, agent_complete, on_error, session_end.

@@ -27,7 +27,7 @@ func (s *Session) Diff() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return ledger.Patch(changes)
+	return workspace.Patch(changes)
 }
 
 // Changes returns the same as [Session.Diff], as one change for each file. [workspace.Workspace.Replay] makes them in

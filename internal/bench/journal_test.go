@@ -46,8 +46,8 @@ func goCheckout(b *testing.B) string {
 // diskUse returns the megabytes below dir that no other name shares, without any .git folder.
 func diskUse(b *testing.B, dir string) float64 {
 	var blocks int64
-	is.New(b).NoErr(filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() == ".git" && entry.IsDir() {
+	is.New(b).NoErr(filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.Name() == ".git" && entry.IsDir() && name != dir {
 			return cmp.Or(err, fs.SkipDir)
 		}
 		info, err := entry.Info()

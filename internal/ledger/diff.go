@@ -127,33 +127,6 @@ func carryOver(base, edited, target []byte) []byte {
 	return []byte(out.String())
 }
 
-// An IncompleteDiffError comes with a patch that lacks some changed files.
-type IncompleteDiffError struct {
-	// Files are secret, or too large for their content to have been kept.
-	Files []string
-}
-
-func (e *IncompleteDiffError) Error() string {
-	return "the diff leaves out files that are secret or too large: " + strings.Join(e.Files, ", ")
-}
-
-// Patch returns changes in git's format.
-func Patch(changes []tool.Change) (string, error) {
-	var files []diff.File
-	var lacking []string
-	for _, change := range changes {
-		if change.Unread {
-			lacking = append(lacking, change.Path)
-		} else {
-			files = append(files, Sides(change))
-		}
-	}
-	if len(lacking) > 0 {
-		return diff.Patch(files), &IncompleteDiffError{Files: lacking}
-	}
-	return diff.Patch(files), nil
-}
-
 // Sides returns a file before and after a change.
 func Sides(change tool.Change) diff.File {
 	file := diff.File{Name: change.Path}

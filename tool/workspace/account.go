@@ -3,12 +3,9 @@ package workspace
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
-	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/journal"
 	"github.com/architect-sdk/architect/internal/ledger"
 	"github.com/architect-sdk/architect/internal/state"
@@ -108,10 +105,6 @@ func (w *Workspace) Recover(ctx context.Context) error {
 	return account.Sync(w.journal.Peek)
 }
 
-// An IncompleteDiffError comes with a patch that lacks some changed files. Its Files are secret, or too large for
-// their content to have been kept.
-type IncompleteDiffError = ledger.IncompleteDiffError
-
 // Diff returns what the session in ctx has changed, by any tool or command and in its sub-agents too, as a patch for
 // `git apply`. It leaves out the user's own changes, and what has been undone. If it must leave out a file's change,
 // the patch comes with an [*IncompleteDiffError].
@@ -120,7 +113,7 @@ func (w *Workspace) Diff(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return ledger.Patch(changes)
+	return Patch(changes)
 }
 
 // Changes returns the same as [Workspace.Diff], as one change for each file. [Workspace.Replay] makes them elsewhere.
@@ -144,20 +137,4 @@ func (w *Workspace) Changes(ctx context.Context) ([]tool.Change, error) {
 		}
 	}
 	return account.Changes(source)
-}
-
-// FormatChanges shows changes to a person as a unified diff. It does not filter terminal escapes.
-func FormatChanges(changes []tool.Change) string {
-	var text strings.Builder
-	for _, change := range changes {
-		switch file := ledger.Sides(change); {
-		case change.Mode.IsDir():
-			fmt.Fprintf(&text, "%s the empty folder %s\n", change.Op, change.Path)
-		case change.Unread:
-			fmt.Fprintf(&text, "%s %s, which is secret or too large to show\n", change.Op, change.Path)
-		default:
-			text.WriteString(diff.Readable(file.Name, file.Before, file.After))
-		}
-	}
-	return text.String()
 }

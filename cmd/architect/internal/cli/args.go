@@ -35,6 +35,7 @@ func arrange(root *cli.Command, args []string) []string {
 			flags = append(flags, args[i])
 		case len(rest) == 0 && cmd.Command(arg) != nil:
 			path, cmd = append(path, arg), cmd.Command(arg)
+			noteValueFlags(cmd, takesValue) // two commands may have a flag of one name, as with --check
 		default:
 			rest = append(rest, arg)
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -14,7 +15,7 @@ import (
 func (a *app) diffCommand() *cli.Command {
 	return &cli.Command{
 		Name: "diff", Usage: "Print what a session changed, as a patch for git apply",
-		Flags: []cli.Flag{&cli.StringFlag{Name: "session", Usage: "the session's `ID`, if not the workspace's newest"}},
+		Flags: []cli.Flag{otherSessionFlag()},
 		Action: a.action(func(ctx context.Context, cmd *cli.Command) error {
 			if _, err := a.Keyring(); err != nil { // so that keys are known, and hidden
 				return err
@@ -22,6 +23,9 @@ func (a *app) diffCommand() *cli.Command {
 			session, err := a.OpenSession(ctx, cmp.Or(cmd.String("session"), "last"), "")
 			if err != nil {
 				return err
+			}
+			if proposal := flow.Proposal(session); proposal != nil && len(session.FilesChanged()) == 0 {
+				session = proposal
 			}
 			return a.ShowDiff(session)
 		}),

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/architect-sdk/architect"
+	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
@@ -24,7 +26,7 @@ func (a *app) runCommand() *cli.Command {
 	return &cli.Command{
 		Name: "run", Usage: "Hand the agent a task", ArgsUsage: "PROMPT",
 		Description: "A PROMPT of - is read from stdin. The answer goes to stdout, and progress to stderr.",
-		Flags: []cli.Flag{
+		Flags: append([]cli.Flag{
 			jsonFlag(),
 			switchFlag("events", "print each event as a JSON line, in place of the answer"),
 			sessionFlag(),
@@ -32,7 +34,7 @@ func (a *app) runCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "attach", Usage: "attach the text, image or PDF in `FILE`, or in stdin for -", TakesFile: true},
 			&cli.StringFlag{Name: "output-schema", Usage: "require an answer that fits the JSON Schema in `FILE`", TakesFile: true},
 			switchFlag("cache-clear", "empty the response cache first"),
-		},
+		}, flowFlags()...),
 		OnUsageError: func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
 			err = usageHint(cmd, err)
 			if result := report.New(); slices.Contains(cmd.Root().Args().Slice(), "--json") {
@@ -70,13 +72,16 @@ func (a *app) run(ctx context.Context, cmd *cli.Command, result *report.Report) 
 	if err != nil {
 		return err
 	}
+	if err := a.readFlowFlags(cmd); err != nil {
+		return err
+	}
 	if cmd.Bool("cache-clear") {
 		if _, err := provider.ClearCache(a.Config.Cache.Dir); err != nil {
 			return err
 		}
 	}
 	forPeople := !cmd.Bool("json") && !cmd.Bool("events")
-	display := a.Progress(forPeople)
+	display := a.Progress(forPeople && a.Flow.Attempts == 1) // the text of several attempts would mix
 	t.options = append(t.options, architect.WithHooks(display))
 	if cmd.Bool("events") {
 		t.options = append(t.options, architect.WithHooks(hook.Func(func(_ context.Context, e *hook.Event) error { return a.Stdout.JSON(e, "") })))
@@ -87,6 +92,9 @@ func (a *app) run(ctx context.Context, cmd *cli.Command, result *report.Report) 
 		err = errors.Join(err, a.PrintAnswer(result.Output, display, err))
 		if result.Diff != nil {
 			a.PrintDiff(*result.Diff)
+			if a.Flow.Isolated && *result.Diff != "" && !a.Stderr.Quiet {
+				a.Stderr.Line(terminal.Dim, "The workspace is as it was. architect apply makes these changes.")
+			}
 		}
 	}
 	if result.Costs != nil && (a.Config.Costs.Show || a.Config.Logging.Verbose > 0 && !a.Stderr.Quiet) {
@@ -128,15 +136,19 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 	if t.prompt, err = r.Expand(ctx, t.prompt); err != nil {
 		return err
 	}
+	if err := a.checkResumable(session); err != nil {
+		return err
+	}
+
 	session.SayParts(append([]tool.Part{{Text: t.prompt}}, t.attached...)...)
 	err = worker.Run(ctx, session)
 
-	result.Describe(session)
+	result.Describe(session, a.Flow)
 	if a.Config.Costs.Enabled {
 		result.Costs = report.CostsOf(r.Prices.Total(session.Spend()))
 	}
-	if r.WS.IsDryRun() {
-		diff, diffErr := session.Diff()
+	if r.WS.IsDryRun() || a.Flow.Isolated {
+		diff, diffErr := cmp.Or(flow.Proposal(session), session).Diff()
 		result.Diff, err = &diff, errors.Join(err, diffErr)
 	}
 	return err

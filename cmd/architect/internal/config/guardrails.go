@@ -32,13 +32,14 @@ func (r *CodeRule) setDefaults() { r.Severity = "block" }
 
 // Gate is one entry of guardrails.quality_gates.
 type Gate struct {
-	Name     string  `yaml:"name"`
-	Command  string  `yaml:"command" validate:"required"`
-	Required bool    `yaml:"required"`
-	Timeout  Seconds `yaml:"timeout" validate:"min=0"`
+	Name      string  `yaml:"name"`
+	Command   string  `yaml:"command" validate:"required"`
+	Required  bool    `yaml:"required"`
+	Timeout   Seconds `yaml:"timeout" validate:"min=0"`
+	SendBacks int     `yaml:"send_backs" validate:"min=0,max=100"`
 }
 
-func (g *Gate) setDefaults() { g.Required, g.Timeout = true, 300 }
+func (g *Gate) setDefaults() { g.Required, g.Timeout, g.SendBacks = true, 300, 3 }
 
 // Hooks is the hooks section.
 type Hooks struct {
@@ -79,3 +80,16 @@ type Hook struct {
 }
 
 func (h *Hook) setDefaults() { h.Timeout, h.Enabled = 10, true }
+
+// AddChecks adds a required gate for each command, also if the file has turned its own guardrails off.
+func (g *Guardrails) AddChecks(commands ...string) {
+	for _, command := range commands {
+		if !g.Enabled {
+			*g = Guardrails{Enabled: true}
+		}
+		gate := Gate{Command: command}
+		gate.setDefaults()
+		gate.Timeout = 600
+		g.QualityGates = append(g.QualityGates, gate)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -36,12 +37,19 @@ type Report struct {
 	Diff         *string           `json:"diff,omitempty"`
 	Evaluation   *eval.Verdict     `json:"evaluation,omitempty"`
 	Gates        []eval.GateResult `json:"quality_gates,omitempty"`
+	Attempts     []Attempt         `json:"attempts,omitempty"`
+	Rounds       []Attempt         `json:"rounds,omitempty"`
 }
 
 type toolUse struct {
 	Name    string `json:"name"`
 	Success bool   `json:"success"`
 	Error   string `json:"error,omitempty"`
+	// Path and Command say what the call was about.
+	Path    string `json:"path,omitempty"`
+	Command string `json:"command,omitempty"`
+
+	session string
 }
 
 // Costs is the tokens and money that a session has used.
@@ -63,16 +71,6 @@ func (r *Report) End(err error, began time.Time) {
 	ending := EndingOf(err)
 	r.Status, r.StopReason, r.Error = ending.Status, ending.Reason, Message(err)
 	r.Seconds = math.Round(time.Since(began).Seconds()*1000) / 1000
-}
-
-// Describe fills in what the session holds.
-func (r *Report) Describe(s *agent.Session) {
-	r.SessionID, r.Output, r.Steps = s.ID(), Output(s), s.Steps()
-	r.FilesChanged = append(r.FilesChanged, s.FilesChanged()...)
-	r.Evaluation, r.Gates = eval.LastVerdict(s), eval.GateResults(s)
-	if r.Structured = eval.JSON(s); r.Structured != nil {
-		r.Output = string(r.Structured)
-	}
 }
 
 // Output returns the reply that ended a run, or "" if it ended in the middle of the work.
@@ -153,8 +151,13 @@ func (r *recorder) Handle(_ context.Context, e *hook.Event) error {
 	switch {
 	case e.Kind == hook.PostLLMCall && e.Source == provider.SourceAgent:
 		r.report.Model = displayName(e.Model, r.named)
-	case e.Kind == hook.ToolResult && e.Parent == "":
-		use := toolUse{Name: e.Call.Name, Success: !e.Result.Failed}
+	case e.Kind == hook.ToolResult && !e.Subagent:
+		var args struct{ Path, Command string }
+		_ = json.Unmarshal(e.Call.Args, &args)                        // a field of another type is just not reported
+		if e.Effect != nil && args.Path == "" && args.Command == "" { // as for a patch
+			args.Path = strings.Join(e.Effect.Writes(), ", ")
+		}
+		use := toolUse{Name: e.Call.Name, Success: !e.Result.Failed, Path: text.Ends(args.Path, LoggedBytes), Command: text.Ends(args.Command, LoggedBytes), session: e.Session}
 		if e.Result.Failed {
 			use.Error = text.Ends(e.Result.Text(), LoggedBytes)
 		}

@@ -37,7 +37,10 @@ func (k *Toolkit) addCommands() error {
 	}
 	var gates []eval.Gate
 	for _, gate := range g.QualityGates {
-		gates = append(gates, eval.Gate{Name: cmp.Or(gate.Name, gate.Command), Check: sh.Check(gate.Command, orNone(gate.Timeout.Duration())), Optional: !gate.Required})
+		gates = append(gates, eval.Gate{
+			Name: cmp.Or(gate.Name, gate.Command), Check: sh.Check(gate.Command, orNone(gate.Timeout.Duration())),
+			Optional: !gate.Required, SendBacks: orNone(gate.SendBacks),
+		})
 	}
 	if g.RequireTestAfterEdit {
 		gates = append(gates, eval.RequireTests())

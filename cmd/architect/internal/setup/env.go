@@ -22,6 +22,8 @@ type Env struct {
 	APIKey string
 	// StartedIn stands for the current folder in a scheduled run, which may be started from anywhere.
 	StartedIn string
+	// Flow is how often, and where, a task is tried.
+	Flow Flow
 	// OwnFiles are those that this process writes its output and log to.
 	OwnFiles []fs.FileInfo
 	// Warn tells the user of a fault that does not stop the work.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os/user"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -38,6 +39,9 @@ func (p *approvals) ask(ctx context.Context, action guard.Action, why guard.Verd
 	label := "this tool"
 	if action.Effect.Command != nil {
 		label = "this command"
+	}
+	if account, err := user.Current(); err == nil {
+		guard.DecidedBy(ctx, account.Username)
 	}
 	p.show(action, why)
 	for {

@@ -16,7 +16,7 @@ func (u *UI) PrintDiff(diff string) {
 	switch {
 	case u.Stderr.Quiet:
 	case diff == "":
-		u.Stderr.Line(Dim, "dry run: no file would change")
+		u.Stderr.Line(Dim, "no file would change")
 	case u.Stderr.terminal:
 		u.Stderr.Diff(diff)
 	default:
