@@ -1,5 +1,6 @@
 # Every key of architect's config file. Values are the defaults; a commented key is unset by default.
-# Load it with -c FILE, or save it as ~/.architect/config.yaml. Times are seconds, and a limit of 0 is off.
+# Save it as ~/.architect/config.yaml or a project's .architect/config.yaml, or load it with -c FILE.
+# Times are seconds, and a limit of 0 is off.
 
 llm:
   # model: claude-sonnet-5-5       # PROVIDER/NAME, a known name, auto or free; unset, the first provider with a key
@@ -120,7 +121,8 @@ memory:
 
 mcp:
   enabled: true
-  servers: []                      # {name, url, token_env} or {name, command, args, env}; and read_only, timeout
+  servers: []                      # {name, url, token_env, headers} or {name, command, args, env}; and read_only, timeout
+                                   # for architect mcp login, if needed: oauth: {client_id, client_secret_env, callback_port}
 
 web:
   enabled: false

@@ -77,7 +77,7 @@ func (a *app) commands() []*cli.Command {
 		a.agentsCommand(), a.toolsCommand(), a.modelsCommand(), a.providersCommand(), a.routeCommand(),
 		a.skillCommand(), a.pluginsCommand(),
 		a.serveCommand(), a.keysCommand(), a.mcpCommand(), a.scheduleCommand(),
-		a.initCommand(), a.authCommand(), a.validateCommand(), a.doctorCommand(), a.updateCommand(),
+		a.initCommand(), a.trustCommand(), a.authCommand(), a.validateCommand(), a.doctorCommand(), a.updateCommand(),
 	}
 }
 
@@ -144,10 +144,13 @@ func (a *app) prepare(cmd *cli.Command) (err error) {
 	if n := cmd.NArg(); n > most || n < most-strings.Count(cmd.ArgsUsage, "[") {
 		return setup.Usagef("usage: %s (put text that has spaces in quotes)", strings.TrimSpace(cmd.FullName()+" "+cmd.ArgsUsage))
 	}
-	if a.Config, err = config.Load(cmd.String("config"), settingsFrom(cmd)); err != nil {
+	if a.Config, err = config.Load(cmd.StringSlice("config"), settingsFrom(cmd)); err != nil {
 		return setup.Usage(err)
 	}
 	a.Stderr.Quiet = a.Config.Run.Quiet || a.Config.Logging.Level == "error"
+	if cmd.Name != "trust" && cmd.Name != "doctor" { // these say it at length
+		a.WarnOfLeftOut()
+	}
 	return nil
 }
 

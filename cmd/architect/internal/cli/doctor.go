@@ -19,7 +19,7 @@ import (
 
 func (a *app) doctorCommand() *cli.Command {
 	return &cli.Command{
-		Name: "doctor", Usage: "Check the configuration, keys, sandbox and MCP servers; no model is called",
+		Name: "doctor", Usage: "Check the configuration, setup files, keys, sandbox and MCP servers; no model is called",
 		Action: a.action(a.doctor),
 	}
 }
@@ -45,7 +45,7 @@ func (a *app) doctor(ctx context.Context, _ *cli.Command) error {
 		what string
 		run  func() (string, error)
 	}{
-		{"config", func() (string, error) { return cmp.Or(a.Config.File, "no file, so the defaults"), a.CheckConfig(ctx) }},
+		{"config", func() (string, error) { return "valid", a.CheckConfig(ctx) }},
 		{"model", a.checkModel},
 		{"keys", a.checkKeys},
 		{"workspace", a.checkWorkspace},
@@ -54,6 +54,16 @@ func (a *app) doctor(ctx context.Context, _ *cli.Command) error {
 	} {
 		detail, err := check.run()
 		report(check.what, detail, err)
+	}
+	for _, file := range a.SetupFiles(ctx) {
+		switch {
+		case file.Loaded:
+			report("file", terminal.OneLine(file.Path+": loaded, as "+file.Note), nil)
+		case file.Err != nil:
+			report("file", "", fmt.Errorf("%s: not loaded: %w", file.Path, file.Err))
+		default:
+			report("file", "", advisory{errors.New(terminal.OneLine(file.Path + ": not loaded: " + file.Note))})
+		}
 	}
 	for _, server := range a.MCPServers() {
 		client, faults := mcp.Connect(ctx, server)

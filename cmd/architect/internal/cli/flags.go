@@ -50,7 +50,7 @@ var settingTable = []settingFlag{
 
 // settingFlags returns the flags that every command takes.
 func settingFlags() []cli.Flag {
-	flags := []cli.Flag{&cli.StringFlag{Name: "config", Aliases: []string{"c"}, Usage: "load settings from `FILE`", TakesFile: true}}
+	flags := []cli.Flag{&cli.StringSliceFlag{Name: "config", Aliases: []string{"c"}, Usage: "add the settings in `FILE`", TakesFile: true}}
 	for _, f := range settingTable {
 		names := strings.Fields(f.names)
 		if f.sets == "" {

@@ -29,7 +29,7 @@ func (a *app) agentsCommand() *cli.Command {
 			}
 			a.Stdout.Table(rows)
 			if len(a.Config.Agents) > 0 {
-				a.Stdout.Printf("* set in %s\n", a.Config.File)
+				a.Stdout.Printf("* set in the config: architect validate-config shows where\n")
 			}
 			if remote := a.RemoteTools(ctx); len(remote) > 0 {
 				a.Stdout.Printf("\nMCP tools:\n")
@@ -77,7 +77,7 @@ func (a *app) listTools(tools []tool.Tool) {
 
 func (a *app) validateCommand() *cli.Command {
 	return &cli.Command{
-		Name: "validate-config", Usage: "Check the configuration, and contact nothing",
+		Name: "validate-config", Usage: "Check the configuration and show where each value came from; it contacts nothing",
 		Action: a.action(func(ctx context.Context, _ *cli.Command) error {
 			if err := a.CheckConfig(ctx); err != nil {
 				return err
@@ -85,6 +85,12 @@ func (a *app) validateCommand() *cli.Command {
 			cfg := a.Config
 			a.Stdout.Printf("valid: model=%s, workspace=%s, retries=%d, agents=%d, MCP servers=%d\n",
 				cmp.Or(cfg.LLM.Model, "default"), cfg.Workspace.Root, cfg.LLM.Retries, len(cfg.Agents), len(cfg.MCP.Servers))
+			_, _ = a.Keyring() // so that the keys are masked; doctor reports its faults
+			var rows [][]string
+			for _, v := range cfg.Values() {
+				rows = append(rows, []string{v.Key, terminal.Clip(a.Secrets.Mask(v.Text), descriptionShown), v.Origin})
+			}
+			a.Stdout.Table(rows)
 			return nil
 		}),
 	}

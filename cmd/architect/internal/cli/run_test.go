@@ -174,9 +174,9 @@ func TestAutoPicksByDifficulty(t *testing.T) {
 	w.True(m.requests[0].Model != m.requests[1].Model)
 }
 
-func TestNothingInAWorkspaceIsConfigurationAndTheConfigIsReadOnly(t *testing.T) {
+func TestAStrayFileIsNoConfigurationAndTheConfigIsReadOnly(t *testing.T) {
 	w := newWorld(t)
-	for _, name := range []string{"config.yaml", "architect.yaml", ".architect/config.yaml"} {
+	for _, name := range []string{"config.yaml", "architect.yaml"} {
 		w.write(name, "not: valid\n")
 	}
 	w.task(0, w.model(says("ok")))

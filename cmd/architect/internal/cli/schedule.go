@@ -117,14 +117,21 @@ func (a *app) settingsToKeep(cmd *cli.Command) (schedule.Settings, error) {
 	}
 	kept := schedule.Settings{
 		Workspace: ws.Dir(), Agent: cfg.Run.Agent, Mode: a.Profile().Mode, BudgetUSD: cfg.Costs.BudgetUSD,
-		BaseURL: cfg.LLM.APIBase, DryRun: cfg.Run.DryRun, ConfigFile: cfg.File,
+		BaseURL: cfg.LLM.APIBase, DryRun: cfg.Run.DryRun,
+	}
+	var earlierFiles []schedule.Setting
+	for _, file := range cfg.Files {
+		if kept.ConfigFile != "" && kept.ConfigFile != cfg.HomeFile() {
+			earlierFiles = append(earlierFiles, schedule.Setting{Key: earlierConfigFile, Value: kept.ConfigFile})
+		}
+		kept.ConfigFile = file
 	}
 	if cfg.Agents[cfg.Run.Agent].Model == "" || cfg.Rank("llm.model") > config.FromFile { // else the agent's own model holds
 		kept.Model = cfg.LLM.Model
 	}
 	// These follow from the configuration and not the flag: a base URL goes with its key's name, and a path must be absolute.
 	resolved := []schedule.Setting{{Key: "llm.provider", Value: cfg.LLM.Provider}, {Key: "llm.api_key_env", Value: cfg.LLM.APIKeyEnv}, {Key: "logging.file", Value: cfg.Logging.File}}
-	kept.More = slices.DeleteFunc(resolved, func(s schedule.Setting) bool { return s.Value == "" })
+	kept.More = slices.DeleteFunc(append(resolved, earlierFiles...), func(s schedule.Setting) bool { return s.Value == "" })
 	covered := []string{"llm.provider", "logging.file", "workspace.root", "run.agent", "costs.budget_usd", "llm.model", "llm.api_base", "run.dry_run", "run.quiet"}
 	for _, s := range settingsFrom(cmd) {
 		if !slices.Contains(covered, s.Key) {
@@ -184,6 +191,22 @@ func (a *app) showTask(_ context.Context, cmd *cli.Command) error {
 }
 
 // keptSettings gives a task's settings as if they were flags. What it leaves unset is up to the runner.
+// earlierConfigFile is the key under which a task keeps each -c but the last.
+const earlierConfigFile = "config"
+
+// keptFiles returns a task's config files, or the runner's if it has none.
+func keptFiles(s schedule.Settings, runners []string) (files []string) {
+	if s.ConfigFile == "" {
+		return runners
+	}
+	for _, setting := range s.More {
+		if setting.Key == earlierConfigFile {
+			files = append(files, setting.Value)
+		}
+	}
+	return append(files, s.ConfigFile)
+}
+
 func keptSettings(s schedule.Settings) (settings []config.Setting) {
 	all := []schedule.Setting{{Key: "workspace.root", Value: s.Workspace}, {Key: "run.agent", Value: s.Agent}, {Key: "llm.model", Value: s.Model}, {Key: "llm.api_base", Value: s.BaseURL}}
 	if s.BudgetUSD > 0 {
@@ -193,7 +216,7 @@ func keptSettings(s schedule.Settings) (settings []config.Setting) {
 		all = append(all, schedule.Setting{Key: "run.dry_run", Value: "true"})
 	}
 	for _, setting := range append(all, s.More...) {
-		if setting.Value != "" {
+		if setting.Value != "" && setting.Key != earlierConfigFile {
 			settings = append(settings, config.Setting{Key: setting.Key, Value: setting.Value, Origin: "--" + setting.Key + " (kept by the task)"})
 		}
 	}

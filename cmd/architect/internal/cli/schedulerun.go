@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,9 +113,10 @@ func (a *app) performTask(ctx context.Context, cmd *cli.Command, t schedule.Task
 	ui.Env = &setup.Env{Secrets: a.Secrets, APIKey: a.APIKey, StartedIn: t.Settings.Workspace, OwnFiles: a.OwnFiles, Warn: a.Warn}
 	own := &app{&ui}
 	defer own.Close()
-	if own.Config, err = config.Load(cmp.Or(t.Settings.ConfigFile, cmd.String("config")), append(settingsFrom(cmd), keptSettings(t.Settings)...)); err != nil {
+	if own.Config, err = config.Load(keptFiles(t.Settings, cmd.StringSlice("config")), append(settingsFrom(cmd), keptSettings(t.Settings)...)); err != nil {
 		return setup.Usage(err)
 	}
+	own.WarnOfLeftOut()
 	if own.Profile().Mode != t.Settings.Mode { // only then, as it overrides the sub-agents' own modes too
 		own.Config.Run.Mode = t.Settings.Mode
 	}

@@ -5,17 +5,33 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/agentfile"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/tool"
 )
 
-// Profiles returns the built-in agents, with the file's changes, and then the file's own by name.
+func builtInProfiles() []agent.Profile {
+	return []agent.Profile{agent.Build(), agent.Plan(), agent.Review(), agent.Explain()}
+}
+
+// IsBuiltInAgent reports a name that a project's agent file cannot take: -a review must stay read-only in any repository.
+func IsBuiltInAgent(name string) bool {
+	return slices.ContainsFunc(builtInProfiles(), func(p agent.Profile) bool { return p.Name == name })
+}
+
+// Profiles returns the built-in agents and the project's, with the config's changes, and then the config's own by name.
 func (c *Config) Profiles() []agent.Profile {
-	profiles := []agent.Profile{agent.Build(), agent.Plan(), agent.Review(), agent.Explain()}
+	profiles := builtInProfiles()
+	for _, a := range c.Project.Agents {
+		if a.Err == nil && !IsBuiltInAgent(a.Profile.Name) {
+			profiles = append(profiles, a.Profile)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
 		i := slices.IndexFunc(profiles, func(p agent.Profile) bool { return p.Name == name })
 		if i < 0 {
@@ -27,13 +43,22 @@ func (c *Config) Profiles() []agent.Profile {
 	return profiles
 }
 
+// searchFiles is the name that older configs have for the tools that search.
+const searchFiles = "search_files"
+
 func (a Agent) overlay(p *agent.Profile) {
 	if a.AllowedTools != nil {
 		if p.ReadOnly {
 			// The list may name tools that write, and those must not inherit a mode that never asks.
 			p.ReadOnly, p.Mode = false, guard.ConfirmSensitive
 		}
-		p.Tools = append(slices.Clone(a.AllowedTools), a.Subagents...)
+		p.Tools = slices.Clone(a.AllowedTools)
+		if slices.Contains(p.Tools, searchFiles) {
+			p.Tools = append(p.Tools, agentfile.Tools(searchFiles)...)
+		}
+	}
+	if p.Tools != nil {
+		p.Tools = append(slices.Clip(p.Tools), a.Subagents...)
 	}
 	p.Description, p.Prompt, p.Mode = cmp.Or(a.Description, p.Description), cmp.Or(a.SystemPrompt, p.Prompt), cmp.Or(a.ConfirmMode, p.Mode)
 	if a.MaxSteps != nil {
@@ -49,6 +74,11 @@ func (c *Config) Profile(key, name string) (agent.Profile, error) {
 			return profile, nil
 		}
 		names = append(names, profile.Name)
+	}
+	for _, a := range c.Project.Agents {
+		if strings.EqualFold(path.Base(a.Path), name+".md") && a.Err != nil {
+			return agent.Profile{}, c.Fault(key, "%s cannot be used: %v", a.Path, a.Err)
+		}
 	}
 	return agent.Profile{}, c.Fault(key, "there is no agent %q. %s", name, Suggest(name, names))
 }
@@ -85,7 +115,7 @@ func (c *Config) CheckToolNames(known []string) error {
 	var faults []error
 	for _, name := range slices.Sorted(maps.Keys(c.Agents)) {
 		for i, t := range c.Agents[name].AllowedTools {
-			if !slices.Contains(known, t) && !slices.Contains(c.Agents[name].Subagents, t) && !strings.HasPrefix(t, "mcp_") {
+			if !slices.Contains(known, t) && t != searchFiles && !slices.Contains(c.Agents[name].Subagents, t) && !strings.HasPrefix(t, "mcp_") {
 				faults = append(faults, c.Fault(fmt.Sprintf("agents.%s.allowed_tools[%d]", name, i), "there is no tool %q. %s", t, Suggest(t, known)))
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strconv"
@@ -171,6 +172,9 @@ func (a *assigner) assignScalar(to reflect.Value, key string, value any, isPath 
 		}
 	default:
 		if isPath && word != "" {
+			if a.config.FromProject(key) && !filepath.IsAbs(word) && word[0] != '~' {
+				word = filepath.Join(a.config.Project.dir, word)
+			}
 			var err error
 			if word, err = absolute(word); err != nil {
 				a.fault(key, "%v", err)

@@ -1,4 +1,4 @@
-// Package config reads the CLI's settings from defaults, a YAML file, the environment and flags, in rising precedence.
+// Package config reads the CLI's settings from defaults, YAML files, the environment and flags, in rising precedence.
 // Every fault names where its value came from.
 package config
 
@@ -33,12 +33,16 @@ type Config struct {
 	// Run holds what only flags and the environment set.
 	Run Run `yaml:"run" file:"no"`
 
-	// Home is the folder for stored things, and File the config file that was loaded, if any.
+	// Home is the folder for stored things.
 	Home string `yaml:"-"`
-	File string `yaml:"-"`
-	// FileModel is the model that the file names, whatever overrides it.
+	// Files are the user's own config files that were loaded: the home folder's, and then each -c.
+	Files []string `yaml:"-"`
+	Project Project `yaml:"-" validate:"-"`
+	// FileModel is the model that the files name, whatever overrides it.
 	FileModel string `yaml:"-"`
 
+	tree mapping // the files, merged
+	settings []Setting
 	origins map[string]string
 	ranks   map[string]Rank
 }
@@ -158,11 +162,20 @@ type MCPServer struct {
 	Name     string            `yaml:"name" validate:"required"`
 	URL      string            `yaml:"url" validate:"required_without=Command,excluded_with=Command,omitempty,http_url"`
 	TokenEnv string            `yaml:"token_env" validate:"omitempty,variable"`
+	Headers map[string]string `yaml:"headers"`
+	OAuth MCPOAuth `yaml:"oauth"`
 	Command  string            `yaml:"command"`
 	Args     []string          `yaml:"args"`
 	Env      map[string]string `yaml:"env"`
 	ReadOnly bool              `yaml:"read_only"`
 	Timeout  Seconds           `yaml:"timeout" validate:"min=0"`
+}
+
+// MCPOAuth is for an issuer that does not register clients by itself.
+type MCPOAuth struct {
+	ClientID string `yaml:"client_id"`
+	ClientSecretEnv string `yaml:"client_secret_env" validate:"omitempty,variable"`
+	CallbackPort int `yaml:"callback_port" validate:"min=0,max=65535"`
 }
 
 // Commands is the commands section.

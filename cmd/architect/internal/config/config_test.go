@@ -18,7 +18,7 @@ func load(t *testing.T, source string, flags ...config.Setting) (*config.Config,
 	t.Setenv("ARCHITECT_HOME", t.TempDir())
 	t.Chdir(t.TempDir())
 	is.New(t).NoErr(os.WriteFile("c.yaml", []byte(source), 0o644))
-	return config.Load("c.yaml", flags)
+	return config.Load([]string{"c.yaml"}, flags)
 }
 
 func TestAFaultNamesItsFileLineAndKey(t *testing.T) {
@@ -121,7 +121,7 @@ func FuzzLoad(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		is := is.New(t)
 		is.NoErr(os.WriteFile(file, []byte(source), 0o644))
-		_, err := config.Load(file, nil)
+		_, err := config.Load([]string{file}, nil)
 		is.True(err == nil || strings.Contains(err.Error(), "c.yaml"))
 	})
 }

@@ -49,7 +49,7 @@ func (c *Config) KeyVariables() []string {
 		names = append(names, a.APIKeyEnv)
 	}
 	for _, server := range c.MCP.Servers {
-		names = append(names, server.TokenEnv)
+		names = append(names, server.TokenEnv, server.OAuth.ClientSecretEnv)
 	}
 	return names
 }

@@ -8,11 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
-
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
 
 	"github.com/architect-sdk/architect/internal/textfile"
 )
@@ -23,39 +20,76 @@ type Setting struct {
 	Origin     string // such as "--model"
 }
 
-// Load reads file, or the home folder's config.yaml if file is "", and lays the environment and flags over it.
-// It never looks in a workspace: a cloned repository must not be able to start a command or redirect a key.
-func Load(file string, flags []Setting) (*Config, error) {
+// Load reads the home folder's config.yaml, the project's file and then each of files, and lays the environment and
+// flags over them. Until the project's file is trusted only its restrictions count: a cloned repository must not be able
+// to start a command or redirect a key.
+func Load(files []string, flags []Setting) (*Config, error) {
 	home, err := absolute(cmp.Or(os.Getenv("ARCHITECT_HOME"), "~/.architect"))
 	if err != nil {
 		return nil, fmt.Errorf("%w: set ARCHITECT_HOME", err)
 	}
 	c := defaults(home)
-	if c.File, err = absolute(cmp.Or(file, filepath.Join(home, "config.yaml"))); err != nil {
+	layers, filesErr := c.readFiles(files)
+	variables, variablesErr := environment()
+
+	// The user's own settings say where the workspace is, and so where the project's file is.
+	own := defaults(home)
+	if err := errors.Join(filesErr, variablesErr, own.merge(layers...), own.override(variables, flags)); err != nil {
 		return nil, err
 	}
-	source, err := textfile.ReadFile(c.File)
-	switch {
-	case file == "" && errors.Is(err, fs.ErrNotExist):
-		c.File = ""
-	case err != nil:
-		return nil, fmt.Errorf("read the config file: %w", err)
+	base := defaults(home)
+	if err := errors.Join(base.merge(layers[0]), c.readProject(own.Workspace.Root, base)); err != nil {
+		return nil, err
 	}
+	if c.Project.layer != nil {
+		layers = slices.Insert(layers, 1, c.Project.layer)
+	}
+	if err := errors.Join(c.merge(layers...), c.override(variables, flags)); err != nil {
+		return nil, err
+	}
+	return c, c.validate()
+}
 
-	faults := []error{c.decode(cmp.Or(file, c.File), source)}
-	c.FileModel = c.LLM.Model
-	settings, err := environment()
-	faults = append(faults, err)
-	for _, s := range settings {
+// HomeFile returns the path of the user's own config file, which need not exist.
+func (c *Config) HomeFile() string { return filepath.Join(c.Home, "config.yaml") }
+
+// readFiles returns the home file, which may be empty, and then the named ones.
+func (c *Config) readFiles(named []string) (layers []*layer, err error) {
+	var faults []error
+	for i, name := range append([]string{c.HomeFile()}, named...) {
+		if name == "" {
+			continue
+		}
+		path, err := absolute(name)
+		if err != nil {
+			return nil, err
+		}
+		source, err := textfile.ReadFile(path)
+		switch {
+		case i == 0 && (errors.Is(err, fs.ErrNotExist) || !isFolder(c.Home)):
+		case err != nil:
+			faults = append(faults, fmt.Errorf("read the config file: %w", err))
+		case i > 0 && sameFile(path, c.HomeFile()):
+			continue
+		default:
+			c.Files = append(c.Files, path)
+		}
+		l, err := parseLayer(name, source)
+		layers, faults = append(layers, l), append(faults, err)
+	}
+	return layers, errors.Join(faults...)
+}
+
+func (c *Config) override(variables, flags []Setting) error {
+	c.FileModel, c.settings = c.LLM.Model, slices.Concat(variables, flags)
+	var faults []error
+	for _, s := range variables {
 		faults = append(faults, c.set(s, FromVariable))
 	}
 	for _, s := range flags {
 		faults = append(faults, c.set(s, FromFlag))
 	}
-	if err := errors.Join(faults...); err != nil {
-		return nil, err
-	}
-	return c, c.validate()
+	return errors.Join(faults...)
 }
 
 func defaults(home string) *Config {
@@ -93,65 +127,6 @@ func absolute(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
-func (c *Config) decode(name, source string) error {
-	if source == "" {
-		return nil
-	}
-	file, err := parser.ParseBytes([]byte(source), 0)
-	if err != nil {
-		return syntaxFault(name, err)
-	}
-	var body ast.Node
-	for _, doc := range file.Docs {
-		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
-			continue
-		}
-		if body != nil {
-			return fmt.Errorf("%s:%d: a second YAML document begins here, and a config file holds one", name, doc.Body.GetToken().Position.Line)
-		}
-		body = doc.Body
-	}
-	if body == nil {
-		return nil
-	}
-	var tree any
-	if err := yaml.NodeToValue(body, &tree); err != nil {
-		return syntaxFault(name, err)
-	}
-	c.origins[""] = name
-	c.locate(name, "", body)
-	a := assigner{config: c, fromFile: true}
-	a.assign(reflect.ValueOf(c).Elem(), "", tree, false)
-	return errors.Join(a.faults...)
-}
-
-func syntaxFault(name string, err error) error {
-	if fault, ok := errors.AsType[yaml.Error](err); ok && fault.GetToken() != nil {
-		return fmt.Errorf("%s:%d: not valid YAML: %s", name, fault.GetToken().Position.Line, fault.GetMessage())
-	}
-	return fmt.Errorf("%s: not valid YAML: %w", name, err)
-}
-
-// locate notes the line of every key and list item.
-func (c *Config) locate(file, key string, node ast.Node) {
-	note := func(key string, at, value ast.Node) {
-		c.origins[key] = fmt.Sprintf("%s:%d", file, at.GetToken().Position.Line)
-		c.locate(file, key, value)
-	}
-	switch node := node.(type) {
-	case *ast.AnchorNode:
-		c.locate(file, key, node.Value)
-	case *ast.MappingNode:
-		for _, pair := range node.Values {
-			note(join(key, pair.Key.GetToken().Value), pair.Key, pair.Value)
-		}
-	case *ast.SequenceNode:
-		for i, item := range node.Values {
-			note(fmt.Sprintf("%s[%d]", key, i), item, item)
-		}
-	}
-}
-
 func (c *Config) set(s Setting, rank Rank) error {
 	var tree any = s.Value
 	for rest := s.Key; rest != ""; {
@@ -183,15 +158,19 @@ func (c *Config) IsSet(key string) bool { return c.origins[key] != "" }
 // Fault returns an error about a key, which says where its value came from.
 func (c *Config) Fault(key, format string, args ...any) error {
 	message := fmt.Sprintf(format, args...)
-	origin := c.origins[key]
+	origin := c.origin(key)
 	if c.Rank(key) > FromFile {
 		return fmt.Errorf("%s: %s", origin, message)
 	}
-	for at := key; origin == "" && at != ""; {
-		at = at[:max(strings.LastIndexAny(at, ".["), 0)]
-		origin = c.origins[at]
-	}
 	return errors.New(strings.TrimPrefix(strings.Replace(origin+": "+key+": ", ": : ", ": ", 1)+message, ": "))
+}
+
+// origin returns where a key was set, or else the nearest key above it.
+func (c *Config) origin(key string) string {
+	for c.origins[key] == "" && key != "" {
+		key = key[:max(strings.LastIndexAny(key, ".["), 0)]
+	}
+	return c.origins[key]
 }
 
 func join(key, name string) string {

@@ -52,3 +52,5 @@ func (e *Env) passedOn(as, variable string) string {
 	}
 	return os.Getenv(variable)
 }
+
+func (e *Env) projectServers() ([]mcp.Server, error) { return nil, e.Config.Project.MCP.Err }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/architect-sdk/architect/cmd/architect/internal/config"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -41,7 +42,7 @@ func (e *Env) privatePaths() []string {
 // readOnlyPaths are the files that configure or record a run, which that run may not change.
 func (e *Env) readOnlyPaths() []string {
 	cfg := e.Config
-	paths := append([]string{cfg.File, cfg.Costs.PricesFile, cfg.Logging.File}, cfg.Plugins.Paths...)
+	paths := slices.Concat(cfg.Files, cfg.Plugins.Paths, []string{config.ProjectFile, config.MCPFile, cfg.Costs.PricesFile, cfg.Logging.File})
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 

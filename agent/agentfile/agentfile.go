@@ -1,0 +1,116 @@
+// Package agentfile reads agents that are written as Markdown files, as Claude Code keeps them in .claude/agents.
+//
+// A file gives a prompt and may narrow the tools. It cannot choose a model, add hooks or servers, or skip approvals,
+// so it is safe to read from a repository that nobody has vouched for.
+package agentfile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/internal/frontmatter"
+)
+
+// Dir is where a project keeps the files.
+const Dir = ".claude/agents"
+
+// An Agent is one file.
+type Agent struct {
+	// Profile is [agent.Build] with the file's changes.
+	Profile agent.Profile
+	Path    string
+	// Ignored names the keys and tools of the file that have no effect here.
+	Ignored []string
+	// Err is why the file cannot be used.
+	Err error
+}
+
+// Load reads the files in and below [Dir], in the order of their paths.
+func Load(project fs.FS) (agents []Agent) {
+	for _, file := range frontmatter.ReadAll(project, Dir, ".md") {
+		a := Agent{Path: file.Path, Err: file.Err}
+		if a.Err == nil {
+			a.Err = a.parse(file)
+		}
+		i := slices.IndexFunc(agents, func(other Agent) bool { return other.Err == nil && other.Profile.Name == a.Profile.Name })
+		if a.Err == nil && i >= 0 {
+			a.Err = fmt.Errorf("%s has the same name", agents[i].Path)
+		}
+		agents = append(agents, a)
+	}
+	return agents
+}
+
+func (a *Agent) parse(file frontmatter.File) error {
+	fields, body, err := frontmatter.Split(file.Content)
+	switch {
+	case err != nil:
+		return err
+	case fields.Text("name") == "" && fields.Text("description") == "":
+		return errors.New("it needs front matter with a name or a description")
+	case body == "":
+		return errors.New("it has no prompt below its front matter")
+	}
+	p := agent.Build()
+	p.Name = strings.Join(strings.Fields(cmp.Or(fields.Text("name"), file.Stem())), "-")
+	p.Description, p.Prompt = fields.Text("description"), body
+	p.ReadOnly = strings.EqualFold(fields.Text("permissionmode"), "plan")
+	if turns, _ := strconv.Atoi(fields.Text("maxturns")); turns > 0 {
+		p.MaxSteps = min(p.MaxSteps, turns)
+	}
+	p.Tools = a.tools(fields)
+	for _, key := range []string{"model", "permissionMode", "hooks", "mcpServers", "skills", "memory"} {
+		if value := fields.Text(strings.ToLower(key)); value != "" && value != "inherit" && value != "plan" {
+			a.Ignored = append(a.Ignored, key)
+		}
+	}
+	a.Profile = p
+	return nil
+}
+
+// tools returns nil for all of them.
+func (a *Agent) tools(fields frontmatter.Fields) (allowed []string) {
+	listed, denied := names(fields, "tools"), names(fields, "disallowedtools")
+	switch all := fields.Text("tools") == "" || slices.Contains(listed, "*"); {
+	case all && len(denied) == 0:
+		return nil
+	case all:
+		allowed = append(builtIn(), "mcp_*")
+	default:
+		allowed = []string{}
+		for _, name := range listed {
+			ours := Tools(name)
+			if ours == nil {
+				a.Ignored = append(a.Ignored, "the tool "+name)
+			}
+			allowed = append(allowed, ours...)
+		}
+	}
+	for _, name := range denied {
+		for _, unwanted := range Tools(name) {
+			allowed = slices.DeleteFunc(allowed, func(have string) bool { return covers(have, unwanted) || covers(unwanted, have) })
+		}
+	}
+	slices.Sort(allowed)
+	return slices.Compact(allowed)
+}
+
+func covers(pattern, name string) bool {
+	prefix, wild := strings.CutSuffix(pattern, "*")
+	return pattern == name || wild && strings.HasPrefix(name, prefix)
+}
+
+// names lists a key's tools, without what follows one in brackets, as in Bash(git diff:*).
+func names(fields frontmatter.Fields, key string) (found []string) {
+	for _, item := range fields.List(key) {
+		item, _, _ = strings.Cut(item, "(")
+		found = append(found, strings.Fields(item)...)
+	}
+	return found
+}

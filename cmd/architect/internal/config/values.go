@@ -1,0 +1,67 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// A Value is one setting as it was written, and where.
+type Value struct{ Key, Text, Origin string }
+
+// Values lists all that a file, a variable or a flag has set, by key, without the parts that may be a secret.
+func (c *Config) Values() []Value {
+	values := c.flatten("", c.tree)
+	for _, s := range c.settings {
+		values = slices.DeleteFunc(values, func(v Value) bool { return v.Key == s.Key || strings.HasPrefix(v.Key, s.Key+"[") })
+		values = append(values, Value{s.Key, s.Value, s.Origin})
+	}
+	for i, v := range values {
+		values[i].Text = withoutSecrets(v)
+	}
+	slices.SortStableFunc(values, func(a, b Value) int {
+		first, _, _ := strings.Cut(a.Key, "[") // so that a list keeps its order
+		second, _, _ := strings.Cut(b.Key, "[")
+		return strings.Compare(first, second)
+	})
+	return values
+}
+
+func withoutSecrets(v Value) string {
+	if slices.ContainsFunc([]string{".headers.", ".env.", ".args[", ".extra_body."}, func(part string) bool { return strings.Contains(v.Key, part) }) {
+		return "(not shown)"
+	}
+	at, err := url.Parse(v.Text)
+	if err != nil || at.Host == "" {
+		return v.Text
+	}
+	if strings.HasPrefix(v.Key, "mcp.") { // hosted servers take their key in the path too
+		at.Path = ""
+	}
+	return (&url.URL{Scheme: at.Scheme, Host: at.Host, Path: at.Path}).String()
+}
+
+func (c *Config) flatten(key string, tree any) (values []Value) {
+	switch tree := tree.(type) {
+	case nil:
+	case mapping:
+		for _, name := range slices.Sorted(maps.Keys(tree)) {
+			values = append(values, c.flatten(join(key, name), tree[name])...)
+		}
+		if len(tree) == 0 && strings.HasPrefix(key, "agents.") {
+			values = []Value{{key, "{}", c.origin(key)}}
+		}
+	case []any:
+		for i, item := range tree {
+			values = append(values, c.flatten(index(key, i), item)...)
+		}
+		if len(tree) == 0 {
+			values = []Value{{key, "[]", c.origin(key)}}
+		}
+	default:
+		values = []Value{{key, fmt.Sprint(tree), c.origin(key)}}
+	}
+	return values
+}
