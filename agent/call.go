@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -73,6 +74,7 @@ func (a *attempt) admit(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return interruption(ctx)
 	}
+	a.dispatch()
 	held := a.session().inFlight(a.call.ID)
 	if r := held.Ruling; r != nil && held.Pause != nil {
 		announce(ctx, Decision{Pause: held.Pause.ID, Approved: r.Approved, Reason: r.Reason, By: r.By, Time: r.Time, Call: a.call})
@@ -106,6 +108,31 @@ func (a *attempt) admit(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return interruption(ctx)
 	}
+	return nil
+}
+
+// dispatch replaces a call of a [tool.Dispatcher] with the call that it stands for.
+func (a *attempt) dispatch() {
+	if a.result != nil || a.call.Malformed != "" {
+		return
+	}
+	dispatcher, ok := unwrap.As[tool.Dispatcher](a.tool)
+	if !ok {
+		return
+	}
+	if err := a.becomeInner(dispatcher); err != nil {
+		a.refuse(err.Error())
+	}
+}
+
+func (a *attempt) becomeInner(dispatcher tool.Dispatcher) (err error) {
+	defer recoverTo(&err, "tool")
+	inner, call, err := dispatcher.Dispatch(a.call)
+	if err != nil {
+		return err
+	}
+	a.tool, a.spec = inner, new(inner.Spec())
+	a.call = normalizeArgs(tool.Call{ID: a.call.ID, Name: a.spec.Name, Args: call.Args})
 	return nil
 }
 

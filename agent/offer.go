@@ -72,8 +72,15 @@ func (st *step) constrain(ctx context.Context, s *Session, request *provider.Req
 type offer struct {
 	step   *step
 	system string
-	tools  *toolbox
+	listed *toolbox // with its sets
+	tools  *toolbox // with their members, as of this step
 	tokens int
+}
+
+func (o *offer) update(ctx context.Context) {
+	if tools := o.listed.expanded(ctx); tools != o.tools {
+		o.tools, o.tokens = tools, (&provider.Request{System: o.system, Tools: tools.specs}).EstimateTokens()
+	}
 }
 
 func (st *step) offerFor(ctx context.Context, r *run) (*offer, error) {
@@ -82,6 +89,7 @@ func (st *step) offerFor(ctx context.Context, r *run) (*offer, error) {
 	}
 	for _, o := range r.offers {
 		if o.step == st {
+			o.update(ctx)
 			return o, nil
 		}
 	}
@@ -95,8 +103,8 @@ func (st *step) offerFor(ctx context.Context, r *run) (*offer, error) {
 			sections = append(sections, section)
 		}
 	}
-	o := &offer{step: st, system: strings.Join(sections, "\n\n"), tools: st.tools.offered(ctx)}
-	o.tokens = (&provider.Request{System: o.system, Tools: o.tools.specs}).EstimateTokens()
+	o := &offer{step: st, system: strings.Join(sections, "\n\n"), listed: st.tools.offered(ctx)}
+	o.update(ctx)
 	r.offers = append(r.offers, o)
 	return o, nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -53,6 +54,29 @@ func (b *toolbox) offered(ctx context.Context) *toolbox {
 	return kept
 }
 
+// expanded puts the present members of each [tool.Set] in its place. It returns b itself if it holds no set.
+func (b *toolbox) expanded(ctx context.Context) *toolbox {
+	if !slices.ContainsFunc(b.tools, func(t tool.Tool) bool { _, ok := unwrap.As[tool.Set](t); return ok }) {
+		return b
+	}
+	all := &toolbox{}
+	for i, t := range b.tools {
+		set, ok := unwrap.As[tool.Set](t)
+		if !ok {
+			all.tools, all.specs = append(all.tools, t), append(all.specs, b.specs[i])
+			continue
+		}
+		for _, member := range set.Tools(ctx) {
+			// Providers refuse a request with a bad name in it, or the same name twice.
+			if spec := member.Spec(); tool.Validate(member) == nil && b.find(spec.Name) < 0 && all.find(spec.Name) < 0 {
+				all.tools, all.specs = append(all.tools, member), append(all.specs, spec)
+			}
+		}
+	}
+	all.specs = slices.Clip(all.specs)
+	return all
+}
+
 // runOpenCalls gives each open call its result, in the order asked. A stop leaves the later calls open.
 func (b *toolbox) runOpenCalls(ctx context.Context, r *run, parallel int) error {
 	s := r.session
@@ -71,7 +95,12 @@ func (b *toolbox) runOpenCalls(ctx context.Context, r *run, parallel int) error 
 			return err
 		}
 		for i := range batch {
-			s.appendResult(batch[i].finish(ctx))
+			result := batch[i].finish(ctx)
+			if result.Name != open[i].Name { // it was dispatched, and providers pair a result with the call that they made
+				result = new(*result)
+				result.Name = open[i].Name
+			}
+			s.appendResult(result)
 		}
 		if stop != nil {
 			return stop

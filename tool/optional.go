@@ -21,7 +21,23 @@ type Briefing struct {
 	News string
 }
 
-// A Wrapper is a [Tool] that stands in front of another. Through Unwrap the other is found to be a [Bundle] or a [Briefer].
+// A Set is a [Tool] that stands for a group of tools, which may change while an agent runs. The model is offered its
+// members, and never the set itself. Its spec is ReadOnly if they all are.
+type Set interface {
+	// Tools is asked before each step. Providers' caches hit only while the answer stays the same.
+	Tools(ctx context.Context) []Tool
+	// Only returns a set with just those tools, now and later, that keep accepts.
+	Only(keep func(Spec) bool) Tool
+}
+
+// A Dispatcher is a [Tool] whose calls each stand for a call of another tool. An agent makes the inner call in its place,
+// so that is the one that guardrails, hooks and approvals see. An error refuses the call.
+type Dispatcher interface {
+	Dispatch(call Call) (Tool, Call, error)
+}
+
+// A Wrapper is a [Tool] that stands in front of another. Through Unwrap the other is found to be a [Bundle], a [Briefer],
+// a [Set] or a [Dispatcher].
 type Wrapper interface {
 	Unwrap() Tool
 }

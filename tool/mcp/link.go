@@ -31,6 +31,12 @@ type link struct {
 
 	turn    chan struct{} // a lock on current that a cancelled call need not wait for
 	current *connection
+
+	instructions string      // as they were at the start, so that the prompt stays the same
+	stale        atomic.Bool // its list of tools may have changed
+
+	mu      sync.Mutex
+	callers []*caller
 }
 
 type connection struct {
@@ -46,12 +52,14 @@ func newLink(server Server) *link {
 	return l
 }
 
-// bound ends ctx when the time is up or the link is closed.
-func (l *link) bound(ctx context.Context, usual time.Duration) (context.Context, func()) {
-	limit := cmp.Or(l.Timeout, usual)
-	ctx, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("no answer in %v", limit))
-	detach := context.AfterFunc(l.life, cancel)
-	return ctx, func() { detach(); cancel() }
+func (l *link) limit(usual time.Duration) time.Duration { return cmp.Or(l.Timeout, usual) }
+
+// bound ends ctx when the clock runs out or the link is closed.
+func (l *link) bound(ctx context.Context, usual time.Duration) (_ context.Context, clock *time.Timer, done func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	clock = time.AfterFunc(l.limit(usual), func() { cancel(fmt.Errorf("no answer in %v", l.limit(usual))) })
+	detach := context.AfterFunc(l.life, func() { cancel(nil) })
+	return ctx, clock, func() { clock.Stop(); detach(); cancel(nil) }
 }
 
 func (l *link) connection(ctx context.Context) (*connection, error) {
@@ -69,6 +77,7 @@ func (l *link) connection(ctx context.Context) (*connection, error) {
 			return l.current, nil
 		}
 		l.current.close()
+		l.stale.Store(true)
 	}
 	var err error
 	l.current, err = l.dial(ctx, commonVersion)
@@ -101,11 +110,12 @@ func (l *link) dial(ctx context.Context, version string) (*connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	client := sdk.NewClient(&sdk.Implementation{Name: "architect", Version: "1"}, &sdk.ClientOptions{Capabilities: &sdk.ClientCapabilities{}})
+	client := sdk.NewClient(&sdk.Implementation{Name: "architect", Version: "1"}, l.clientOptions())
+	ctx, receipt := withReceipt(ctx)
 	detach := context.AfterFunc(ctx, w.cut)
 	session, err := client.Connect(ctx, w.transport, &sdk.ClientSessionOptions{ProtocolVersion: version})
 	if !detach() || err != nil {
-		err = cmp.Or(context.Cause(ctx), err)
+		err = cmp.Or(context.Cause(ctx), receipt.refusal(), err)
 		w.cut()
 		if session != nil {
 			_ = session.Close()
@@ -132,6 +142,18 @@ func (l *link) dial(ctx context.Context, version string) (*connection, error) {
 	return c, nil
 }
 
+func (l *link) clientOptions() *sdk.ClientOptions {
+	options := &sdk.ClientOptions{
+		Capabilities:           &sdk.ClientCapabilities{},
+		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { l.stale.Store(true) },
+	}
+	if l.Ask != nil {
+		options.ElicitationHandler = l.elicit
+		options.Capabilities.Elicitation = &sdk.ElicitationCapabilities{Form: &sdk.FormElicitationCapabilities{}, URL: &sdk.URLElicitationCapabilities{}}
+	}
+	return options
+}
+
 func (l *link) close() {
 	l.end()
 	l.turn <- struct{}{}
@@ -142,16 +164,17 @@ func (l *link) close() {
 }
 
 func (l *link) list(ctx context.Context) (tools []*remoteTool, err error) {
-	ctx, done := l.bound(ctx, connectTime)
+	ctx, _, done := l.bound(ctx, connectTime)
 	defer done()
 	c, err := l.connection(ctx)
 	if err != nil {
 		return nil, err
 	}
+	ctx, receipt := withReceipt(ctx)
 	for listed, err := range c.session.Tools(ctx, nil) {
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("list its tools: %w", cmp.Or(context.Cause(ctx), err))
+			return nil, fmt.Errorf("list its tools: %w", cmp.Or(context.Cause(ctx), receipt.refusal(), err))
 		case len(tools) == maxTools:
 			return nil, fmt.Errorf("it lists more than %d tools", maxTools)
 		case listed != nil:
@@ -164,20 +187,23 @@ func (l *link) list(ctx context.Context) (tools []*remoteTool, err error) {
 
 // call sends a call a second time only if the server turned the first away unread, as one does after a restart.
 func (l *link) call(ctx context.Context, params sdk.CallToolParams) (*sdk.CallToolResult, error) {
-	ctx, done := l.bound(ctx, callTime)
+	ctx, clock, done := l.bound(ctx, callTime)
 	defer done()
+	defer l.await(ctx, clock)()
 	for attempt := 0; ; attempt++ {
 		c, err := l.connection(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("the call was not sent: %w", err)
 		}
-		var turnedAway atomic.Bool
+		tracked, receipt := withReceipt(ctx)
 		sent := params
-		result, err := c.send(context.WithValue(ctx, turnedAwayKey{}, &turnedAway), &sent)
+		result, err := c.send(tracked, &sent)
 		switch {
 		case err == nil:
 			return result, nil
-		case turnedAway.Load() && attempt == 0:
+		case receipt.refusal() != nil:
+			return nil, fmt.Errorf("the call was not run: %w", receipt.refusal())
+		case receipt.sessionLost.Load() && attempt == 0:
 			c.lost.Store(true)
 			continue
 		case ctx.Err() != nil:

@@ -1,4 +1,4 @@
-// Package mcp gives an agent the tools of Model Context Protocol servers, over stdio and streamable HTTP.
+// Package mcp gives an agent the tools of Model Context Protocol servers, over stdio and HTTP.
 package mcp
 
 import (
@@ -8,9 +8,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/interact"
 )
 
 // A Server says how to reach one MCP server: by URL, or by starting Command.
@@ -19,8 +21,14 @@ type Server struct {
 	Name string
 
 	URL string
-	// Token is sent as a bearer token to URL's own scheme, host and port, and nowhere else.
-	Token string
+	// SSE says that the server speaks the older transport, HTTP with server-sent events, and not streamable HTTP.
+	SSE bool
+	// Token is sent as a bearer token. Like Headers, it goes to URL's own scheme, host and port, and nowhere else.
+	Token   string
+	Headers map[string]string
+	// Logins holds the tokens that [Login] got. They are used, and renewed, if there is no Token or Authorization header.
+	Logins *Logins
+	OAuth  OAuthClient
 
 	Command string
 	Args    []string
@@ -33,6 +41,9 @@ type Server struct {
 	ReadOnly bool
 	// Timeout bounds connecting, and each call. If it is zero, those get 30 seconds and 2 minutes.
 	Timeout time.Duration
+
+	// Ask puts the server's questions to the user during a call, as for [interact.AskUser]. If it is nil, it can ask none.
+	Ask func(context.Context, interact.Question) (string, error)
 }
 
 // An Error says why a server gave no tools.
@@ -49,37 +60,84 @@ func (e *Error) Unwrap() error { return e.Err }
 // A Client holds the connections to some servers. It is safe for concurrent use.
 type Client struct {
 	links []*link
-	tools []tool.Tool
+
+	refreshing chan struct{}   // a lock on listed that a cancelled step need not wait for
+	listed     [][]*remoteTool // by link, before they have names
+	tools      atomic.Pointer[[]*remoteTool]
 }
 
 // Connect reaches the servers in parallel and lists their tools. It returns a client for those that answered, which the
 // caller must close, and an error for each of the others. The connections outlive ctx.
 func Connect(ctx context.Context, servers ...Server) (*Client, []*Error) {
-	c := &Client{}
-	found, faults := make([][]*remoteTool, len(servers)), make([]*Error, len(servers))
+	c := &Client{refreshing: make(chan struct{}, 1), listed: make([][]*remoteTool, len(servers))}
+	faults := make([]*Error, len(servers))
 	var group sync.WaitGroup
 	for i, server := range servers {
 		l := newLink(server)
 		c.links = append(c.links, l)
 		group.Go(func() {
 			var err error
-			if found[i], err = l.list(ctx); err != nil {
+			if c.listed[i], err = l.list(ctx); err != nil {
 				faults[i] = &Error{server.Name, err}
 				l.close()
+				return
 			}
+			l.instructions = strings.TrimSpace(l.current.session.InitializeResult().Instructions)
 		})
 	}
 	group.Wait()
-	tools := slices.Concat(found...)
-	assignNames(tools)
-	for _, t := range tools {
-		c.tools = append(c.tools, t)
-	}
+	c.publish()
 	return c, slices.DeleteFunc(faults, func(e *Error) bool { return e == nil })
 }
 
-// Tools returns the tools, server by server in the order given, and by name within each.
-func (c *Client) Tools() []tool.Tool { return slices.Clone(c.tools) }
+// Tools returns the tools as they were last listed: server by server in the order given, and by name within each.
+// For an agent, [Client.Toolset] is the better choice.
+func (c *Client) Tools() []tool.Tool { return asTools(c.current()) }
+
+func (c *Client) current() []*remoteTool {
+	if tools := c.tools.Load(); tools != nil {
+		return slices.Clone(*tools)
+	}
+	return nil
+}
+
+func asTools(remote []*remoteTool) (tools []tool.Tool) {
+	for _, t := range remote {
+		tools = append(tools, t)
+	}
+	return tools
+}
+
+// publish names copies of the listed tools, as the earlier ones may be in use.
+func (c *Client) publish() {
+	var tools []*remoteTool
+	for _, t := range slices.Concat(c.listed...) {
+		tools = append(tools, new(*t))
+	}
+	assignNames(tools)
+	c.tools.Store(&tools)
+}
+
+// refresh lists the tools of the servers that have announced a change. One that fails keeps the tools that it had.
+func (c *Client) refresh(ctx context.Context) {
+	select {
+	case c.refreshing <- struct{}{}:
+		defer func() { <-c.refreshing }()
+	case <-ctx.Done():
+		return
+	}
+	for i, l := range c.links {
+		if !l.stale.Swap(false) {
+			continue
+		}
+		if tools, err := l.list(ctx); err == nil {
+			c.listed[i] = tools
+			c.publish()
+		} else if ctx.Err() != nil {
+			l.stale.Store(true)
+		}
+	}
+}
 
 // Close ends the connections, and every process that was started for them.
 func (c *Client) Close() {

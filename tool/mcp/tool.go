@@ -25,16 +25,19 @@ type remoteTool struct {
 	link *link
 	name string // as the server knows it
 	spec tool.Spec
+	size int // in a request, in bytes
 }
 
 func newTool(l *link, listed *sdk.Tool) *remoteTool {
 	effect := tool.Effect{URL: "mcp://" + portable(l.Name), Opaque: !l.ReadOnly}
-	return &remoteTool{link: l, name: listed.Name, spec: tool.Spec{
+	t := &remoteTool{link: l, name: listed.Name, spec: tool.Spec{
 		Description: text.Head(cmp.Or(listed.Description, listed.Title, listed.Name), descriptionLimit),
 		Schema:      schemaOf(listed.InputSchema),
 		ReadOnly:    l.ReadOnly,
 		Preview:     func(context.Context, tool.Call) (tool.Effect, error) { return effect, nil },
 	}}
+	t.size = len(encode(t.spec)) + len("mcp__"+l.Name+t.name)
+	return t
 }
 
 // schemaOf keeps as much of a server's schema as can be checked here. The server checks the rest.

@@ -2,16 +2,12 @@ package mcp
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -99,64 +95,4 @@ func (s Server) overStdio() (*wire, error) {
 		return nil, fmt.Errorf("start it: %w", err)
 	}
 	return &wire{&sdk.IOTransport{Reader: fromPipe(replies), Writer: requests}, cut, func() string { return text.Line(stderr.String()) }}, nil
-}
-
-func (s Server) overHTTP() (*wire, error) {
-	origin, err := url.Parse(s.URL)
-	if err != nil {
-		return nil, fmt.Errorf("its URL: %w", errors.Unwrap(err)) // the error quotes the URL
-	}
-	// Hosted servers take their key in the query or the path, and errors quote the endpoint. So only the courier knows those.
-	endpoint := url.URL{Scheme: origin.Scheme, User: origin.User, Host: origin.Host}
-	life, end := context.WithCancel(context.Background())
-	base := &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute}
-	client := &http.Client{Transport: &courier{base, life, origin, strings.TrimSpace(s.Token)}}
-	return &wire{
-		transport: &sdk.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: client, DisableStandaloneSSE: true},
-		cut:       func() { end(); base.CloseIdleConnections() },
-		complaint: func() string { return "" },
-	}, nil
-}
-
-// turnedAwayKey holds a flag in a call's context, set if the server no longer knew the session that the call was sent to.
-type turnedAwayKey struct{}
-
-// A courier takes requests to one server, with its token.
-type courier struct {
-	base   http.RoundTripper
-	life   context.Context
-	origin *url.URL
-	token  string
-}
-
-func (c *courier) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.URL.Scheme != c.origin.Scheme || !strings.EqualFold(request.URL.Host, c.origin.Host) {
-		if request.Body != nil {
-			request.Body.Close()
-		}
-		return nil, fmt.Errorf("it redirects to %s://%s: if you trust that, make it the server's URL", request.URL.Scheme, request.URL.Host)
-	}
-	ctx := request.Context()
-	if request.Method == http.MethodDelete { // the farewell, which a server that hangs must not hold up
-		ctx = c.life
-	}
-	request = request.Clone(ctx)
-	if request.Response == nil { // not a redirect
-		request.URL = c.origin
-	}
-	if c.token != "" {
-		request.Header.Set("Authorization", "Bearer "+c.token)
-	}
-	response, err := c.base.RoundTrip(request)
-	if err != nil {
-		return nil, err
-	}
-	if to, err := response.Location(); err == nil {
-		response.Header.Set("Location", to.String()) // the client would resolve it against the endpoint
-	}
-	response.Body = fromResponse(response)
-	if flag, ok := ctx.Value(turnedAwayKey{}).(*atomic.Bool); ok && request.Method == http.MethodPost {
-		flag.Store(response.StatusCode == http.StatusNotFound && request.Header.Get("Mcp-Session-Id") != "")
-	}
-	return response, nil
 }

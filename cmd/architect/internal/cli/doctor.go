@@ -12,6 +12,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/tool/mcp"
@@ -65,10 +66,14 @@ func (a *app) doctor(ctx context.Context, _ *cli.Command) error {
 			report("file", "", advisory{errors.New(terminal.OneLine(file.Path + ": not loaded: " + file.Note))})
 		}
 	}
-	for _, server := range a.MCPServers() {
+	servers, err := a.MCPServers()
+	if err != nil {
+		report("mcp", "", err)
+	}
+	for _, server := range servers {
 		client, faults := mcp.Connect(ctx, server)
 		if len(faults) > 0 {
-			report("mcp", "", faults[0])
+			report("mcp", "", setup.WithLoginHint(faults[0]))
 		} else {
 			report("mcp", fmt.Sprintf("%s, with %d tools", server.Name, len(client.Tools())), nil)
 		}

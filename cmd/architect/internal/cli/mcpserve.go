@@ -17,7 +17,8 @@ import (
 
 func (a *app) mcpCommand() *cli.Command {
 	return &cli.Command{
-		Name: "mcp", Usage: "Serve the tools and skills to an MCP client",
+		Name: "mcp", Usage: "Serve the tools and skills to an MCP client, or log in to a server",
+		Commands: a.loginCommands(),
 		Description: "It speaks on stdin and stdout, needs no model, and is read-only unless --allow-write.\n" +
 			"With --http it serves remote clients that hold an OAuth token, and adds the tool ask_agent.",
 		Flags: []cli.Flag{

@@ -126,6 +126,7 @@ func (r *Rig) assemble(profile agent.Profile, extra []architect.Option) (archite
 	}
 	options := []architect.Option{
 		architect.WithWorkspacePerRun(), architect.WithProfile(profile), architect.WithMaxSteps(profile.MaxSteps), architect.WithTools(r.tools...),
+		architect.WithTools(r.remoteSet()...),
 		architect.WithSkills(r.Skills), architect.WithProjectTree(r.projectTree()),
 		architect.WithRetries(0), // each model has its own
 		architect.WithResultLimit(cfg.Context.MaxToolResultTokens), architect.WithCompaction(r.compaction()...),

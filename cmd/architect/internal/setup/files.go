@@ -2,6 +2,7 @@ package setup
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/architect-sdk/architect/agent/agentfile"
 	"github.com/architect-sdk/architect/cmd/architect/internal/config"
 	"github.com/architect-sdk/architect/skill"
+	"github.com/architect-sdk/architect/tool/mcp"
 )
 
 const waitsForTrust = "it waits for architect trust"
@@ -78,13 +80,17 @@ func (e *Env) gatedFiles() (files []skill.File) {
 	}
 	if g := e.Config.Project.MCP; g != nil {
 		file := skill.File{Path: g.Name, Note: "MCP servers"}
-		switch _, file.Err = e.projectServers(); {
+		_, err := e.projectServers()
+		_, ofOneServer := errors.AsType[*mcp.Error](err)
+		switch {
 		case !e.Config.MCP.Enabled:
-			file.Note, file.Err = "MCP is turned off", nil
+			file.Note = "MCP is turned off"
+		case err != nil && !ofOneServer:
+			file.Err = err
 		case !g.Trusted:
 			file.Note = waitsForTrust
 		default:
-			file.Loaded = file.Err == nil
+			file.Loaded = true
 		}
 		files = append(files, file)
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/files"
 	"github.com/architect-sdk/architect/tool/interact"
+	"github.com/architect-sdk/architect/tool/mcp"
 	"github.com/architect-sdk/architect/tool/plugin"
 	"github.com/architect-sdk/architect/tool/search"
 	"github.com/architect-sdk/architect/tool/web"
@@ -27,6 +28,7 @@ type Toolkit struct {
 	owner      *Env
 	WS         *workspace.Workspace
 	tools      []tool.Tool // besides those that come with the workspace, the skills and the memory
+	remote     *mcp.Client // nil before Connect
 	Guardrails []guard.Guardrail
 	Hooks      []hook.Hook
 	gates      []agent.Middleware
@@ -94,8 +96,9 @@ func (k *Toolkit) Connect(ctx context.Context, front FrontEnd) error {
 	if err := e.checkToolNames(func() []tool.Tool { return plugins }); err != nil {
 		return err
 	}
-	k.tools = slices.Concat(k.tools, []tool.Tool{interact.AskUser(front.AskUser), interact.WriteTodos(front.ShowTodos)}, plugins, e.RemoteTools(ctx))
-	if n := len(e.Profile().Select(k.AllTools())); n > mostTools {
+	k.tools = slices.Concat(k.tools, []tool.Tool{interact.AskUser(front.AskUser), interact.WriteTodos(front.ShowTodos)}, plugins)
+	k.remote = e.connectServers(ctx, front.AskUser)
+	if n := len(e.Profile().Select(k.localTools())); n > mostTools {
 		e.Warn("the agent has %d tools, and OpenAI takes at most %d: choose some with allowed_tools", n, mostTools)
 	}
 	return nil
@@ -103,6 +106,21 @@ func (k *Toolkit) Connect(ctx context.Context, front FrontEnd) error {
 
 // AllTools returns what an agent with no profile would get.
 func (k *Toolkit) AllTools() []tool.Tool {
+	if k.remote == nil {
+		return k.localTools()
+	}
+	return append(k.localTools(), k.remote.Tools()...)
+}
+
+// remoteSet returns the MCP servers' tools in the form that an agent takes.
+func (k *Toolkit) remoteSet() []tool.Tool {
+	if k.remote == nil {
+		return nil
+	}
+	return []tool.Tool{k.remote.Toolset()}
+}
+
+func (k *Toolkit) localTools() []tool.Tool {
 	tools := slices.Concat(files.Tools(), search.Tools(), k.tools, []tool.Tool{k.Skills.Tool()})
 	if k.Memory != nil {
 		tools = append(tools, k.Memory.Tools()...)
