@@ -47,12 +47,22 @@ func (s *Sandbox) openBubblewrap() (launcher, error) {
 				mounts = append(mounts, "--setenv", name, value)
 			}
 		}
-		args, err := argsFile(p.support, slices.Concat(isolation(p.network || p.loopback != nil), mounts, []string{"--chdir", cmd.Dir}))
-		if err != nil {
-			return -1, err
+		args := slices.Concat(isolation(p.network || p.loopback != nil), mounts, []string{"--chdir", cmd.Dir})
+		launch := func(cmd *exec.Cmd) (release func(), err error) {
+			file, err := argsFile(p.support, args)
+			if err != nil {
+				return nil, err
+			}
+			cmd.Env, cmd.ExtraFiles = []string{}, append([]*os.File{file}, cmd.ExtraFiles...)
+			wrap(cmd, program, "--args", "3", "--")
+			if p.loopback != nil {
+				wrap(cmd, p.loopback.enter[0], p.loopback.enter[1:]...)
+			}
+			return func() { file.Close() }, nil
 		}
-		defer args.Close()
-		cmd.Env, cmd.ExtraFiles = []string{}, []*os.File{args}
+		if p.reuseIn != nil && filepath.Base(cmd.Path) == "bash" {
+			return p.reuseIn.runResident(ctx, cmd, p, args, launch)
+		}
 		if p.lingering != nil {
 			finish, err := awaitLingering(cmd, p.lingering)
 			if err != nil {
@@ -60,10 +70,11 @@ func (s *Sandbox) openBubblewrap() (launcher, error) {
 			}
 			defer finish()
 		}
-		wrap(cmd, program, "--args", "3", "--")
-		if p.loopback != nil {
-			wrap(cmd, p.loopback.enter[0], p.loopback.enter[1:]...)
+		release, err := launch(cmd)
+		if err != nil {
+			return -1, err
 		}
+		defer release()
 		return runPinned(ctx, cmd)
 	}, nil
 }

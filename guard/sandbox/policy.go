@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +29,9 @@ type policy struct {
 	loopback  *loopback // the session's, or nil
 	proxyPort string    // "" if there is no proxy
 
-	lingering func(code int) // see [Command]
+	lingering    func(code int) // see [Command]
+	reuseIn      *Session       // set if the command may run in a sandbox that stays
+	supportInUse bool           // such a sandbox shows the support folder, so it must stay too
 }
 
 // credentials lie under the home folder.
@@ -49,7 +52,9 @@ func (s *Sandbox) plan(ctx context.Context, dir, support string, command Command
 		if err := s.planView(ctx, p, command); err != nil {
 			return nil, err
 		}
-		if err := s.connect(ctx, p, command); err != nil {
+		if command.Plain && command.Input == nil && s.Kind() == Bubblewrap { // it has no use for a proxy or the shared loopback
+			p.reuseIn = command.Session
+		} else if err := s.connect(ctx, p, command); err != nil {
 			return nil, err
 		}
 	}
@@ -73,7 +78,7 @@ func (s *Sandbox) planView(ctx context.Context, p *policy, command Command) erro
 		p.setenv("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1")
 	}
 
-	p.temp, p.cache = session.temp(), s.openCache(p.workspace, session)
+	p.temp, p.cache = session.temp(), s.openCache(cmp.Or(found.Origin, p.workspace), session)
 	writable := slices.Concat([]string{p.workspace, p.cache}, found.Writable, s.config.Writable, command.Writable)
 	temp := "/tmp"
 	if s.Kind() != Bubblewrap || slices.Contains(existing(writable), realPath(temp)) {
@@ -85,10 +90,11 @@ func (s *Sandbox) planView(ctx context.Context, p *policy, command Command) erro
 	p.writable = existing(writable)
 
 	downloads := p.useCaches(p.network || len(s.hosts)+len(command.Hosts) > 0)
-	readable := slices.Concat(session.installed(cmp.Or(found.Top, p.workspace)), downloads, git.readable, found.Readable, splitRoot(s.config.Readable),
-		[]string{s.shell, p.support, session.Dir()})
-	p.readable = outermost(existing(readable))
+	toolchains := session.installed(cmp.Or(found.Top, p.workspace))
+	readable := slices.Concat(downloads, git.readable, found.Readable, splitRoot(s.config.Readable), []string{s.shell, p.support, session.Dir()})
+	p.readable = outermost(slices.Sorted(slices.Values(slices.Concat(toolchains.paths, existing(readable)))))
 	p.links = linksTo(slices.DeleteFunc(slices.Concat(readable, writable), func(name string) bool { return !exists(name) }))
+	maps.Copy(p.links, toolchains.links)
 
 	private := slices.Concat(s.config.Private, strings.Fields(systemCredentials), below(os.Getenv("CARGO_HOME"), "credentials credentials.toml"))
 	for _, name := range []string{"ARCHITECT_HOME", "KUBECONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "GNUPGHOME"} {

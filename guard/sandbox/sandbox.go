@@ -88,6 +88,9 @@ type Command struct {
 	// Input is its standard input. If nil, it reads nothing.
 	Input *os.File
 
+	// Plain promises that it runs only the system's file utilities, such as cat, and leaves nothing running.
+	// One sandbox can then serve several such commands, which is much faster.
+	Plain bool
 	// Session is what it shares with other commands. If nil, it shares nothing.
 	Session *Session
 	// Hosts and Writable add to the settings in [Config], for this command only.
@@ -180,10 +183,15 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
 	if err != nil {
 		return -1, fmt.Errorf("making the command's temporary folder: %w", err)
 	}
-	defer removeAll(support)
+	p := &policy{}
+	defer func() {
+		if p == nil || !p.supportInUse {
+			removeAll(support)
+		}
+	}()
 	ctx, disconnect := context.WithCancel(ctx)
 	defer disconnect()
-	p, err := s.plan(ctx, ws.Dir(), support, command)
+	p, err = s.plan(ctx, ws.Dir(), support, command)
 	if err != nil {
 		return -1, err
 	}

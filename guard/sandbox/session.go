@@ -21,7 +21,8 @@ type Session struct {
 	mu         sync.Mutex
 	loopback   *loopback
 	gitConfig  *userGit
-	toolchains []string
+	toolchains *toolchains
+	resident   *resident
 	originals  map[string]*original
 }
 
@@ -55,18 +56,26 @@ func (s *Session) Close() {
 	s.cancel()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.loopback != nil {
+	s.resident.close()
+	if s.resident = nil; s.loopback != nil {
 		s.loopback.close()
 	}
 	removeAll(s.dir)
 }
 
+// toolchains are the real paths of the system and its programs, and the links by which they are known.
+type toolchains struct {
+	paths []string
+	links map[string]string
+}
+
 // installed finds the system and the toolchains once for the session.
-func (s *Session) installed(project string) []string {
+func (s *Session) installed(project string) *toolchains {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.toolchains == nil {
-		s.toolchains = installed(project)
+		paths := installed(project)
+		s.toolchains = &toolchains{paths: existing(paths), links: linksTo(paths)}
 	}
 	return s.toolchains
 }

@@ -28,21 +28,31 @@ func openFile(parent int, name string) (io.ReadCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	return descriptor(fd), nil
+	return &descriptor{fd: fd}, nil
 }
 
 // A descriptor is a file without the poller registration and finalizer of an os.File.
-type descriptor int
+type descriptor struct {
+	fd    int
+	ended bool
+}
 
-func (d descriptor) Read(p []byte) (int, error) {
-	n, err := retry(func() (int, error) { return unix.Read(int(d), p) })
+// Read spares most files the call that would only confirm their end. A file system that gives less than was asked for
+// in the middle of a file gives whole pages.
+func (d *descriptor) Read(p []byte) (int, error) {
+	if d.ended {
+		return 0, io.EOF
+	}
+	const page = 4096
+	n, err := retry(func() (int, error) { return unix.Read(d.fd, p) })
 	if n == 0 && len(p) > 0 {
 		err = io.EOF
 	}
+	d.ended = n > 0 && n < len(p) && n%page != 0
 	return max(n, 0), err
 }
 
-func (d descriptor) Close() error { return unix.Close(int(d)) }
+func (d *descriptor) Close() error { return unix.Close(d.fd) }
 
 func retry(call func() (int, error)) (int, error) {
 	for {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -98,6 +99,7 @@ func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) 
 		Line: r.Line, Dir: dir, Access: found, Output: j.output, Refused: j.output.refuse,
 		HostEnv: append(host, "PWD="+dir), Env: slices.Concat(passed, unattended, r.Env),
 		Session: place.session, Hosts: r.Hosts, Writable: r.Paths,
+		Plain: lasts && len(r.Env) == 0 && shellscan.Command(ctx, r.Command, nil).Plain(r.Line),
 	}
 	if lasts && !r.isCheck && len(place.live()) < maxJobs {
 		command.Lingering = j.linger

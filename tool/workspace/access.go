@@ -31,6 +31,8 @@ type Access struct {
 	// Readable and Writable hold the absolute paths outside the workspace that git needs: the rest of the checkout,
 	// and the repository itself.
 	Readable, Writable []string
+	// Origin is the workspace that this one is a fork of, if it is one. The two share a build cache.
+	Origin string
 }
 
 // A HiddenPath is a secret, private or sensitive file or folder.
@@ -57,7 +59,7 @@ func (w *Workspace) Access(ctx context.Context) (*Access, error) {
 	s.addRepository()
 	s.unhideCommitted()
 	if w.forked != nil {
-		s.Readable = append(s.Readable, w.forked.borrowed...)
+		s.Readable, s.Origin = append(s.Readable, w.forked.borrowed...), w.forked.origin
 	}
 	for _, name := range w.privateOutside {
 		if info, err := os.Stat(name); err == nil && (info.IsDir() || info.Mode().IsRegular()) {

@@ -21,6 +21,7 @@ import (
 // forked is what a fork knows beyond an ordinary workspace.
 type forked struct {
 	home     string // the folder that holds the copy and its journal
+	origin   string // the first workspace of those that it descends from
 	lock     *flock.Flock
 	borrowed []string
 	start    *journal.Mark
@@ -69,6 +70,9 @@ func (w *Workspace) Fork(ctx context.Context) (fork *Workspace, err error) {
 	fork.readOnlyOutside, fork.privateOutside = slices.Clip(w.readOnlyOutside), slices.Concat(w.privateOutside, fork.privateOutside)
 	if f.start, err = fork.journal.Mark(ctx, fork.rules(ctx)); err != nil {
 		return nil, errors.Join(err, fork.Close())
+	}
+	if f.origin = w.dir; w.forked != nil {
+		f.origin = w.forked.origin
 	}
 	fork.forked = f
 	return fork, nil

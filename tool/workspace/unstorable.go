@@ -12,7 +12,7 @@ func (w *Workspace) Unstorable(ctx context.Context) ([]string, error) {
 	if w.dryRun {
 		return nil, nil
 	}
-	session := state.From(ctx).Shared()
+	session := state.From(ctx).ForWorkspace()
 	if o := w.observing.find(func(o *Observation) bool { return o.planned == nil && o.session == session }); o != nil {
 		return o.Unstorable(), nil
 	}
