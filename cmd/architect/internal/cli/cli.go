@@ -73,7 +73,7 @@ func (a *app) root() *cli.Command {
 func (a *app) commands() []*cli.Command {
 	return []*cli.Command{
 		a.runCommand(), a.chatCommand(), a.sessionsCommand(),
-		a.diffCommand(), a.undoCommand(), a.redoCommand(), a.rewindCommand(), a.checkpointsCommand(),
+		a.diffCommand(), a.applyCommand(), a.undoCommand(), a.redoCommand(), a.rewindCommand(), a.checkpointsCommand(),
 		a.agentsCommand(), a.toolsCommand(), a.modelsCommand(), a.providersCommand(), a.routeCommand(),
 		a.skillCommand(), a.pluginsCommand(),
 		a.serveCommand(), a.keysCommand(), a.mcpCommand(), a.scheduleCommand(),
