@@ -28,9 +28,10 @@ type Command struct {
 	// Path is the file: relative to the workspace, unless it is the user's own.
 	Path string
 
-	body  string
-	skill *Skill // nil for a saved prompt
-	err   error
+	body          string
+	argumentNames []string
+	skill         *Skill // nil for a saved prompt
+	err           error
 }
 
 // ErrNoCommand is the error of [Library.Expand] for an ordinary message.
@@ -70,9 +71,9 @@ func (l *Library) Expand(ctx context.Context, message string) (string, error) {
 	if c.skill != nil {
 		body = strings.ReplaceAll(body, "${CLAUDE_SKILL_DIR}", c.skill.Dir)
 	}
-	prompt := fill(body, arguments)
-	if strings.Contains(" "+strings.ReplaceAll(body, "\n", " "), " !`") {
-		prompt += "\n\n(The commands written above as !`command` have not been run. Run those whose output you need.)"
+	prompt := fill(body, arguments, c.argumentNames)
+	if strings.Contains(" "+strings.ReplaceAll(body, "\n", " "), " !`") || strings.Contains(body, "```!") {
+		prompt += "\n\n(The commands marked above with ! have not been run. Run those whose output you need.)"
 	}
 	if c.skill != nil {
 		prompt = c.skill.heading() + prompt + c.skill.otherFiles(ctx)
@@ -109,7 +110,7 @@ func (c Command) sameName(other Command) bool { return strings.EqualFold(c.Name,
 func (l *Library) commands(ctx context.Context) (commands []Command) {
 	for _, s := range l.skills(ctx) {
 		if !s.ModelOnly {
-			commands = append(commands, Command{Name: typeable(s.Name), Description: s.Description, Hint: s.hint, Path: s.file, body: s.Body, skill: &s})
+			commands = append(commands, Command{Name: typeable(s.Name), Description: s.Description, Hint: s.hint, Path: s.file, body: s.Body, argumentNames: s.argumentNames, skill: &s})
 		}
 	}
 	if ws := workspace.From(ctx); ws != nil {
@@ -140,7 +141,7 @@ func savedPrompt(file frontmatter.File, folder, shown string) Command {
 	if err == nil && s.Body == "" {
 		err = errors.New("it has no text")
 	}
-	c.Description, c.Hint, c.body, c.err = s.Description, s.hint, s.Body, err
+	c.Description, c.Hint, c.body, c.argumentNames, c.err = s.Description, s.hint, s.Body, s.argumentNames, err
 	return c
 }
 

@@ -20,13 +20,14 @@ func parse(content, folder string) (Skill, error) {
 		return Skill{}, err
 	}
 	s := Skill{
-		Name:        cmp.Or(fields.Text("name"), text.Line(folder)),
-		Description: fields.Text("description"),
-		Globs:       append(fields.List("globs"), fields.List("paths")...),
-		Body:        body,
-		UserOnly:    fields.Bool("disable-model-invocation", false),
-		ModelOnly:   !fields.Bool("user-invocable", true),
-		hint:        fields.Text("argument-hint"),
+		Name:          cmp.Or(fields.Text("name"), text.Line(folder)),
+		Description:   fields.Text("description"),
+		Globs:         append(fields.List("globs"), fields.List("paths")...),
+		Body:          body,
+		UserOnly:      fields.Bool("disable-model-invocation", false),
+		ModelOnly:     !fields.Bool("user-invocable", true),
+		argumentNames: strings.Fields(strings.Join(fields.List("arguments"), " ")),
+		hint:          fields.Text("argument-hint"),
 	}
 	if s.Body == "" && s.Description == "" {
 		return s, errors.New("it has neither a description nor a body")

@@ -21,6 +21,7 @@ func TestSavedPromptsExpand(t *testing.T) {
 		".claude/commands/fix.md":         "\ufeff---\r\ndescription: Fix it: fast\r\nargument-hint: [ticket]\r\n---\r\nFix $ARGUMENTS.\r\n",
 		".architect/commands/pair.md":     "$2 before $1, for $1.50 or $9",
 		".claude/commands/pair.md":        "shadowed",
+		".claude/commands/named.md":       "---\narguments: [from, to]\n---\n$to $from $HOME",
 		".claude/commands/zero.md":        "$0 $1 $ARGUMENTS[1]",
 		".claude/commands/git/push.MD":    "Push.",
 		".claude/commands/a/same.md":      "a",
@@ -36,6 +37,7 @@ func TestSavedPromptsExpand(t *testing.T) {
 		"/fix 47 $1 $ARGUMENTS": "Fix 47 $1 $ARGUMENTS.",
 		"/FIX\nline one\ntwo":   "Fix line one\ntwo.",
 		`/pair "a b" c`:         "c before a b, for $1.50 or $9",
+		"/named x y":            "y x $HOME",
 		"/zero x y":             "x y y",
 		"/git:push now":         "Push.\n\nArguments: now",
 		"/push":                 "Push.",
@@ -59,7 +61,7 @@ func TestSavedPromptsExpand(t *testing.T) {
 	for _, c := range library.Commands(ctx) {
 		listed = append(listed, c.Name+c.Hint)
 	}
-	is.Equal(strings.Join(listed, " "), "a:same b:same fix[ticket] git:push mine pair release zero")
+	is.Equal(strings.Join(listed, " "), "a:same b:same fix[ticket] git:push mine named pair release zero")
 }
 
 // seenAfter returns all that the model was sent in a run that makes one call.

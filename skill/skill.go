@@ -45,9 +45,10 @@ type Skill struct {
 	// UserOnly keeps the skill from the model until the user calls it by name. ModelOnly keeps it out of [Library.Commands].
 	UserOnly, ModelOnly bool
 
-	file    string // that it was read from
-	hint    string
-	matcher globs.Set
+	file          string // that it was read from
+	hint          string
+	argumentNames []string
+	matcher       globs.Set
 	// workspacePath leads to the workspace from the folder that a [Repository] skill belongs to, as its globs start there.
 	workspacePath string
 }

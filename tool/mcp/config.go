@@ -19,6 +19,7 @@ type configEntry struct {
 	Args                    []string
 	Env, Headers            map[string]string
 	Timeout                 float64 // milliseconds
+	HeadersHelper           string
 	Disabled                bool
 	OAuth                   struct {
 		ClientID     string
@@ -72,6 +73,9 @@ func (e configEntry) server(name string, getenv func(string) string) (Server, er
 	if (e.URL == "") == (e.Command == "") {
 		return Server{}, errors.New("give either a url or a command")
 	}
+	if e.HeadersHelper != "" {
+		return Server{}, errors.New("headersHelper is not supported: use headers with ${NAME}")
+	}
 	var missing string
 	required := func(template string) string {
 		value, unset := expand(template, getenv)
@@ -91,10 +95,9 @@ func (e configEntry) server(name string, getenv func(string) string) (Server, er
 	for _, header := range slices.Sorted(maps.Keys(e.Headers)) {
 		s.Headers[header] = required(e.Headers[header])
 	}
-	for variable, template := range e.Env {
-		if value, unset := expand(template, getenv); unset == "" { // the server knows whether it can do without
-			s.Env[variable] = value
-		}
+	for _, variable := range slices.Sorted(maps.Keys(e.Env)) {
+		// Left out, it could make the server fall back on credentials with more rights than the file meant.
+		s.Env[variable] = required(e.Env[variable])
 	}
 	if missing != "" {
 		return s, fmt.Errorf("it needs the variable %s, which is not set", missing)
@@ -102,12 +105,15 @@ func (e configEntry) server(name string, getenv func(string) string) (Server, er
 	return s, nil
 }
 
-var references = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{([A-Za-z_]\w*)(:-[^}]*)?\}`) })
+var references = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\$\{(?:env:|input:[\w-]*|[A-Za-z_])\w*(?::-[^}]*)?\}`)
+})
 
 // expand also returns the first variable that has neither a value nor a default.
 func expand(template string, getenv func(string) string) (expanded, unset string) {
 	expanded = references().ReplaceAllStringFunc(template, func(reference string) string {
 		name, fallback, hasFallback := strings.Cut(reference[2:len(reference)-1], ":-")
+		name = strings.TrimPrefix(name, "env:") // as Cursor and VS Code write it
 		value := getenv(name)
 		if value == "" && !hasFallback {
 			unset = cmp.Or(unset, name)

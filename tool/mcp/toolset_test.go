@@ -176,9 +176,9 @@ func TestParseConfig(t *testing.T) {
 	is := is.New(t)
 	getenv := func(name string) string { return map[string]string{"KEY": "${OTHER}"}[name] }
 	servers, err := mcp.ParseConfig([]byte(`{"mcpServers": {
-		"a": {"type": "http", "url": "${BASE:-https://a.test}/mcp", "headers": {"X-Key": "${KEY}"}},
-		"b": {"command": "b", "args": ["$KEY"], "env": {"OPTIONAL": "${UNSET}"}},
-		"c": {"url": "${UNSET}"}, "d": {"command": "d", "args": "x"}, "e": {"type": "ws", "url": "ws://e"}, "f": {"command": "f", "disabled": true}}}`), getenv)
+		"a": {"type": "http", "url": "${BASE:-https://a.test}/mcp", "headers": {"X-Key": "${env:KEY}"}},
+		"b": {"command": "b", "args": ["$KEY"], "env": {"OPTIONAL": "${UNSET:-}"}},
+		"c": {"command": "c", "env": {"PROFILE": "${UNSET}"}}, "d": {"command": "d", "args": "x"}, "e": {"type": "ws", "url": "ws://e"}, "f": {"command": "f", "disabled": true}}}`), getenv)
 	is.Equal(len(servers), 2)
 	is.Equal([]string{servers[0].URL, servers[0].Headers["X-Key"], servers[1].Args[0]}, []string{"https://a.test/mcp", "${OTHER}", "$KEY"})
 	is.Equal(fmt.Sprint(err), "MCP server c: it needs the variable UNSET, which is not set\nMCP server d: args cannot be a JSON string\n"+
