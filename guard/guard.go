@@ -112,7 +112,7 @@ func settledBefore(ctx context.Context, g Guardrail, action Action, question Ver
 // configuring returns an observed file that the workspace itself keeps read-only, or "".
 func configuring(ctx context.Context, action Action) string {
 	for _, change := range action.Effect.Changes {
-		if ws := workspace.From(ctx); action.Observed && ws != nil && ws.IsReadOnly(change.Path) {
+		if ws := workspace.From(ctx); action.Observed && ws != nil && ws.TouchesReadOnly(change.Path) {
 			return change.Path
 		}
 	}

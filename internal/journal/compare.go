@@ -79,6 +79,9 @@ func (j *Journal) classify(files []File, before, after *classifier, rules Rules)
 		if file.Before.Exists() && (!file.After.Exists() || files[i].Class == Ignored) {
 			files[i].Class = before.class(name, file.Before.Mode.IsDir())
 		}
+		if files[i].Class == Ignored && rules.Guarded != nil && rules.Guarded(name) {
+			files[i].Class = Listed
+		}
 	}
 }
 

@@ -57,6 +57,8 @@ type Journal struct {
 type Rules struct {
 	// Private paths are not looked at.
 	Private []string
+	// Guarded, if set, names paths that count as listed even where git ignores them, so that their changes are judged.
+	Guarded func(name string) bool
 	// Own files are written by this process, as its log is, and never count as changed.
 	Own []fs.FileInfo
 	// Secrets are cut out of all content that is stored.

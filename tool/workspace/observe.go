@@ -59,7 +59,7 @@ func (o *observations) find(match func(*Observation) bool) *Observation {
 }
 
 func (w *Workspace) rules(ctx context.Context) journal.Rules {
-	return journal.Rules{Private: w.private, Own: w.own, Secrets: redact.From(ctx).Values()}
+	return journal.Rules{Private: w.private, Guarded: w.TouchesReadOnly, Own: w.own, Secrets: redact.From(ctx).Values()}
 }
 
 func (w *Workspace) ledger(ctx context.Context) ledger.Ledger {

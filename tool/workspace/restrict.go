@@ -62,6 +62,12 @@ func (w *Workspace) Hidden(ctx context.Context, path string) bool {
 // IsReadOnly reports whether a resolved path is one that [WithReadOnlyPaths] named, or lies below one.
 func (w *Workspace) IsReadOnly(path string) bool { return covers(w.readOnly, path) }
 
+// TouchesReadOnly is like [Workspace.IsReadOnly], and also reports a folder that leads to such a path.
+// A link or a file in that folder's place would change what the path holds.
+func (w *Workspace) TouchesReadOnly(path string) bool {
+	return w.IsReadOnly(path) || slices.ContainsFunc(w.readOnly, func(below string) bool { return covers([]string{path}, below) })
+}
+
 // Private returns a view of w in which a folder is private too, as with [WithPrivatePaths]. It returns w itself if
 // the folder is private already, or is the workspace.
 func (w *Workspace) Private(dir string) *Workspace {

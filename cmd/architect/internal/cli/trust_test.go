@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 )
@@ -34,6 +35,25 @@ func TestNoToolCreatesAFileThatNeedsTrust(t *testing.T) {
 		r := w.task(0, w.model(calls("write_file", fmt.Sprintf(`{"path":%q,"content":"{}"}`, name)), says("ok")), "-m", "yolo")
 		w.True(!r.ToolsUsed[0].Success && w.read(name) == "")
 	}
+}
+
+func TestACommandThatCreatesOneIsRevertedEvenIfGitIgnoresIt(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the scripts need sh")
+	}
+	w := newWorld(t)
+	w.write(".gitignore", ".mcp.json\n.architect\n")
+	w.write("other/config.yaml", "{}")
+	run := func(script string) bool {
+		w.write("script.sh", script)
+		m := w.model(calls("run_command", `{"command":"sh script.sh"}`), says("ok"))
+		return w.task(0, m, "-m", "yolo", "--allow-commands", "--allow-dangerous", "--no-sandbox").ToolsUsed[0].Success
+	}
+	for _, script := range []string{"echo {} > .mcp.json", "mkdir .architect; echo {} > .architect/config.yaml", "ln -s other .architect"} {
+		w.True(!run(script))
+		w.Equal(w.read(".mcp.json")+w.read(".architect/config.yaml"), "")
+	}
+	w.True(run("mkdir .architect; echo note > .architect/notes.md"))
 }
 
 func TestDoctorListsEverySetupFile(t *testing.T) {
