@@ -3,7 +3,9 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"time"
@@ -69,6 +71,18 @@ func (a *attempt) refuse(why string) {
 	a.result = &tool.Result{Parts: []tool.Part{{Text: text.Ends(why, refusalLimit)}}, Failed: true}
 }
 
+// forbid refuses a call because of a rule or a person, and not because it is faulty.
+func (a *attempt) forbid(why string) {
+	a.refuse(why)
+	a.result.Refused = true
+}
+
+// fail refuses a call with an error, which may be that of a rule, as for a path outside the workspace.
+func (a *attempt) fail(err error) {
+	a.refuse(err.Error())
+	a.result.Refused = errors.Is(err, fs.ErrPermission)
+}
+
 // admit decides whether the call may run, and refuses it if not.
 func (a *attempt) admit(ctx context.Context) error {
 	if ctx.Err() != nil {
@@ -88,7 +102,7 @@ func (a *attempt) admit(ctx context.Context) error {
 	case a.result != nil:
 		return nil
 	case held.Ruling != nil && !held.Ruling.Approved:
-		a.refuse(declined(held.Ruling.Reason))
+		a.forbid(declined(held.Ruling.Reason))
 		return nil
 	}
 
@@ -141,7 +155,7 @@ func (a *attempt) judge(ctx context.Context) (guard.Verdict, []string) {
 	err := a.preview(ctx)
 	e := a.effect
 	if err != nil && len(e.Reads) == 0 {
-		a.refuse(err.Error())
+		a.fail(err)
 		return guard.Verdict{}, nil
 	}
 	a.simulated = workspace.From(ctx).IsDryRun() && (!e.ReadOnly() || e.Command != nil || e.URL != "" || e.Confirm != "")
@@ -149,11 +163,11 @@ func (a *attempt) judge(ctx context.Context) (guard.Verdict, []string) {
 	a.admitted = admitted
 	switch {
 	case verdict.Decision == guard.Deny:
-		a.refuse(strings.TrimSpace("Refused by a guardrail. " + verdict.String()))
+		a.forbid(strings.TrimSpace("Refused by a guardrail. " + verdict.String()))
 	case err != nil && verdict.Decision == guard.Ask:
 		a.refuse("The call does not fit " + strings.Join(e.Reads, ", ") + ", so nothing was changed. Read it, and try again.")
 	case err != nil:
-		a.refuse(err.Error())
+		a.fail(err)
 	}
 	return verdict, warnings
 }
@@ -189,7 +203,7 @@ func (a *attempt) preHooks(ctx context.Context) (rewritten bool) {
 	err := hooks.Handle(ctx, event)
 	a.notes = event.Notes
 	if err != nil {
-		a.refuse("Blocked by a hook: " + err.Error())
+		a.forbid("Blocked by a hook: " + err.Error())
 		return false
 	}
 	if slices.Equal(event.Call.Args, a.call.Args) {

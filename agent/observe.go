@@ -171,7 +171,7 @@ func (a *attempt) revert(ctx context.Context, observation *workspace.Observation
 	if c := a.effect.Command; c != nil && strings.Contains(c.Line, "git ") {
 		report += "\ngit's index, commits and branches are not reverted: check git status."
 	}
-	a.refuse(report + "\n\nIts output, from before the revert:\n" + text.Ends(output, refusalLimit/2))
+	a.forbid(report + "\n\nIts output, from before the revert:\n" + text.Ends(output, refusalLimit/2))
 	return nil
 }
 
@@ -207,7 +207,7 @@ func (a *attempt) resumeHeld(ctx context.Context, held held) error {
 	}
 	ws := workspace.From(ctx)
 	if refusal != "" || ws == nil {
-		a.refuse(revertedText(refusal, workspace.Checkpoint{Files: held.Pause.Effect.Writes()}))
+		a.forbid(revertedText(refusal, workspace.Checkpoint{Files: held.Pause.Effect.Writes()}))
 		return nil
 	}
 	changes, err := ws.Release(ctx, held.Held.Name)

@@ -140,7 +140,7 @@ func (a *attempt) seekApproval(ctx context.Context, why guard.Verdict, held held
 	}
 	if approve := guard.ApproverFrom(ctx); approve != nil {
 		if err := consult(ctx, approve, action, why); err != nil {
-			a.refuse(declined(err.Error()))
+			a.forbid(declined(err.Error()))
 		}
 		return nil
 	}

@@ -18,6 +18,7 @@ type Option func(*settings)
 type settings struct {
 	limit, warnAt provider.Money
 	prices        Prices
+	account       Account
 }
 
 func newSettings(usd float64, options []Option) settings {

@@ -23,8 +23,6 @@ type claim struct {
 	limit   provider.Money
 	// spent is asked at each try. A call's cost must be in it before the call's hold ends.
 	spent func() (provider.Money, error)
-	// capAlways caps the reply even if there is money for the longest.
-	capAlways bool
 }
 
 // reserve sets aside the most that a call can cost, and caps its reply to that.
@@ -64,7 +62,7 @@ func (h *holds) try(c claim) (wait <-chan struct{}, err error) {
 		return h.released, nil
 	}
 	amount := c.uncapped()
-	if c.capAlways || amount > left {
+	if amount > left {
 		c.cap(c.request, left)
 		amount = min(c.most(), left)
 	}

@@ -2,8 +2,8 @@ package guard
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 	"slices"
 
@@ -41,13 +41,13 @@ func (p CommandPolicy) Preview(ctx context.Context, command tool.Command) (tool.
 	report := shellscan.Command(ctx, command, p.Safe)
 	autonomous := IsAutonomous(ctx)
 	if report.DropsGit && !autonomous {
-		return tool.Effect{}, errors.New("the command is blocked: .git is off limits")
+		return tool.Effect{}, forbidden("the command is blocked: .git is off limits")
 	}
 	if report.Blocked != "" {
-		return tool.Effect{}, fmt.Errorf("the command is blocked in every mode: %s", report.Blocked)
+		return tool.Effect{}, forbidden(fmt.Sprintf("the command is blocked in every mode: %s", report.Blocked))
 	}
 	if pattern := blocked.find(command.Line, report); pattern != "" {
-		return tool.Effect{}, fmt.Errorf("the command is blocked in every mode: it matches %q in blocked_patterns", pattern)
+		return tool.Effect{}, forbidden(fmt.Sprintf("the command is blocked in every mode: it matches %q in blocked_patterns", pattern))
 	}
 	command.Class, command.Test, command.Writes = report.Class, report.Test, report.Writes
 	effect := tool.Effect{Command: &command, Reads: report.Reads}
@@ -67,7 +67,7 @@ func (p CommandPolicy) Preview(ctx context.Context, command tool.Command) (tool.
 func (p CommandPolicy) Escalate(effect tool.Effect, why string) (tool.Effect, error) {
 	why = text.Ends(why, 400)
 	if p.AllowedOnly {
-		return tool.Effect{}, fmt.Errorf("allowed_only: only reading, build and test commands may run, and this one is dangerous: %s", why)
+		return tool.Effect{}, forbidden(fmt.Sprintf("allowed_only: only reading, build and test commands may run, and this one is dangerous: %s", why))
 	}
 	command := *effect.Command
 	command.Class, effect.Command = tool.Dangerous, &command
@@ -119,3 +119,9 @@ func (patterns commandPatterns) find(line string, report shellscan.Report) strin
 	}
 	return ""
 }
+
+// forbidden is the error for a command that the policy rules out.
+type forbidden string
+
+func (f forbidden) Error() string      { return string(f) }
+func (forbidden) Is(target error) bool { return target == fs.ErrPermission }

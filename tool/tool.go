@@ -91,6 +91,8 @@ type Result struct {
 	// Parts holds text and images.
 	Parts  []Part `json:"parts"`
 	Failed bool   `json:"failed,omitempty"`
+	// Refused is set by the agent, beside Failed, if a rule or a person stopped the call or had its changes reverted.
+	Refused bool `json:"refused,omitempty"`
 }
 
 // Text returns a successful result that holds text.

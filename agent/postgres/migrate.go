@@ -35,6 +35,17 @@ CREATE TABLE architect_locks (
 	session text PRIMARY KEY,
 	holder  text NOT NULL,
 	expires timestamptz NOT NULL
+)`, `
+CREATE TABLE architect_accounts (
+	name  text PRIMARY KEY,
+	spent bigint NOT NULL
+);
+CREATE TABLE architect_holds (
+	account text REFERENCES architect_accounts ON DELETE CASCADE,
+	id      text,
+	amount  bigint NOT NULL,
+	expires timestamptz NOT NULL,
+	PRIMARY KEY (account, id)
 )`,
 }
 

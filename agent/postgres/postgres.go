@@ -1,4 +1,4 @@
-// Package postgres keeps sessions in PostgreSQL, so that any replica of a service can continue any of them.
+// Package postgres keeps sessions and budgets in PostgreSQL, so that all replicas of a service share them.
 package postgres
 
 import (
@@ -28,10 +28,11 @@ var (
 	ErrSchema = errors.New("the database was set up by a newer version of architect")
 )
 
-// An Option configures [Open].
+// An Option configures [Open] or [OpenAccount].
 type Option func(*database)
 
-// WithLease sets how long a session stays locked after its process dies. The default is 15 seconds, and the least is one.
+// WithLease sets how long a session stays locked, or money stays set aside, after its process dies.
+// The default is 15 seconds, and the least is one.
 // A save or a lock that takes twice as long fails with [ErrUnavailable].
 func WithLease(lease time.Duration) Option { return func(d *database) { d.lease = lease } }
 
@@ -50,6 +51,14 @@ type database struct {
 //
 // A run uses a connection only while it saves. The store needs no closing, and the pool stays the caller's.
 func Open(ctx context.Context, pool *pgxpool.Pool, options ...Option) (store.Store, error) {
+	d, err := open(ctx, pool, options)
+	if err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+func open(ctx context.Context, pool *pgxpool.Pool, options []Option) (*database, error) {
 	d := &database{pool: pool, lease: 15 * time.Second, holder: rand.Text(), held: map[string]struct{}{}}
 	for _, option := range options {
 		option(d)
@@ -58,7 +67,7 @@ func Open(ctx context.Context, pool *pgxpool.Pool, options ...Option) (store.Sto
 		return nil, fmt.Errorf("a lease of %s is too short to renew: give at least a second", d.lease)
 	}
 	if err := migrate(ctx, pool); err != nil {
-		return nil, fmt.Errorf("set up the session tables: %w", err)
+		return nil, fmt.Errorf("set up the tables: %w", err)
 	}
 	return d, nil
 }

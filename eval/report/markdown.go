@@ -1,0 +1,165 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/provider"
+)
+
+// These limits, in bytes, keep a report within the 65,536 characters of a pull request's description on GitHub.
+const (
+	longestAnswer  = 12_000
+	longestOutput  = 2000
+	longestPhrase  = 400
+	longestSection = 6000
+)
+
+// Markdown returns the report for a pull request or a job summary. Long parts are cut short.
+//
+// All that a model, a command or a file's name has supplied is set as code. So it cannot add HTML, links or images,
+// mention people or close issues.
+func (r *Report) Markdown() string {
+	var page strings.Builder
+	fmt.Fprintf(&page, "## architect: %s\n\n", r.Status)
+	if r.Status != Success && r.StopReason != "" {
+		fmt.Fprintf(&page, "The run ended with %s.\n\n", span(r.StopReason))
+	}
+	page.WriteString(block(r.Error, longestOutput))
+	if r.Review != nil {
+		page.WriteString(block(r.Review.Summary, longestAnswer))
+		section(&page, "Findings", findingItems(r.Review.Findings))
+	} else if r.Answer != "" {
+		page.WriteString("### Answer\n\n" + block(r.Answer, longestAnswer))
+	}
+	switch {
+	case len(r.Changes) == 0 && r.Review == nil:
+		page.WriteString("No file changed.\n\n")
+	case r.Proposed:
+		section(&page, "Proposed changes, not yet applied", r.changeItems())
+	default:
+		section(&page, "Changes", r.changeItems())
+	}
+	section(&page, "Checks", r.checkItems())
+	section(&page, "Attempts", attemptItems(r.Attempts, ""))
+	section(&page, "Refused calls", r.refusalItems())
+	fmt.Fprintf(&page, "Steps: %d. Cost: %s (%d tokens in, %d out).\n", r.Steps, r.Cost.amount(), r.Cost.Usage.Input, r.Cost.Usage.Output)
+	return page.String()
+}
+
+func (c Cost) amount() string {
+	switch {
+	case c.USD == nil:
+		return "unknown"
+	case c.Usage.Estimated:
+		return "about " + provider.USD(*c.USD).String()
+	}
+	return provider.USD(*c.USD).String()
+}
+
+func findingItems(findings []Finding) (items []string) {
+	for _, f := range findings {
+		items = append(items, fmt.Sprintf("- %s at %s\n\n%s", span(string(f.Severity)), span(f.Place()), block(f.Message, longestOutput)))
+	}
+	return items
+}
+
+func (r *Report) changeItems() (items []string) {
+	for _, c := range r.Changes {
+		items = append(items, fmt.Sprintf("- %s: %s, +%d -%d\n", span(c.Path), c.Op, c.Added, c.Removed))
+	}
+	return items
+}
+
+func (r *Report) checkItems() (items []string) {
+	for _, check := range r.Checks {
+		item := "- Passed: " + span(check.Name) + "\n"
+		if !check.Passed && check.Required {
+			item = "- **Failed**: " + span(check.Name) + "\n\n" + block(check.Output, longestOutput)
+		} else if !check.Passed {
+			item = "- Failed, but optional: " + span(check.Name) + "\n\n" + block(check.Output, longestOutput)
+		}
+		items = append(items, item)
+	}
+	if v := r.Verdict; v != nil {
+		items = append(items, fmt.Sprintf("- The judge found the work complete: %t, with confidence %.2f\n\n%s",
+			v.Completed, v.Confidence, block(strings.Join(v.Issues, "\n"), longestOutput)))
+	}
+	return items
+}
+
+func attemptItems(attempts []Attempt, indent string) (items []string) {
+	for i, a := range attempts {
+		how := "did not finish"
+		switch {
+		case a.Chosen:
+			how = "**chosen**"
+		case a.Passed:
+			how = "passed"
+		case a.Error != "":
+			how = "failed with " + span(a.Error)
+		}
+		items = append(items, fmt.Sprintf("%s- Number %d: %s. Steps: %d\n", indent, i+1, how, a.Steps))
+		items = append(items, attemptItems(a.Attempts, indent+"  ")...)
+	}
+	return items
+}
+
+func (r *Report) refusalItems() (items []string) {
+	for _, refusal := range r.Refused {
+		items = append(items, fmt.Sprintf("- %s: %s\n", span(refusal.Tool+" "+refusal.Subject), span(refusal.Reason)))
+	}
+	return items
+}
+
+// section writes whole items only, as a cut one could leave a code fence open.
+func section(page *strings.Builder, title string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	fmt.Fprintf(page, "### %s\n\n", title)
+	start := page.Len()
+	for i, item := range items {
+		if page.Len()-start > longestSection {
+			fmt.Fprintf(page, "- And %d more\n", len(items)-i)
+			break
+		}
+		page.WriteString(item)
+	}
+	if !strings.HasSuffix(page.String(), "\n\n") {
+		page.WriteString("\n")
+	}
+}
+
+// span sets text as code within a line.
+func span(s string) string {
+	s = text.Line(text.Ends(s, longestPhrase))
+	ticks := ticksAround(s, 1)
+	if len(ticks) > 1 || s == "" {
+		s = " " + s + " "
+	}
+	return ticks + s + ticks
+}
+
+// block sets text as a block of code, or returns "" if there is none.
+func block(s string, limit int) string {
+	s = strings.TrimSpace(text.Printable(text.Ends(strings.ReplaceAll(s, "\r\n", "\n"), limit)))
+	if s == "" {
+		return ""
+	}
+	fence := ticksAround(s, 3)
+	return fence + "text\n" + s + "\n" + fence + "\n\n"
+}
+
+// ticksAround returns a run of backticks that is longer than any in s.
+func ticksAround(s string, fewest int) string {
+	length, run := fewest, 0
+	for _, c := range s {
+		if run++; c != '`' {
+			run = 0
+		}
+		length = max(length, run+1)
+	}
+	return strings.Repeat("`", length)
+}

@@ -1,0 +1,234 @@
+// Package report says how a run went, in a form that a team can read: Markdown for a pull request or a job summary,
+// JSON for programs, and SARIF for the findings of a review.
+package report
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/flow"
+	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/eval"
+	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// Version is the version of a report's JSON form.
+const Version = 1
+
+// Status says whether a run did its work.
+type Status string
+
+// The statuses.
+const (
+	Success Status = "success"
+	Partial Status = "partial" // it was stopped, as by a limit or a check
+	Failed  Status = "failed"
+)
+
+// A Report is plain data, so you can change it before you write it. encoding/json gives its JSON form.
+type Report struct {
+	Version    int    `json:"version"`
+	Status     Status `json:"status"`
+	StopReason string `json:"stop_reason,omitempty"`
+	Error      string `json:"error,omitempty"`
+	Session    string `json:"session_id,omitempty"`
+	Answer     string `json:"answer"`
+	// Review is for you to set, if the run was one.
+	Review  *Review  `json:"review,omitempty"`
+	Changes []Change `json:"changes,omitempty"`
+	// Proposed says that the run was isolated, and its changes are not in the workspace.
+	Proposed bool              `json:"proposed,omitempty"`
+	Checks   []eval.GateResult `json:"checks,omitempty"`
+	Verdict  *eval.Verdict     `json:"evaluation,omitempty"`
+	Attempts []Attempt         `json:"attempts,omitempty"`
+	// Refused, Steps and Cost cover every attempt, also those that were thrown away.
+	Refused []Refusal `json:"refused,omitempty"`
+	Steps   int       `json:"steps"`
+	Cost    Cost      `json:"cost"`
+}
+
+// A Change is one changed file. A binary file has no lines.
+type Change struct {
+	Path    string  `json:"path"`
+	Op      tool.Op `json:"op"`
+	Added   int     `json:"lines_added"`
+	Removed int     `json:"lines_removed"`
+}
+
+// An Attempt is a round, a candidate or a stage of a flow.
+type Attempt struct {
+	Passed bool   `json:"passed"`
+	Chosen bool   `json:"chosen"`
+	Error  string `json:"error,omitempty"`
+	Steps  int    `json:"steps"`
+	// Attempts are those of a flow inside it, such as a candidate's rounds.
+	Attempts []Attempt `json:"attempts,omitempty"`
+}
+
+// A Refusal is a call that was not run, or whose changes were reverted.
+type Refusal struct {
+	Tool string `json:"tool"`
+	// Subject is the call's path or command, if it has one.
+	Subject string `json:"subject,omitempty"`
+	Reason  string `json:"reason"`
+}
+
+// Cost is what a session has consumed.
+type Cost struct {
+	// USD is nil if a model has no known price.
+	USD   *float64       `json:"usd"`
+	Usage provider.Usage `json:"tokens"`
+}
+
+// An Option configures [Of].
+type Option func(*settings)
+
+type settings struct{ prices cost.Prices }
+
+// WithPrices adds prices of your own.
+func WithPrices(prices cost.Prices) Option { return func(s *settings) { s.prices = prices } }
+
+// Of describes a session's latest run. It needs nothing but the session, so it works on one that was loaded from a store.
+// The changes and the cost are those of the whole session.
+func Of(session *agent.Session, options ...Option) (*Report, error) {
+	var s settings
+	for _, option := range options {
+		option(&s)
+	}
+	outcome, work := session.Outcome(), flow.Result(session)
+	r := &Report{
+		Version: Version, Status: Partial, StopReason: string(outcome.Stop), Error: outcome.Error, Session: session.ID(),
+		Checks: eval.GateResults(work), Verdict: eval.LastVerdict(work),
+		Attempts: attemptsOf(session), Refused: refusalsOf(session), Steps: stepsOf(session),
+	}
+	switch outcome.Status {
+	case agent.Succeeded:
+		r.Status = Success
+	case agent.Failed:
+		r.Status = Failed
+	default:
+	}
+	if session.Answered() {
+		r.Answer = session.Answer()
+	}
+	totals := s.prices.Total(session.Spend())
+	if r.Cost.Usage = totals.Usage; !totals.Incomplete {
+		r.Cost.USD = new(totals.Cost.USD())
+	}
+
+	owner := session
+	if proposal := flow.Proposal(session); proposal != nil && len(session.FilesChanged()) == 0 {
+		owner, r.Proposed = proposal, true
+	}
+	changes, err := owner.Changes()
+	for _, change := range changes {
+		r.Changes = append(r.Changes, count(change))
+	}
+	return r, err
+}
+
+func count(change tool.Change) Change {
+	counted := Change{Path: change.Path, Op: change.Op}
+	_, hunks, _ := strings.Cut(workspace.FormatChanges([]tool.Change{change}), "\n@@")
+	counted.Added, counted.Removed = strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")
+	return counted
+}
+
+func attemptsOf(session *agent.Session) (described []Attempt) {
+	attempts := flow.Attempts(session)
+	if len(attempts) == 1 { // there was nothing to choose from, as in an isolated run
+		return attemptsOf(attempts[0].Session)
+	}
+	for _, a := range attempts {
+		outcome := a.Session.Outcome()
+		described = append(described, Attempt{
+			Passed: outcome.Status == agent.Succeeded, Chosen: a.Chosen, Error: outcome.Error,
+			Steps: stepsOf(a.Session), Attempts: attemptsOf(a.Session),
+		})
+	}
+	return described
+}
+
+func stepsOf(session *agent.Session) int {
+	steps := session.Steps()
+	for _, attempt := range flow.Attempts(session) {
+		steps += stepsOf(attempt.Session)
+	}
+	return steps
+}
+
+func refusalsOf(session *agent.Session) (refusals []Refusal) {
+	calls := map[string]tool.Call{}
+	for _, message := range session.Messages() {
+		if message.IsRequest() && !message.Steering {
+			refusals = nil
+		}
+		for _, part := range message.Parts {
+			if part.Call != nil {
+				calls[part.Call.ID] = *part.Call
+			}
+			if result := part.Result; result != nil && result.Refused {
+				refusals = append(refusals, Refusal{Tool: result.Name, Subject: subjectOf(calls[result.CallID]), Reason: result.Text()})
+			}
+		}
+	}
+	for _, attempt := range flow.Attempts(session) {
+		refusals = append(refusals, refusalsOf(attempt.Session)...)
+	}
+	return refusals
+}
+
+func subjectOf(call tool.Call) string {
+	var args struct{ Command, Path, URL string }
+	_ = json.Unmarshal(call.Args, &args) // arguments of another shape have no subject
+	return cmp.Or(args.Command, args.Path, args.URL)
+}
+
+// Mask hides the masker's keys and secrets in all of the report's text. Call it before you write the report,
+// because a value that has been cut short or escaped can no longer be found.
+func (r *Report) Mask(secrets *redact.Masker) {
+	mask := func(texts ...*string) {
+		for _, text := range texts {
+			*text = secrets.Mask(*text)
+		}
+	}
+	mask(&r.Error, &r.Answer)
+	for i := range r.Changes {
+		mask(&r.Changes[i].Path)
+	}
+	r.Checks = slices.Clone(r.Checks) // they may be the session's own
+	for i := range r.Checks {
+		mask(&r.Checks[i].Name, &r.Checks[i].Output)
+	}
+	for i := range r.Refused {
+		mask(&r.Refused[i].Tool, &r.Refused[i].Subject, &r.Refused[i].Reason)
+	}
+	if r.Verdict != nil {
+		r.Verdict = new(*r.Verdict)
+		r.Verdict.Issues = slices.Clone(r.Verdict.Issues)
+		mask(&r.Verdict.Suggestion)
+		for i := range r.Verdict.Issues {
+			mask(&r.Verdict.Issues[i])
+		}
+	}
+	if r.Review != nil {
+		mask(&r.Review.Summary)
+		for i := range r.Review.Findings {
+			mask(&r.Review.Findings[i].Path, &r.Review.Findings[i].Message)
+		}
+	}
+	var maskAttempts func([]Attempt)
+	maskAttempts = func(attempts []Attempt) {
+		for i := range attempts {
+			mask(&attempts[i].Error)
+			maskAttempts(attempts[i].Attempts)
+		}
+	}
+	maskAttempts(r.Attempts)
+}
