@@ -1,78 +1,57 @@
 package main
 
 import (
+	"context"
 	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/agent/store"
-	"github.com/architect-sdk/architect/cost"
-	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/eval/report"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 type service struct {
-	agent           architect.Agent
-	sessions        store.Store
-	project, copies string
+	agent    architect.Agent
+	sessions store.Store
 }
 
-func newService(model architect.Provider, project, data, token string, pricing ...cost.Option) (http.Handler, error) {
-	project, projectErr := filepath.Abs(project)
-	data, dataErr := filepath.Abs(data)
-	if err := errors.Join(projectErr, dataErr); err != nil {
-		return nil, err
-	}
-	if within, err := filepath.Rel(project, data); err == nil && filepath.IsLocal(within) {
-		return nil, errors.New("the data folder must be outside the project, or each copy would hold all the others")
-	}
+// userKey holds the name of the user who sent a request.
+type userKey struct{}
 
-	// For several replicas, use postgres.Open(ctx, pool) from agent/postgres here, and put data on a shared volume.
-	sessions := store.Files(filepath.Join(data, "sessions"))
-	a, err := architect.New(model,
-		architect.WithWorkspacePerRun(),
-		architect.WithStore(sessions),
-		architect.WithGuardrails(guard.ConfirmSensitive), // with no approver, a change pauses the run
-		architect.WithBudget(1, pricing...),
-	)
-	if err != nil {
-		return nil, err
-	}
-	s := &service{a, sessions, project, filepath.Join(data, "copies")}
-
-	mux := http.NewServeMux()
+// newService serves an agent from newAgent. Tokens gives each user's bearer token, by name.
+func newService(a architect.Agent, sessions store.Store, tokens map[string]string) http.Handler {
+	s, mux := &service{a, sessions}, http.NewServeMux()
 	mux.HandleFunc("POST /tasks", s.create)
 	mux.HandleFunc("GET /tasks/{id}", s.loaded(show))
 	mux.HandleFunc("POST /tasks/{id}", s.loaded(s.resume))
 	mux.HandleFunc("GET /tasks/{id}/patch", s.loaded(patch))
+	mux.HandleFunc("GET /tasks/{id}/report", s.loaded(describe))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) != 1 {
-			http.Error(w, "send the service's token as a bearer token", http.StatusUnauthorized)
-			return
+		for name, token := range tokens {
+			if subtle.ConstantTimeCompare([]byte(r.Header.Get("Authorization")), []byte("Bearer "+token)) == 1 {
+				http.MaxBytesHandler(mux, 1<<20).ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), userKey{}, name)))
+				return
+			}
 		}
-		http.MaxBytesHandler(mux, 1<<20).ServeHTTP(w, r)
-	}), nil
+		http.Error(w, "send your token as a bearer token", http.StatusUnauthorized)
+	})
 }
 
 func (s *service) create(w http.ResponseWriter, r *http.Request) {
-	var in struct{ Task string }
-	if err := json.NewDecoder(r.Body).Decode(&in); err != nil || strings.TrimSpace(in.Task) == "" {
-		http.Error(w, `send {"task": "..."}, in at most 1 MB`, http.StatusBadRequest)
+	var in struct{ Issue string }
+	if err := json.NewDecoder(r.Body).Decode(&in); err != nil || strings.TrimSpace(in.Issue) == "" {
+		http.Error(w, `send {"issue": "..."}, in at most 1 MB`, http.StatusBadRequest)
 		return
 	}
 	session := agent.NewSession()
-	session.Say(in.Task)
-	if err := os.CopyFS(filepath.Join(s.copies, session.ID()), os.DirFS(s.project)); err != nil {
-		fail(w, err)
-		return
-	}
+	session.Say("Resolve this issue.\n\n" + in.Issue)
 	s.run(w, r, session)
 }
 
@@ -82,12 +61,9 @@ func (s *service) resume(w http.ResponseWriter, r *http.Request, session *agent.
 		Approved      bool
 	}
 	err := json.NewDecoder(r.Body).Decode(&in)
-	switch {
-	case err != nil:
-	case in.Approved:
-		err = session.Approve(in.Pause)
-	case in.Pause != "":
-		err = session.Deny(in.Pause, in.Reason)
+	if err == nil && (in.Approved || in.Pause != "") {
+		user, _ := r.Context().Value(userKey{}).(string)
+		err = session.Decide(agent.Decision{Pause: in.Pause, Approved: in.Approved, Reason: in.Reason, By: user})
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -98,17 +74,10 @@ func (s *service) resume(w http.ResponseWriter, r *http.Request, session *agent.
 
 // run streams a run until it ends or pauses. A client that hangs up stops it, and can resume it later.
 func (s *service) run(w http.ResponseWriter, r *http.Request, session *agent.Session) {
-	ws, err := workspace.Open(filepath.Join(s.copies, session.ID()))
-	if err != nil {
-		fail(w, err)
-		return
-	}
-	defer ws.Close()
-
 	w.Header().Set("Content-Type", "application/x-ndjson")
 	lines := json.NewEncoder(w)
 	var failure error
-	for event, err := range architect.Stream(workspace.With(r.Context(), ws), s.agent, session) {
+	for event, err := range architect.Stream(r.Context(), s.agent, session) {
 		if errors.Is(err, agent.ErrBusy) || errors.Is(err, agent.ErrStale) { // another request got there first
 			fail(w, err)
 			return
@@ -159,13 +128,27 @@ func show(w http.ResponseWriter, _ *http.Request, session *agent.Session) {
 }
 
 func patch(w http.ResponseWriter, _ *http.Request, session *agent.Session) {
-	diff, err := session.Diff()
+	if session.Outcome().Status != agent.Succeeded {
+		http.Error(w, "the task has no patch that passed the check", http.StatusConflict)
+		return
+	}
+	diff, err := flow.Proposal(session).Diff()
 	if err != nil {
 		fail(w, err)
 		return
 	}
 	w.Header().Set("Content-Type", "text/x-diff")
 	_, _ = io.WriteString(w, diff)
+}
+
+func describe(w http.ResponseWriter, _ *http.Request, session *agent.Session) {
+	r, err := report.Of(session)
+	if err != nil {
+		fail(w, err)
+		return
+	}
+	w.Header().Set("Content-Type", "text/markdown; charset=utf-8")
+	_, _ = io.WriteString(w, r.Markdown())
 }
 
 func (s *service) loaded(handle func(http.ResponseWriter, *http.Request, *agent.Session)) http.HandlerFunc {

@@ -39,6 +39,9 @@ type Report struct {
 	Gates        []eval.GateResult `json:"quality_gates,omitempty"`
 	Attempts     []Attempt         `json:"attempts,omitempty"`
 	Rounds       []Attempt         `json:"rounds,omitempty"`
+
+	session *agent.Session // nil if no run began
+	prices  cost.Prices
 }
 
 type toolUse struct {
