@@ -42,7 +42,7 @@ func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(fr
 // disturb makes one random change, as a command might. Many fail, which is a change of nothing.
 func disturb(random *rand.Rand, dir string) {
 	at, other := filepath.Join(dir, pick(random, somePaths)), filepath.Join(dir, pick(random, somePaths))
-	if real, err := filepath.EvalSymlinks(filepath.Dir(at)); err == nil && real != filepath.Dir(at) {
+	if resolved, err := filepath.EvalSymlinks(filepath.Dir(at)); err == nil && resolved != filepath.Dir(at) {
 		return
 	}
 	switch content := []byte(pick(random, someContents)); random.IntN(9) {

@@ -1,8 +1,3 @@
-// Package agent is the core: an [Agent] advances a [Session], a [Step] is one model call and the tool calls that it
-// asks for, and everything else, the [Loop] included, is [Middleware] around a step.
-//
-// Every model call goes through [Generate] and every tool call through [Call], so the guardrails and hooks in the
-// context hold for any agent, including one written from scratch.
 package agent
 
 import (

@@ -1,5 +1,3 @@
-// Package cost turns tokens into money and keeps spending within a budget. Amounts are whole numbers of
-// [provider.Money], so they add up exactly. A price that is not known is never guessed.
 package cost
 
 import (

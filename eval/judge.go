@@ -1,6 +1,3 @@
-// Package eval checks an agent's work before its run may succeed: with quality gates, a judge, or a schema for the answer.
-// Each check is middleware around the loop. One that fails can send the agent back a bounded number of times,
-// and then stops the run with [agent.ErrCheckFailed].
 package eval
 
 import (

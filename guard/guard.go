@@ -1,6 +1,3 @@
-// Package guard decides which tool calls may run. A [Guardrail] judges a call's previewed effect before it happens.
-// If the call then changes files that it did not preview, as a command does, the guardrail judges those changes too.
-// No model can turn one off.
 package guard
 
 import (

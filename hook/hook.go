@@ -1,4 +1,3 @@
-// Package hook lets code and commands watch a run and step in. One [Event] type feeds hooks, streams, logs and traces.
 package hook
 
 import (

@@ -1,5 +1,3 @@
-// Package memory keeps notes from one run to the next: those that the model makes with the remember tool, and the
-// user's corrections. [File] keeps them in the workspace, and any other [Store] elsewhere.
 package memory
 
 import (

@@ -1,5 +1,3 @@
-// Package provider defines how an agent talks to a model: the [Provider] interface, provider-neutral messages,
-// typed errors, and decorators for retries, failover, routing and caching. Its subpackages speak to the vendors.
 package provider
 
 import (

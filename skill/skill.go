@@ -1,5 +1,3 @@
-// Package skill gives an agent a project's own knowledge: its [Instructions], and a [Library] of skills in the
-// Agent Skills format, rules and saved prompts, which reach the model only when they are needed.
 package skill
 
 import (

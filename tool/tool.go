@@ -1,5 +1,3 @@
-// Package tool defines what an agent can do: the [Tool] interface, typed tools made by [Func],
-// the [Effect] that a call previews, and the content [Part] that messages and results are made of.
 package tool
 
 import (

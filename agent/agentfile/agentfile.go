@@ -1,7 +1,3 @@
-// Package agentfile reads agents that are written as Markdown files, as Claude Code keeps them in .claude/agents.
-//
-// A file gives a prompt and may narrow the tools. It cannot choose a model, add hooks or servers, or skip approvals,
-// so it is safe to read from a repository that nobody has vouched for.
 package agentfile
 
 import (

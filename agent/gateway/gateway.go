@@ -1,8 +1,3 @@
-// Package gateway serves an agent through OpenAI's Chat Completions API, so that any client of that API can use it.
-//
-// Each request is one run, on a new session made of the request's messages. The agent uses its own tools, and the
-// client gets its final answer. The run takes the request's context: a hang-up cancels it, and middleware can
-// give it a workspace, guardrails or hooks of its own.
 package gateway
 
 import (

@@ -1,9 +1,3 @@
-// Package mcpserver serves tools to other programs over the Model Context Protocol: on standard input and output,
-// or over HTTP as an OAuth resource server.
-//
-// Every call goes through [agent.Call], so guardrails, hooks and checkpoints hold as they do in a run. Each connection
-// has a session of its own, which remembers what it has read and counts what it has changed. Nobody is there to
-// approve, so a call that needs approval is refused. No command ever runs for a client.
 package mcpserver
 
 import (

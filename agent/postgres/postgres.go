@@ -1,4 +1,3 @@
-// Package postgres keeps sessions and budgets in PostgreSQL, so that all replicas of a service share them.
 package postgres
 
 import (

@@ -1,7 +1,3 @@
-// Package schedule keeps tasks that recur, and hands those that are due to a function of yours.
-//
-// A task that missed several times runs once. Any number of processes may share a file: each time is run by one of
-// them at most, even if that one dies, and two runs of a task never overlap.
 package schedule
 
 import (

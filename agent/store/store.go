@@ -1,5 +1,3 @@
-// Package store keeps sessions, so that a conversation outlasts its process. It has the [Store] interface and
-// an implementation on files. Package storetest checks other implementations.
 package store
 
 import (

@@ -1,5 +1,3 @@
-// Package compact keeps a long run within the model's window and out of ruts: it cuts long results,
-// summarises old steps, recovers from overflow errors and detects loops.
 package compact
 
 import (

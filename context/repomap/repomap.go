@@ -1,5 +1,3 @@
-// Package repomap describes a workspace for the system prompt: its folders and files, with languages and line counts,
-// in about 2,000 tokens at most. It covers what the search tools cover.
 package repomap
 
 import (

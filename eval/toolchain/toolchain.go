@@ -1,4 +1,3 @@
-// Package toolchain works out, from a project's files, which commands check it and format it. It runs none of them.
 package toolchain
 
 import (

@@ -1,8 +1,3 @@
-// Package sandbox runs shell commands under the operating system's confinement. A command sees the workspace, its
-// repository, the system and the installed toolchains. It may write only in the workspace, a private temporary folder
-// and the workspace's own build caches, and reaches only the hosts that are listed. The calling process is never confined.
-//
-// The kinds differ in what else they stop: see docs/security.md.
 package sandbox
 
 import (

@@ -1,5 +1,3 @@
-// Package trust remembers which files of a project the user has read and accepted. A cloned repository may hold
-// settings that start programs, so a program should act on such a file only while a [Store] trusts its content.
 package trust
 
 import (

@@ -1,5 +1,3 @@
-// Package otel reports runs to OpenTelemetry, under the names of its GenAI conventions (version 1.41): a span for each
-// run, model call and tool call, and histograms of tokens and durations. It uses the OpenTelemetry API only.
 package otel
 
 import (

@@ -1,4 +1,3 @@
-// Package anthropic speaks Anthropic's Messages API: to Anthropic, or to Claude on Amazon Bedrock or Google's Vertex AI.
 package anthropic
 
 import (

@@ -1,5 +1,3 @@
-// Package compat speaks the Chat Completions API, through langchaingo. It reaches OpenRouter, Groq, DeepSeek, Mistral,
-// xAI, Together and any compatible server, such as llama.cpp, vLLM or LiteLLM.
 package compat
 
 import (

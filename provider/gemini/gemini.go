@@ -1,4 +1,3 @@
-// Package gemini speaks Google's Gemini API, directly or on Vertex AI.
 package gemini
 
 import (

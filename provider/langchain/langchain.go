@@ -1,4 +1,3 @@
-// Package langchain lets an agent use any langchaingo model, tool or retriever, and offers an agent as a langchaingo tool.
 package langchain
 
 import (

@@ -1,5 +1,3 @@
-// Package ollama speaks Ollama's own chat API. Its OpenAI-compatible route cannot set the size of the context,
-// and cuts a long prompt without saying so.
 package ollama
 
 import (

@@ -1,5 +1,3 @@
-// Package openai speaks OpenAI's Responses API. It asks OpenAI to store nothing: reasoning travels in the session,
-// encrypted. For a server that has only Chat Completions, use package compat.
 package openai
 
 import (

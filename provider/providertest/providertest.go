@@ -1,5 +1,3 @@
-// Package providertest helps to test agents and providers without a model. [New] plays a script of replies,
-// and [Conform] checks that a provider keeps the promises of the interface.
 package providertest
 
 import (

@@ -1,5 +1,3 @@
-// Package registry makes a provider from a model's name, for programs that let their user choose one.
-// It links every vendor's package; a program that needs one vendor can import that alone.
 package registry
 
 import (

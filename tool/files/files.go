@@ -1,7 +1,3 @@
-// Package files has the tools that read and change files: read_file, write_file, edit_file, apply_patch and
-// delete_file. They work in the workspace that [workspace.From] finds in the context.
-//
-// A change touches only the bytes asked for: line ends, a BOM, UTF-16, bytes of other encodings, modes and links stay.
 package files
 
 import (

@@ -1,5 +1,3 @@
-// Package interact has the tools through which a model deals with a person: ask_user and write_todos.
-// The front end supplies the functions that show them.
 package interact
 
 import (

@@ -1,4 +1,3 @@
-// Package mcp gives an agent the tools of Model Context Protocol servers, over stdio and HTTP.
 package mcp
 
 import (

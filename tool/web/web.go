@@ -1,7 +1,3 @@
-// Package web has the tools that read the public internet: [Fetch] and [Search].
-//
-// They refuse loopback, private, link-local and metadata addresses. The check is made on the address that is dialled,
-// so it holds for redirects and for names that change. They use the proxy that the environment names: see [WithProxy].
 package web
 
 import (

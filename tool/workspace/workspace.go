@@ -1,11 +1,3 @@
-// Package workspace confines file access to one folder, and makes every change to it seen and reversible.
-//
-// A [Workspace] travels in the context, where tools find it with [From]. A tool reads through [Workspace.FS],
-// describes a change with [Workspace.Prepare] and makes it with [Workspace.Apply]. Such a tool can be judged before
-// it writes, and works in a [Workspace.DryRun].
-//
-// Whatever else changes files, such as a command, is found afterwards by an [Observation]. Both kinds of change go
-// into one journal, which gives [Workspace.Diff], [Workspace.Undo] and [Workspace.Redo].
 package workspace
 
 import (

@@ -1,4 +1,3 @@
-// Package storetest checks that a session store keeps the promises of [store.Store].
 package storetest
 
 import (

@@ -1,5 +1,3 @@
-// Package agentchain offers an agent as a langchaingo chain. It is apart from package langchain because langchaingo's
-// chains link several template engines.
 package agentchain
 
 import (
