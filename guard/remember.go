@@ -12,19 +12,26 @@ import (
 // Consent is how far an approval reaches.
 type Consent int
 
-// The kinds of consent.
+// The kinds of consent. [Offers] says which of them suit an action.
 const (
-	Once   Consent = iota // this call
-	Always                // also every later call of the same tool in this session; for a command, that exact command only
+	Once      Consent = iota // this call
+	Always                   // also every later call of the same tool in this session; for a command, that exact command only
+	TurnEdits                // also every call that creates or changes files, until the user's next request
+	AllEdits                 // the same, for the rest of this session
+	Prefix                   // also every plain command of the same class that starts with the same words, such as "go test"
 )
 
-var consentsKey = tool.Key[[]string]{Name: "guard.consents", Scope: tool.Shared}
+var (
+	consentsKey     = tool.Key[[]string]{Name: "guard.consents", Scope: tool.Shared}
+	turnConsentsKey = tool.Key[[]string]{Name: "guard.turn_consents", Scope: tool.PerRequest}
+)
 
-// Remember makes an [Approver] of a function that asks a person. When ask answers [Always], the same question is not
-// asked again. An error from ask refuses the call. A command that wants more hosts or paths is asked about each time.
+// Remember makes an [Approver] of a function that asks a person. What an answer's [Consent] covers is not asked about
+// again. An error from ask refuses the call. A command that wants more hosts or paths is asked about each time.
+// A consent for edits or a prefix covers only the questions of the guardrail that asked for it.
 //
 // Answers are kept in the session, so they hold for its sub-agents and after a resume, and never for another session.
-// Within one session, ask is called for one question at a time.
+// [TurnEdits] holds only for the agent that asked. Within one session, ask is called for one question at a time.
 func Remember(ask func(ctx context.Context, action Action, why Verdict) (Consent, error)) Approver {
 	turnKey := tool.Key[*sync.Mutex]{Name: "guard.asking", Scope: tool.SharedRun}
 	return func(ctx context.Context, action Action, why Verdict) error {
@@ -40,21 +47,38 @@ func Remember(ask func(ctx context.Context, action Action, why Verdict) (Consent
 		turn.Lock()
 		defer turn.Unlock()
 
-		if c := action.Effect.Command; c != nil && len(c.Hosts)+len(c.Paths) > 0 {
+		offers := Offers(ctx, action)
+		if len(offers) == 0 {
 			_, err := ask(ctx, action, why)
 			return err
 		}
-		subject := consentSubject(action)
-		given, err := tool.Get(ctx, consentsKey)
-		if err != nil || slices.Contains(given, subject) {
-			return err
+		offers = append(offers, Offer{Consent: Always, subject: consentSubject(action)})
+		for _, offer := range offers {
+			key, subject := offer.record(why)
+			if given, err := tool.Get(ctx, key); err != nil || slices.Contains(given, subject) {
+				return err
+			}
 		}
 		consent, err := ask(ctx, action, why)
-		if err != nil || consent != Always {
+		chosen := slices.IndexFunc(offers, func(offer Offer) bool { return offer.Consent == consent })
+		if err != nil || chosen < 0 {
 			return err
 		}
-		return tool.Update(ctx, consentsKey, func(given *[]string) { *given = append(*given, subject) })
+		key, subject := offers[chosen].record(why)
+		return tool.Update(ctx, key, func(given *[]string) { *given = append(*given, subject) })
 	}
+}
+
+// record returns where an offer is kept once it is taken, and as what.
+func (o Offer) record(why Verdict) (key tool.Key[[]string], subject string) {
+	if o.Consent == Always {
+		return consentsKey, o.subject
+	}
+	subject = o.subject + " for " + why.Rule
+	if o.Consent == TurnEdits {
+		return turnConsentsKey, subject
+	}
+	return consentsKey, subject
 }
 
 func consentSubject(action Action) string {

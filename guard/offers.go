@@ -1,0 +1,70 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/architect-sdk/architect/internal/shellscan"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// An Offer is a consent that a person can give to an action, beyond [Once].
+type Offer struct {
+	Consent Consent
+	// Covers says what is then allowed, as in "all edits" or "every go test …".
+	Covers string
+
+	subject string // the same for all the actions that it covers
+}
+
+// Offers returns the consents that [Remember] keeps for an action, the narrowest first.
+// There are none for a command that wants more hosts or paths.
+func Offers(ctx context.Context, action Action) []Offer {
+	effect := action.Effect
+	if c := effect.Command; c != nil {
+		if len(c.Hosts)+len(c.Paths) > 0 {
+			return nil
+		}
+		offers := []Offer{{Always, "this command always", consentSubject(action)}}
+		if prefix := commandPrefix(ctx, *c); prefix != "" {
+			offers = append(offers, Offer{Prefix, "every " + prefix + " …", fmt.Sprintf("prefix %q %q %s", prefix, c.Dir, c.Class)})
+		}
+		return offers
+	}
+	deletes := slices.ContainsFunc(effect.Changes, func(change tool.Change) bool { return change.Op == tool.Delete })
+	if len(effect.Changes) > 0 && !deletes && !action.Observed && !effect.Opaque && effect.Confirm == "" && effect.URL == "" {
+		return []Offer{{TurnEdits, "this turn's edits", "edits"}, {AllEdits, "all edits", "edits"}}
+	}
+	return []Offer{{Always, "this tool always", consentSubject(action)}}
+}
+
+// plainCommand matches one program with literal arguments: no pipe, list, redirect, variable or substitution.
+var plainCommand = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[\w./-]+(?: (?:[\w@%+=:,./ -]|'[^']*'|"[^"$\x60\\!]*")*)?$`)
+})
+
+// commandPrefix returns the words that say what kind of thing a command does, such as "go test", or "" if no words do.
+// That is so for rm, env or sh, where all depends on the arguments.
+func commandPrefix(ctx context.Context, c tool.Command) string {
+	const withSubcommands = " bun bundle cargo deno docker dotnet git go gradle just make mix mvn npm pip pip3 pnpm poetry swift uv yarn "
+	if len(c.Env) > 0 || !plainCommand().MatchString(c.Line) || shellscan.Command(ctx, c, nil).Irreversible != "" {
+		return ""
+	}
+	words, length := strings.Fields(c.Line), 1
+	switch listed := strings.Contains(withSubcommands, " "+words[0]+" "); {
+	case len(words) > 1 && (listed && (words[1] == "run" || words[1] == "exec") || strings.HasPrefix(words[0], "python") && words[1] == "-m"):
+		length = 3
+	case listed:
+		length = 2
+	case c.Class != tool.Safe && c.Class != tool.Dev:
+		return ""
+	}
+	if len(words) < length || strings.HasPrefix(words[length-1], "-") || strings.ContainsAny(strings.Join(words[:length], ""), `'"`) {
+		return ""
+	}
+	return strings.Join(words[:length], " ")
+}
