@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/architect-sdk/architect/cmd/architect/internal/cli"
+	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 )
 
 func main() {
@@ -16,7 +17,9 @@ func main() {
 		endings = append(endings, syscall.SIGHUP)
 	}
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // so that a closed pipe is an error, and the run ends in order
-	ctx, stop := signal.NotifyContext(context.Background(), endings...)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, endings...)
+	ctx := terminal.UntilSignal(context.Background(), signals)
+	context.AfterFunc(ctx, func() { signal.Stop(signals) }) // a second signal ends the process at once
 	os.Exit(cli.Main(ctx, os.Args, os.Stdin, os.Stdout, os.Stderr))
 }

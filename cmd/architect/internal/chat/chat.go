@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
@@ -15,53 +16,80 @@ import (
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
+
+// A Start says how a conversation begins.
+type Start struct {
+	// Resume names a saved session to go on with, and Prompt is the first message. Either may be "".
+	Resume, Prompt string
+}
 
 // A chat is one conversation with a person, or with a script on stdin.
 type chat struct {
 	*terminal.UI
 	*setup.Rig
 	input   terminal.ChatInput
-	typed   bool
+	person  *terminal.Editor // nil for a script
+	screen  *terminal.Screen // nil on a dumb terminal too
 	display *terminal.Progress
 	worker  architect.Agent
 	session *agent.Session
+	model   string   // as the user last named it
 	held    []string // commands typed during a turn
 }
 
-// Converse holds a conversation until its input ends. Resume names a saved session to go on with, or is "".
-func Converse(ctx context.Context, a *terminal.UI, resume string) (err error) {
+// Converse holds a conversation until its input ends.
+func Converse(ctx context.Context, a *terminal.UI, start Start) (err error) {
 	ctx, end := tool.WithLifetime(ctx) // jobs and /tmp last from one message to the next
 	defer end()
-	person := a.Terminal(false)
-	c := &chat{UI: a, input: terminal.NewPipedInput(a.Stdin), display: a.Progress(true)}
-	if c.Rig, err = a.Connect(ctx, person); err != nil {
+	c := &chat{UI: a, person: a.Terminal(false), input: terminal.NewPipedInput(a.Stdin), display: a.Progress(true)}
+	if err := c.open(ctx, start.Resume); err != nil {
 		return err
 	}
-	if err := c.CheckFolders(ctx); err != nil {
-		return err
+	switch {
+	case c.person != nil && a.Stderr.CanRedraw():
+		screen, closeScreen := a.OpenScreen(c.person, c.display)
+		defer closeScreen() // after a panic too
+		c.screen, c.input = screen, screen
+	case c.person != nil:
+		c.input = terminal.NewPlainInput(ctx, c.person)
 	}
-	c.ApproveWith(a.Approvals(person, a.Profile().Mode))
-	if err := c.rebuild(); err != nil {
-		return err
+	if c.person != nil {
+		a.Stderr.Line(terminal.Dim, "%s · /help lists the commands", c.title(ctx))
+		c.recap()
 	}
-	if c.session, err = a.OpenSession(ctx, resume, c.WS.Dir()); err != nil {
-		return err
-	}
-	if person != nil {
-		if c.input, err = a.TypedInput(person); err != nil {
-			return err
-		}
-		c.typed = true
-		a.Stderr.Line(terminal.Dim, "%s · %s · %s · /help lists the commands", c.modelName(ctx), a.Config.Run.Agent, a.Profile().Mode)
-	}
-	err = c.converse(ctx)
+	err = c.converse(ctx, start.Prompt)
 	if c.WS.IsDryRun() {
 		diff, diffErr := c.session.Diff()
 		a.PrintDiff(diff)
 		err = errors.Join(err, diffErr)
 	}
+	if c.person != nil && c.Config.Sessions.Save && c.session.Workspace() != "" {
+		a.Stderr.Line(terminal.Dim, "architect chat --continue goes on from here")
+	}
 	return err
+}
+
+func (c *chat) open(ctx context.Context, resume string) (err error) {
+	if c.session, err = c.OpenSession(ctx, resume, ""); err != nil {
+		return err
+	}
+	saved := c.savedChoices(ctx)
+	if !c.Config.IsSet("llm.model") && !c.Config.IsSet("llm.provider") {
+		c.Config.LLM.Model = saved.Model // without it, there may be no model to start with
+	}
+	if c.Rig, err = c.Connect(ctx, c.person); err != nil {
+		return err
+	}
+	if err := c.CheckFolders(ctx); err != nil {
+		return err
+	}
+	if err := c.rebuild(); err != nil {
+		return err
+	}
+	c.restore(ctx, saved)
+	return nil
 }
 
 func (c *chat) rebuild() error {
@@ -69,6 +97,7 @@ func (c *chat) rebuild() error {
 	if c.Config.Sessions.Save {
 		options = append(options, architect.WithStore(c.Sessions()))
 	}
+	c.ApproveWith(c.Approvals(c.person, c.Profile().Mode))
 	worker, err := c.Agent(c.Profile(), options...)
 	if err == nil {
 		c.worker = worker
@@ -83,36 +112,57 @@ func (c *chat) modelName(ctx context.Context) string {
 	return provider.Describe(ctx, c.Model, &provider.Request{}).String()
 }
 
+func (c *chat) title(ctx context.Context) string {
+	_, name, qualified := strings.Cut(c.modelName(ctx), "/")
+	if !qualified {
+		name = c.modelName(ctx)
+	}
+	return c.Config.Run.Agent + " · " + string(c.Profile().Mode) + " · " + name
+}
+
+// refresh tells the screen of what the last message or command may have changed.
+func (c *chat) refresh(ctx context.Context) {
+	if c.screen == nil {
+		return
+	}
+	toolkit := c.Toolkit
+	c.display.Measure(workspace.With(ctx, c.WS), c.session, provider.Describe(ctx, c.Model, &provider.Request{}))
+	c.screen.Set(terminal.Setting{
+		Title: c.title(ctx), Commands: c.commandChoices(ctx),
+		Files: sync.OnceValue(func() []string { return toolkit.Paths(ctx) }),
+	})
+}
+
 // converse takes messages until the input ends. A script has nobody to notice a failure, so there the first one ends it.
-func (c *chat) converse(ctx context.Context) error {
-	for {
-		message, err := c.next(ctx)
-		switch {
-		case errors.Is(err, terminal.ErrInterrupt):
-			c.Stderr.Line(terminal.Dim, "Ctrl+D or /exit leaves")
-			continue
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return err
-		case c.isCommand(ctx, message):
-			err = c.command(ctx, message)
-		case strings.TrimSpace(message) != "":
-			c.session.Say(message)
-			err = c.turn(ctx)
+func (c *chat) converse(ctx context.Context, first string) (err error) {
+	if c.refresh(ctx); strings.TrimSpace(first) != "" {
+		if c.person != nil {
+			c.Stderr.Line(terminal.Bold, "\n> %s", first)
 		}
+		err = c.handle(ctx, first, false)
+	}
+	for {
 		switch {
 		case errors.Is(err, errLeave):
 			return nil
-		case err != nil && (!c.typed || ctx.Err() != nil):
+		case err != nil && (c.person == nil || ctx.Err() != nil):
 			return err
 		case errors.Is(err, context.Canceled):
 			c.Stderr.Line(terminal.Yellow, "stopped")
-			if !c.session.Answered() && len(c.session.Messages()) > 0 {
-				c.session.Note("stop", "The user stopped you here. Do not go on with that request unless they ask again.")
-			}
+		case errors.Is(err, terminal.ErrInterrupt): // nothing was under way
 		case err != nil:
 			c.Stderr.Line(terminal.Red, "error: %v", err)
+		}
+		c.refresh(ctx)
+		var message string
+		switch message, err = c.next(ctx); {
+		case errors.Is(err, io.EOF):
+			return nil
+		case errors.Is(err, terminal.ErrInterrupt):
+		case err != nil:
+			return err
+		default:
+			err = c.handle(ctx, message, c.person != nil)
 		}
 	}
 }
@@ -123,17 +173,35 @@ func (c *chat) next(ctx context.Context) (message string, err error) {
 		return message, nil
 	}
 	c.Stderr.EndLine()
-	return c.input.Read(ctx, "> ")
+	return c.input.Read(ctx, false)
 }
 
-func (c *chat) turn(ctx context.Context) error {
+// handle acts on a message. Only one that a person typed here can run a command, as other text may come from anywhere.
+func (c *chat) handle(ctx context.Context, message string, typed bool) error {
+	switch {
+	case typed && terminal.IsShellLine(message):
+		return c.runShell(ctx, strings.TrimSpace(message[1:]))
+	case c.isCommand(ctx, message):
+		return c.command(ctx, message)
+	case strings.TrimSpace(message) == "":
+		return nil
+	}
+	return c.turn(ctx, message)
+}
+
+func (c *chat) turn(ctx context.Context, message string) error {
+	err := c.recordTurn(ctx)
+	c.session.SayParts(c.withMentions(c.session.Context(ctx), message)...)
 	before := c.spent()
-	var err error
 	for err == nil && !c.session.Answered() { // steering may come too late for the run that it was meant for
 		err = c.attend(ctx, func(ctx context.Context) error { return c.worker.Run(eval.InConversation(ctx), c.session) })
 		err = errors.Join(err, c.PrintAnswer(report.Output(c.session), c.display, err))
 	}
-	if after := c.spent(); c.Config.Costs.Enabled && !c.Stderr.Quiet && after.Total > before.Total {
+	if errors.Is(err, context.Canceled) && !c.session.Answered() {
+		c.session.Note("stop", "The user stopped you here. Do not go on with that request unless they ask again.")
+	}
+	// The screen has the cost in its status line.
+	if after := c.spent(); c.screen == nil && c.Config.Costs.Enabled && !c.Stderr.Quiet && after.Total > before.Total {
 		c.Stderr.Line(terminal.Dim, "%s", after.Since(before))
 	}
 	return err
@@ -141,32 +209,44 @@ func (c *chat) turn(ctx context.Context) error {
 
 func (c *chat) spent() *report.Costs { return report.CostsOf(c.Prices.Total(c.session.Spend())) }
 
-// attend does work while it listens: a message steers the run, Ctrl+C cancels it, and a command waits its turn.
+// attend does work while it listens: a message steers the run, an interrupt cancels it, and a command waits its turn.
 func (c *chat) attend(ctx context.Context, work func(context.Context) error) error {
-	ctx, cancel := context.WithCancel(ctx)
+	return c.listenDuring(ctx, work, true)
+}
+
+// await is attend for work that no message can steer.
+func (c *chat) await(ctx context.Context, work func(context.Context) error) error {
+	return c.listenDuring(ctx, work, false)
+}
+
+func (c *chat) listenDuring(outer context.Context, work func(context.Context) error, steers bool) error {
+	ctx, cancel := context.WithCancel(outer)
+	var listening sync.WaitGroup
+	defer listening.Wait()
 	defer cancel()
 	c.Quit = cancel
-	if !c.typed {
-		return work(ctx)
+	if c.screen != nil {
+		c.display.Begin()
+		defer c.display.End()
 	}
-	done := make(chan error, 1)
-	go func() {
-		defer cancel()
-		done <- work(ctx)
-	}()
-	for ctx.Err() == nil {
-		switch message, err := c.input.Read(ctx, ""); {
-		case errors.Is(err, io.EOF):
-			c.held = append(c.held, "/exit")
-			return <-done
-		case err != nil:
-			cancel()
-		case c.isCommand(ctx, message), len(c.held) > 0:
-			c.held = append(c.held, message)
-		case strings.TrimSpace(message) != "":
-			c.session.Say(message)
-			c.Stderr.Line(terminal.Dim, "(the agent gets that at its next step)")
-		}
+	if c.person != nil {
+		listening.Go(func() {
+			for ctx.Err() == nil {
+				switch message, err := c.input.Read(ctx, true); {
+				case errors.Is(err, io.EOF):
+					c.held = append(c.held, "/exit")
+					cancel()
+				case err != nil:
+					cancel()
+				case !steers, len(c.held) > 0, terminal.IsShellLine(message), c.isCommand(outer, message):
+					c.held = append(c.held, message)
+					c.Stderr.Line(terminal.Dim, "(that waits for the end of this turn)")
+				default:
+					c.session.SayParts(c.withMentions(outer, message)...)
+					c.Stderr.Line(terminal.Dim, "(the agent gets that at its next step)")
+				}
+			}
+		})
 	}
-	return <-done
+	return work(ctx)
 }

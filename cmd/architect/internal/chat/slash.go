@@ -1,14 +1,14 @@
 package chat
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/cmd/architect/internal/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/hook"
@@ -25,19 +25,38 @@ type slashCommand struct {
 
 func (c *chat) slashCommands() []slashCommand {
 	return []slashCommand{
-		{"/help", "", "list these commands", c.help},
+		{"/help", "", "list the commands and keys", c.help},
+		{"/agent", "[NAME]", "go on with another agent, such as plan", c.switchAgent},
+		{"/mode", "[MODE]", "change what needs approval", c.switchMode},
 		{"/model", "[NAME]", "show the model, or go on with another", c.switchModel},
-		{"/cost", "", "show what the session has cost", func(context.Context, string) error { c.Stdout.Line(terminal.Plain, "%s", c.spent()); return nil }},
-		{"/compact", "", "summarise the older steps now", c.compactNow},
 		{"/diff", "", "show what the session changed", c.showDiff},
-		{"/undo", "", "revert the newest change", func(ctx context.Context, _ string) error { return c.revertFiles(ctx, "") }},
-		{"/rewind", "[ID]", "list the checkpoints, or revert all since one", c.rewind},
-		{"/sessions", "", "list the saved sessions", func(ctx context.Context, _ string) error { return c.ListSessions(ctx) }},
-		{"/resume", "ID", "go on with a saved session", c.resume},
+		{"/undo", "", "revert the last turn's changes", c.undo},
+		{"/redo", "", "bring back what was just reverted", c.redo},
+		{"/rewind", "[ID]", "go back to an earlier message or checkpoint", c.rewind},
+		{"/clear", "", "begin a new conversation", c.clear},
+		{"/resume", "[ID]", "go on with a saved conversation", c.resume},
+		{"/sessions", "", "list the saved conversations", func(ctx context.Context, _ string) error { return c.ListSessions(ctx) }},
+		{"/compact", "", "summarise the older steps now", c.compactNow},
+		{"/cost", "", "show what the session has cost", func(context.Context, string) error { c.Stdout.Line(terminal.Plain, "%s", c.spent()); return nil }},
+		{"/jobs", "[ID]", "list the running jobs, or stop one", c.jobs},
+		{"/mcp", "", "list the MCP servers and their tools", c.showServers},
 		{"/memory", "", "show the project's notes", c.showMemory},
-		{"/reset", "", "begin a new session", c.reset},
+		{"/init", "", "write a config that suits this project", c.initProject},
 		{"/exit", "", "leave", func(context.Context, string) error { return errLeave }},
 	}
+}
+
+// otherNames are the commands that have a second name.
+var otherNames = map[string]string{"/quit": "/exit", "/reset": "/clear", "/new": "/clear"}
+
+func (c *chat) commandChoices(ctx context.Context) (list []terminal.Choice) {
+	for _, command := range c.slashCommands() {
+		list = append(list, terminal.Choice{Value: command.name, Label: command.name + " " + command.argument, Detail: command.help})
+	}
+	for _, saved := range c.SavedPrompts(ctx) {
+		list = append(list, terminal.Choice{Value: "/" + saved.Name, Label: "/" + saved.Name + " " + saved.Hint, Detail: terminal.Clip(saved.Description, 60)})
+	}
+	return list
 }
 
 // isCommand tells a command, or a mistyped one, from a message that starts with a path.
@@ -52,9 +71,8 @@ func (c *chat) isCommand(ctx context.Context, message string) bool {
 
 func (c *chat) command(ctx context.Context, line string) error {
 	name, argument, _ := strings.Cut(strings.TrimSpace(line), " ")
-	if name = strings.ToLower(name); name == "/quit" {
-		return errLeave
-	}
+	name = strings.ToLower(name)
+	name = cmp.Or(otherNames[name], name)
 	var names []string
 	for _, command := range c.slashCommands() {
 		if command.name == name {
@@ -67,8 +85,7 @@ func (c *chat) command(ctx context.Context, line string) error {
 		if err != nil {
 			return err
 		}
-		c.session.Say(prompt)
-		return c.turn(ctx)
+		return c.turn(ctx, prompt)
 	}
 	c.Stderr.Line(terminal.Yellow, "there is no command %s. %s", name, config.Suggest(name, names))
 	return nil
@@ -76,27 +93,18 @@ func (c *chat) command(ctx context.Context, line string) error {
 
 func (c *chat) help(ctx context.Context, _ string) error {
 	var rows [][]string
-	for _, command := range c.slashCommands() {
-		rows = append(rows, []string{command.name + " " + command.argument, command.help})
+	for _, command := range c.commandChoices(ctx) {
+		rows = append(rows, []string{command.Label, command.Detail})
 	}
-	for _, saved := range c.SavedPrompts(ctx) {
-		rows = append(rows, []string{"/" + saved.Name + " " + saved.Hint, terminal.Clip(saved.Description, 60)})
+	rows = append(rows, []string{"@PATH", "attach a file"})
+	if c.person != nil {
+		rows = append(rows, []string{"!COMMAND", "run it yourself; the model sees the output"}, []string{`\ Enter`, "start a new line"})
+	}
+	if c.screen != nil {
+		rows = append(rows, []string{"Esc", "stop the turn; typing steers it"}, []string{"Tab", "complete a command or a path"},
+			[]string{"Up, Ctrl+R", "recall or search earlier messages"}, []string{"Ctrl+Z, Ctrl+D", "suspend, leave"})
 	}
 	c.Stdout.Table(rows)
-	c.Stdout.Line(terminal.Dim, "End a line with \\ to go on in the next. Type during a turn to steer it.\nCtrl+C stops the turn.")
-	return nil
-}
-
-func (c *chat) switchModel(ctx context.Context, name string) error {
-	if name == "auto" || name == "free" {
-		return fmt.Errorf("name one model here: to route, start the chat with --model %s", name)
-	}
-	if name != "" {
-		if err := c.UseModel(name, c.rebuild); err != nil {
-			return err
-		}
-	}
-	c.Stdout.Line(terminal.Plain, "model: %s", c.modelName(ctx))
 	return nil
 }
 
@@ -106,7 +114,7 @@ func (c *chat) compactNow(ctx context.Context, _ string) error {
 		return nil
 	}
 	before := c.session.Tokens()
-	err := c.attend(ctx, func(ctx context.Context) error { return c.Compact(hook.With(ctx, c.display), c.session) })
+	err := c.await(ctx, func(ctx context.Context) error { return c.Compact(hook.With(ctx, c.display), c.session) })
 	if err == nil && c.session.Tokens() == before {
 		c.Stdout.Line(terminal.Plain, "nothing to compact")
 	}
@@ -114,34 +122,6 @@ func (c *chat) compactNow(ctx context.Context, _ string) error {
 }
 
 func (c *chat) showDiff(context.Context, string) error { return c.ShowDiff(c.session) }
-
-func (c *chat) rewind(ctx context.Context, id string) error {
-	if id == "" {
-		return c.ListCheckpoints(c.WS)
-	}
-	return c.revertFiles(ctx, id)
-}
-
-func (c *chat) revertFiles(ctx context.Context, id string) error {
-	files, err := c.Revert(c.session.Context(ctx), c.WS, terminal.Reversal{Since: id})
-	if len(files) > 0 {
-		c.session.Note("undo", "The user reverted changes to these files, so read them again before you rely on them: "+strings.Join(files, ", "))
-	}
-	return err
-}
-
-func (c *chat) resume(ctx context.Context, typed string) error {
-	if typed == "" {
-		return errors.New("say which session: /resume ID, or /resume last")
-	}
-	session, err := c.OpenSession(ctx, typed, c.WS.Dir())
-	if err != nil {
-		return err
-	}
-	c.session = session
-	c.Stdout.Line(terminal.Plain, "%s", fmt.Sprintf("resumed %s, of %d messages\n%s", session.ID(), len(session.Messages()), terminal.Clip(session.Answer(), terminal.FailureShown)))
-	return nil
-}
 
 func (c *chat) showMemory(ctx context.Context, _ string) error {
 	notes, err := memory.File().Notes(workspace.With(ctx, c.WS))
@@ -156,8 +136,34 @@ func (c *chat) showMemory(ctx context.Context, _ string) error {
 	return err
 }
 
-func (c *chat) reset(context.Context, string) error {
-	c.session = agent.NewSession()
-	c.Stdout.Line(terminal.Plain, "new session")
+func (c *chat) showServers(context.Context, string) error {
+	var rows [][]string
+	for _, server := range c.MCPServerTools() {
+		state := "not connected, or has no tools"
+		if len(server.Tools) > 0 {
+			state = strings.Join(server.Tools, ", ")
+		}
+		rows = append(rows, []string{server.Name, state})
+	}
+	if len(rows) == 0 {
+		c.Stdout.Line(terminal.Plain, "no MCP servers: mcp.servers in the config adds them")
+	}
+	c.Stdout.Table(rows)
+	return nil
+}
+
+func (c *chat) initProject(context.Context, string) error {
+	path, content, err := c.Init()
+	switch {
+	case errors.Is(err, fs.ErrExist):
+		c.Stdout.Line(terminal.Plain, "%s exists already, and was left as it is", path)
+	case err != nil:
+		return err
+	case c.Config.Run.DryRun:
+		c.Stdout.Printf("%s", content)
+	default:
+		c.Stdout.Printf("%s", content)
+		c.Stdout.Line(terminal.Dim, "wrote %s. Check it, run architect trust, and start the chat again.", path)
+	}
 	return nil
 }

@@ -17,6 +17,7 @@ func arrange(root *cli.Command, args []string) []string {
 	takesValue := map[string]bool{}
 	noteValueFlags(root, takesValue)
 	var flags, rest []string
+	wantsHelp := false
 	path, cmd := []string{args[0]}, root
 	for i := 1; i < len(args); i++ {
 		switch arg := args[i]; {
@@ -24,6 +25,8 @@ func arrange(root *cli.Command, args []string) []string {
 			rest, i = append(rest, args[i+1:]...), len(args)
 		case arg == "--allow-network": // its value is optional, so the next argument is never taken for it
 			flags = append(flags, arg+"=true")
+		case arg == "--help", arg == "-h":
+			wantsHelp = true
 		case isFlag(arg):
 			flags = append(flags, arg)
 			if !wantsValue(arg, takesValue) {
@@ -39,6 +42,9 @@ func arrange(root *cli.Command, args []string) []string {
 		default:
 			rest = append(rest, arg)
 		}
+	}
+	if wantsHelp { // the library's own help cannot group commands and flags
+		return slices.Insert(path, 1, "help")
 	}
 	if len(rest) == 0 {
 		return slices.Concat(path, flags)

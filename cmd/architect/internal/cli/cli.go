@@ -5,13 +5,13 @@ package cli
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/chat"
 	"github.com/architect-sdk/architect/cmd/architect/internal/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
@@ -53,21 +53,30 @@ func (a *app) root() *cli.Command {
 		Name: "architect", Usage: "a coding agent for the terminal and CI", Version: currentVersion(),
 		Flags:    settingFlags(),
 		Commands: a.commands(),
-		Action: func(_ context.Context, cmd *cli.Command) error {
-			if cmd.Bool("version") {
-				a.Stdout.Printf("architect version %s\n", cmd.Version)
-				return nil
-			}
-			return showCommands(cmd)
-		},
-		Reader: a.Stdin, Writer: a.Stdout, ErrWriter: io.Discard,
+		Action:   a.withoutCommand,
+		Reader:   a.Stdin, Writer: a.Stdout, ErrWriter: io.Discard,
 		EnableShellCompletion: true, HideVersion: true,
 		ConfigureShellCompletionCommand: func(c *cli.Command) { c.Hidden = false },
 		ExitErrHandler:                  func(context.Context, *cli.Command, error) {},
 	}
 	root.Flags = append(root.Flags, &cli.BoolFlag{Name: "version", Usage: "print the version", Local: true, HideDefault: true})
-	configure(root)
+	a.configure(root)
 	return root
+}
+
+// withoutCommand opens the chat on a terminal, and prints the help anywhere else.
+func (a *app) withoutCommand(ctx context.Context, cmd *cli.Command) error {
+	switch words := strings.Fields(strings.Join(cmd.Args().Slice(), " ")); {
+	case cmd.Bool("version"):
+		return a.printVersion(ctx, cmd)
+	case len(words) == 0 && a.Terminal(false) != nil && a.Stdout.IsTerminal():
+		return a.action(a.chat)(ctx, cmd)
+	case len(words) == 0:
+		return a.showCommands(cmd)
+	case len(words) > 1 && cmd.NArg() == 1:
+		return setup.Usagef("to hand the agent a task, use: architect run %q", terminal.Clip(cmd.Args().First(), 60))
+	}
+	return fmt.Errorf("%w\nTo hand the agent a task, use: architect run \"TASK\"", a.showCommands(cmd))
 }
 
 func (a *app) commands() []*cli.Command {
@@ -76,45 +85,27 @@ func (a *app) commands() []*cli.Command {
 		a.diffCommand(), a.applyCommand(), a.undoCommand(), a.redoCommand(), a.rewindCommand(), a.checkpointsCommand(),
 		a.agentsCommand(), a.toolsCommand(), a.modelsCommand(), a.providersCommand(), a.routeCommand(),
 		a.skillCommand(), a.pluginsCommand(),
-		a.serveCommand(), a.keysCommand(), a.mcpCommand(), a.scheduleCommand(),
+		a.acpCommand(), a.serveCommand(), a.keysCommand(), a.mcpCommand(), a.scheduleCommand(),
 		a.initCommand(), a.trustCommand(), a.authCommand(), a.validateCommand(), a.doctorCommand(), a.updateCommand(),
+		a.helpCommand(), a.versionCommand(),
 	}
 }
 
-// briefHelp leaves out the settings, which every command takes but few need.
-const briefHelp = `NAME:
-   {{template "helpNameTemplate" .}}
-
-USAGE:
-   {{.FullName}}{{if .VisibleCommands}} COMMAND{{end}} {{.ArgsUsage}}{{if .Description}}
-
-{{template "descriptionTemplate" .}}{{end}}{{if .VisibleCommands}}
-
-COMMANDS:{{template "visibleCommandTemplate" .}}{{end}}{{if .VisibleFlags}}
-
-OPTIONS:{{template "visibleFlagTemplate" .}}{{end}}
-
-For the options that every command takes, see architect --help.
-`
-
 // configure sets what the library needs on every command.
-func configure(cmd *cli.Command) {
+func (a *app) configure(cmd *cli.Command) {
 	cmd.UseShortOptionHandling, cmd.HideHelpCommand, cmd.DisableSliceFlagSeparator = true, true, true
 	if cmd.OnUsageError == nil {
 		cmd.OnUsageError = func(_ context.Context, cmd *cli.Command, err error, _ bool) error { return usageHint(cmd, err) }
 	}
 	if cmd.Action == nil {
-		cmd.Action = func(_ context.Context, cmd *cli.Command) error { return showCommands(cmd) }
+		cmd.Action = func(_ context.Context, cmd *cli.Command) error { return a.showCommands(cmd) }
 	}
 	for _, sub := range cmd.Commands {
-		if sub.Name != "run" {
-			sub.CustomHelpTemplate = briefHelp
-		}
-		configure(sub)
+		a.configure(sub)
 	}
 }
 
-func showCommands(cmd *cli.Command) error {
+func (a *app) showCommands(cmd *cli.Command) error {
 	if name := cmd.Args().First(); name != "" {
 		var names []string
 		for _, sub := range cmd.VisibleCommands() {
@@ -122,10 +113,8 @@ func showCommands(cmd *cli.Command) error {
 		}
 		return setup.Usagef("there is no command %q. %s", name, config.Suggest(name, names))
 	}
-	if cmd == cmd.Root() {
-		return cli.ShowRootCommandHelp(cmd)
-	}
-	return cli.ShowSubcommandHelp(cmd)
+	a.Stdout.Printf("%s", helpOf(a.Stdout, cmd))
+	return nil
 }
 
 // action loads the configuration and checks the arguments against the command's ArgsUsage before it calls do.
@@ -156,14 +145,4 @@ func (a *app) prepare(cmd *cli.Command) (err error) {
 
 func usageHint(cmd *cli.Command, err error) error {
 	return setup.Usagef("%v: see %s --help", err, cmd.FullName())
-}
-
-func (a *app) chatCommand() *cli.Command {
-	return &cli.Command{
-		Name: "chat", Usage: "Talk with the agent",
-		Flags: []cli.Flag{sessionFlag()},
-		Action: a.action(func(ctx context.Context, cmd *cli.Command) error {
-			return chat.Converse(ctx, a.UI, cmd.String("session"))
-		}),
-	}
 }

@@ -156,7 +156,10 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 
 func (a *app) taskFrom(ctx context.Context, cmd *cli.Command) (t task, err error) {
 	t.prompt, t.resume = cmd.Args().First(), cmd.String("session")
-	t.person = a.Terminal(t.prompt == "-" || slices.Contains(slices.Concat(cmd.StringSlice("image"), cmd.StringSlice("attach")), "-"))
+	readsStdin := t.prompt == "-" || slices.Contains(slices.Concat(cmd.StringSlice("image"), cmd.StringSlice("attach")), "-")
+	if t.person = a.Terminal(readsStdin); !readsStdin {
+		a.NoteUnreadStdin("add --attach - to send it along, or give - as the prompt")
+	}
 	if t.prompt == "-" {
 		if t.prompt, err = a.ReadStdin(ctx); err != nil {
 			return t, err

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -29,10 +30,19 @@ type screen struct {
 	closed chan struct{}
 }
 
-func (w *world) onTerminal(args ...string) *screen {
-	s := &screen{w: w, cmd: w.command(args...), closed: make(chan struct{})}
+func (w *world) onTerminal(args ...string) *screen { return w.onTerminalOf(80, w.command(args...)) }
+
+func (w *world) onTerminalOf(columns uint16, cmd *exec.Cmd) *screen {
+	s := &screen{w: w, cmd: cmd}
+	s.start(columns, &syscall.SysProcAttr{Setsid: true, Setctty: true})
+	return s
+}
+
+func (s *screen) start(columns uint16, attributes *syscall.SysProcAttr) {
+	w := s.w
 	var err error
-	s.tty, err = pty.StartWithSize(s.cmd, &pty.Winsize{Rows: 24, Cols: 80})
+	s.closed = make(chan struct{})
+	s.tty, err = pty.StartWithAttrs(s.cmd, &pty.Winsize{Rows: 24, Cols: columns}, attributes)
 	w.NoErr(err)
 	w.t.Cleanup(func() { s.tty.Close() })
 	go func() {
@@ -47,7 +57,6 @@ func (w *world) onTerminal(args ...string) *screen {
 			}
 		}
 	}()
-	return s
 }
 
 // await waits for text to appear after what was awaited before, and then types.
@@ -81,19 +90,37 @@ func writes(name string) modelTurn {
 
 func TestApprovalsOnATerminal(t *testing.T) {
 	w := newWorld(t)
-	m := w.model(writes("yes"), writes("no"), writes("always"), writes("unasked"), says("The answer."))
+	m := w.model(writes("yes"), writes("no"), writes("no either"), writes("always"), writes("unasked"), says("The answer."))
 	s := w.onTerminal(m.args("run", "go")...)
 	s.await("\x1b[32m+alpha\\x1b[8m\x1b[0m", "") // in colour, with the file's own escape spelled out
-	s.await("Allow?", "a sentence\r")
+	s.await("Allow?", "\r")
 	s.await("Allow?", "Y\r")
+	s.await("Allow?", "a sentence\r")
 	s.await("Allow?", "no, use docs/\r")
 	s.await("Allow?", "a\r")
 	w.Equal(s.exitCode(), 0)
 	entries, err := filepath.Glob("*")
 	w.NoErr(err)
 	w.Equal(entries, []string{"always", "unasked", "yes"})
-	w.holds(m.last().body, "use docs/")
+	w.holds(m.last().body, "a sentence", "use docs/")
 	w.Equal(strings.Count(s.shown, "The answer."), 1)
+}
+
+func TestRunShowsLiveProgressAndNotesUnreadInput(t *testing.T) {
+	w := newWorld(t)
+	m := w.model(calls("run_command", `{"command":"echo $((40+2)); until [ -e go ]; do sleep 0.05; done; seq 30; echo 'x.go:3: broken'; seq 100 130; exit 1"}`), says("**Sorry**"))
+	cmd := w.command(m.args("run", "go", "-m", "yolo", "--allow-commands", "--allow-dangerous", "--no-sandbox")...)
+	cmd.Stdin = strings.NewReader("a diff")
+	s := &screen{w: w, cmd: cmd}
+	s.start(80, &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: 1})
+	s.await("stdin was not read", "")
+	s.await("  42", "")
+	s.await("Running a command", "")
+	w.write("go", "")
+	s.await("✗ run_command", "")
+	s.await("  x.go:3: broken\r\n", "")
+	s.await("\x1b[1mSorry\x1b[0m", "")
+	w.Equal(s.exitCode(), 0)
 }
 
 func TestTheAnswerShowsOnceThoughTheJudgeIsRetried(t *testing.T) {
@@ -118,44 +145,6 @@ func TestQuittingAtACommandsApproval(t *testing.T) {
 		w.True(os.IsNotExist(err))
 		w.True(!strings.Contains(s.shown, "\x1b[0m"))
 	}
-}
-
-func TestChatOnATerminal(t *testing.T) {
-	w := newWorld(t)
-	asked, steered, hanging := make(chan struct{}), make(chan struct{}), make(chan struct{})
-	slow := func(out http.ResponseWriter, r modelRequest) {
-		close(asked)
-		<-steered
-		writes("a.txt")(out, r)
-	}
-	m := w.model(slow, says("First done."), func(out http.ResponseWriter, r modelRequest) { close(hanging); hangs(out, r) },
-		calls("ask_user", `{"question":"Which?","options":["red","blue"]}`), says("Third done."))
-	s := w.onTerminal(m.args("chat")...)
-	s.await("> ", "fix: \x1b[200~one\r\ntwo\x1b[201~\r")
-	<-asked
-	s.await("", "use tabs\r")
-	s.await("next step", "by the wa")
-	s.await("by the wa", "")
-	close(steered)
-	s.await("needs approval", "y\r") // it ends the word, and approves nothing
-	s.await("Allow?", "y\r")
-	s.await("First done.", "")
-	w.holds(m.last().body, `fix: one\ntwo`, "use tabs", "by the way")
-	s.await("cost: $", "")
-
-	s.await("> ", "dropped\x03second\r")
-	<-hanging
-	s.await("", "\x03")
-	s.await("stopped", "")
-	s.await("> ", "\x1b[A again\r") // the history has the last message
-	s.await("Which?", "")
-	s.await("arrow", "\x1b[A\x1b[A\r")
-	s.await("Third done.", "")
-	w.holds(m.last().body, "second again")
-	w.holds(string(m.last().Messages[len(m.last().Messages)-1].Content), "blue")
-	w.True(!strings.Contains(m.last().body, "dropped"))
-	s.await("> ", "\x04")
-	w.Equal(s.exitCode(), 0)
 }
 
 func TestAKillAtAnyMomentLeavesAValidSessionAndWholeFiles(t *testing.T) {

@@ -10,14 +10,17 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/matryer/is"
 
 	"github.com/architect-sdk/architect/cmd/architect/internal/cli"
+	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 )
 
 const (
@@ -28,7 +31,10 @@ const (
 // TestMain lets a test start this binary as the command, for what needs a terminal or a signal.
 func TestMain(m *testing.M) {
 	if os.Getenv(asCommand) != "" {
-		os.Exit(cli.Main(context.Background(), os.Args, os.Stdin, os.Stdout, os.Stderr))
+		signals := make(chan os.Signal, 1)
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+		ctx := terminal.UntilSignal(context.Background(), signals)
+		os.Exit(cli.Main(ctx, os.Args, os.Stdin, os.Stdout, os.Stderr))
 	}
 	os.Exit(m.Run())
 }

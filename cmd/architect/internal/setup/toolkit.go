@@ -29,6 +29,7 @@ type Toolkit struct {
 	WS         *workspace.Workspace
 	tools      []tool.Tool // besides those that come with the workspace, the skills and the memory
 	remote     *mcp.Client // nil before Connect
+	connected  []tool.Tool // those of tools that Connect added
 	Guardrails []guard.Guardrail
 	Hooks      []hook.Hook
 	gates      []agent.Middleware
@@ -96,8 +97,9 @@ func (k *Toolkit) Connect(ctx context.Context, front FrontEnd) error {
 	if err := e.checkToolNames(func() []tool.Tool { return plugins }); err != nil {
 		return err
 	}
-	k.tools = slices.Concat(k.tools, []tool.Tool{interact.AskUser(front.AskUser), interact.WriteTodos(front.ShowTodos)}, plugins)
+	k.connected = slices.Concat([]tool.Tool{interact.AskUser(front.AskUser), interact.WriteTodos(front.ShowTodos)}, plugins)
 	k.remote = e.connectServers(ctx, front.AskUser)
+	k.tools = slices.Concat(k.tools, k.connected)
 	if n := len(e.Profile().Select(k.localTools())); n > mostTools {
 		e.Warn("the agent has %d tools, and OpenAI takes at most %d: choose some with allowed_tools", n, mostTools)
 	}

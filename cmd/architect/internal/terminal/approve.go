@@ -36,33 +36,38 @@ func (u *UI) Approvals(person *Editor, mode guard.Mode) (guard.Approver, agent.M
 }
 
 func (p *approvals) ask(ctx context.Context, action guard.Action, why guard.Verdict) (guard.Consent, error) {
-	label := "this tool"
-	if action.Effect.Command != nil {
-		label = "this command"
-	}
 	if account, err := user.Current(); err == nil {
 		guard.DecidedBy(ctx, account.Username)
 	}
 	p.show(action, why)
+	prompt, consents := "Allow? Any other reply is a refusal.\n  y  yes\n  n  no", map[string]guard.Consent{"y": guard.Once, "yes": guard.Once}
+	for _, offer := range guard.Offers(ctx, action) {
+		word := "always"
+		switch offer.Consent {
+		case guard.TurnEdits:
+			word = "turn"
+		case guard.Prefix:
+			word = "prefix"
+		default:
+		}
+		consents[word], consents[word[:1]] = offer.Consent, offer.Consent
+		prompt += fmt.Sprintf("\n  %s  yes, and %s", word[:1], offer.Covers)
+	}
 	for {
-		line, err := p.person.ask(ctx, fmt.Sprintf("Allow? [y]es, [n]o and why, [a]lways %s, [q]uit: ", label))
-		word, reason, _ := strings.Cut(line, " ")
-		if err != nil {
-			word, reason = "q", ""
-		}
-		if word = strings.ToLower(strings.TrimRight(word, ",.:")); reason != "" && word != "n" && word != "no" {
-			continue // a sentence that happens to start with "a" or "yes" approves nothing
-		}
-		switch word {
-		case "a", "always":
-			return guard.Always, nil
-		case "y", "yes":
-			return guard.Once, nil
-		case "n", "no":
-			return guard.Once, errors.New(strings.TrimSpace("The user said no. " + reason))
-		case "q", "quit":
+		line, err := p.person.ask(ctx, prompt+"\n  q  no, and stop\n")
+		// Only the whole reply counts: a sentence that happens to start with "a" or "yes" approves nothing.
+		word := strings.ToLower(strings.TrimRight(line, ".!"))
+		switch consent, given := consents[word]; {
+		case err != nil, word == "q", word == "quit":
 			p.Quit()
 			return guard.Once, report.ErrQuit
+		case given:
+			p.display.approved(action)
+			return consent, nil
+		case word == "n", word == "no":
+			return guard.Once, errors.New("The user said no.") //nolint:staticcheck // a sentence for the model
+		case line != "":
+			return guard.Once, errors.New("The user refused, and said: " + line)
 		}
 	}
 }
@@ -102,7 +107,7 @@ func (p *approvals) show(action guard.Action, why guard.Verdict) {
 	case len(effect.Changes) > 0:
 		p.Stderr.Diff(workspace.FormatChanges(effect.Changes))
 	default:
-		p.Stderr.Line(Plain, "%s", visible(string(action.Call.Args)))
+		p.Stderr.exact(Plain, visible(string(action.Call.Args)))
 	}
 }
 
@@ -113,25 +118,7 @@ func (p *approvals) showCommand(c *tool.Command) {
 	for _, pair := range c.Env {
 		p.Stderr.Line(Dim, "with %s", visible(pair))
 	}
-	p.Stderr.Line(Yellow, "$ %s", visible(c.Line))
-}
-
-// Diff prints a unified diff in colour.
-func (s *Stream) Diff(patch string) {
-	for line := range strings.Lines(patch) {
-		look := Plain
-		switch {
-		case strings.HasPrefix(line, "diff --git "), strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "--- "):
-			look = Bold
-		case line[0] == '+':
-			look = Green
-		case line[0] == '-':
-			look = Red
-		case line[0] == '@':
-			look = Cyan
-		}
-		s.Line(look, "%s", visible(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")))
-	}
+	p.Stderr.exact(Yellow, "$ "+visible(c.Line))
 }
 
 // visible spells out what a terminal would hide, as a person must see all that they approve.

@@ -4,88 +4,59 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"strings"
-
-	"golang.org/x/term"
+	"sync"
 
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
 // A ChatInput gives what the user says.
 type ChatInput interface {
-	// Read returns the next message, errInterrupt for Ctrl+C, or io.EOF at the end.
-	Read(ctx context.Context, prompt string) (string, error)
+	// Read returns the next message, [ErrInterrupt], or io.EOF at the end. Working says that a turn is under way.
+	Read(ctx context.Context, working bool) (string, error)
 }
 
-// TypedInput is a conversation at a terminal, with editing and history. Output goes through it, so that a line
-// which is being typed survives what a running turn prints.
-type typedInput struct {
-	keyboard *keyboard
-	line     *term.Terminal
-	earlier  []string // the finished lines of a message that goes on
+// plainInput is a conversation on a dumb terminal. Nothing is read during a turn, so that questions get the keyboard.
+type plainInput struct {
+	person *Editor
+	ctrlC  <-chan struct{}
 }
 
-// TypedInput takes over the terminal for a conversation, until the UI is closed.
-func (u *UI) TypedInput(e *Editor) (ChatInput, error) {
-	restore, err := e.raw()
-	if err != nil {
-		return nil, err
+// NewPlainInput reads a conversation line by line. From now on Ctrl+C goes to the conversation, and does not end ctx.
+func NewPlainInput(ctx context.Context, person *Editor) ChatInput {
+	p := plainInput{person: person}
+	if keys, ok := ctx.Value(interruptsKey{}).(*interrupts); ok {
+		keys.taken.Store(true)
+		p.ctrlC = keys.pressed
 	}
-	t := &typedInput{keyboard: &keyboard{Editor: e, yields: e.yield}}
-	t.line = term.NewTerminal(t.keyboard, "")
-	t.line.SetBracketedPasteMode(true)
-	undoErr, undoOut := u.Stderr.divert(t.line), func() {}
-	if u.Stdout.terminal {
-		undoOut = u.Stdout.divert(t.line)
-	}
-	u.OnClose(func() {
-		t.line.SetBracketedPasteMode(false)
-		undoOut()
-		undoErr()
-		restore()
+	return p
+}
+
+func (p plainInput) Read(outer context.Context, working bool) (message string, err error) {
+	ctx, cancel := context.WithCancelCause(outer)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer cancel(nil)
+	watching.Go(func() {
+		select {
+		case <-p.ctrlC:
+			cancel(ErrInterrupt)
+		case <-ctx.Done():
+		}
 	})
-	return t, nil
-}
-
-// wipe is what typing End and Ctrl+U sends.
-const wipe = "\x05\x15"
-
-func (t *typedInput) Read(ctx context.Context, prompt string) (string, error) {
-	k := t.keyboard
-	k.turn <- struct{}{}
-	defer func() { <-k.turn }()
-	k.ctx = ctx
-	for {
-		if len(t.earlier) > 0 && prompt != "" {
-			prompt = "… "
-		}
-		k.fit(t.line)
-		t.setPrompt(prompt)
-		line, err := t.line.ReadLine()
-		if errors.Is(err, ErrInterrupt) {
-			t.earlier, k.unread = nil, append([]byte(wipe), k.unread...)
-		}
-		if err != nil && !errors.Is(err, term.ErrPasteIndicator) {
-			t.setPrompt("")
-			return "", err
-		}
-		k.out.atLineStart()
-		if rest, goesOn := strings.CutSuffix(line, `\`); k.pasting {
-			t.earlier = append(t.earlier, line)
-		} else if goesOn {
-			t.earlier = append(t.earlier, rest)
-		} else {
-			line, t.earlier = strings.Join(append(t.earlier, line), "\n"), nil
-			return line, nil
-		}
+	if working {
+		<-ctx.Done()
+		return "", context.Cause(ctx)
 	}
-}
-
-func (t *typedInput) setPrompt(prompt string) {
-	t.line.SetPrompt(t.keyboard.out.styled(Bold, prompt))
-	_, _ = t.line.Write(nil) // draws again a line that is half typed
+	for {
+		line, err := p.person.ask(ctx, "> ")
+		rest, goesOn := strings.CutSuffix(line, `\`)
+		if err != nil || !goesOn {
+			return message + line, cmp.Or(outer.Err(), err)
+		}
+		message += rest + "\n"
+	}
 }
 
 // pipedInput is a conversation from a file or a pipe, one message a line.
@@ -98,7 +69,7 @@ func NewPipedInput(in io.Reader) ChatInput {
 	return pipedInput{lines}
 }
 
-func (p pipedInput) Read(ctx context.Context, _ string) (string, error) {
+func (p pipedInput) Read(ctx context.Context, _ bool) (string, error) {
 	return unlessCancelled(ctx, func() (string, error) {
 		var message strings.Builder
 		for p.lines.Scan() {

@@ -3,10 +3,8 @@ package terminal
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"strconv"
-	"strings"
 
 	"github.com/architect-sdk/architect/tool/interact"
 )
@@ -21,7 +19,7 @@ func (u *UI) selector(person *Editor) func(context.Context, interact.Question) (
 		prompt := "Your answer: "
 		for i, option := range q.Options {
 			u.Stderr.Line(Plain, "  %d. %s", i+1, OneLine(option))
-			prompt = "A number, the up arrow, or your own words: "
+			prompt = "A number, or your own words: "
 		}
 		answer, err := person.ask(ctx, prompt, q.Options...)
 		switch n, _ := strconv.Atoi(answer); {
@@ -37,13 +35,22 @@ func (u *UI) selector(person *Editor) func(context.Context, interact.Question) (
 }
 
 func (u *UI) checklist(_ context.Context, todos []interact.Todo) {
-	if !u.showsSteps() {
-		return
+	if u.showsSteps() && !u.display.holdChecklist(todos) {
+		u.Stderr.rows(u.Stderr.checklistRows(todos)...)
 	}
-	var list strings.Builder
+}
+
+func (s *Stream) checklistRows(todos []interact.Todo) (rows []string) {
 	for _, todo := range todos {
-		mark := map[interact.Status]string{interact.Pending: " ", interact.InProgress: "›", interact.Done: "x"}[todo.Status]
-		fmt.Fprintf(&list, "  [%s] %s\n", mark, Clip(todo.Title, 72))
+		mark, look := " ", Plain
+		switch todo.Status {
+		case interact.InProgress:
+			mark, look = "›", Bold
+		case interact.Done:
+			mark, look = "x", Dim
+		case interact.Pending:
+		}
+		rows = append(rows, s.row(look, "  ["+mark+"] "+OneLine(todo.Title)))
 	}
-	u.Stderr.Line(Plain, "%s", list.String())
+	return rows
 }

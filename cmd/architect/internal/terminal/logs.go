@@ -91,7 +91,7 @@ func (l *logger) Handle(_ context.Context, e *hook.Event) error {
 	case hook.Retry, hook.Failover:
 		log(hclog.Warn, "llm."+string(e.Kind), "model", e.Model.String(), "error", report.Message(e.Err), "wait", e.Duration.String())
 	case hook.ToolStart:
-		log(hclog.Info, "agent.tool_call.execute", "tool", e.Call.Name, "subject", subject(e.Call))
+		log(hclog.Info, "agent.tool_call.execute", "tool", e.Call.Name, "subject", Clip(e.Call.Subject(), subjectShown))
 		log(hclog.Debug, "agent.tool_call.arguments", "tool", e.Call.Name, "arguments", text.Ends(string(e.Call.Args), report.LoggedBytes))
 	case hook.ToolResult:
 		output := e.Result.Text()

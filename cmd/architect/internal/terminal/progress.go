@@ -1,14 +1,15 @@
 package terminal
 
 import (
-	"cmp"
 	"context"
-	"encoding/json"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -17,56 +18,58 @@ const (
 	subjectShown = 56 // bytes, so that a call's line fits in 80 columns
 	// FailureShown is how many bytes of a failed call's result are printed.
 	FailureShown = 200
+
+	diffLines    = 10 // of each file
+	failureLines = 10
+	successLines = 3
 )
 
-// Progress shows a run to a person, on stderr.
+// Progress shows a run to a person, on stderr. A file or a pipe gets the model's text as it is and a line for each call.
+// A terminal gets rendered Markdown, reasoning, diffs and commands' output, and below them the live rows.
 type Progress struct {
+	ui        *UI
 	out       *Stream
 	showText  bool
 	showSteps bool
 
-	mu            sync.Mutex
-	stopCountdown func()
-	shown         strings.Builder // the text of the latest reply, as far as it has been printed
-	complete      bool            // the latest reply was a whole answer, though a check after it may have failed
+	mu             sync.Mutex
+	shown          strings.Builder // the text of the latest reply, as far as it has been printed
+	complete       bool            // the latest reply was a whole answer, though a check after it may have failed
+	reply, thought markdown
+	seen           []string // the calls whose whole diff was shown for approval
+	live           live
+	onScreen       bool   // the chat's screen draws the live rows
+	closeFooter    func() // set while a footer does
 }
 
 // Progress returns the hook that shows a run, with or without the model's text.
 func (u *UI) Progress(showText bool) *Progress {
-	return &Progress{out: u.Stderr, showText: showText && u.showsSteps(), showSteps: u.showsSteps()}
+	u.display = &Progress{
+		ui: u, out: u.Stderr, showText: showText && u.showsSteps(), showSteps: u.showsSteps(),
+		reply: markdown{out: u.Stderr}, thought: markdown{out: u.Stderr, base: Dim},
+	}
+	return u.display
 }
 
 func (u *UI) showsSteps() bool { return !u.Stderr.Quiet && u.Config.Logging.Level != "warn" }
 
 // Handle implements [hook.Hook].
 func (p *Progress) Handle(ctx context.Context, e *hook.Event) error {
+	if e.Parent == "" && !p.onScreen {
+		p.followRun(e.Kind)
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	own := e.Source == provider.SourceAgent
-	if p.stopCountdown != nil && e.Kind != hook.PreLLMCall { // that one announces the next attempt before the wait
-		p.stopCountdown()
-		p.stopCountdown = nil
+	if p.out.redraws {
+		p.track(ctx, e)
 	}
 	switch e.Kind {
-	case hook.PreLLMCall:
-		if own {
-			p.complete = false
-			p.shown.Reset()
-		}
-	case hook.Text:
-		if own && p.showText {
-			p.stream(e.Text)
-		}
-	case hook.PostLLMCall:
-		if own && e.Response != nil {
-			p.complete = !e.Response.Message.Partial && len(e.Response.Message.Calls()) == 0
-		}
-		if own && p.showText {
-			p.finishReply(e.Response)
+	case hook.PreLLMCall, hook.Text, hook.Reasoning, hook.PostLLMCall:
+		if e.Source == provider.SourceAgent {
+			p.followReply(e)
 		}
 	case hook.Retry:
 		p.out.Warn("%v; trying again in %s", e.Err, e.Duration.Round(100*time.Millisecond))
-		p.stopCountdown = p.out.countdown(ctx, e.Duration)
 	case hook.Failover:
 		p.out.Warn("%v; switching to %s", e.Err, e.Model)
 	case hook.Warning, hook.BudgetWarning:
@@ -79,17 +82,71 @@ func (p *Progress) Handle(ctx context.Context, e *hook.Event) error {
 	return nil
 }
 
-func (p *Progress) stream(delta string) {
-	p.shown.WriteString(delta)
-	p.out.Print(Plain, delta)
+// followRun keeps a footer open for the length of a run.
+func (p *Progress) followRun(kind hook.Kind) {
+	switch {
+	case kind == hook.SessionStart && p.closeFooter == nil && p.showSteps && p.out.redraws:
+		p.Begin()
+		p.closeFooter = p.ui.openFooter(p.footerRows)
+	case kind == hook.SessionEnd && p.closeFooter != nil:
+		p.End()
+		p.closeFooter()
+		p.closeFooter = nil
+	}
 }
 
-func (p *Progress) finishReply(response *provider.Response) {
-	// Without streaming, what the model says beside its calls would otherwise never be seen.
-	if response != nil && p.shown.Len() == 0 && len(response.Message.Calls()) > 0 {
-		p.stream(response.Message.Text())
+func (p *Progress) followReply(e *hook.Event) {
+	switch e.Kind {
+	case hook.PreLLMCall:
+		p.complete = false
+		p.shown.Reset()
+	case hook.Reasoning:
+		if p.showText && p.out.terminal {
+			p.thought.write(e.Text)
+		}
+	case hook.Text:
+		p.stream(e.Text)
+	default:
+		if e.Response != nil {
+			message := e.Response.Message
+			p.complete = !message.Partial && len(message.Calls()) == 0
+			// Without streaming, what the model says beside its calls would otherwise never be seen.
+			if p.shown.Len() == 0 && (len(message.Calls()) > 0 || p.out.terminal && p.out.sameAs(p.ui.Stdout)) {
+				p.stream(message.Text())
+			}
+		}
+		p.thought.finish()
+		p.reply.finish()
+		p.out.EndLine()
 	}
-	p.out.EndLine()
+}
+
+func (p *Progress) stream(delta string) {
+	if !p.showText || delta == "" {
+		return
+	}
+	first := p.shown.Len() == 0
+	p.shown.WriteString(delta)
+	if !p.out.terminal {
+		p.out.Print(Plain, delta)
+		return
+	}
+	p.thought.finish()
+	if first && p.onScreen {
+		p.out.rows("")
+	}
+	p.reply.write(delta)
+}
+
+// Markdown prints a whole text as a reply is printed.
+func (s *Stream) Markdown(source string) {
+	if !s.terminal {
+		s.Line(Plain, "%s", source)
+		return
+	}
+	whole := markdown{out: s}
+	whole.write(source)
+	whole.finish()
 }
 
 func (p *Progress) answered() bool {
@@ -105,6 +162,15 @@ func (p *Progress) showed(answer string) bool {
 	return strings.TrimSpace(p.shown.String()) == strings.TrimSpace(answer)
 }
 
+// approved notes that the person has just read an action's diff. P may be nil.
+func (p *Progress) approved(action guard.Action) {
+	if p != nil && len(action.Effect.Changes) > 0 {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.seen = append(lastOf(p.seen, 16), action.Call.ID)
+	}
+}
+
 func (p *Progress) step(e *hook.Event) {
 	indent := ""
 	if e.Parent != "" {
@@ -112,11 +178,13 @@ func (p *Progress) step(e *hook.Event) {
 	}
 	switch e.Kind {
 	case hook.ToolStart:
-		p.out.Line(Cyan, "%s› %s %s", indent, e.Call.Name, subject(e.Call))
-	case hook.ToolResult:
-		if e.Result.Failed {
-			p.out.Line(Red, "%s✗ %s %s: %s", indent, Clip(e.Call.Name, subjectShown), subject(e.Call), Clip(e.Result.Text(), FailureShown))
+		if p.out.terminal {
+			p.out.rows(p.out.row(Cyan, indent+"› "+p.title(e.Call)))
+		} else {
+			p.out.Line(Cyan, "%s› %s %s", indent, e.Call.Name, Clip(e.Call.Subject(), subjectShown))
 		}
+	case hook.ToolResult:
+		p.result(indent, e)
 	case hook.Check:
 		if e.Err != nil {
 			p.out.Line(Red, "✗ %s", e.Text)
@@ -129,9 +197,31 @@ func (p *Progress) step(e *hook.Event) {
 	}
 }
 
-// subject returns the argument that best says what a call is about.
-func subject(call *tool.Call) string {
-	var args struct{ Command, Text, Pattern, Path, URL, Query, Name, Ref, Task, Note string }
-	_ = json.Unmarshal(call.Args, &args) // a field of another type is just not shown
-	return Clip(cmp.Or(args.Command, args.Text, args.Pattern, args.Path, args.URL, args.Query, args.Name, args.Ref, args.Task, args.Note), subjectShown)
+func (p *Progress) title(call *tool.Call) string {
+	return Clip(call.Name, subjectShown) + " " + Clip(p.out.safe(call.Subject()), 4*subjectShown)
+}
+
+func (p *Progress) result(indent string, e *hook.Event) {
+	detailed := p.out.terminal && e.Effect != nil
+	switch ran := detailed && e.Effect.Command != nil && e.Duration > 0; {
+	case ran && e.Result.Failed:
+		p.out.rows(p.out.row(Red, indent+"✗ "+p.title(e.Call)))
+		for _, line := range linesThatMatter(outputLines(e.Result.Text()), failureLines) {
+			p.out.rows(p.out.wrap(indent+"  ", indent+tab, text.Head(p.out.safe(line), 2*FailureShown))...)
+		}
+	case ran:
+		output := outputLines(strings.TrimSuffix(e.Result.Text(), "[exit code 0]"))
+		for _, line := range lastOf(output, successLines) {
+			p.out.rows(p.out.row(Dim, indent+"  "+line))
+		}
+	case e.Result.Failed:
+		p.out.Line(Red, "%s✗ %s %s: %s", indent, Clip(e.Call.Name, subjectShown), Clip(e.Call.Subject(), subjectShown), Clip(e.Result.Text(), FailureShown))
+		return
+	}
+	if lines := diffLines; detailed {
+		if slices.Contains(p.seen, e.Call.ID) {
+			lines = 0
+		}
+		p.out.rows(p.out.shortDiff(indent+"  ", e.Effect.Changes, lines)...)
+	}
 }

@@ -25,6 +25,7 @@ const (
 	Plain  Style = ""
 	Bold   Style = "1"
 	Dim    Style = "2"
+	Italic Style = "3"
 	Red    Style = "31"
 	Green  Style = "32"
 	Yellow Style = "33"
@@ -37,11 +38,13 @@ type Stream struct {
 	secrets  *redact.Masker
 	file     *os.File // nil if the writer is not one
 	terminal bool
+	redraws  bool // it is a terminal that can move its cursor
 	colour   bool
 	Quiet    bool // warnings are not wanted
 
 	mu      sync.Mutex
 	to      io.Writer
+	wraps   bool // lines are wrapped between words
 	midLine bool
 	failure error // of the first write that failed
 }
@@ -50,7 +53,8 @@ func newStream(to io.Writer, hidden *redact.Masker) *Stream {
 	s := &Stream{to: to, secrets: hidden}
 	s.file, _ = to.(*os.File)
 	s.terminal = s.file != nil && term.IsTerminal(int(s.file.Fd()))
-	s.colour = s.terminal && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+	s.redraws = s.terminal && os.Getenv("TERM") != "dumb"
+	s.colour = s.redraws && os.Getenv("NO_COLOR") == ""
 	return s
 }
 
@@ -64,9 +68,13 @@ func (s *Stream) write(look Style, content string) error {
 	if content = s.secrets.Mask(s.clean(content)); content == "" {
 		return nil
 	}
+	return s.send(s.styled(look, content))
+}
+
+// send writes text that is already clean and masked.
+func (s *Stream) send(content string) error {
 	s.midLine = !strings.HasSuffix(content, "\n")
-	body := strings.TrimSuffix(content, "\n")
-	_, err := io.WriteString(s.to, s.styled(look, body)+content[len(body):])
+	_, err := io.WriteString(s.to, content)
 	if s.failure == nil {
 		s.failure = err
 	}
@@ -84,30 +92,38 @@ func (s *Stream) styled(look Style, content string) string {
 	if !s.colour || look == Plain || content == "" {
 		return content
 	}
-	return "\x1b[" + string(look) + "m" + content + "\x1b[0m"
+	lines := strings.Split(content, "\n") // each stands alone, as other output may come between two
+	for i, line := range lines {
+		if line != "" {
+			lines[i] = "\x1b[" + string(look) + "m" + line + "\x1b[0m"
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // divert sends the stream through another writer for a while.
-func (s *Stream) divert(to io.Writer) (undo func()) {
+func (s *Stream) divert(to io.Writer, wraps bool) (undo func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before := s.to
-	s.to = to
-	return func() { s.divert(before) }
+	before, wrapped := s.to, s.wraps
+	s.to, s.wraps = to, wraps
+	return func() { s.divert(before, wrapped) }
 }
 
-// hold keeps back what is written until release, so that it does not land in the middle of a question.
-func (s *Stream) hold() (release func()) {
+// prompt writes a question, and keeps other output back until the person has answered it.
+func (s *Stream) prompt(question string) (answered func()) {
+	s.EndLine()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	_ = s.write(Bold, question) // dropped as in Print
 	var held bytes.Buffer
 	before := s.to
-	s.to = &held
+	s.to, s.midLine = &held, false
 	return func() {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.to = before
-		_, _ = held.WriteTo(before) // dropped as in print
+		_, _ = io.WriteString(before, "\r"+held.String()) // the return tells a footer that the line has ended
 	}
 }
 
@@ -136,8 +152,24 @@ func (s *Stream) Printf(format string, args ...any) { s.Print(Plain, fmt.Sprintf
 
 // Line writes text on a line of its own.
 func (s *Stream) Line(look Style, format string, args ...any) {
+	line := strings.TrimRight(fmt.Sprintf(format, args...), "\n")
+	if s.wrapping() {
+		s.rows(s.wrap("", "", s.styled(look, s.safe(line)))...)
+		return
+	}
+	s.exact(look, line)
+}
+
+// exact is Line for text in which every space counts, such as a command.
+func (s *Stream) exact(look Style, line string) {
 	s.EndLine()
-	s.Print(look, strings.TrimRight(fmt.Sprintf(format, args...), "\n")+"\n")
+	s.Print(look, line+"\n")
+}
+
+func (s *Stream) wrapping() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.wraps
 }
 
 // EndLine finishes a line that is half written.
@@ -169,7 +201,11 @@ func (s *Stream) Table(rows [][]string) {
 	}
 	_ = columns.Flush() // into memory
 	for line := range strings.Lines(out.String()) {
-		s.Printf("%s\n", strings.TrimRight(line, " \n"))
+		if line = strings.TrimRight(line, " \n"); s.wrapping() {
+			s.rows(s.wrapLastColumn(s.safe(line))...)
+		} else {
+			s.Printf("%s\n", line)
+		}
 	}
 }
 
@@ -216,12 +252,8 @@ func Clip(s string, limit int) string {
 	return s
 }
 
-// atLineStart records that something else ended the line.
-func (s *Stream) atLineStart() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.midLine = false
-}
-
 // Unfiltered returns the writer itself, for a protocol that must pass byte for byte.
 func (s *Stream) Unfiltered() io.Writer { return s.to }
+
+// IsTerminal reports whether a person watches the stream.
+func (s *Stream) IsTerminal() bool { return s.terminal }

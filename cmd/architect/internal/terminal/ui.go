@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
@@ -19,6 +20,9 @@ type UI struct {
 	Stdout, Stderr *Stream
 	// Quit ends the run under way, for a person who is being asked something.
 	Quit func()
+
+	display *Progress // the newest, or nil
+	prices  cost.Prices
 }
 
 // New returns a UI whose configuration is still to be loaded.
@@ -44,7 +48,11 @@ func (u *UI) Connect(ctx context.Context, person *Editor) (*setup.Rig, error) {
 	if err != nil {
 		return nil, err
 	}
-	return u.Rig(ctx, front)
+	rig, err := u.Rig(ctx, front)
+	if err == nil {
+		u.prices = rig.Prices
+	}
+	return rig, err
 }
 
 // frontEnd returns how an agent reaches this terminal.
@@ -93,3 +101,13 @@ func (u *UI) ReadStdinBytes(ctx context.Context, limit int) ([]byte, error) {
 
 // maxPrompt is the size in bytes of the longest message.
 const maxPrompt = 8 << 20
+
+// NoteUnreadStdin says so if stdin is a pipe or a file, for a command that is not going to read it.
+func (u *UI) NoteUnreadStdin(hint string) {
+	file, _ := u.Stdin.(*os.File)
+	info, err := file.Stat()
+	// Under CI and other programs stdin is often an idle pipe, so a pipe is mentioned only if it holds something or a person is there.
+	if err == nil && (info.Size() > 0 || info.Mode()&os.ModeNamedPipe != 0 && (u.Stderr.terminal || hasInput(file))) {
+		u.Stderr.Warn("stdin was not read: %s", hint)
+	}
+}

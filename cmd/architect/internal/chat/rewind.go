@@ -1,0 +1,163 @@
+package chat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
+	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// turnsKey holds when each request was made, by the number of requests before it. That says which checkpoints came after it.
+var turnsKey = tool.Key[map[int]time.Time]{Name: "chat.turns"}
+
+// recordTurn notes in the session what a rewind or a resume needs to know of the request that is about to be made.
+func (c *chat) recordTurn(ctx context.Context) error {
+	inSession, earlier := c.session.Context(ctx), len(requestsIn(c.session.Messages()))
+	return errors.Join(
+		tool.Update(inSession, choicesKey, func(saved *choices) { *saved = choices{c.chosenModel(ctx), c.Config.Run.Agent} }),
+		tool.Update(inSession, turnsKey, func(turns *map[int]time.Time) {
+			if *turns == nil {
+				*turns = map[int]time.Time{}
+			}
+			(*turns)[earlier] = time.Now()
+		}))
+}
+
+func requestsIn(messages []provider.Message) (places []int) {
+	for i, message := range messages {
+		if message.IsRequest() {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+// wordsOf returns what the user typed, without the attachments.
+func wordsOf(request provider.Message) string { return request.Parts[0].Text }
+
+// cutForce takes --force off a command's argument.
+func cutForce(argument string) (rest string, force bool) {
+	words := strings.Fields(argument)
+	force = slices.Contains(words, "--force")
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "--force" }), " "), force
+}
+
+func (c *chat) undo(ctx context.Context, argument string) error {
+	return c.revertWith(ctx, argument, terminal.Reversal{Turn: true})
+}
+
+func (c *chat) redo(ctx context.Context, argument string) error {
+	return c.revertWith(ctx, argument, terminal.Reversal{Redo: true})
+}
+
+func (c *chat) revertWith(ctx context.Context, argument string, what terminal.Reversal) error {
+	if argument, what.Force = cutForce(argument); argument != "" {
+		return fmt.Errorf("that command takes only --force, not %q", argument)
+	}
+	return c.revertFiles(ctx, what)
+}
+
+func (c *chat) revertFiles(ctx context.Context, what terminal.Reversal) error {
+	files, err := c.Revert(c.session.Context(ctx), c.WS, what)
+	if verb := "reverted changes to"; len(files) > 0 {
+		if what.Redo {
+			verb = "brought back the changes to"
+		}
+		c.session.Note("undo", "The user "+verb+" these files, so read them again before you rely on them: "+strings.Join(files, ", "))
+	}
+	return err
+}
+
+func (c *chat) rewind(ctx context.Context, argument string) error {
+	switch id, force := cutForce(argument); {
+	case id != "":
+		return c.revertFiles(ctx, terminal.Reversal{Since: id, Force: force})
+	case c.screen == nil:
+		return c.ListCheckpoints(c.WS)
+	default:
+		return c.rewindToMessage(ctx, force)
+	}
+}
+
+func (c *chat) rewindToMessage(ctx context.Context, force bool) error {
+	messages := c.session.Messages()
+	var list []terminal.Choice
+	for _, place := range slices.Backward(requestsIn(messages)) {
+		list = append(list, terminal.Choice{Value: strconv.Itoa(place), Label: wordsOf(messages[place])})
+	}
+	if len(list) == 0 {
+		return errors.New("this conversation has no message to go back to")
+	}
+	picked, err := c.screen.Pick(ctx, "Go back to before which message?", list)
+	if err != nil {
+		return err
+	}
+	place, _ := strconv.Atoi(picked) // as written above
+	since, changes, err := c.checkpointsSince(ctx, place)
+	what := "conversation"
+	if err == nil && changes > 0 {
+		what, err = c.screen.Pick(ctx, fmt.Sprintf("Take back what? Changes to files since then: %d", changes), []terminal.Choice{
+			{Value: "both", Label: "The conversation and the files"}, {Value: "conversation", Label: "Only the conversation"}, {Value: "files", Label: "Only the files"},
+		})
+	}
+	if err == nil && what != "conversation" {
+		err = c.revertFiles(ctx, terminal.Reversal{Since: since, Force: force})
+	}
+	if err != nil || what == "files" {
+		return err
+	}
+	return c.forkBefore(ctx, place)
+}
+
+// checkpointsSince returns the ID of the first checkpoint that was made after a request, and how many there are.
+func (c *chat) checkpointsSince(ctx context.Context, place int) (first string, count int, err error) {
+	turns, err := tool.Get(c.session.Context(ctx), turnsKey)
+	if err != nil || c.WS.IsDryRun() {
+		return "", 0, err
+	}
+	began := turns[len(requestsIn(c.session.Messages()[:place]))]
+	if began.IsZero() {
+		c.Stderr.Warn("that message was not sent from a chat, so the files stay as they are: see architect checkpoints")
+		return "", 0, nil
+	}
+	checkpoints, err := c.WS.Checkpoints()
+	for _, checkpoint := range checkpoints {
+		if !checkpoint.Time.Before(began) {
+			first, count = checkpoint.ID, count+1
+		}
+	}
+	return first, count, err
+}
+
+// forkBefore goes on in a copy of the conversation that ends before a request, and puts that request in the editor.
+func (c *chat) forkBefore(ctx context.Context, place int) error {
+	fork, err := c.session.ForkBefore(place)
+	if err != nil {
+		return err
+	}
+	turns, _ := tool.Get(c.session.Context(ctx), turnsKey) // checkpointsSince has read it
+	turns, earlier := maps.Clone(turns), len(requestsIn(fork.Messages()))
+	maps.DeleteFunc(turns, func(i int, _ time.Time) bool { return i >= earlier })
+	err = errors.Join(
+		tool.Update(fork.Context(ctx), turnsKey, func(kept *map[int]time.Time) { *kept = turns }),
+		tool.Update(fork.Context(ctx), choicesKey, func(saved *choices) { *saved = choices{c.chosenModel(ctx), c.Config.Run.Agent} }))
+	if err == nil && c.Config.Sessions.Save && place > 0 {
+		err = agent.Save(ctx, c.Sessions(), fork) // so that --continue finds it, and not what was taken back
+	}
+	if err != nil {
+		return err
+	}
+	c.screen.Draft(wordsOf(c.session.Messages()[place]))
+	c.session = fork
+	c.Stdout.Line(terminal.Plain, "went back to before that message")
+	return nil
+}

@@ -1,0 +1,57 @@
+package terminal
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// Diff prints a unified diff in colour.
+func (s *Stream) Diff(patch string) {
+	for line := range strings.Lines(patch) {
+		s.exact(diffStyle(line), visible(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")))
+	}
+}
+
+func diffStyle(line string) Style {
+	switch {
+	case strings.HasPrefix(line, "diff --git "), strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "--- "):
+		return Bold
+	case line[0] == '+':
+		return Green
+	case line[0] == '-':
+		return Red
+	case line[0] == '@':
+		return Cyan
+	}
+	return Plain
+}
+
+// shortDiff returns, for each of the first few files, its name, its counts and at most that many changed lines.
+func (s *Stream) shortDiff(indent string, changes []tool.Change, linesShown int) (rows []string) {
+	const filesShown = 6
+	for i, change := range changes {
+		if i == filesShown {
+			return append(rows, s.row(Dim, fmt.Sprintf("%s… and %d more files", indent, len(changes)-i)))
+		}
+		_, hunks, _ := strings.Cut(workspace.FormatChanges(changes[i:i+1]), "\n@@")
+		var lines []string
+		count := map[byte]int{}
+		for line := range strings.Lines(hunks) {
+			if look := map[byte]Style{'+': Green, '-': Red}[line[0]]; look != Plain {
+				if count[line[0]]++; len(lines) < linesShown {
+					lines = append(lines, s.row(look, indent+line[:1]+" "+visible(strings.TrimRight(line[1:], "\r\n"))))
+				}
+			}
+		}
+		verb := map[tool.Op]string{tool.Create: " (new)", tool.Delete: " (deleted)"}[change.Op]
+		rows = append(rows, s.row(Dim, fmt.Sprintf("%s+%d -%d %s%s", indent, count['+'], count['-'], change.Path, verb)))
+		rows = append(rows, lines...)
+		if more := count['+'] + count['-'] - len(lines); more > 0 && linesShown > 0 {
+			rows = append(rows, s.row(Dim, fmt.Sprintf("%s… %d more lines", indent, more)))
+		}
+	}
+	return rows
+}
