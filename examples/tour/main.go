@@ -1,7 +1,8 @@
-// Tour has an agent fix a failing test in a temporary copy of a small package.
+// Tour has an agent fix a failing test in a temporary copy of a small package. On the way, a guardrail reverts a
+// command that changed the test. At the end, the whole turn is undone.
 //
 //	go run ./examples/tour                    # a scripted model, so no key is needed
-//	go run ./examples/tour claude-sonnet-4-6  # a real one, with its provider's key in the environment
+//	go run ./examples/tour claude-sonnet-5-5  # a real one, with its provider's key in the environment
 package main
 
 import (
@@ -15,10 +16,12 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/hook"
@@ -56,33 +59,71 @@ func tour(ctx context.Context, out io.Writer, name, base string) error {
 	}
 	defer ws.Close()
 	ctx = workspace.With(ctx, ws)
-	test, err := tester(out)
-	if err != nil {
-		return err
-	}
-	failure := test(ctx)
-	fmt.Fprintf(out, "\nBefore, go test fails: %v\n\n", failure)
 
-	a, err := architect.New(model, architect.WithWorkspacePerRun(), architect.WithGuardrails(guard.Protect("*_test.go")))
+	sh, commands, err := newShell(out, name == "")
 	if err != nil {
 		return err
 	}
+	tests := eval.Gate{Name: "tests", Check: sh.Check("go test", 5*time.Minute)}
+	a, err := architect.New(model, architect.WithWorkspacePerRun(), commands,
+		architect.WithGuardrails(guard.Func(leaveTestsAlone)), architect.WithMiddleware(eval.Gates(tests)))
+	if err != nil {
+		return err
+	}
+
+	const task = "TestMedian fails. Make it pass."
+	fmt.Fprintf(out, "\nTask: %s\n\n", task)
 	session := agent.NewSession()
-	session.Say(fmt.Sprintf("Fix the code so that this test passes:\n%v", failure))
+	session.Say(task)
 	for event, err := range architect.Stream(ctx, a, session) {
 		if err != nil {
 			return err
 		}
-		if event.Kind == hook.ToolStart {
-			fmt.Fprintln(out, "›", event.Call.Name, event.Effect.Files())
-		}
+		show(out, event)
 	}
 	diff, err := session.Diff()
-	fmt.Fprintf(out, "\n%s\n\n%s\n", session.Answer(), diff)
-	if err = errors.Join(err, test(ctx)); err == nil {
-		fmt.Fprintln(out, "After, go test passes.")
+	if err != nil {
+		return err
 	}
-	return err
+	fmt.Fprintf(out, "\n%s\nThe gate ran go test, and it passes.\n\n%s\n", session.Answer(), diff)
+	return undo(ctx, out, ws, tests)
+}
+
+// leaveTestsAlone is a guardrail. It is asked before each call, and again about what a command really changed.
+func leaveTestsAlone(_ context.Context, action guard.Action) guard.Verdict {
+	for _, file := range action.Effect.Writes() {
+		if strings.HasSuffix(file, "_test.go") {
+			return guard.Verdict{Decision: guard.Deny, Rule: "tests", Reason: "fix the code, not " + file}
+		}
+	}
+	return guard.Verdict{Decision: guard.Allow}
+}
+
+func show(out io.Writer, event architect.Event) {
+	switch {
+	case event.Kind == hook.ToolStart && event.Effect.Command != nil:
+		fmt.Fprintln(out, "›", event.Call.Name, event.Effect.Command.Line)
+	case event.Kind == hook.ToolStart:
+		fmt.Fprintln(out, "›", event.Call.Name, strings.Join(event.Effect.Files(), " "))
+	case event.Kind == hook.ToolResult && event.Result.Refused:
+		reason, _, _ := strings.Cut(event.Result.Text(), "\n\n")
+		fmt.Fprintln(out, "  ✗", strings.ReplaceAll(reason, "\n", "\n    "))
+	}
+}
+
+func undo(ctx context.Context, out io.Writer, ws *workspace.Workspace, tests eval.Gate) error {
+	reverted, err := ws.UndoTurn(ctx, workspace.RevertOptions{})
+	if err != nil {
+		return err
+	}
+	for _, checkpoint := range reverted {
+		fmt.Fprintln(out, "Undo puts back", strings.Join(checkpoint.Files, ", "))
+	}
+	if tests.Check(ctx) == nil {
+		return errors.New("the test still passes after the undo")
+	}
+	fmt.Fprintln(out, "Now the test fails again.")
+	return nil
 }
 
 func pickModel(out io.Writer, name, base string) (architect.Provider, error) {
@@ -90,9 +131,9 @@ func pickModel(out io.Writer, name, base string) (architect.Provider, error) {
 		fmt.Fprintln(out, "The model is", name)
 		return registry.New(name, provider.WithBaseURL(base))
 	}
-	fmt.Fprintln(out, "No model is named, so its replies are scripted. The tools and the test are real.")
+	fmt.Fprintln(out, "The model's replies are scripted. The tools, the sandbox and the test are real.")
 	return providertest.New(
-		providertest.Call("grep", `{"text": "func Median"}`),
+		providertest.Call("run_command", `{"command": "gofmt -w -r '2.5 -> 3' ."}`), // cheats: it changes what the test expects
 		providertest.Call("read_file", `{"path": "stats.go"}`),
 		providertest.Call("edit_file", `{"path": "stats.go", "old_str": "return sorted[len(sorted)/2]",
 			"new_str": "return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2"}`),
@@ -112,19 +153,20 @@ func copyProject(dir string) (*workspace.Workspace, error) {
 	return workspace.Open(dir)
 }
 
-// tester runs go test in the sandbox, as it runs code that the model wrote.
-func tester(out io.Writer) (func(context.Context) error, error) {
-	box, err := sandbox.New(sandbox.Config{})
-	if errors.Is(err, sandbox.ErrUnavailable) {
-		fmt.Fprintln(out, "This machine has no sandbox, so the test runs without one.")
-		box, err = sandbox.New(sandbox.Config{Kind: sandbox.Off})
+// newShell returns a shell, and the option that gives it to the agent. Without a sandbox, only the script may use it.
+func newShell(out io.Writer, scripted bool) (*shell.Shell, architect.Option, error) {
+	sh, err := shell.New(shell.Config{})
+	if !errors.Is(err, sandbox.ErrUnavailable) {
+		return sh, architect.WithAutonomy(sh), err
 	}
+	fmt.Fprintln(out, "This machine has no sandbox, so commands run without one.")
+	box, err := sandbox.New(sandbox.Config{Kind: sandbox.Off})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	sh, err := shell.New(shell.Config{Runner: box})
-	if err != nil {
-		return nil, err
+	sh, err = shell.New(shell.Config{Runner: box, Policy: guard.CommandPolicy{AllowDangerous: true}})
+	if !scripted {
+		return sh, architect.WithTools(), err
 	}
-	return sh.Check("go test", 5*time.Minute), nil
+	return sh, architect.WithTools(sh), err
 }

@@ -7,11 +7,11 @@ import (
 	"github.com/matryer/is"
 )
 
-func TestTheScriptedTourFixesTheTest(t *testing.T) {
+func TestTheScriptedTourRevertsTheCheatAndFixesTheTest(t *testing.T) {
 	is := is.New(t)
 	var out strings.Builder
 	is.NoErr(tour(t.Context(), &out, "", ""))
-	for _, want := range []string{"scripted", "got 3, want 2.5", "edit_file [stats.go]", "go test passes"} {
+	for _, want := range []string{"scripted", "reverted: stats_test.go", "+++ b/stats.go", "it passes", "Undo puts back stats.go"} {
 		is.True(strings.Contains(out.String(), want))
 	}
 }
