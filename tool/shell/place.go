@@ -18,8 +18,9 @@ const maxJobs = 16 // running at once
 // A place is what a Shell's commands in one workspace share for a run, or for a longer [tool.WithLifetime].
 // It is a [tool.Worker].
 type place struct {
-	dir     string
-	session *sandbox.Session
+	dir       string
+	session   *sandbox.Session
+	keepsJobs bool
 
 	mu   sync.Mutex
 	jobs []*job
@@ -37,7 +38,7 @@ func (s *Shell) place(ctx context.Context) (*place, error) {
 	}
 	return tool.Keep(ctx, placeKey{s, ws.Dir()}, func() (*place, error) {
 		session, err := sandbox.NewSession()
-		return &place{dir: ws.Dir(), session: session}, err
+		return &place{dir: ws.Dir(), session: session, keepsJobs: s.config.KeepJobs}, err
 	})
 }
 
@@ -99,7 +100,9 @@ func (p *place) Stop(context.Context) {
 }
 
 func (p *place) Close() {
-	p.Stop(context.Background())
+	if !p.keepsJobs {
+		p.Stop(context.Background())
+	}
 	p.session.Close()
 }
 
@@ -121,7 +124,7 @@ func forgetJobs(ctx context.Context, gone func(listedJob) bool) (forgotten []lis
 
 // lostJobs tells of the jobs that ended with an earlier run of the session, or were stopped since.
 func (s *Shell) lostJobs(ctx context.Context) string {
-	if l, _ := tool.Get(ctx, ledgerKey); len(l.Open) == 0 {
+	if l, _ := tool.Get(ctx, ledgerKey); len(l.Open) == 0 || s.config.KeepJobs {
 		return ""
 	}
 	place, err := s.place(ctx)

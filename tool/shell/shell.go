@@ -37,6 +37,9 @@ type Config struct {
 	PassEnv []string
 	// Secrets lists more values to mask in output. A variable that holds one is not passed on, unless PassEnv names it.
 	Secrets []string
+	// KeepJobs lets jobs go on after the run and this process have ended, as a task that starts a service needs.
+	// Nothing stops them then. The Runner must be a sandbox of the kind [sandbox.Off].
+	KeepJobs bool
 }
 
 // A Shell is the run_command tool. It runs commands in the workspace of the context.
@@ -72,13 +75,20 @@ func New(config Config) (*Shell, error) {
 		}
 		config.Runner = box
 	}
+	aboutJobs := jobDescription
+	if config.KeepJobs {
+		if box, ok := config.Runner.(*sandbox.Sandbox); !ok || box.Kind() != sandbox.Off {
+			return nil, errKeepConfined
+		}
+		config.Runner, aboutJobs = keeper{config.Runner}, keptJobDescription
+	}
 	if config.Timeout = cmp.Or(config.Timeout, 2*time.Minute); config.Timeout < 0 {
 		config.Timeout = maxTimeout
 	}
 	config.MaxOutputLines = max(0, cmp.Or(config.MaxOutputLines, 200))
 	s := &Shell{config: config}
 	s.tool = tool.Func("run_command", description, s.call, tool.WithPreview(s.preview))
-	s.job = tool.Func("job", jobDescription, s.manage, tool.WithPreview(s.previewJob))
+	s.job = tool.Func("job", aboutJobs, s.manage, tool.WithPreview(s.previewJob))
 	return s, nil
 }
 

@@ -38,6 +38,7 @@ var settingTable = []settingFlag{
 	{"allow-dangerous", "commands.allow_dangerous", "true", "under yolo, run unrecognised commands without asking"},
 	{"allow-network", "commands.network", "", "let commands use the network; with =`HOSTS`, only those (commas between them, or registries)"},
 	{"no-sandbox", "commands.sandbox", "off", "run commands and gates with no sandbox"},
+	{"keep-jobs", "run.keep_jobs", "true", "with --no-sandbox, let jobs such as servers outlive the run"},
 	{"allow-web", "web.enabled", "true", "let the agent search the web and fetch pages"},
 	{"disable-mcp", "mcp.enabled", "false", "connect to no MCP server"},
 	{"no-save", "sessions.save", "false", "do not save the session"},

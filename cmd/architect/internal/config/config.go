@@ -36,15 +36,15 @@ type Config struct {
 	// Home is the folder for stored things.
 	Home string `yaml:"-"`
 	// Files are the user's own config files that were loaded: the home folder's, and then each -c.
-	Files []string `yaml:"-"`
-	Project Project `yaml:"-" validate:"-"`
+	Files   []string `yaml:"-"`
+	Project Project  `yaml:"-" validate:"-"`
 	// FileModel is the model that the files name, whatever overrides it.
 	FileModel string `yaml:"-"`
 
-	tree mapping // the files, merged
+	tree     mapping // the files, merged
 	settings []Setting
-	origins map[string]string
-	ranks   map[string]Rank
+	origins  map[string]string
+	ranks    map[string]Rank
 }
 
 // Seconds is a length of time. 0 means no limit.
@@ -60,6 +60,7 @@ type Run struct {
 	Agent        string     `yaml:"agent"`
 	Mode         guard.Mode `yaml:"mode" validate:"omitempty,oneof=confirm-all confirm-sensitive yolo autonomous"`
 	DryRun       bool       `yaml:"dry_run"`
+	KeepJobs     bool       `yaml:"keep_jobs"`
 	MaxSteps     *int       `yaml:"max_steps" validate:"omitnil,min=0"`
 	MaxTime      Seconds    `yaml:"max_time" validate:"min=0"`
 	Quiet        bool       `yaml:"quiet"`
@@ -162,8 +163,8 @@ type MCPServer struct {
 	Name     string            `yaml:"name" validate:"required"`
 	URL      string            `yaml:"url" validate:"required_without=Command,excluded_with=Command,omitempty,http_url"`
 	TokenEnv string            `yaml:"token_env" validate:"omitempty,variable"`
-	Headers map[string]string `yaml:"headers"`
-	OAuth MCPOAuth `yaml:"oauth"`
+	Headers  map[string]string `yaml:"headers"`
+	OAuth    MCPOAuth          `yaml:"oauth"`
 	Command  string            `yaml:"command"`
 	Args     []string          `yaml:"args"`
 	Env      map[string]string `yaml:"env"`
@@ -173,9 +174,9 @@ type MCPServer struct {
 
 // MCPOAuth is for an issuer that does not register clients by itself.
 type MCPOAuth struct {
-	ClientID string `yaml:"client_id"`
+	ClientID        string `yaml:"client_id"`
 	ClientSecretEnv string `yaml:"client_secret_env" validate:"omitempty,variable"`
-	CallbackPort int `yaml:"callback_port" validate:"min=0,max=65535"`
+	CallbackPort    int    `yaml:"callback_port" validate:"min=0,max=65535"`
 }
 
 // Commands is the commands section.

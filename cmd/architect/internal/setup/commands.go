@@ -74,8 +74,12 @@ func (e *Env) shell() (*shell.Shell, error) {
 		return nil, err
 	}
 	c := e.Config.Commands
+	if e.Config.Run.KeepJobs && (e.Flow.Isolated || e.Flow.Attempts > 1) {
+		return nil, Usagef("--keep-jobs cannot go with --isolated or --attempts, whose copies are deleted at the end")
+	}
 	sh, err := shell.New(shell.Config{
-		Runner: box, Timeout: orNone(c.DefaultTimeout.Duration()), MaxOutputLines: orNone(c.MaxOutputLines), PassEnv: c.PassEnv,
+		KeepJobs: e.Config.Run.KeepJobs,
+		Runner:   box, Timeout: orNone(c.DefaultTimeout.Duration()), MaxOutputLines: orNone(c.MaxOutputLines), PassEnv: c.PassEnv,
 		Policy: guard.CommandPolicy{Safe: c.SafeCommands, Blocked: c.BlockedPatterns, AllowedOnly: c.AllowedOnly, AllowDangerous: c.AllowDangerous},
 	})
 	if err != nil {

@@ -1,0 +1,74 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
+	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	evalreport "github.com/architect-sdk/architect/eval/report"
+)
+
+// A resultFile is written when a run has ended. Its folder is opened before the run, so that a bad path costs nothing,
+// and no link that the agent makes can send the file elsewhere.
+type resultFile struct {
+	folder       *os.Root
+	name, format string
+}
+
+// openResultFile returns nil for an empty path. Formats lists the extensions that the file may have, if that matters.
+func (a *app) openResultFile(flag, path string, formats ...string) (*resultFile, error) {
+	if path == "" {
+		return nil, nil //nolint:nilnil // no file was asked for
+	}
+	f := &resultFile{name: filepath.Base(path), format: strings.ToLower(filepath.Ext(path))}
+	if len(formats) > 0 && !slices.Contains(formats, f.format) {
+		return nil, setup.Usagef("%s %s: the name must end in %s", flag, path, strings.Join(formats, " or "))
+	}
+	err := os.MkdirAll(filepath.Dir(path), 0o777)
+	if err == nil {
+		f.folder, err = os.OpenRoot(filepath.Dir(path))
+	}
+	if err == nil {
+		a.OnClose(func() { _ = f.folder.Close() })
+		// This also removes an earlier run's file, which must not pass for this run's.
+		if err = f.write(nil); err == nil {
+			err = f.folder.Remove(f.name)
+		}
+	}
+	if err != nil {
+		return nil, setup.Usagef("%s %s cannot be written: %w", flag, path, err)
+	}
+	return f, nil
+}
+
+func (f *resultFile) write(content []byte) error {
+	if info, err := f.folder.Lstat(f.name); err == nil && !info.Mode().IsRegular() && info.Mode().Type() != fs.ModeSymlink {
+		return fmt.Errorf("%s is not a plain file", f.name)
+	}
+	if err := f.folder.Remove(f.name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return f.folder.WriteFile(f.name, content, 0o666)
+}
+
+// writeReport writes a run that has ended, if there is a file for it.
+func (a *app) writeReport(file *resultFile, result *report.Report, review *evalreport.Review) error {
+	if file == nil {
+		return nil
+	}
+	page, err := result.ForPeople()
+	page.Review = review
+	page.Mask(a.Secrets)
+	if file.format == ".md" {
+		return errors.Join(err, file.write([]byte(page.Markdown())))
+	}
+	data, encodeErr := json.MarshalIndent(page, "", "  ")
+	return errors.Join(err, encodeErr, file.write(append(data, '\n')))
+}
