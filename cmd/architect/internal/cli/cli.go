@@ -81,7 +81,7 @@ func (a *app) withoutCommand(ctx context.Context, cmd *cli.Command) error {
 
 func (a *app) commands() []*cli.Command {
 	return []*cli.Command{
-		a.runCommand(), a.chatCommand(), a.sessionsCommand(),
+		a.runCommand(), a.chatCommand(), a.reviewCommand(), a.evalCommand(), a.sessionsCommand(),
 		a.diffCommand(), a.applyCommand(), a.undoCommand(), a.redoCommand(), a.rewindCommand(), a.checkpointsCommand(),
 		a.agentsCommand(), a.toolsCommand(), a.modelsCommand(), a.providersCommand(), a.routeCommand(),
 		a.skillCommand(), a.pluginsCommand(),

@@ -1,9 +1,10 @@
 package cli
 
 import (
+	"cmp"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -37,10 +38,7 @@ func (a *app) openResultFile(flag, path string, formats ...string) (*resultFile,
 	}
 	if err == nil {
 		a.OnClose(func() { _ = f.folder.Close() })
-		// This also removes an earlier run's file, which must not pass for this run's.
-		if err = f.write(nil); err == nil {
-			err = f.folder.Remove(f.name)
-		}
+		err = f.probe()
 	}
 	if err != nil {
 		return nil, setup.Usagef("%s %s cannot be written: %w", flag, path, err)
@@ -48,11 +46,24 @@ func (a *app) openResultFile(flag, path string, formats ...string) (*resultFile,
 	return f, nil
 }
 
-func (f *resultFile) write(content []byte) error {
-	if info, err := f.folder.Lstat(f.name); err == nil && !info.Mode().IsRegular() && info.Mode().Type() != fs.ModeSymlink {
-		return fmt.Errorf("%s is not a plain file", f.name)
+// probe leaves an earlier file as it is, since the run may read it.
+func (f *resultFile) probe() error {
+	if info, err := f.folder.Lstat(f.name); err == nil && !info.Mode().IsRegular() {
+		return errors.New("it is not a plain file")
 	}
-	if err := f.folder.Remove(f.name); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	name := ".probe" + rand.Text()
+	return cmp.Or(f.folder.WriteFile(name, nil, 0o600), f.folder.Remove(name))
+}
+
+func (f *resultFile) remove() error {
+	if err := f.folder.Remove(f.name); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (f *resultFile) write(content []byte) error {
+	if err := f.remove(); err != nil { // it may be a link by now
 		return err
 	}
 	return f.folder.WriteFile(f.name, content, 0o666)

@@ -61,9 +61,12 @@ func (a *app) review(ctx context.Context, cmd *cli.Command) error {
 	result.Output = "" // the review stands for it
 
 	var writeErr error
-	if file == nil || file.format != ".sarif" {
+	switch {
+	case file == nil || file.format != ".sarif":
 		writeErr = a.writeReport(file, result, review)
-	} else if review != nil { // an empty file would tell a code scanner that every finding is fixed
+	case review == nil: // a file with no results would tell a code scanner that every finding is fixed
+		writeErr = file.remove()
+	default:
 		var data []byte
 		if data, writeErr = review.SARIF(folder); writeErr == nil {
 			writeErr = file.write(data)

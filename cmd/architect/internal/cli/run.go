@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -33,6 +34,7 @@ func (a *app) runCommand() *cli.Command {
 			&cli.StringSliceFlag{Name: "image", Usage: "attach the image in `FILE`", TakesFile: true},
 			&cli.StringSliceFlag{Name: "attach", Usage: "attach the text, image or PDF in `FILE`, or in stdin for -", TakesFile: true},
 			&cli.StringFlag{Name: "output-schema", Usage: "require an answer that fits the JSON Schema in `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "report", Usage: "write a report of the run to `FILE`: .md or .json", TakesFile: true},
 			switchFlag("cache-clear", "empty the response cache first"),
 		}, flowFlags()...),
 		OnUsageError: func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
@@ -45,8 +47,15 @@ func (a *app) runCommand() *cli.Command {
 		},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			began, result := time.Now(), report.New()
-			err := a.action(func(ctx context.Context, cmd *cli.Command) error { return a.run(ctx, cmd, result) })(ctx, cmd)
+			file, err := a.openResultFile("--report", cmd.String("report"), ".md", ".json")
+			if err == nil {
+				err = a.action(func(ctx context.Context, cmd *cli.Command) error { return a.run(ctx, cmd, result) })(ctx, cmd)
+			}
 			result.End(err, began)
+			if writeErr := a.writeReport(file, result, nil); writeErr != nil {
+				err = errors.Join(err, fmt.Errorf("write the report: %w", writeErr))
+				result.End(err, began)
+			}
 			switch {
 			case cmd.Bool("json") && cmd.Bool("events"):
 				return errors.Join(err, a.Stdout.JSON(result, ""))
@@ -144,6 +153,7 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 	err = worker.Run(ctx, session)
 
 	result.Describe(session, a.Flow)
+	result.Keep(session, r.Prices)
 	if a.Config.Costs.Enabled {
 		result.Costs = report.CostsOf(r.Prices.Total(session.Spend()))
 	}
