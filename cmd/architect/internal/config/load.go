@@ -38,12 +38,17 @@ func Load(files []string, flags []Setting) (*Config, error) {
 		return nil, err
 	}
 	base := defaults(home)
-	if err := errors.Join(base.merge(layers[0]), c.readProject(own.Workspace.Root, base)); err != nil {
+	if err := base.merge(layers[0]); err != nil {
+		return nil, err
+	}
+	outer, outerErr := c.readOuter(own.Workspace.Root, base)
+	if err := errors.Join(outerErr, c.readProject(own.Workspace.Root, base)); err != nil {
 		return nil, err
 	}
 	if c.Project.layer != nil {
 		layers = slices.Insert(layers, 1, c.Project.layer)
 	}
+	layers = slices.Insert(layers, 1, outer...)
 	if err := errors.Join(c.merge(layers...), c.override(variables, flags)); err != nil {
 		return nil, err
 	}

@@ -27,6 +27,7 @@ type Project struct {
 	// Config and MCP are nil if there is no such file.
 	Config, MCP *Gated
 	Agents      []agentfile.Agent
+	Outer       []OuterFile
 	// TrustFault is why the trust store could not be read. Nothing is trusted then.
 	TrustFault error
 
@@ -45,7 +46,9 @@ type Gated struct {
 }
 
 // TrustStore returns where the user's trust is kept.
-func (c *Config) TrustStore() *trust.Store { return trust.NewStore(filepath.Join(c.Home, "trust.json")) }
+func (c *Config) TrustStore() *trust.Store {
+	return trust.NewStore(filepath.Join(c.Home, "trust.json"))
+}
 
 // readProject reads the workspace's files. Base is what the user's home file says.
 func (c *Config) readProject(dir string, base *Config) error {

@@ -71,6 +71,11 @@ func (e *Env) SetupFiles(ctx context.Context) (files []skill.File) {
 }
 
 func (e *Env) gatedFiles() (files []skill.File) {
+	for _, outer := range e.Config.Project.Outer {
+		if !outer.HasMore {
+			files = append(files, skill.File{Path: outer.Path, Loaded: true, Note: "restrictions"})
+		}
+	}
 	if g := e.Config.Project.Config; g != nil {
 		file := skill.File{Path: g.Name, Loaded: true, Note: "settings"}
 		if !g.Trusted && len(g.NeedsTrust) > 0 {
@@ -131,8 +136,13 @@ func (e *Env) unreadFiles() (files []skill.File) {
 			}
 		}
 	}
+	for _, outer := range e.Config.Project.Outer {
+		if outer.HasMore && !slices.Contains(e.Config.Files, outer.Path) {
+			files = append(files, skill.File{Path: outer.Path, Note: "its restrictions hold, but its other settings are for its own folder, and this workspace is below that"})
+		}
+	}
 	top := repositoryAbove(root)
-	for _, name := range []string{config.ProjectFile, config.MCPFile, agentfile.Dir} {
+	for _, name := range []string{config.MCPFile, agentfile.Dir} {
 		if path := filepath.Join(top, name); top != "" && exists(top, name) && !slices.Contains(e.Config.Files, path) {
 			files = append(files, skill.File{Path: path, Note: "it is for the top of the repository, and this workspace is a folder below it"})
 		}
