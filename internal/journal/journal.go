@@ -51,6 +51,7 @@ type Journal struct {
 	snapshot snapshot
 	indexes  map[string]cachedIndex
 	added    int64 // bytes, since the last clean-up
+	watching bool  // this process has scanned the tree
 }
 
 // Rules are what one use of the journal must leave out.

@@ -110,7 +110,9 @@ func (j *Journal) scan(ctx context.Context, old *folder, rules Rules, after bool
 		return nil, nil, fmt.Errorf("%w: %s holds more than %d files. Work in the project's own folder, or have git ignore the largest folders",
 			ErrTooLarge, j.dir, s.limit)
 	}
-	return top.folder, s.classes, s.read(top.folder, rules)
+	err := s.read(top.folder, rules)
+	j.watching = j.watching || err == nil
+	return top.folder, s.classes, err
 }
 
 func sameFolder(a, b string) bool {
@@ -283,6 +285,8 @@ func (s *scanner) skips(at place, now, old *node) skip {
 		return notSkipped
 	case old != nil && s.after && old.skipped != skippedAsUnreadable:
 		return old.skipped
+	case old != nil && old.folder != nil && s.journal.watching:
+		return notSkipped // a new line in .gitignore must not take a folder out of undo's reach in the middle of the work
 	case s.classes.generated(at.path):
 		return skippedByRule
 	case old != nil && old.stamp == now.stamp && (old.skipped == skippedAsGenerated || old.skipped == skippedAsTooLarge):
