@@ -18,6 +18,6 @@ func (r Report) Plain(line string) bool {
 		}
 	}
 	line = strings.NewReplacer("&&", "", ">&", "").Replace(line)
-	return r.Class != tool.Dangerous && r.Blocked == "" && !strings.ContainsAny(line, "&") && !strings.Contains(line, "<(") && !strings.Contains(line, ">(") &&
+	return !r.shadowed && r.Class != tool.Dangerous && r.Blocked == "" && !strings.ContainsAny(line, "&") && !strings.Contains(line, "<(") && !strings.Contains(line, ">(") &&
 		!strings.Contains(line, "coproc")
 }

@@ -28,7 +28,7 @@ type Report struct {
 	Blocked string // why it may never run
 	// Irreversible is what it does that neither a sandbox nor undo fully covers, and DropsGit says that it deletes .git.
 	Irreversible string
-	DropsGit bool
+	DropsGit     bool
 	// Deletes holds the paths in the workspace that it names for deletion, other than build output.
 	Deletes []string
 	Test    bool
@@ -40,6 +40,8 @@ type Report struct {
 	Text []string
 	// Edits says that it writes such text, or changes a file in place.
 	Edits bool
+
+	shadowed bool // PATH finds one of its programs in the workspace
 }
 
 // Command classifies command.Line as run in command.Dir with command.Env, in the workspace of ctx.
@@ -54,6 +56,7 @@ func Command(ctx context.Context, command tool.Command, safe []string) Report {
 		return Report{Class: tool.Dangerous, Blocked: fmt.Sprintf("it is longer than %d bytes; put long text in a file", MaxLine)}
 	}
 	a.Test = a.script(command.Line, []string{command.Dir}).test && !a.derailed
+	a.checkPath(command.Dir)
 	if a.work > maxWork {
 		a.dangerous("it names too many files to check")
 	}
