@@ -52,6 +52,15 @@ func (s *Sandbox) Exposes(access *workspace.Access) string {
 	return ""
 }
 
+// hints are for failures that the sandbox causes, and that have a permitted way around them.
+var hints = []struct{ sign, advice string }{
+	{"invalid cross-device link", "In the sandbox, a file cannot be renamed into or out of a folder that holds a secret or protected file. Use mv, and then git add."},
+	{"filter 'architect' failed", "git cannot take in a secret or sensitive file. Name the paths that you mean, or leave that file out with ':!PATH'."},
+	{"could not write config file", "git's config is read-only in the sandbox. Give a setting to one command with git -c."},
+	{"not a git repository (or any parent up to mount point", "Commands see a repository above the workspace only if it tracks a file in the workspace. " +
+		"Do not run git init unless the user asked for a new repository."},
+}
+
 // Explain returns a note for the model if the output of a failed command suggests that the sandbox caused it, or "".
 func (s *Sandbox) Explain(output string) string {
 	if s.Kind() == Off {
@@ -69,11 +78,19 @@ func (s *Sandbox) Explain(output string) string {
 		}
 		return false
 	}
+	for _, hint := range hints {
+		if has(hint.sign) {
+			return hint.advice
+		}
+	}
 	var limits []string
 	denied := has("permission denied", "operation not permitted", "eacces", "eperm")
 	if denied || has("read-only file system", "erofs", "device or resource busy") {
 		limits = append(limits, "writes are allowed only in the workspace and $TMPDIR (commands.writable adds folders), "+
 			"the home folder and other projects cannot be read (commands.readable adds paths), protected files are read-only, and secrets cannot be read")
+	}
+	if has("device or resource busy") {
+		limits = append(limits, "a secret or protected file, and each folder above it, cannot be moved or removed")
 	}
 	// On a shared loopback, a refused connection means that the project's own server is not up.
 	closedPort := s.nsenter == "" && has("connection refused", "econnrefused", "couldn't connect", "failed to connect")

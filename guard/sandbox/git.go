@@ -48,6 +48,7 @@ func (p *policy) guardGit(prefix string, blanked bool) error {
 	}
 	for _, setting := range [][2]string{
 		{"core.attributesFile", file}, {"core.fsmonitor", "false"},
+		{"commit.gpgSign", "false"}, {"tag.gpgSign", "false"}, // a repository may ask for it, but commands have no keys
 		{"filter.architect.clean", "git cat-file blob :%f"}, {"filter.architect.smudge", "cat"}, {"filter.architect.required", "true"},
 	} {
 		p.env = append(p.env, fmt.Sprintf("GIT_CONFIG_KEY_%d=%s", count, setting[0]), fmt.Sprintf("GIT_CONFIG_VALUE_%d=%s", count, setting[1]))

@@ -95,6 +95,11 @@ func (s *Sandbox) planView(ctx context.Context, p *policy, command Command) erro
 	p.readable = outermost(slices.Sorted(slices.Values(slices.Concat(toolchains.paths, existing(readable)))))
 	p.links = linksTo(slices.DeleteFunc(slices.Concat(readable, writable), func(name string) bool { return !exists(name) }))
 	maps.Copy(p.links, toolchains.links)
+	for _, name := range found.Links {
+		if target, err := os.Readlink(name); err == nil {
+			p.links[name] = target
+		}
+	}
 
 	private := slices.Concat(s.config.Private, strings.Fields(systemCredentials), below(os.Getenv("CARGO_HOME"), "credentials credentials.toml"))
 	for _, name := range []string{"ARCHITECT_HOME", "KUBECONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "GNUPGHOME"} {

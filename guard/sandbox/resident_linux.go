@@ -41,7 +41,7 @@ const residentShell = `while IFS= read -r -d '' line <&5; do "$0" -c -- "$line" 
 
 // runResident runs a plain command in the session's resident. Launch turns a command into one that runs under bwrap.
 func (s *Session) runResident(ctx context.Context, cmd *exec.Cmd, p *policy, args []string, launch func(*exec.Cmd) (func(), error)) (int, error) {
-	key, line := residentKey(p, args), cmd.Args[len(cmd.Args)-1]
+	key, line := residentKey(p, args, cmd.Dir), cmd.Args[len(cmd.Args)-1]
 	s.mu.Lock()
 	r := s.resident
 	s.resident = nil
@@ -69,7 +69,7 @@ func (s *Session) runResident(ctx context.Context, cmd *exec.Cmd, p *policy, arg
 }
 
 // residentKey is equal for two commands whose sandboxes would be the same.
-func residentKey(p *policy, args []string) (key [sha256.Size]byte) {
+func residentKey(p *policy, args []string, dir string) (key [sha256.Size]byte) {
 	hash := sha256.New()
 	for _, arg := range args {
 		fmt.Fprintln(hash, strings.ReplaceAll(arg, p.support, ""))
@@ -81,7 +81,8 @@ func residentKey(p *policy, args []string) (key [sha256.Size]byte) {
 			file.Close()
 		}
 	}
-	// A file that is replaced loses its mount. A bound folder keeps its inode from being reused, and nothing else does.
+	// A file that is replaced loses its mount. A folder that is bound, or that the shell is in, keeps its inode from
+	// being reused, and nothing else does.
 	identify := func(name string, bound bool) {
 		var s syscall.Stat_t
 		if _ = syscall.Stat(name, &s); bound && s.Mode&syscall.S_IFDIR != 0 {
@@ -89,7 +90,7 @@ func residentKey(p *policy, args []string) (key [sha256.Size]byte) {
 		}
 		fmt.Fprintln(hash, s.Dev, s.Ino, s.Ctim)
 	}
-	for _, paths := range [][]string{p.readable, p.writable, p.readOnly, p.anchors()} {
+	for _, paths := range [][]string{p.readable, p.writable, p.readOnly, p.anchors(), {dir}} {
 		for _, name := range paths {
 			if name != p.support {
 				identify(name, true)

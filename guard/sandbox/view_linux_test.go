@@ -187,3 +187,38 @@ func TestOnlyListedHostsAreReached(t *testing.T) {
 	is.Equal(curl(other, other), "hit 4")
 	is.Equal(curl(other)+curl("--noproxy '' "+other), "") // it was granted to one command
 }
+
+func TestACommitFromASubfolderKeepsTheLinksAboveIt(t *testing.T) {
+	is := is.New(t)
+	w := newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap}, map[string]string{"home/.gitconfig": identity, "work/top": "", "work/sub/a": "", "outside/f": ""})
+	w.host("ln -s top alias; ln -s ../outside away; git init -q; git add .; git commit -qm one; git config commit.gpgSign true")
+	w.moveTo("work/sub")
+	w.expect(true, "echo x > a && git commit -qam two", "cat ../alias")
+	w.expect(false, "cat ../away/f")
+	is.Equal(w.host("git show --format= --name-only"), "sub/a\n")
+}
+
+func TestAWorktreeInTmpCanBeUsedAndRemovedAndTheUsersCannot(t *testing.T) {
+	is, session := is.New(t), newSession(t)
+	w := newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap}, map[string]string{"home/.gitconfig": identity, "work/a": ""})
+	w.host("git init -q; git add .; git commit -qm one; git worktree add -q ../users")
+	for _, line := range []string{"git worktree add -q /tmp/architect-baseline", "git -C /tmp/architect-baseline rm -q a", "git worktree remove -f /tmp/architect-baseline"} {
+		code, output := w.runCommand(sandbox.Command{Session: session, Line: line})
+		is.Equal(fmt.Sprint(code, output), "0")
+	}
+	w.run("git worktree prune")
+	is.Equal(w.host("ls .git/worktrees"), "users\n")
+}
+
+func TestTheModelIsToldTheWayAroundWhatGitCannotDo(t *testing.T) {
+	w := newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap}, map[string]string{"home/.gitconfig": identity, "work/api/a": ""})
+	w.host("git init -q; git add .; git commit -qm one; echo A=1 > api/.env")
+	for line, want := range map[string]string{
+		"git mv api/a b": "Use mv", "git add -A": "':!PATH'", "git config user.name x": "git -c", "mv api server": "cannot be moved",
+	} {
+		if _, output := w.run(line); !strings.Contains(w.box.Explain(output), want) {
+			t.Errorf("%s: %s is explained as %q", line, output, w.box.Explain(output))
+		}
+	}
+	w.expect(true, "mv api/a b && git add -A ':!api/.env'")
+}

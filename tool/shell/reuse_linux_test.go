@@ -48,3 +48,24 @@ func TestPlainCommandsShareASandboxOnlyWhileItsRulesHold(t *testing.T) {
 	is.True(strings.Contains(run("tail -f a.txt", 0.2), "timed out"))
 	is.Equal(len(run("printf '%020000d' 0", 0)), 20000+len("\n[exit code 0]"))
 }
+
+func TestAPlainCommandStartsInTheFolderThatHasTheNameNow(t *testing.T) {
+	is := is.New(t)
+	box, err := sandbox.New(sandbox.Config{Kind: sandbox.Bubblewrap})
+	if err != nil {
+		t.Skip(err)
+	}
+	ctx, sh := setUp(t, shell.Config{Runner: box}, map[string]string{"sub/old": "", "next/new": ""})
+	ctx, end := tool.WithLifetime(agent.NewSession().Context(ctx))
+	defer end()
+	list := func() string {
+		result, err := agent.Call(ctx, sh, tool.Call{Args: []byte(`{"command": "ls", "cwd": "sub"}`)})
+		is.NoErr(err)
+		return result.Text()
+	}
+	is.Equal(list(), "old\n[exit code 0]")
+	dir := workspace.From(ctx).Dir()
+	is.NoErr(os.Rename(filepath.Join(dir, "sub"), filepath.Join(dir, "moved")))
+	is.NoErr(os.Rename(filepath.Join(dir, "next"), filepath.Join(dir, "sub")))
+	is.Equal(list(), "new\n[exit code 0]")
+}

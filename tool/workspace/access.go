@@ -31,6 +31,9 @@ type Access struct {
 	// Readable and Writable hold the absolute paths outside the workspace that git needs: the rest of the checkout,
 	// and the repository itself.
 	Readable, Writable []string
+	// Links holds the absolute paths of the tracked links in the rest of the checkout. git must see each link, or it
+	// would commit a deletion. What a link leads to is not to be shown for that.
+	Links []string
 	// Origin is the workspace that this one is a fork of, if it is one. The two share a build cache.
 	Origin string
 }

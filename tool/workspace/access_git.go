@@ -5,6 +5,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path"
@@ -39,6 +40,8 @@ func (w *surveyor) addRepository() {
 		for _, entry := range entries {
 			name := up + "/" + entry.Name()
 			switch {
+			case entry.Type()&fs.ModeSymlink != 0 && w.tracks(name, "\x00"):
+				w.Links = append(w.Links, w.abs(name))
 			case w.abs(name) == from, w.abs(name) == store, !entry.IsDir() && !entry.Type().IsRegular():
 			case entry.Name() == ".git", slices.Contains(dependencies, entry.Name()):
 				w.Readable = append(w.Readable, w.abs(name))

@@ -87,7 +87,7 @@ func gitControls(git, own string) (found, absent []string) {
 		if dir := filepath.Join(git, "worktrees", entry.Name()); dir == own {
 			add(dir, "config.worktree", "commondir", "gitdir")
 			modules = append(modules, submoduleStores(filepath.Join(dir, "modules"))...)
-		} else if entry.IsDir() {
+		} else if entry.IsDir() && !isScratchWorktree(dir) {
 			found = append(found, dir)
 		}
 	}
@@ -96,6 +96,13 @@ func gitControls(git, own string) (found, absent []string) {
 		found, absent = append(found, more...), append(absent, moreAbsent...)
 	}
 	return found, absent
+}
+
+// isScratchWorktree reports whether a worktree's checkout is in a sandbox's own /tmp, where nothing outside can use it.
+func isScratchWorktree(dir string) bool {
+	checkout := firstLine(filepath.Join(dir, "gitdir"))
+	_, err := os.Lstat(checkout)
+	return strings.HasPrefix(checkout, "/tmp/") && os.IsNotExist(err)
 }
 
 // submoduleStores finds the repositories under a modules folder. A submodule's name may hold slashes.
