@@ -107,6 +107,9 @@ func (f fileSet) covers(name string) bool {
 	if f.err != nil {
 		return true
 	}
+	if f.set.Empty() { // a search asks about every file, so the usual case must cost nothing
+		return false
+	}
 	for name = path.Clean(name); name != "." && name != "/"; name = path.Dir(name) {
 		if f.set.Match(name) {
 			return true

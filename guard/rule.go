@@ -121,6 +121,9 @@ func CodeRules(rules ...CodeRule) Guardrail {
 	}
 	return rule{name, errs, func(ctx context.Context, effect tool.Effect) Verdict {
 		verdict := allow()
+		if len(rules) == 0 { // finding the added lines is not free
+			return verdict
+		}
 		var findings []string
 		for where, added := range additions(ctx, effect) {
 			for i, r := range rules {
