@@ -39,7 +39,7 @@ func GiveUp() tool.Tool {
 func Finish(ctx context.Context, answer string) error {
 	s := Current(ctx)
 	if s == nil || strings.TrimSpace(answer) == "" {
-		return errors.New("to finish there must be a run, and an answer")
+		return errors.New("agent.Finish must be called during a run, with an answer that is not empty")
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -179,7 +179,7 @@ func (a *attempt) revert(ctx context.Context, observation *workspace.Observation
 func (a *attempt) holdForApproval(ctx context.Context, observation *workspace.Observation, action guard.Action, why guard.Verdict) error {
 	name, err := observation.Hold(ctx)
 	if err != nil {
-		return fmt.Errorf("%w: the changes need approval, and could not be held back: %w", ErrBlocked, err)
+		return fmt.Errorf("%w: the changes need approval, and could not be removed from disk until then: %w", ErrBlocked, err)
 	}
 	pause := newPause(ctx, a.digest(action), action, why)
 	a.session().hold(flight{CallID: a.call.ID, Pause: pause, Held: &heldChanges{Name: name, Result: *a.result}})
@@ -197,7 +197,7 @@ func (a *attempt) resumeHeld(ctx context.Context, held held) error {
 	refusal := ""
 	switch {
 	case a.result != nil:
-		refusal = "The changes needed approval, and the user has written something else since"
+		refusal = "The changes needed approval, and the user sent a new message instead of approving them"
 	case held.Ruling != nil && !held.Ruling.Approved:
 		refusal = strings.TrimSpace("The changes were not approved. " + held.Ruling.Reason)
 	case held.Ruling == nil && guard.ApproverFrom(ctx) == nil:

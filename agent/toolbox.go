@@ -156,7 +156,7 @@ func (s *Session) whyCallsAreVoid() string {
 	defer s.mu.Unlock()
 	for _, message := range slices.Backward(s.messages) {
 		if message.Partial {
-			return "Not run: a limit ended your reply, so this call may be incomplete. If it was long, send it in smaller pieces."
+			return "Not run: your reply reached the token limit, so this call may be incomplete. If it was long, send it in smaller pieces."
 		}
 		if message.Role != provider.Tool {
 			break
@@ -167,7 +167,7 @@ func (s *Session) whyCallsAreVoid() string {
 		if s.child != nil {
 			s.head.Flight.Started, s.child = true, nil
 		}
-		return "Not run: the run was stopped before this call, and the user has written since."
+		return "Not run: the run was stopped before this call, and the user has sent a new message."
 	}
 	return ""
 }

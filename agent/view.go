@@ -63,7 +63,7 @@ func (s *Session) Compact(summary string, keep int) error {
 		return errors.New("cannot compact while a call has no result")
 	}
 	if summary == "" {
-		return errors.New("cannot compact without a summary or a notice in its place")
+		return errors.New("cannot compact without a summary or a notice to replace the steps")
 	}
 	from, floor := len(s.messages), 0
 	if s.head.Cut != nil {

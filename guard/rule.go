@@ -84,7 +84,7 @@ func limitRule(name, unit string, limit int, count func(context.Context, Tally, 
 		}
 		done, err := Done(ctx)
 		if err != nil {
-			return deny("the session's counts cannot be read: %v", err)
+			return deny("the session's record of changes and commands cannot be read: %v", err)
 		}
 		if used, more := count(ctx, done, effect); more > 0 && used+more > limit {
 			return deny("the limit is %d %s in a session; %d are used and this call adds %d. Stay within it, or tell the user what is left to do",

@@ -70,7 +70,7 @@ func (h *commandHook) compile() (err error) {
 	lifecycle := []Kind{SessionStart, PreLLMCall, PostLLMCall, ContextCompress, BudgetWarning, AgentComplete, OnError, SessionEnd}
 	switch {
 	case !h.onTools() && !slices.Contains(lifecycle, h.Event):
-		return fmt.Errorf("%q is not an event that a command can take", h.Event)
+		return fmt.Errorf("%q is not an event that a command hook can run on", h.Event)
 	case strings.TrimSpace(h.Line) == "":
 		return errors.New("it has no command")
 	case h.Timeout < 0:

@@ -141,7 +141,7 @@ func amend(ctx context.Context, files ...string) (finish func()) {
 	done := ws.Amend(ctx, files...)
 	return func() {
 		if err := done(); err != nil {
-			Warn(ctx, "what a hook changed is not in the checkpoint: %v", err)
+			Warn(ctx, "a hook's changes could not be recorded for undo: %v", err)
 		}
 	}
 }

@@ -44,7 +44,7 @@ func ByDifficulty(small, large Provider) Policy {
 		if signs := signsOfDifficulty(currentRequest(request)); len(signs) > 0 {
 			return Choice{large, "the request " + strings.Join(signs, " and ")}, nil
 		}
-		return Choice{small, "the request is short, with no code and no word of difficulty"}, nil
+		return Choice{small, "the request is short, and has no code and no word that suggests a hard task"}, nil
 	}
 }
 

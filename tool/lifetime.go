@@ -23,7 +23,7 @@ type Worker interface {
 }
 
 // ErrNoLifetime means that [Keep] was called outside a run, and outside [WithLifetime].
-var ErrNoLifetime = errors.New("nothing can be kept between calls outside a run")
+var ErrNoLifetime = errors.New("tool.Keep needs a run, or a context from tool.WithLifetime")
 
 type lifetime struct {
 	mu    sync.Mutex

@@ -77,6 +77,6 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, open Opener, option
 		if input.ended.Load() {
 			return nil
 		}
-		return errors.New("the editor's input could not be read, or held a message of more than 10 MB")
+		return errors.New("the editor's input could not be read, or had a message of more than 10 MB")
 	}
 }

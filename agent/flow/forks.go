@@ -83,7 +83,7 @@ func inFork(ctx context.Context, a agent.Agent, child *agent.Session, start []to
 		err = fork.Replay(child.Context(ctx), "earlier work", start)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("the work so far does not fit the workspace any more: %w", err)
+		return nil, fmt.Errorf("the workspace has changed, so the work so far can no longer be applied to it: %w", err)
 	}
 	failure := advance(workspace.With(ctx, fork), a, child)
 	changes, err := child.Changes()

@@ -111,7 +111,7 @@ func (d *database) Append(ctx context.Context, r *agent.Record) error {
 	case err != nil:
 		return explain(err)
 	case !held:
-		return fmt.Errorf("%w (its lock ran out, and another took it)", agent.ErrStale)
+		return fmt.Errorf("%w (its lock expired, and another process took it)", agent.ErrStale)
 	case !stored:
 		return agent.ErrStale
 	}

@@ -81,5 +81,5 @@ func (p plan) withoutSummary() (string, error) {
 			return choice, nil
 		}
 	}
-	return "", fmt.Errorf("%w: no usable summary came, and the user's earlier messages do not fit without one", agent.ErrContextFull)
+	return "", fmt.Errorf("%w: the summary failed, and the user's earlier messages do not fit without it", agent.ErrContextFull)
 }

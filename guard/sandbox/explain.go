@@ -55,7 +55,7 @@ func (s *Sandbox) Exposes(access *workspace.Access) string {
 // hints are for failures that the sandbox causes, and that have a permitted way around them.
 var hints = []struct{ sign, advice string }{
 	{"invalid cross-device link", "In the sandbox, a file cannot be renamed into or out of a folder that holds a secret or protected file. Use mv, and then git add."},
-	{"filter 'architect' failed", "git cannot take in a secret or sensitive file. Name the paths that you mean, or leave that file out with ':!PATH'."},
+	{"filter 'architect' failed", "git cannot add a secret or sensitive file. Name the paths that you mean, or leave that file out with ':!PATH'."},
 	{"could not write config file", "git's config is read-only in the sandbox. Give a setting to one command with git -c."},
 	{"not a git repository (or any parent up to mount point", "Commands see a repository above the workspace only if it tracks a file in the workspace. " +
 		"Do not run git init unless the user asked for a new repository."},

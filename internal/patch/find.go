@@ -54,7 +54,7 @@ func nearest(lines, want []string) string {
 		start, ok = mostSimilarLine(lines, want)
 	}
 	if !ok {
-		return "Nothing in the file is like it: read the file again."
+		return "No similar text is in the file: read the file again."
 	}
 	// In a long block, what the model needs is the first line that differs.
 	same := 0

@@ -29,7 +29,7 @@ func (t *target) locate(h *Hunk, after int) (int, reindent, error) {
 		starts = t.narrow(h, occurrences(t.squeezed, squeezeAll(old)), len(old), after)
 	}
 	if len(starts) > 1 {
-		return 0, reindent{}, fmt.Errorf("it fits in more than one place (lines %s): add context lines, or give the right line number", lineList(starts))
+		return 0, reindent{}, fmt.Errorf("it matches in more than one place (lines %s): add context lines, or give the right line number", lineList(starts))
 	}
 	if exact {
 		return starts[0], reindent{}, nil
@@ -105,7 +105,7 @@ func (t *target) locateInsertion(h *Hunk, after int) (int, error) {
 	case h.ordered && len(h.anchors) == 0 && after == 0:
 		return len(t.lines), nil // what the *** Begin Patch form means by it
 	}
-	return 0, errors.New("nothing says where its lines go: add context lines")
+	return 0, errors.New("it has no context lines, so its place in the file is unknown: add some")
 }
 
 // repeatedBy reports whether added holds at least half of the file's lines, as a new version of it would.

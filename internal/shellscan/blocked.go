@@ -44,7 +44,7 @@ func forbidden(program string, c invocation) string {
 		return writesDisk
 	case in(program, "rm chmod chown") && option(words, "rR", "recursive") != "" && has(isVital),
 		program == "find" && slices.Contains(words, "-delete") && isVital(words[0]):
-		return "it would wreck the system or the home folder"
+		return "it would destroy the system or the home folder"
 	}
 	return ""
 }

@@ -36,7 +36,7 @@ func (s Server) login(ctx context.Context, visit func(string)) error {
 	case s.URL == "":
 		return errors.New("only a server with a URL has a login")
 	case s.Logins == nil:
-		return errors.New("it has no Logins to keep the tokens in")
+		return errors.New("Server.Logins is not set, so there is nowhere to store the tokens")
 	case !s.usesLogin():
 		return errors.New("it has a token or an Authorization header, which would be sent in place of a login")
 	}

@@ -29,7 +29,7 @@ type hit struct {
 	Snippet string `json:"content"`
 }
 
-var errLayout = errors.New("the search service's answer was not recognised, so nothing is known of the results: it may be blocking programs")
+var errLayout = errors.New("the search service's answer was not recognised, so there may or may not be results: it may be blocking automated searches")
 
 // Search returns web_search, which gives titles, addresses and snippets from DuckDuckGo, or from Tavily.
 func Search(options ...Option) tool.Tool {

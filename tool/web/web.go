@@ -103,7 +103,7 @@ func (s *settings) download(request *http.Request) (*download, error) {
 				return fmt.Errorf("it redirects more than %d times", maxRedirects)
 			}
 			if request.Method == http.MethodPost && s.key != "" {
-				return errors.New("it redirects, and the key goes to no other address")
+				return errors.New("it redirects, and the key is not sent to any other address")
 			}
 			return nil
 		},

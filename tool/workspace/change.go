@@ -78,7 +78,7 @@ func (w *Workspace) permit(ctx context.Context, change tool.Change, present node
 	case present.Exists && w.othersFile(ctx, name):
 		return refusal(name + " is read-only for this user: its owner must make it writable first")
 	case present.Exists && w.hasOtherLinks(ctx, name):
-		return errors.New(name + " has other hard links, which would either change with it or be cut off: the user must replace it with a copy first")
+		return errors.New(name + " has other hard links, so a change would either affect them too or separate them: the user must replace it with a copy first")
 	case len(change.After) > MaxFileSize:
 		return fmt.Errorf("%s would be %w", name, errTooLarge)
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/architect-sdk/architect/internal/journal"
 )
 
-var errPartlyWritten = errors.New("files changed before it could not be put back")
+var errPartlyWritten = errors.New("the files that had already been changed could not be restored")
 
 // writeDisk takes all of the steps or none. Whatever needs space is first written beside its target, the way back
 // included, so that a full disk fails before anything has changed and the rest is only renames.

@@ -44,7 +44,7 @@ func (l List[T]) Read() ([]T, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged, so repair or remove it: %w", l.Path, err)
 	case stored.Version < 1:
-		return nil, fmt.Errorf("%s is not a file of architect's: it has no format version", l.Path)
+		return nil, fmt.Errorf("%s was not written by architect: it has no format version", l.Path)
 	}
 	return stored.Entries, nil
 }

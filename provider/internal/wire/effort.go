@@ -11,7 +11,7 @@ var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max
 func parseEffort(effort string) (string, error) {
 	level := strings.ToLower(strings.TrimSpace(effort))
 	if level != "" && !slices.Contains(efforts, level) {
-		return "", fmt.Errorf("the effort %q is no known level: use one of %s", effort, strings.Join(efforts, ", "))
+		return "", fmt.Errorf("the effort %q is not a known level: use one of %s", effort, strings.Join(efforts, ", "))
 	}
 	return level, nil
 }

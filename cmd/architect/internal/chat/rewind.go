@@ -105,7 +105,7 @@ func (c *chat) rewindToMessage(ctx context.Context, force bool) error {
 	since, changes, err := c.checkpointsSince(ctx, place)
 	what := "conversation"
 	if err == nil && changes > 0 {
-		what, err = c.screen.Pick(ctx, fmt.Sprintf("Take back what? Changes to files since then: %d", changes), []terminal.Choice{
+		what, err = c.screen.Pick(ctx, fmt.Sprintf("What should be undone? File changes since then: %d", changes), []terminal.Choice{
 			{Value: "both", Label: "The conversation and the files"}, {Value: "conversation", Label: "Only the conversation"}, {Value: "files", Label: "Only the files"},
 		})
 	}

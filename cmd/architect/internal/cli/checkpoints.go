@@ -48,7 +48,7 @@ func (a *app) rewindCommand() *cli.Command {
 func (a *app) revertCommand(name, arguments, usage string, flags ...cli.Flag) *cli.Command {
 	return &cli.Command{
 		Name: name, ArgsUsage: arguments, Usage: usage,
-		Flags: append(flags, switchFlag("force", "go ahead though you have changed a file since; your version is stored first")),
+		Flags: append(flags, switchFlag("force", "revert even a file that you have changed since; your version is stored first")),
 		Action: a.withCheckpoints(func(ctx context.Context, cmd *cli.Command, ws *workspace.Workspace) error {
 			if arguments != "" && cmd.Args().First() == "" {
 				return setup.Usagef("the checkpoint's ID is empty")

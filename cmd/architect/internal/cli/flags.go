@@ -15,7 +15,7 @@ type settingFlag struct{ names, key, sets, usage string }
 // Of two switches for one key the later wins, so each pair ends with the safer one.
 var settingTable = []settingFlag{
 	{"agent a", "run.agent", "", "the agent `NAME`: build, plan, review, resume or one of your own"},
-	{"mode m", "run.mode", "", "the `MODE` of asking: confirm-all, confirm-sensitive, yolo or autonomous"},
+	{"mode m", "run.mode", "", "when to ask for approval: `MODE` is confirm-all, confirm-sensitive, yolo or autonomous"},
 	{"workspace w", "workspace.root", "", "the `FOLDER` to work in"},
 	{"dry-run", "run.dry_run", "true", "write nothing, and end with a diff"},
 	{"max-steps", "run.max_steps", "", "stop after `N` model turns"},
@@ -28,13 +28,13 @@ var settingTable = []settingFlag{
 	{"api-base base-url", "llm.api_base", "", "the `URL` of the model's API"},
 	{"temperature", "llm.temperature", "", "the sampling temperature `T`"},
 	{"max-tokens", "llm.max_tokens", "", "cap each reply at `N` tokens"},
-	{"timeout", "llm.timeout", "", "wait at most `SECONDS` for a reply, or through a silence in one"},
+	{"timeout", "llm.timeout", "", "wait at most `SECONDS` for a reply, or for the next piece of a stream"},
 	{"no-stream", "llm.stream", "false", "ask for whole replies"},
 	{"cache", "llm_cache.enabled", "true", "answer repeated requests from disk"},
 	{"no-cache", "llm_cache.enabled", "false", "do not use the response cache"},
 
 	{"allow-commands allow-shell", "commands.enabled", "true", "let the agent run commands, in a sandbox"},
-	{"no-commands", "commands.enabled", "false", "do not let it, whatever the config says"},
+	{"no-commands", "commands.enabled", "false", "turn commands off, whatever the config says"},
 	{"allow-dangerous", "commands.allow_dangerous", "true", "under yolo, run unrecognised commands without asking"},
 	{"allow-network", "commands.network", "", "let commands use the network; with =`HOSTS`, only those (commas between them, or registries)"},
 	{"no-sandbox", "commands.sandbox", "off", "run commands and gates with no sandbox"},

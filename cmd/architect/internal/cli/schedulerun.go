@@ -33,7 +33,7 @@ func (a *app) runTasks(ctx context.Context, cmd *cli.Command) error {
 	case cmd.Bool("watch") && cmd.NArg() > 0:
 		return setup.Usagef("--watch runs every task, so it takes no ID")
 	case cmd.Bool("watch") && a.Config.Run.DryRun:
-		return setup.Usagef("a dry run uses up no task's time, so --watch would repeat it without end")
+		return setup.Usagef("a dry run leaves its tasks due, so --watch would repeat them forever")
 	case a.Config.Run.DryRun:
 		err = a.rehearse(ctx, cmd.Args().First(), run)
 	case cmd.Bool("watch"):

@@ -35,7 +35,7 @@ func allowWriteFlag() cli.Flag {
 }
 
 func drainFlag() cli.Flag {
-	return &cli.FloatFlag{Name: "drain", Value: 60, Usage: "on a signal, give the runs under way `SECONDS` to finish"}
+	return &cli.FloatFlag{Name: "drain", Value: 60, Usage: "on a signal, give the current runs `SECONDS` to finish"}
 }
 
 func (a *app) serveCommand() *cli.Command {

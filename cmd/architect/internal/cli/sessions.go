@@ -10,7 +10,7 @@ import (
 )
 
 func sessionFlag() cli.Flag {
-	return &cli.StringFlag{Name: "session", Usage: "continue the session `ID`: its start will do, or last"}
+	return &cli.StringFlag{Name: "session", Usage: "continue the session `ID`: give its id, the start of its id, or last"}
 }
 
 func (a *app) sessionsCommand() *cli.Command {

@@ -212,7 +212,7 @@ func (m *Models) open(vendor registry.Vendor, name string, at config.Endpoint, k
 func (m *Models) CheckPriced() error {
 	for _, model := range m.Used {
 		if _, ok := m.Prices.Find(model); !ok && m.Config.Costs.BudgetUSD > 0 {
-			return fmt.Errorf("a budget cannot be kept, as %w for %s: add one with costs.prices_file", cost.ErrNoPrice, model)
+			return fmt.Errorf("the budget cannot be enforced, because %w for %s: add one with costs.prices_file", cost.ErrNoPrice, model)
 		}
 	}
 	return nil
