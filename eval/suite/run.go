@@ -95,7 +95,7 @@ func (s *Suite) Run(ctx context.Context, contenders []Contender, options ...Opti
 		if running.Err() != nil {
 			break
 		}
-		start, stageErr := r.stage(running, task)
+		start, forChecks, stageErr := r.stages(running, task)
 		var trials sync.WaitGroup
 		for i := range perTask {
 			trials.Add(1)
@@ -104,7 +104,7 @@ func (s *Suite) Run(ctx context.Context, contenders []Contender, options ...Opti
 				c := contenders[i/r.repeats]
 				trial, err := Trial{Task: task.ID, Contender: c.Name}, stageErr
 				if err == nil {
-					err = r.try(running, start, task, c, &trial)
+					err = r.try(running, start, forChecks, task, c, &trial)
 				}
 				if running.Err() != nil {
 					return nil // a trial that was cut short says nothing
@@ -122,7 +122,7 @@ func (s *Suite) Run(ctx context.Context, contenders []Contender, options ...Opti
 			})
 		}
 		if stageErr == nil {
-			removing.Go(func() { trials.Wait(); start.remove() })
+			removing.Go(func() { trials.Wait(); start.remove(); forChecks.remove() })
 		}
 	}
 	err = group.Wait()
@@ -131,7 +131,7 @@ func (s *Suite) Run(ctx context.Context, contenders []Contender, options ...Opti
 }
 
 // try fills in a trial. The error is for what kept it from being a fair one.
-func (r *runner) try(ctx context.Context, start *stage, task Task, c Contender, trial *Trial) error {
+func (r *runner) try(ctx context.Context, start, forChecks *stage, task Task, c Contender, trial *Trial) error {
 	fork, err := start.Fork(ctx)
 	if err != nil {
 		return err
@@ -154,7 +154,7 @@ func (r *runner) try(ctx context.Context, start *stage, task Task, c Contender, 
 		trial.Verdict, trial.Detail = Failed, patchErr.Error()
 		return nil
 	}
-	trial.Verdict, trial.Detail, err = r.check(ctx, start, task, func(fresh *workspace.Workspace) error {
+	trial.Verdict, trial.Detail, err = r.check(ctx, forChecks, task, func(fresh *workspace.Workspace) error {
 		return fresh.Replay(agent.NewSession().Context(ctx), "trial", changes)
 	})
 	return err

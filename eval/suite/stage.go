@@ -21,6 +21,18 @@ type stage struct {
 	scratch string
 }
 
+// stages returns a stage for the agents, and one for the checks if there are any. Forks of one workspace share their
+// build caches, where an agent could otherwise read an earlier check's tests, or change what the next one builds.
+func (r *runner) stages(ctx context.Context, task Task) (forAgents, forChecks *stage, err error) {
+	if forAgents, err = r.stage(ctx, task); err != nil || task.Check == "" {
+		return forAgents, nil, err
+	}
+	if forChecks, err = r.stage(ctx, task); err != nil {
+		forAgents.remove()
+	}
+	return forAgents, forChecks, err
+}
+
 func (r *runner) stage(ctx context.Context, task Task) (s *stage, err error) {
 	scratch, err := os.MkdirTemp("", "architect-suite")
 	if err != nil {
@@ -67,6 +79,9 @@ func (r *runner) stage(ctx context.Context, task Task) (s *stage, err error) {
 }
 
 func (s *stage) remove() {
+	if s == nil {
+		return
+	}
 	_ = s.Close()
 	_ = os.RemoveAll(s.scratch) // what is left is in the system's temporary folder
 }

@@ -32,7 +32,8 @@ type Task struct {
 	Folder string `yaml:"folder"`
 	Repo   string `yaml:"repo"`
 	Ref    string `yaml:"ref"`
-	// Setup is a command that runs once before the trials, as to install dependencies.
+	// Setup is a command that prepares the files, as by installing dependencies. It runs once for the agents, and once
+	// for the checks.
 	Setup string `yaml:"setup"`
 	// Check is a command that exits with 0 if the task is done. Without one, trials only give their patches.
 	Check string `yaml:"check"`

@@ -27,6 +27,8 @@ var installedFolders = []string{"node_modules", "bower_components", ".venv", "ve
 type Checkout struct {
 	// Dir stands for the workspace. If that is a subfolder of a repository, the rest of the repository lies around it.
 	Dir string
+	// From is the top of what was copied, and To the top of the copy.
+	From, To string
 	// Borrowed lists the folders of git objects that the copy reads and does not hold.
 	Borrowed []string
 }
@@ -63,7 +65,7 @@ func (j *Journal) Copy(ctx context.Context, into string, rules Rules, forks stri
 	if err = errors.Join(c.group.Wait(), err); err == nil {
 		err = ctx.Err()
 	}
-	return Checkout{Dir: filepath.Join(c.to, filepath.FromSlash(prefix)), Borrowed: c.borrowed}, err
+	return Checkout{Dir: filepath.Join(c.to, filepath.FromSlash(prefix)), From: c.from, To: c.to, Borrowed: c.borrowed}, err
 }
 
 // shows reports whether a folder, given with a final slash, is part of the project. A home folder that is a repository

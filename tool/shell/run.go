@@ -97,7 +97,7 @@ func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) 
 	dir := filepath.Join(ws.Dir(), r.Dir)
 	command := Command{
 		Line: r.Line, Dir: dir, Access: found, Output: j.output, Refused: j.output.refuse,
-		HostEnv: append(host, "PWD="+dir), Env: slices.Concat(passed, unattended, r.Env),
+		HostEnv: append(ws.Environ(host), "PWD="+dir), Env: slices.Concat(passed, unattended, r.Env),
 		Session: place.session, Hosts: r.Hosts, Writable: r.Paths,
 		Plain: lasts && len(r.Env) == 0 && shellscan.Command(ctx, r.Command, nil).Plain(r.Line),
 	}

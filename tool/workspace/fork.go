@@ -25,6 +25,7 @@ type forked struct {
 	lock     *flock.Flock
 	borrowed []string
 	start    *journal.Mark
+	copies   []journal.Checkout // those that led to it, the first one first
 }
 
 const (
@@ -64,6 +65,9 @@ func (w *Workspace) Fork(ctx context.Context) (fork *Workspace, err error) {
 	}
 	if fork, err = Open(checkout.Dir, WithCheckpoints(filepath.Join(f.home, "journal"))); err != nil {
 		return nil, err
+	}
+	if f.copies = []journal.Checkout{checkout}; w.forked != nil {
+		f.copies = slices.Concat(w.forked.copies, f.copies)
 	}
 	f.borrowed, fork.allowDelete = checkout.Borrowed, w.allowDelete
 	fork.readOnly, fork.private = slices.Clip(w.readOnly), slices.Concat(w.private, fork.private)
