@@ -14,6 +14,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -32,6 +33,7 @@ type bestOf struct{ judge provider.Provider }
 // Checks decide first: an attempt counts only if its agent succeeds, gates included. Of those, the one with the
 // smallest diff wins, except that one which changed nothing loses to one that did. With no winner nothing changes,
 // and the error is [agent.ErrCheckFailed], or what stopped the attempts if none came to an end of its own.
+// A winner that cannot be merged, as after a conflict, becomes the session's [Proposal].
 func BestOf(agents []agent.Agent, options ...Option) agent.Agent {
 	b := &bestOf{}
 	for _, option := range options {
@@ -59,7 +61,8 @@ func BestOf(agents []agent.Agent, options ...Option) agent.Agent {
 		best := b.choose(ctx, r.session, candidates, passed)
 		hook.Emit(ctx, &hook.Event{Kind: hook.Check, Text: fmt.Sprintf("attempt %d is the best of the %d that passed, out of %d", best+1, len(passed), len(agents))})
 		if err := merge(ctx, candidates[best].changes); err != nil {
-			return err
+			keepErr := tool.Update(ctx, proposalKey, func(name *string) { *name = r.name(best) })
+			return errors.Join(fmt.Errorf("the best attempt was not merged, and is kept to be applied later: %w", err), keepErr)
 		}
 		return r.finish(ctx, candidates[best].session.Answer(), best)
 	})

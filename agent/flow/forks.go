@@ -49,11 +49,12 @@ func (r run) inForks(ctx context.Context, agents []agent.Agent, start []tool.Cha
 	}
 	running.Wait()
 	for _, c := range candidates {
-		if ctx.Err() != nil || errors.Is(c.err, agent.ErrPaused) {
-			return candidates, cmp.Or(c.err, ctx.Err())
+		// An attempt that had failed before must not hide that the run was interrupted.
+		if ctx.Err() != nil && errors.Is(c.err, ctx.Err()) || ctx.Err() == nil && errors.Is(c.err, agent.ErrPaused) {
+			return candidates, c.err
 		}
 	}
-	return candidates, nil
+	return candidates, context.Cause(ctx)
 }
 
 // inFork advances a child in a new fork. A child that was paused or interrupted finds its changes there again.

@@ -23,7 +23,7 @@ type forked struct {
 	home     string // the folder that holds the copy and its journal
 	origin   string // the first workspace of those that it descends from
 	lock     *flock.Flock
-	borrowed []string
+	borrowed []string // folders of git objects, its ancestors' too
 	start    *journal.Mark
 	copies   []journal.Checkout // those that led to it, the first one first
 }
@@ -69,7 +69,10 @@ func (w *Workspace) Fork(ctx context.Context) (fork *Workspace, err error) {
 	if f.copies = []journal.Checkout{checkout}; w.forked != nil {
 		f.copies = slices.Concat(w.forked.copies, f.copies)
 	}
-	f.borrowed, fork.allowDelete = checkout.Borrowed, w.allowDelete
+	for _, made := range f.copies {
+		f.borrowed = append(f.borrowed, made.Borrowed...)
+	}
+	fork.allowDelete = w.allowDelete
 	fork.readOnly, fork.private = slices.Clip(w.readOnly), slices.Concat(w.private, fork.private)
 	fork.readOnlyOutside, fork.privateOutside = slices.Clip(w.readOnlyOutside), slices.Concat(w.privateOutside, fork.privateOutside)
 	if f.start, err = fork.journal.Mark(ctx, fork.rules(ctx)); err != nil {

@@ -2,7 +2,9 @@ package workspace_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/matryer/is"
@@ -10,7 +12,7 @@ import (
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-func TestAForksCommandsGetItsOwnPythonEnvironment(t *testing.T) {
+func TestANestedForkHasGitsObjectsAndItsOwnPythonEnvironment(t *testing.T) {
 	is, outside := is.New(t), t.TempDir()
 	put := func(content string, path ...string) {
 		is.NoErr(os.MkdirAll(filepath.Dir(filepath.Join(path...)), 0o755))
@@ -20,6 +22,7 @@ func TestAForksCommandsGetItsOwnPythonEnvironment(t *testing.T) {
 	is.NoErr(err)
 	defer ws.Close()
 	put("", ws.Dir(), ".venv", "bin", "python")
+	is.NoErr(exec.Command("git", "init", ws.Dir()).Run())
 	put("", ws.Dir(), "src", "app.py")
 	put(filepath.Join(ws.Dir(), "src")+"\n", outside, "lib", "python3.12", "site-packages", "app.pth")
 	outer, err := ws.Fork(t.Context())
@@ -28,6 +31,10 @@ func TestAForksCommandsGetItsOwnPythonEnvironment(t *testing.T) {
 	fork, err := outer.Fork(t.Context())
 	is.NoErr(err)
 	defer fork.Close()
+
+	access, err := fork.Access(t.Context())
+	is.NoErr(err)
+	is.True(slices.Contains(access.Readable, filepath.Join(ws.Dir(), ".git", "objects")))
 
 	active := func(dir string) []string {
 		return []string{
