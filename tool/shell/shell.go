@@ -1,5 +1,3 @@
-// Package shell gives an agent run_command and job. Commands are classified before they run, confined to a sandbox, kept from
-// secrets, and bounded in time and output.
 package shell
 
 import (
