@@ -190,6 +190,7 @@ func TestConfinement(t *testing.T) {
 		is.True(strings.Contains(w.box.Explain(output), "commands.writable"))
 		is.True(strings.Contains(w.box.Explain("curl: (6) Could not resolve host"), "commands.network"))
 		is.Equal(w.box.Explain("FAIL: want 5"), "")
+		is.Equal(w.box.Explain("ModuleNotFoundError: No module named x"), "")
 
 		is.Equal(w.host("cat ../outside/f ../home/.netrc; echo x > ../outside/host"), "text\ntext\n") // the host is not confined
 		code, _ := newWorld(t, sandbox.Config{Kind: kind, Network: true}, nil).run(connect)

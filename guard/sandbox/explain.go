@@ -95,7 +95,7 @@ func (s *Sandbox) Explain(output string) string {
 	// On a shared loopback, a refused connection means that the project's own server is not up.
 	closedPort := s.nsenter == "" && has("connection refused", "econnrefused", "couldn't connect", "failed to connect")
 	if !s.config.Network && (closedPort || denied && has("socket", "listen", "connect", "dial") || has("network is unreachable", "could not resolve", "name resolution",
-		"no such host", "eai_again", "enotfound", "enetunreach", "unknownhost")) {
+		"no such host", "eai_again", " enotfound", "enetunreach", "unknownhost")) {
 		limits = append(limits, s.describeNetwork()+" (commands.network sets that)")
 	}
 	if len(limits) == 0 {
