@@ -3,6 +3,7 @@ package acp_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -50,7 +51,9 @@ func newEditor(t *testing.T, replies ...providertest.Reply) *editor {
 	e := &editor{I: is.New(t), t: t, model: providertest.New(replies...), dir: t.TempDir()}
 	e.NoErr(os.WriteFile(filepath.Join(e.dir, "a.txt"), []byte("zero\none\n"), 0o644))
 	open := func(_ context.Context, dir string, servers []mcp.Server) (*acp.Setup, error) {
-		e.servers = servers
+		if e.servers = servers; dir != e.dir {
+			return nil, errors.New("not my project")
+		}
 		return &acp.Setup{
 			Modes: []acp.Mode{{ID: "build", Name: "Build"}, {ID: "plan", Name: "Plan"}}, Commands: []skill.Command{{Name: "fix", Hint: "[ticket]"}},
 			Expand: func(_ context.Context, text string) (string, error) {
@@ -190,6 +193,7 @@ func TestFailuresAndBadInputNameTheirCause(t *testing.T) {
 	e := newEditor(t, providertest.Call("give_up", `{"reason":"no database"}`))
 	for cause, reply := range map[string]message{
 		"no database":     e.prompt("migrate"),
+		"not my project":  e.ask("session/new", `{"cwd":%q,"mcpServers":[]}`, t.TempDir()),
 		"empty":           e.prompt(" "),
 		"absolute":        e.ask("session/new", `{"cwd":".","mcpServers":[]}`),
 		"no open session": e.ask("session/prompt", `{"sessionId":"x","prompt":[]}`),

@@ -59,7 +59,7 @@ func (t *turn) askPermission(ctx context.Context, action guard.Action, why guard
 	chosen, err := t.choose(ctx, protocol.ToolCallUpdate{
 		ToolCallId: id, Title: protocol.PatchSet(titleOf(&action.Call)), Kind: protocol.PatchSet(kindOf(&action.Call, &action.Effect)),
 		RawInput: protocol.PatchSet(action.Call.Args), Locations: protocol.PatchSet(t.locations(&action.Effect)),
-		Content: protocol.PatchSet(append(t.diffs(ctx, action.Effect.Changes), fenced(describe(action, why))...)),
+		Content: protocol.PatchSet(append(t.diffs(ctx, action.Effect.Changes), fencedWhole(describe(action, why))...)),
 	}, options)
 	switch {
 	case err != nil, chosen == 0:

@@ -60,7 +60,12 @@ func statusOf(result *tool.Result) protocol.ToolCallStatus {
 
 // fenced shows output as a block of code, since editors read content as Markdown.
 func fenced(output string) []protocol.ToolCallContent {
-	if output = strings.TrimRight(text.Printable(text.Ends(output, outputShown)), "\n"); output == "" {
+	return fencedWhole(text.Ends(output, outputShown))
+}
+
+// fencedWhole cuts nothing, as a person must see all that they approve.
+func fencedWhole(output string) []protocol.ToolCallContent {
+	if output = strings.TrimRight(text.Printable(output), "\n"); output == "" {
 		return []protocol.ToolCallContent{}
 	}
 	fence := "```"

@@ -17,7 +17,11 @@ import (
 func ExampleServe() {
 	model := providertest.New(providertest.Say("Hello."))
 	open := func(ctx context.Context, dir string, servers []mcp.Server) (*acp.Setup, error) {
-		remote, _ := mcp.Connect(ctx, servers...) // a server that fails just gives no tools
+		remote, faults := mcp.Connect(ctx, servers...)
+		if len(faults) > 0 {
+			remote.Close()
+			return nil, faults[0]
+		}
 		return &acp.Setup{
 			Close: remote.Close,
 			Agent: func(string) (agent.Agent, error) {

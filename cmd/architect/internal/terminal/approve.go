@@ -65,9 +65,9 @@ func (p *approvals) ask(ctx context.Context, action guard.Action, why guard.Verd
 			p.display.approved(action)
 			return consent, nil
 		case word == "n", word == "no":
-			return guard.Once, errors.New("The user said no.") //nolint:staticcheck // a sentence for the model
+			return guard.Once, errors.New("the user said no")
 		case line != "":
-			return guard.Once, errors.New("The user refused, and said: " + line)
+			return guard.Once, errors.New("the user refused, and said: " + line)
 		}
 	}
 }

@@ -23,9 +23,9 @@ type footer struct {
 func (u *UI) openFooter(rows func() []string) (closeFooter func()) {
 	f := &footer{out: u.Stderr}
 	u.Stderr.EndLine()
-	undoErr, undoOut := u.Stderr.divert(f, false), func() {}
+	undoErr, undoOut := u.Stderr.divert(f), func() {}
 	if u.Stdout.sameAs(u.Stderr) {
-		undoOut = u.Stdout.divert(f, false)
+		undoOut = u.Stdout.divert(f)
 	}
 	closed := make(chan struct{})
 	var drawing sync.WaitGroup
@@ -71,7 +71,8 @@ func (f *footer) Write(p []byte) (int, error) {
 // paint erases the rows, writes content, and draws them again. It leaves the cursor at their start.
 func (f *footer) paint(content string) error {
 	if f.drawn {
-		content = "\r\x1b[J" + content
+		// This erases from the second column on. From the screen's very first cell, tmux would save the rows in its history.
+		content = "\r\x1b[K \x1b[J\r" + content
 	}
 	if f.drawn = !f.midLine && len(f.rows) > 0; f.drawn {
 		content += strings.Join(f.rows, "\n") + "\r"

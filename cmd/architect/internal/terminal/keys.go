@@ -84,12 +84,11 @@ func (v *view) clear() {
 	v.history.rest()
 }
 
-func (v *view) send(r reply) bool {
+// send drops a key if the chat is that far behind. Submit keeps a message in the editor then.
+func (v *view) send(r reply) {
 	select {
 	case v.screen.typed <- r:
-		return true
 	default:
-		return false
 	}
 }
 

@@ -51,9 +51,9 @@ func (u *UI) OpenScreen(person *Editor, display *Progress) (_ *Screen, closeScre
 	s.program = tea.NewProgram(newView(s, display, u.openHistory()),
 		tea.WithInput(person.in), tea.WithOutput(s.out.file), tea.WithWindowSize(width, height), tea.WithFPS(30), tea.WithoutSignalHandler())
 	person.screen, display.onScreen = s, true
-	undoErr, undoOut := u.Stderr.divert(s, true), func() {}
+	undoErr, undoOut := u.Stderr.divert(s), func() {}
 	if u.Stdout.terminal {
-		undoOut = u.Stdout.divert(s, true)
+		undoOut = u.Stdout.divert(s)
 	}
 	go func() {
 		defer close(s.ended)

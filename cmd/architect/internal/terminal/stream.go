@@ -101,13 +101,17 @@ func (s *Stream) styled(look Style, content string) string {
 	return strings.Join(lines, "\n")
 }
 
-// divert sends the stream through another writer for a while.
-func (s *Stream) divert(to io.Writer, wraps bool) (undo func()) {
+// divert sends the stream through a footer or a screen for a while, and wraps its lines.
+func (s *Stream) divert(to io.Writer) (undo func()) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before, wrapped := s.to, s.wraps
-	s.to, s.wraps = to, wraps
-	return func() { s.divert(before, wrapped) }
+	before := s.to
+	s.to, s.wraps = to, true
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.to, s.wraps = before, false
+	}
 }
 
 // prompt writes a question, and keeps other output back until the person has answered it.

@@ -116,7 +116,8 @@ func (v *view) View() tea.View {
 		below = v.menu.rows(v.out, room-len(editor)-3)
 	}
 	below = append(below, v.status())
-	above = lastOf(append(above, v.out.styled(Dim, strings.Repeat("─", v.out.width()))), room-len(editor)-len(below))
+	// The gap is blank, because a rule would wrap when the window shrinks, and leave a piece behind.
+	above = lastOf(append(above, ""), room-len(editor)-len(below))
 
 	shown := tea.NewView(strings.Join(slices.Concat(above, editor, below), "\n"))
 	if shown.Cursor = cursor; cursor != nil {
