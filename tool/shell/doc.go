@@ -1,0 +1,15 @@
+// Package shell lets an agent run commands. The run_command tool runs one, and the job tool reads or stops one that
+// runs in the background.
+//
+//	sh, err := shell.New(shell.Config{})
+//	if err != nil {
+//		return err
+//	}
+//	a, err := architect.New(model, architect.WithWorkspace("."), architect.WithAutonomy(sh))
+//
+// Each command is analysed before it runs, so that guardrails can tell a harmless one from a dangerous one. It then
+// runs in a sandbox, without your secrets, and with limits on its time and output. The files that it changes are
+// recorded, and can be undone.
+//
+// To run commands somewhere else, such as in a container, implement [Runner].
+package shell
