@@ -60,7 +60,7 @@ func gitLoses(verb string, rest []string) string {
 		return "drops a branch or a tag"
 	case verb == "reflog" && in(first, "expire delete drop"), in(verb, "prune filter-branch filter-repo"), verb == "gc" && has("", "prune"):
 		return "drops history"
-	case verb == "worktree" && first == "remove" && has("f", "force"):
+	case verb == "worktree" && first == "remove" && has("f", "force") && !slices.ContainsFunc(rest, isScratch):
 		return "deletes a checkout"
 	}
 	return ""
@@ -100,12 +100,7 @@ func (a *analysis) isRepository(target arg, dir string) bool {
 // findDeletes checks what a find that deletes may match, going by its folders and its -name patterns.
 func (a *analysis) findDeletes(c invocation) {
 	words := c.words()
-	var patterns []string
-	for i, word := range words {
-		if word == "-name" && flag(words, "-not !") == "" {
-			patterns = append(patterns, wordAt(words, i+1))
-		}
-	}
+	patterns := findNames(words)
 	if slices.Contains(words, "-empty") {
 		return
 	}
@@ -115,6 +110,44 @@ func (a *analysis) findDeletes(c invocation) {
 		}
 		a.deletes(target, c.dir, patterns)
 	}
+}
+
+// findNames returns patterns of which one matches a name in every path that a find acts on, or nil if it cannot tell.
+func findNames(words []string) (patterns []string) {
+	named, pruned := false, false // of the present alternative
+	for i := 0; i < len(words); i++ {
+		switch word, next := words[i], wordAt(words, i+1); {
+		case in(word, "-not !") && in(next, "( -not !"):
+			return nil
+		case in(word, "-not !"): // what it leaves out does not matter
+			i++
+		case word == "-name":
+			patterns, named = append(patterns, next), true
+		case word == "-path" && wordAt(words, i+2) != "-prune":
+			if folder := path.Base(strings.TrimSuffix(next, "/*")); !strings.ContainsAny(folder, "*?[") && folder != "." {
+				patterns, named = append(patterns, folder), true
+			}
+		case word == "-prune":
+			pruned = true
+		case in(word, "-delete -exec -execdir") && !named:
+			return nil
+		case in(word, "-o -or ,"):
+			if !named && !pruned {
+				return nil
+			}
+			if pruned && named && i > 2 && words[i-1] == "-prune" && words[i-3] == "-name" {
+				patterns = patterns[:len(patterns)-1]
+			}
+			named, pruned = false, false
+		}
+	}
+	return patterns
+}
+
+// isScratch reports a path in the sandbox's own /tmp.
+func isScratch(name string) bool {
+	_, err := os.Lstat(name)
+	return strings.HasPrefix(path.Clean(name), "/tmp/") && os.IsNotExist(err)
 }
 
 // deletes checks a path that is deleted with all that it holds, or only the names that match one of the patterns.

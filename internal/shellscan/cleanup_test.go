@@ -1,0 +1,36 @@
+package shellscan_test
+
+import (
+	"testing"
+
+	"github.com/architect-sdk/architect/internal/filetest"
+	"github.com/architect-sdk/architect/internal/shellscan"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+func TestCleaningUpAsksOnlyIfItMayLoseSomething(t *testing.T) {
+	p := filetest.Open(t, t.TempDir())
+	for name, content := range map[string]string{".git/HEAD": "", ".gitignore": "data\n__pycache__\n", "data/db": "", "src/__pycache__/a.pyc": ""} {
+		p.Write(name, content)
+	}
+	for line, asks := range map[string]bool{
+		`find . -name __pycache__ -not -path "./.venv/*" -exec rm -rf {} +`:        false,
+		`find . ! -path './.git/*' -name '*.pyc' -delete`:                          false,
+		`find . -name .git -prune -o -name '*.pyc' -exec rm {} +`:                  false,
+		`find . -path ./.venv -prune -o -name __pycache__ -prune -exec rm -r {} +`: false,
+		`find . -path '*/__pycache__/*' -delete`:                                   false,
+		`find . \( -name '*.pyc' -o -name '*.pyo' \) -delete`:                      false,
+		`git worktree remove --force /tmp/no-such-baseline`:                        false,
+		`find . -not -name '*.py' -delete`:                                         true,
+		`find . ! \( -name a -o -name b \) -delete`:                                true,
+		`find . -name '*.pyc' -o -type f -delete`:                                  true,
+		`find . -name db -not -path './src/*' -delete`:                             true,
+		`git worktree remove --force ../other`:                                     true,
+	} {
+		report := shellscan.Command(workspace.With(t.Context(), p.Workspace), tool.Command{Line: line}, nil)
+		if (report.Irreversible != "") != asks {
+			t.Errorf("%s: want asking to be %v, got %q", line, asks, report.Irreversible)
+		}
+	}
+}
