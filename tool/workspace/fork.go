@@ -113,7 +113,7 @@ func (w *Workspace) Replay(ctx context.Context, label string, changes []tool.Cha
 	files, contents := make([]journal.File, len(changes)), map[journal.Path][]byte{}
 	for i, change := range changes {
 		if change.Unread {
-			return fmt.Errorf("nothing was changed: %s is secret or too large to be carried over", change.Path)
+			return fmt.Errorf("nothing was changed: %s is secret or too large to be merged", change.Path)
 		}
 		files[i] = ledger.Planned(change).File
 		contents[files[i].Path] = change.After
