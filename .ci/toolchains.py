@@ -155,7 +155,7 @@ def passes(project):
     run = subprocess.run(
         [SCRATCH / "architect", "run", "build it", "--mode", "autonomous", f"--allow-network={hosts}", "--model", "gpt-4o", "--api-base", URL, "--no-stream", "--json"],
         cwd=SCRATCH / project.__name__, env=os.environ | {"ARCHITECT_HOME": str(SCRATCH / "home"), "XDG_CACHE_HOME": str(SCRATCH / "cache")},
-        stdin=subprocess.DEVNULL, capture_output=True, text=True,
+        stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False,
     )
     succeeded = [call["success"] for call in json.loads(run.stdout)["tools_used"]] if run.returncode == 0 else []
     ok = succeeded == [True] * len(commands) and any("answer" in path for path in fetched)
@@ -166,4 +166,5 @@ def passes(project):
 
 
 projects = [project for project in (go, venv, uv, node, rust, java) if project.__name__ in sys.argv[2:] or not sys.argv[2:]]
-sys.exit(0 if projects and all([passes(project) for project in projects]) else 1)
+failed = [project for project in projects if not passes(project)]
+sys.exit(0 if projects and not failed else 1)
