@@ -3,12 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
+	"path/filepath"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
+	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -24,12 +26,33 @@ func (a *app) diffCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
+			dir := session.Workspace()
+			if ws, err := a.Workspace(); err == nil && ws.Dir() == dir { // a killed run has not saved what its last call changed
+				if err := ws.Recover(session.Context(ctx)); err != nil {
+					return err
+				}
+			}
 			if proposal := flow.Proposal(session); proposal != nil && len(session.FilesChanged()) == 0 {
 				session = proposal
 			}
-			return a.ShowDiff(session)
+			changes, err := session.Changes()
+			if err != nil {
+				return err
+			}
+			return a.ShowPatch(workspace.Patch(fromRepositoryTop(dir, changes)))
 		}),
 	}
+}
+
+// fromRepositoryTop spells paths as git diff does. In a subfolder, git apply skips any others and says nothing.
+func fromRepositoryTop(dir string, changes []tool.Change) []tool.Change {
+	if top := setup.RepositoryAbove(dir); top != "" {
+		below, _ := filepath.Rel(top, dir) // both are absolute
+		for i := range changes {
+			changes[i].Path = filepath.ToSlash(filepath.Join(below, changes[i].Path))
+		}
+	}
+	return changes
 }
 
 func (a *app) undoCommand() *cli.Command {

@@ -141,7 +141,7 @@ func (e *Env) unreadFiles() (files []skill.File) {
 			files = append(files, skill.File{Path: outer.Path, Note: "its restrictions hold, but its other settings are for its own folder, and this workspace is below that"})
 		}
 	}
-	top := repositoryAbove(root)
+	top := RepositoryAbove(root)
 	for _, name := range []string{config.MCPFile, agentfile.Dir} {
 		if path := filepath.Join(top, name); top != "" && exists(top, name) && !slices.Contains(e.Config.Files, path) {
 			files = append(files, skill.File{Path: path, Note: "it is for the top of the repository, and this workspace is a folder below it"})
@@ -150,8 +150,8 @@ func (e *Env) unreadFiles() (files []skill.File) {
 	return files
 }
 
-// repositoryAbove returns the top of the repository of which dir is a subfolder, or "".
-func repositoryAbove(dir string) string {
+// RepositoryAbove returns the top of the repository of which dir is a subfolder, or "".
+func RepositoryAbove(dir string) string {
 	for at := dir; !exists(at, ".git") && at != filepath.Dir(at); {
 		if at = filepath.Dir(at); exists(at, ".git") {
 			return at

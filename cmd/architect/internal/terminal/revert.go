@@ -89,9 +89,12 @@ func (u *UI) ListCheckpoints(ws *workspace.Workspace) error {
 	return err
 }
 
-// ShowDiff prints what a session changed: in colour on a terminal, and anywhere else byte for byte, for git apply.
-func (u *UI) ShowDiff(session *agent.Session) error {
-	patch, err := session.Diff()
+// ShowDiff prints what a session changed.
+func (u *UI) ShowDiff(session *agent.Session) error { return u.ShowPatch(session.Diff()) }
+
+// ShowPatch prints a patch: in colour on a terminal, and anywhere else byte for byte, for git apply.
+// It returns err, which came with the patch.
+func (u *UI) ShowPatch(patch string, err error) error {
 	switch {
 	case patch == "" && err == nil:
 		u.Stderr.Line(Plain, "no changes")
