@@ -108,6 +108,8 @@ func (p *policy) useCaches(online bool) (readable []string) {
 	if needsOwn(maven, "maven") && !strings.ContainsAny(p.cache+maven, " \t") { // Maven splits its options at spaces
 		p.appendEnv("MAVEN_OPTS", "-Dmaven.repo.local="+filepath.Join(p.cache, "maven")+" -Dmaven.repo.local.tail="+maven)
 	}
+	// Maven prints two lines for each download, which would push its errors out of the result.
+	p.appendEnv("MAVEN_OPTS", "-Dorg.slf4j.simpleLogger.log.org.apache.maven.cli.transfer.Slf4jMavenTransferListener=warn")
 	gradle := filepath.Join(cmp.Or(os.Getenv("GRADLE_USER_HOME"), filepath.Join(home, ".gradle")), "caches")
 	if !shared(gradle) && exists(filepath.Join(gradle, "modules-2")) {
 		p.setenv("GRADLE_RO_DEP_CACHE", gradle)

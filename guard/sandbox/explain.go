@@ -56,6 +56,7 @@ func (s *Sandbox) Exposes(access *workspace.Access) string {
 var hints = []struct{ sign, advice string }{
 	{"invalid cross-device link", "In the sandbox, a file cannot be renamed into or out of a folder that holds a secret or protected file. Use mv, and then git add."},
 	{"filter 'architect' failed", "git cannot add a secret or sensitive file. Name the paths that you mean, or leave that file out with ':!PATH'."},
+	{") - no such process", "A command cannot signal what another command started. Stop a job with the job tool."},
 	{"could not write config file", "git's config is read-only in the sandbox. Give a setting to one command with git -c."},
 	{"not a git repository (or any parent up to mount point", "Commands see a repository above the workspace only if it tracks a file in the workspace. " +
 		"Do not run git init unless the user asked for a new repository."},
@@ -90,7 +91,7 @@ func (s *Sandbox) Explain(output string) string {
 			"the home folder and other projects cannot be read (commands.readable adds paths), protected files are read-only, and secrets cannot be read")
 	}
 	if has("device or resource busy") {
-		limits = append(limits, "a secret or protected file, and each folder above it, cannot be moved or removed")
+		limits = append(limits, "a file that is secret, protected or too large for undo cannot be moved or removed, and nor can a folder above it")
 	}
 	// On a shared loopback, a refused connection means that the project's own server is not up.
 	closedPort := s.nsenter == "" && has("connection refused", "econnrefused", "couldn't connect", "failed to connect")

@@ -37,7 +37,7 @@ func (p *policy) guardGit(prefix string, blanked bool) error {
 		if !entry.Dir && blanked {
 			filter = " filter=architect"
 		}
-		fmt.Fprintf(&attributes, "\"**/%s\" -diff%s\n", pattern, filter)
+		fmt.Fprintf(&attributes, "\"**/%s\" diff=architect%s\n", pattern, filter)
 	}
 	file := filepath.Join(p.support, "gitattributes")
 	count := 0
@@ -48,6 +48,7 @@ func (p *policy) guardGit(prefix string, blanked bool) error {
 	}
 	for _, setting := range [][2]string{
 		{"core.attributesFile", file}, {"core.fsmonitor", "false"},
+		{"diff.architect.binary", "true"}, {"diff.architect.textconv", "true"}, // the second holds with --text too
 		{"commit.gpgSign", "false"}, {"tag.gpgSign", "false"}, // a repository may ask for it, but commands have no keys
 		{"filter.architect.clean", "git cat-file blob :%f"}, {"filter.architect.smudge", "cat"}, {"filter.architect.required", "true"},
 	} {

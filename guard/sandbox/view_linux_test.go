@@ -222,3 +222,13 @@ func TestTheModelIsToldTheWayAroundWhatGitCannotDo(t *testing.T) {
 	}
 	w.expect(true, "mv api/a b && git add -A ':!api/.env'")
 }
+
+func TestNoOptionPutsASensitiveFileInADiff(t *testing.T) {
+	w := newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap}, map[string]string{"home/.gitconfig": identity, "work/data/pay": "salary\n", "work/a": "public\n"})
+	w.host("git init -q; git add .; git commit -qm one")
+	for _, line := range []string{"git show", "git show --text", "git log -p -a", "git show --binary", "git show --no-textconv"} {
+		if _, output := w.run(line); strings.Contains(output, "salary") || !strings.Contains(output, "+public") {
+			t.Errorf("%s: %s", line, output)
+		}
+	}
+}

@@ -1,8 +1,11 @@
 package shellscan
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/architect-sdk/architect/internal/gitdb"
 )
 
 // gitVerb returns the index of the word after git's own options.
@@ -67,8 +70,28 @@ func (a *analysis) git(c invocation) {
 			a.name(arg{text: strings.TrimLeft(rest, "!^")}, c.dir)
 			if !strings.HasPrefix(rest, ".") || !strings.Contains(rest, "./") {
 				a.name(arg{text: strings.TrimLeft(rest, "!^")}, ".")
+				a.nameFromTop(strings.TrimLeft(rest, "!^"))
 			}
 		}
+	}
+}
+
+// nameFromTop checks a path that starts at the top of the repository, which may lie above the workspace.
+func (a *analysis) nameFromTop(name string) {
+	if a.ws == nil {
+		return
+	}
+	repository, found := gitdb.Find(a.ws.Dir())
+	if !found || repository.Top == a.ws.Dir() {
+		return
+	}
+	relative, err := filepath.Rel(a.ws.Dir(), filepath.Join(repository.Top, name))
+	switch relative = filepath.ToSlash(relative); {
+	case err != nil:
+	case filepath.IsLocal(relative):
+		a.name(arg{text: relative}, ".")
+	case a.ws.Hidden(a.ctx, relative):
+		a.block(name + " is a secret or sensitive file")
 	}
 }
 

@@ -20,7 +20,8 @@ const maxSecretFile = 256 << 10
 
 // unattended keeps programs from waiting for a person.
 var unattended = []string{
-	"TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=false", "VISUAL=false", "GIT_EDITOR=false", "GIT_TERMINAL_PROMPT=0",
+	"TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=false", "VISUAL=false", "GIT_TERMINAL_PROMPT=0",
+	"GIT_EDITOR=true",                                                     // git keeps the message that it proposes, as after a rebase, and still refuses an empty one
 	"npm_config_update_notifier=false", "PIP_DISABLE_PIP_VERSION_CHECK=1", // these would show as refused hosts
 }
 
