@@ -3,6 +3,7 @@
 package architect_test
 
 import (
+	"os"
 	"testing"
 
 	"github.com/matryer/is"
@@ -19,4 +20,19 @@ func TestAFolderThatBecomesIgnoredStaysWithinReachOfUndo(t *testing.T) {
 	_, err := p.UndoTurn(t.Context(), careful)
 	is.NoErr(err)
 	is.Equal(p.Snapshot(), before)
+}
+
+func TestALargeFileIsTheSessionsToReplaceUntilSomeoneElseChangesIt(t *testing.T) {
+	is := is.New(t)
+	p := committed(t, filetest.Files{"users": ""})
+	is.NoErr(os.Truncate(p.Path("users"), 70_000_000))
+	session := play(t, p, sh("dd if=/dev/null of=built bs=1 seek=70000000"), sh("dd if=/dev/null of=built bs=1 seek=80000000"))
+	unstorable := func() []string {
+		names, err := p.Unstorable(session.Context(t.Context()))
+		is.NoErr(err)
+		return names
+	}
+	is.Equal(unstorable(), []string{"users"})
+	is.NoErr(os.Truncate(p.Path("built"), 90_000_000))
+	is.Equal(unstorable(), []string{"built", "users"})
 }

@@ -161,6 +161,14 @@ func (l Ledger) Has(name string) bool {
 	return h.changed()
 }
 
+// Made returns the session's last version of a path that did not exist before it, or else the zero Version.
+func (l Ledger) Made(name string) journal.Version {
+	if h, _, _ := l.history(journal.Path(name)); !h.First.Exists() { // a damaged value has no versions
+		return h.Last
+	}
+	return journal.Version{}
+}
+
 // A Change is a file's step and its content, as far as that is at hand.
 type Change struct {
 	journal.File
