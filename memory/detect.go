@@ -43,7 +43,7 @@ var (
 )
 
 // Handle keeps the corrections and standing rules, in English or Spanish, that the user has said since the last model call.
-// It takes nothing from tools, checks or a sub-agent's task.
+// It takes nothing from tools, checks, a sub-agent's task or [tool.Part.Quoted] text.
 func (m *Memory) Handle(ctx context.Context, event *hook.Event) error {
 	if event.Kind != hook.PreLLMCall || m.noDetection || event.Parent != "" {
 		return nil
@@ -59,13 +59,23 @@ func (m *Memory) Handle(ctx context.Context, event *hook.Event) error {
 		if message.Role != provider.User || message.Origin != "" {
 			continue
 		}
-		for _, words := range corrections(message.Text()) {
+		for _, words := range corrections(ownWords(message)) {
 			if err := m.add(ctx, "Correction", words); err != nil {
 				hook.Warn(ctx, "a correction was not saved: %v", err)
 			}
 		}
 	}
 	return nil
+}
+
+func ownWords(message provider.Message) string {
+	var words strings.Builder
+	for _, part := range message.Parts {
+		if !part.Quoted {
+			words.WriteString(part.Text)
+		}
+	}
+	return words.String()
 }
 
 func corrections(message string) (found []string) {

@@ -2,7 +2,7 @@ package tool
 
 import "encoding/json"
 
-// A Part is one piece of a message or a result. Exactly one field is set.
+// A Part is one piece of a message or a result. Exactly one field is set, apart from Quoted.
 type Part struct {
 	Text      string     `json:"text,omitempty"`
 	Image     *Image     `json:"image,omitempty"`
@@ -10,6 +10,10 @@ type Part struct {
 	Call      *Call      `json:"call,omitempty"`
 	Result    *Result    `json:"result,omitempty"`
 	Reasoning *Reasoning `json:"reasoning,omitempty"`
+
+	// Quoted marks text in a user's message that the user did not write, such as an attached file or a saved prompt.
+	// The model sees no difference, but package memory takes no notes from it.
+	Quoted bool `json:"quoted,omitempty"`
 }
 
 // An Image is an encoded picture.

@@ -22,6 +22,7 @@ func (c *conversation) partsOf(ctx context.Context, blocks []protocol.ContentBlo
 		part, err := c.partOf(block)
 		if err == nil && i == 0 && block.Text != nil && c.setup.Expand != nil {
 			part.Text, err = c.setup.Expand(ctx, part.Text)
+			part.Quoted = part.Text != block.Text.Text
 		}
 		if err != nil {
 			return nil, err
@@ -44,7 +45,7 @@ func (c *conversation) partOf(block protocol.ContentBlock) (tool.Part, error) {
 		return tool.Part{Text: " " + c.nameOf(block.ResourceLink.Uri) + " "}, nil
 	case block.Resource != nil && block.Resource.Resource.TextResourceContents != nil:
 		file := block.Resource.Resource.TextResourceContents
-		return tool.Part{Text: fmt.Sprintf("\n\n<attachment name=%q>\n%s\n</attachment>", c.nameOf(file.Uri), file.Text)}, nil
+		return tool.Part{Text: fmt.Sprintf("\n\n<attachment name=%q>\n%s\n</attachment>", c.nameOf(file.Uri), file.Text), Quoted: true}, nil
 	case block.Resource != nil && block.Resource.Resource.BlobResourceContents != nil:
 		if file := block.Resource.Resource.BlobResourceContents; file.MimeType != nil {
 			return media(c.nameOf(file.Uri), *file.MimeType, file.Blob)

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
+	"github.com/architect-sdk/architect/tool"
 )
 
 // attend does work while it listens: a message steers the run, an interrupt cancels it, and a command waits its turn.
@@ -63,7 +64,7 @@ func (c *chat) listen(ctx, working context.Context, steers bool) {
 			c.held = append(c.held, message)
 			c.Stderr.Line(terminal.Dim, "(that waits for the end of this turn)")
 		default:
-			c.session.SayParts(c.withMentions(ctx, message)...)
+			c.session.SayParts(c.withMentions(ctx, tool.Part{Text: message})...)
 			c.Stderr.Line(terminal.Dim, "(the agent gets that at its next step)")
 		}
 	}

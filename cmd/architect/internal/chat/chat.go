@@ -186,10 +186,10 @@ func (c *chat) handle(ctx context.Context, message string, typed bool) error {
 	case strings.TrimSpace(message) == "":
 		return nil
 	}
-	return c.turn(ctx, message)
+	return c.turn(ctx, tool.Part{Text: message})
 }
 
-func (c *chat) turn(ctx context.Context, message string) error {
+func (c *chat) turn(ctx context.Context, message tool.Part) error {
 	err := c.recordTurn(ctx)
 	c.session.SayParts(c.withMentions(c.session.Context(ctx), message)...)
 	before := c.spent()

@@ -21,10 +21,10 @@ var mention = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`
 
 // withMentions returns a message with the files that it names as @path. A word that names no file, such as a
 // decorator or a person, is just text.
-func (c *chat) withMentions(ctx context.Context, message string) []tool.Part {
-	parts := []tool.Part{{Text: message}}
+func (c *chat) withMentions(ctx context.Context, message tool.Part) []tool.Part {
+	parts := []tool.Part{message}
 	var seen []string
-	for _, match := range mention().FindAllStringSubmatch(message, -1) {
+	for _, match := range mention().FindAllStringSubmatch(message.Text, -1) {
 		path, info := c.mentioned(match[1])
 		if info == nil || slices.Contains(seen, path) {
 			continue
@@ -38,7 +38,7 @@ func (c *chat) withMentions(ctx context.Context, message string) []tool.Part {
 			c.Stderr.Warn("%s was not attached: %s", path, terminal.Clip(err.Error(), terminal.FailureShown))
 			continue
 		}
-		parts = append(parts, tool.Part{Text: fmt.Sprintf("\n\n<attachment name=%q>\n%s\n</attachment>", path, strings.TrimSuffix(result.Text(), "\n"))})
+		parts = append(parts, tool.Part{Text: fmt.Sprintf("\n\n<attachment name=%q>\n%s\n</attachment>", path, strings.TrimSuffix(result.Text(), "\n")), Quoted: true})
 		parts = append(parts, slices.DeleteFunc(result.Parts, func(part tool.Part) bool { return !part.IsMedia() })...)
 		if !c.Stderr.Quiet {
 			c.Stderr.Line(terminal.Dim, "attached %s", path)

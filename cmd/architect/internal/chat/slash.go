@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/memory"
+	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -85,7 +86,7 @@ func (c *chat) command(ctx context.Context, line string) error {
 		if err != nil {
 			return err
 		}
-		return c.turn(ctx, prompt)
+		return c.turn(ctx, tool.Part{Text: prompt, Quoted: true})
 	}
 	c.Stderr.Line(terminal.Yellow, "there is no command %s. %s", name, config.Suggest(name, names))
 	return nil

@@ -142,14 +142,20 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 		return err
 	}
 
-	if t.prompt, err = r.Expand(ctx, t.prompt); err != nil {
+	prompt, err := r.Expand(ctx, t.prompt)
+	if err != nil {
 		return err
 	}
 	if err := a.checkResumable(session); err != nil {
 		return err
 	}
 
-	session.SayParts(append([]tool.Part{{Text: t.prompt}}, t.attached...)...)
+	parts := []tool.Part{{Text: prompt, Quoted: prompt != t.prompt}}
+	for _, part := range t.attached {
+		part.Quoted = part.Text != ""
+		parts = append(parts, part)
+	}
+	session.SayParts(parts...)
 	err = worker.Run(ctx, session)
 
 	result.Describe(session, a.Flow)
