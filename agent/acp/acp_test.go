@@ -43,8 +43,14 @@ type message struct {
 	Params struct {
 		Options []struct{ OptionID, Name string }
 	}
-	Result struct{ SessionID, StopReason string }
-	Error  struct{ Message string }
+	Result struct {
+		SessionID, StopReason string
+		ConfigOptions         []struct {
+			ID, Type, Category, CurrentValue string
+			Options                          []struct{ Value string }
+		}
+	}
+	Error struct{ Message string }
 }
 
 func newEditor(t *testing.T, replies ...providertest.Reply) *editor {
@@ -187,6 +193,18 @@ func TestAModeChangesTheAgent(t *testing.T) {
 	e.Equal(e.prompt("plan").Result.StopReason, "end_turn")
 	e.Equal(e.file("b"), "")
 	e.Equal(e.ask("session/set_mode", `{"sessionId":%q,"modeId":"nope"}`, e.session).Error.Message, `there is no mode "nope"`)
+}
+
+func TestModesAreAlsoAConfigOption(t *testing.T) {
+	e := newEditor(t, write("b"), providertest.Say("A plan."))
+	offered := e.ask("session/new", `{"cwd":%q,"mcpServers":[]}`, e.dir).Result.ConfigOptions
+	e.Equal(fmt.Sprint(offered), "[{mode select mode build [{build} {plan}]}]")
+	const set = `{"sessionId":%q,"configId":%q,"value":%q}`
+	e.Equal(fmt.Sprint(e.ask("session/set_config_option", set, e.session, "mode", "plan").Result.ConfigOptions), "[{mode select mode plan [{build} {plan}]}]")
+	e.Equal(e.prompt("plan").Result.StopReason, "end_turn")
+	e.Equal(e.file("b"), "")
+	e.Equal(e.ask("session/set_config_option", set, e.session, "mode", "nope").Error.Message, `there is no mode "nope"`)
+	e.Equal(e.ask("session/set_config_option", set, e.session, "model", "plan").Error.Message, `the only option is "mode"`)
 }
 
 func TestFailuresAndBadInputNameTheirCause(t *testing.T) {

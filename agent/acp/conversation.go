@@ -74,6 +74,23 @@ func (c *conversation) modes() *protocol.SessionModeState {
 	return state
 }
 
+const modeOption = "mode"
+
+// configOptions offers the modes in the protocol's newer form. An editor uses whichever of the two forms it knows.
+func (c *conversation) configOptions() []protocol.SessionConfigOption {
+	if len(c.setup.Modes) == 0 {
+		return nil
+	}
+	var choices protocol.SessionConfigSelectOptionsUngrouped
+	for _, mode := range c.setup.Modes {
+		choices = append(choices, protocol.SessionConfigSelectOption{Value: protocol.SessionConfigValueId(mode.ID), Name: mode.Name, Description: &mode.Description})
+	}
+	return []protocol.SessionConfigOption{{Select: &protocol.SessionConfigOptionSelect{
+		Id: modeOption, Name: "Mode", Type: "select", Category: new(protocol.SessionConfigOptionCategoryMode),
+		CurrentValue: protocol.SessionConfigValueId(c.chosenMode()), Options: protocol.SessionConfigSelectOptions{Ungrouped: &choices},
+	}}}
+}
+
 func (c *conversation) chosenMode() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -59,7 +59,7 @@ func (s *server) NewSession(_ context.Context, request protocol.NewSessionReques
 		return protocol.NewSessionResponse{}, err
 	}
 	s.out.after(c.session.ID(), c.offerCommands)
-	return protocol.NewSessionResponse{SessionId: c.id(), Modes: c.modes()}, nil
+	return protocol.NewSessionResponse{SessionId: c.id(), Modes: c.modes(), ConfigOptions: c.configOptions()}, nil
 }
 
 func (s *server) LoadSession(ctx context.Context, request protocol.LoadSessionRequest) (none protocol.LoadSessionResponse, err error) {
@@ -80,7 +80,7 @@ func (s *server) LoadSession(ctx context.Context, request protocol.LoadSessionRe
 	}
 	c.replay()
 	c.offerCommands()
-	return protocol.LoadSessionResponse{Modes: c.modes()}, nil
+	return protocol.LoadSessionResponse{Modes: c.modes(), ConfigOptions: c.configOptions()}, nil
 }
 
 func sameFolder(a, b string) bool {
@@ -202,6 +202,21 @@ func (s *server) SetSessionMode(_ context.Context, request protocol.SetSessionMo
 	return protocol.SetSessionModeResponse{}, err
 }
 
+func (s *server) SetSessionConfigOption(_ context.Context, request protocol.SetSessionConfigOptionRequest) (none protocol.SetSessionConfigOptionResponse, err error) {
+	choice := request.ValueId
+	if choice == nil || choice.ConfigId != modeOption {
+		return none, failure(codeInvalid, fmt.Errorf("the only option is %q", modeOption))
+	}
+	c, err := s.find(choice.SessionId)
+	if err != nil {
+		return none, err
+	}
+	if err := c.setMode(string(choice.Value)); err != nil {
+		return none, err
+	}
+	return protocol.SetSessionConfigOptionResponse{ConfigOptions: c.configOptions()}, nil
+}
+
 func (s *server) CloseSession(_ context.Context, request protocol.CloseSessionRequest) (protocol.CloseSessionResponse, error) {
 	s.end(request.SessionId)
 	return protocol.CloseSessionResponse{}, nil
@@ -242,8 +257,4 @@ func (s *server) DeleteSession(context.Context, protocol.DeleteSessionRequest) (
 
 func (s *server) ResumeSession(context.Context, protocol.ResumeSessionRequest) (protocol.ResumeSessionResponse, error) {
 	return protocol.ResumeSessionResponse{}, protocol.NewMethodNotFound(protocol.AgentMethodSessionResume)
-}
-
-func (s *server) SetSessionConfigOption(context.Context, protocol.SetSessionConfigOptionRequest) (protocol.SetSessionConfigOptionResponse, error) {
-	return protocol.SetSessionConfigOptionResponse{}, protocol.NewMethodNotFound(protocol.AgentMethodSessionSetConfigOption)
 }

@@ -61,16 +61,13 @@ func openForEditor(ctx context.Context, ui *terminal.UI, cmd *cli.Command, dir s
 	if err := r.CheckFolders(ctx); err != nil {
 		return nil, err
 	}
-	tools, startMode := editorsTools(ctx, ui, r, servers), ui.Config.Run.Mode
+	tools := editorsTools(ctx, ui, r, servers)
+	modes, meanings := editorModes(ui.Env)
 	return &acp.Setup{
-		Modes: editorModes(ui.Env), Commands: r.SavedPrompts(ctx), Close: ui.Close,
+		Modes: modes, Commands: r.SavedPrompts(ctx), Close: ui.Close,
 		Expand: func(ctx context.Context, text string) (string, error) { return r.Expand(ctx, text) },
 		Agent: func(id string) (worker agent.Agent, err error) {
-			name, mode := id, startMode
-			if before, after, found := strings.Cut(id, modeSeparator); found {
-				name, mode = before, guard.Mode(after)
-			}
-			err = r.UseAgent(ctx, name, mode, func() (err error) {
+			err = r.UseAgent(ctx, meanings[id].agent, meanings[id].mode, func() (err error) {
 				worker, err = r.Agent(ui.Profile(), architect.WithTools(tools...))
 				return err
 			})
@@ -107,22 +104,30 @@ func editorsTools(ctx context.Context, ui *terminal.UI, r *setup.Rig, servers []
 	return client.Tools()
 }
 
-// modeSeparator stands between an agent and a mode in the ID of an editor's mode.
-const modeSeparator = ":"
+// An agentInMode is what one of an editor's modes stands for.
+type agentInMode struct {
+	agent string
+	mode  guard.Mode
+}
 
 // editorModes returns the chosen agent, then that agent in its other modes, and then the other agents.
-func editorModes(e *setup.Env) []acp.Mode {
+// An ID is looked up and never taken apart, because a project may give its own agent a name such as "docs:yolo".
+func editorModes(e *setup.Env) (modes []acp.Mode, meanings map[string]agentInMode) {
+	meanings = map[string]agentInMode{}
+	add := func(mode acp.Mode, meaning agentInMode) {
+		if _, taken := meanings[mode.ID]; !taken {
+			modes, meanings[mode.ID] = append(modes, mode), meaning
+		}
+	}
 	chosen := e.Profile()
-	modes := []acp.Mode{{ID: chosen.Name, Name: chosen.Name, Description: chosen.Description}}
+	add(acp.Mode{ID: chosen.Name, Name: chosen.Name, Description: chosen.Description}, agentInMode{chosen.Name, e.Config.Run.Mode})
 	for _, m := range setup.Modes() {
 		if !chosen.ReadOnly && m.Mode != chosen.Mode {
-			modes = append(modes, acp.Mode{ID: chosen.Name + modeSeparator + string(m.Mode), Name: chosen.Name + ", " + string(m.Mode), Description: m.Description})
+			add(acp.Mode{ID: chosen.Name + ":" + string(m.Mode), Name: chosen.Name + ", " + string(m.Mode), Description: m.Description}, agentInMode{chosen.Name, m.Mode})
 		}
 	}
 	for _, profile := range e.Config.Profiles() {
-		if profile.Name != chosen.Name {
-			modes = append(modes, acp.Mode{ID: profile.Name, Name: profile.Name, Description: profile.Description})
-		}
+		add(acp.Mode{ID: profile.Name, Name: profile.Name, Description: profile.Description}, agentInMode{profile.Name, e.Config.Run.Mode})
 	}
-	return modes
+	return modes, meanings
 }
