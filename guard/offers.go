@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,16 +48,32 @@ var plainCommand = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^[\w./-]+(?: (?:[\w@%+=:,./ -]|'[^']*'|"[^"$\x60\\!]*")*)?$`)
 })
 
+// Programs that matter for a prefix, with a space around each name.
+const (
+	withSubcommands = " bun bundle cargo deno docker dotnet git go gradle just make mix mvn npm pip pip3 pnpm poetry swift uv yarn "
+	// Each further word is another task, as in "make test deploy".
+	withTargets = " gradle just make mvn "
+	// What these do depends wholly on their arguments.
+	openEnded    = " bash command dash env exec fish nice node nohup npx perl php rm ruby sh stdbuf sudo time timeout xargs zsh "
+	dockerGroups = " builder compose container context image network system volume "
+)
+
+func isAmong(names, name string) bool { return strings.Contains(names, " "+name+" ") }
+
 // commandPrefix returns the words that say what kind of thing a command does, such as "go test", or "" if no words do.
-// That is so for rm, env or sh, where all depends on the arguments.
+// That is so for rm, env or sh, also behind another program, as in "uv run sh".
 func commandPrefix(ctx context.Context, c tool.Command) string {
-	const withSubcommands = " bun bundle cargo deno docker dotnet git go gradle just make mix mvn npm pip pip3 pnpm poetry swift uv yarn "
 	if len(c.Env) > 0 || !plainCommand().MatchString(c.Line) || shellscan.Command(ctx, c, nil).Irreversible != "" {
 		return ""
 	}
 	words, length := strings.Fields(c.Line), 1
-	switch listed := strings.Contains(withSubcommands, " "+words[0]+" "); {
-	case len(words) > 1 && (listed && (words[1] == "run" || words[1] == "exec") || strings.HasPrefix(words[0], "python") && words[1] == "-m"):
+	program, second := words[0], ""
+	if len(words) > 1 {
+		second = words[1]
+	}
+	switch listed := isAmong(withSubcommands, program); {
+	case listed && (second == "run" || second == "exec"), strings.HasPrefix(program, "python") && second == "-m",
+		program == "docker" && isAmong(dockerGroups, second):
 		length = 3
 	case listed:
 		length = 2
@@ -64,6 +81,14 @@ func commandPrefix(ctx context.Context, c tool.Command) string {
 		return ""
 	}
 	if len(words) < length || strings.HasPrefix(words[length-1], "-") || strings.ContainsAny(strings.Join(words[:length], ""), `'"`) {
+		return ""
+	}
+	last := path.Base(words[length-1])
+	if length != 2 && (isAmong(openEnded, last) || isAmong(withSubcommands, last) || strings.HasPrefix(last, "python")) {
+		return ""
+	}
+	isTarget := func(word string) bool { return !strings.HasPrefix(word, "-") && !strings.Contains(word, "=") }
+	if isAmong(withTargets, program) && slices.ContainsFunc(words[length:], isTarget) {
 		return ""
 	}
 	return strings.Join(words[:length], " ")
