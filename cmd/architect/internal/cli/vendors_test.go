@@ -54,3 +54,18 @@ func TestACloudIsUsedOnlyWhenItIsNamed(t *testing.T) {
 	t.Setenv("AZURE_OPENAI_API_KEY", testKey)
 	w.holds(w.cli("doctor").out, "set OPENAI_API_KEY")
 }
+
+func TestAFilesKeyDoesNotFollowTheProviderFlag(t *testing.T) {
+	w := newWorld(t)
+	t.Setenv("TEAM_KEY", "team-key-0123456789")
+	t.Setenv("OPENAI_API_KEY", testKey)
+	m := w.model(says("ok"))
+	for file, want := range map[string]string{
+		"model: claude-sonnet-4-5": testKey, "provider: gemini": testKey, "provider: openrouter, model: openai/gpt-4o": testKey,
+		"model: gpt-4o-mini": "team-key-0123456789", "provider: openai, model: claude-sonnet-4-5": "team-key-0123456789",
+	} {
+		w.configure("llm: {%s, api_key_env: TEAM_KEY}", file)
+		w.task(0, m, "--provider", "openai")
+		w.holds(m.last().key, want)
+	}
+}

@@ -38,8 +38,8 @@ type Config struct {
 	// Files are the user's own config files that were loaded: the home folder's, and then each -c.
 	Files   []string `yaml:"-"`
 	Project Project  `yaml:"-" validate:"-"`
-	// FileModel is the model that the files name, whatever overrides it.
-	FileModel string `yaml:"-"`
+	// FileModel and FileProvider are what the files name, whatever overrides them.
+	FileModel, FileProvider string `yaml:"-"`
 
 	tree     mapping // the files, merged
 	settings []Setting

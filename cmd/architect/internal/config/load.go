@@ -86,7 +86,7 @@ func (c *Config) readFiles(named []string) (layers []*layer, err error) {
 }
 
 func (c *Config) override(variables, flags []Setting) error {
-	c.FileModel, c.settings = c.LLM.Model, slices.Concat(variables, flags)
+	c.FileModel, c.FileProvider, c.settings = c.LLM.Model, c.LLM.Provider, slices.Concat(variables, flags)
 	var faults []error
 	for _, s := range variables {
 		faults = append(faults, c.set(s, FromVariable))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/cmd/architect/internal/config"
@@ -148,10 +149,21 @@ func ownerOf(variable string) (registry.Vendor, bool) {
 	return registry.Vendor{}, false
 }
 
-// fileIsForAnother reports whether a flag or a variable has replaced the file's model with another provider's.
+// fileIsForAnother reports whether a flag or a variable has replaced the file's provider or model with another provider's.
 func (e *Env) fileIsForAnother(vendor registry.Vendor) bool {
-	theirs, _, err := registry.Parse(e.Config.FileModel)
-	return err == nil && e.Config.Rank("llm.model") > config.FromFile && theirs.Name != vendor.Name && e.Config.LLM.Provider != vendor.Name
+	cfg := e.Config
+	named, err := registry.Lookup(cfg.FileProvider)
+	hasProvider := cfg.FileProvider != "" && err == nil
+	if cfg.Rank("llm.model") == config.FromFile && (!hasProvider || cfg.Rank("llm.provider") == config.FromFile) {
+		return false
+	}
+	if hasProvider && (named.Name == vendor.Name || slices.Contains(resellers, named.Name)) {
+		return named.Name != vendor.Name
+	}
+	if ofModel, _, err := registry.Parse(cfg.FileModel); err == nil {
+		return ofModel.Name != vendor.Name
+	}
+	return hasProvider
 }
 
 // primary returns the key for the primary model, which alone may use the generic ones.

@@ -18,7 +18,7 @@ var resellers = []string{"openrouter", "groq", "together", "ollama", "azure", "b
 func (e *Env) NamedModel() (registry.Vendor, string, error) {
 	vendor, name, err := e.parseModel()
 	if err == nil && vendor.Name != "" && e.fileIsForAnother(vendor) && e.Config.LLM.APIBase != "" && e.Config.Rank("llm.api_base") == config.FromFile {
-		err = usageError{e.Config.Fault("llm.api_base", "this is for %s, and must not get the key of %s: pass --api-base too", e.Config.FileModel, vendor.Name)}
+		err = usageError{e.Config.Fault("llm.api_base", "this is for %s, and must not get the key of %s: pass --api-base too", cmp.Or(e.Config.FileModel, e.Config.FileProvider), vendor.Name)}
 	}
 	return vendor, name, err
 }
