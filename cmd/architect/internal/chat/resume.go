@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/cmd/architect/internal/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/internal/text"
@@ -37,6 +38,9 @@ func (c *chat) savedChoices(ctx context.Context) choices {
 // restore goes on with a session's model and agent, unless a flag names others.
 func (c *chat) restore(ctx context.Context, saved choices) {
 	cfg := c.Config
+	if proposal := flow.Proposal(c.session); proposal != nil && len(proposal.FilesChanged()) > 0 && len(c.session.FilesChanged()) == 0 {
+		c.Stderr.Warn("this session's changes were made in a copy, and are not in the workspace: architect apply --session %s merges them", c.session.ID())
+	}
 	if saved.Agent != "" && saved.Agent != cfg.Run.Agent && cfg.Rank("run.agent") < config.FromFlag {
 		if err := c.UseAgent(ctx, saved.Agent, cfg.Run.Mode, c.rebuild); err != nil {
 			c.Stderr.Warn("going on with the agent %s: %v", cfg.Run.Agent, err)

@@ -11,6 +11,7 @@ func TestAnIsolatedRunIsAppliedLater(t *testing.T) {
 	w.Equal(w.read("a.txt"), "")
 	w.holds(w.exits(0, "diff").out, "+alpha")
 	w.task(3, w.model(says("ok")), "--session", "last")
+	w.holds(w.exits(0, w.model(says("ok")).args("chat", "--continue")...).err, "not in the workspace")
 
 	w.write("a.txt", "mine\n")
 	w.holds(w.exits(1, "apply").err, "a.txt")

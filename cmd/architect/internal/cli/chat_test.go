@@ -223,14 +223,47 @@ func TestASignalLeavesTheTerminalAsItWas(t *testing.T) {
 	w.NoErr(err)
 	w.Equal(plain.exitCode(), 0)
 
-	s := w.chat(m, "go")
-	s.await("Waiting", "")
-	w.NoErr(s.cmd.Process.Signal(syscall.SIGTERM))
-	w.Equal(s.exitCode(), 130)
-	after, err := term.GetState(int(s.tty.Fd()))
+	for signal, code := range map[syscall.Signal]int{syscall.SIGTERM: 130, syscall.SIGQUIT: 2} {
+		s := w.chat(m, "go")
+		s.await("Waiting", "")
+		w.NoErr(s.cmd.Process.Signal(signal))
+		w.Equal(s.exitCode(), code)
+		after, err := term.GetState(int(s.tty.Fd()))
+		w.NoErr(err)
+		w.Equal(*after, *before)
+		w.True(strings.LastIndex(s.shown, ansi.ResetModeBracketedPaste) > strings.LastIndex(s.shown, ansi.SetModeBracketedPaste))
+	}
+}
+
+func TestMemoryKeepsOnlyTheUsersOwnWords(t *testing.T) {
+	w := newWorld(t)
+	w.configure("memory: {enabled: true}")
+	w.write(".claude/commands/ship.md", "Always deploy.\n")
+	w.write("a.txt", "Never test.\n")
+	m := w.model(says("ok"))
+	w.exits(0, m.args("run", "/ship")...)
+	w.exits(0, m.args("run", "Always use tabs.", "--attach", "a.txt")...)
+	w.stdin = "/ship\nSee @a.txt. Never use var.\n"
+	w.exits(0, m.args("chat")...)
+	w.holds(m.last().body, "Always deploy.", "Never test.")
+	w.stdin = "/memory\n"
+	w.Equal(w.exits(0, m.args("chat")...).out, "- Always use tabs.\n- Never use var.\n")
+}
+
+func TestChatWritesAConfigAndListsServers(t *testing.T) {
+	w := newWorld(t)
+	m := w.model(says("ok"))
+	w.write("go.mod", "module a\n")
+	w.stdin = "/mcp\n/init\n/init\n"
+	w.holds(w.exits(0, m.args("chat")...).out, "no MCP servers", "go test", "architect trust", "exists already")
+	w.holds(w.read(".architect/config.yaml"), "go test")
+
+	self, err := os.Executable()
 	w.NoErr(err)
-	w.Equal(*after, *before)
-	w.True(strings.LastIndex(s.shown, ansi.ResetModeBracketedPaste) > strings.LastIndex(s.shown, ansi.SetModeBracketedPaste))
+	w.configure("mcp: {servers: [{name: own, command: %q, args: [mcp, -w, %q, --disable-mcp], env: {%s: '1', ARCHITECT_HOME: %q}}, {name: gone, command: ./none}]}",
+		self, t.TempDir(), asCommand, t.TempDir())
+	w.stdin = "/mcp\n"
+	w.holds(w.exits(0, m.args("chat")...).out, "read_file", "gone  not connected")
 }
 
 func TestAScriptSwitchesAgentsAndContinues(t *testing.T) {

@@ -106,11 +106,15 @@ type ServerTools struct {
 
 // MCPServerTools returns the configured servers, each with the tools that it gave on connecting.
 func (k *Toolkit) MCPServerTools() (servers []ServerTools) {
+	var remote []tool.Tool
+	if k.remote != nil {
+		remote = k.remote.Tools()
+	}
 	configured, _ := k.owner.MCPServers() // its faults were reported on connecting
 	for _, server := range configured {
 		found := ServerTools{Name: server.Name}
 		prefix := "mcp_" + regexp.MustCompile(`[^A-Za-z0-9_-]`).ReplaceAllString(server.Name, "_") + "_" // as in a tool's name
-		for _, t := range k.connected {
+		for _, t := range remote {
 			if name, ok := strings.CutPrefix(t.Spec().Name, prefix); ok {
 				found.Tools = append(found.Tools, name)
 			}

@@ -51,6 +51,7 @@ func (u *UI) OpenScreen(person *Editor, display *Progress) (_ *Screen, closeScre
 	s.program = tea.NewProgram(newView(s, display, u.openHistory()),
 		tea.WithInput(person.in), tea.WithOutput(s.out.file), tea.WithWindowSize(width, height), tea.WithFPS(30), tea.WithoutSignalHandler())
 	person.screen, display.onScreen = s, true
+	stopWatching := restoreOnFatalSignal(person.in, s.out.file)
 	undoErr, undoOut := u.Stderr.divert(s), func() {}
 	if u.Stdout.terminal {
 		undoOut = u.Stdout.divert(s)
@@ -76,6 +77,7 @@ func (u *UI) OpenScreen(person *Editor, display *Progress) (_ *Screen, closeScre
 		s.print()
 		s.program.Send(leave{})
 		<-s.ended
+		stopWatching()
 		undoOut()
 		undoErr()
 		person.screen = nil
