@@ -232,3 +232,13 @@ func TestNoOptionPutsASensitiveFileInADiff(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUntrackedFolderOfHooksIsReadOnly(t *testing.T) {
+	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
+		w := newWorld(t, sandbox.Config{Kind: kind}, map[string]string{"work/.husky/_/.gitignore": "*", "work/.husky/_/pre-commit": "", "work/.husky/pre-commit": ""})
+		w.host("git init -q; git add .; git config core.hooksPath .husky/_")
+		w.expect(false, "echo x > .husky/_/pre-commit", "echo x > .husky/_/post-merge")
+		w.expect(true, "echo x > .husky/pre-commit")
+		is.New(t).Equal(w.host("cat .husky/_/*"), "")
+	})
+}

@@ -88,7 +88,6 @@ func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) 
 	}
 	masker := redact.New()
 	host, passed := s.environment(ctx, masker)
-	maskFiles(masker, found)
 
 	j := newJob(r.Command, masker, s.config.MaxOutputLines)
 	if lasts {
@@ -96,7 +95,7 @@ func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) 
 	}
 	dir := filepath.Join(ws.Dir(), r.Dir)
 	command := Command{
-		Line: r.Line, Dir: dir, Access: found, Output: j.output, Refused: j.output.refuse,
+		Line: r.Line, Dir: dir, Access: found, Output: watchSecrets(j.output, masker, found), Refused: j.output.refuse,
 		HostEnv: append(ws.Environ(host), "PWD="+dir), Env: slices.Concat(passed, unattended, r.Env),
 		Session: place.session, Hosts: r.Hosts, Writable: r.Paths,
 		Plain: lasts && len(r.Env) == 0 && shellscan.Command(ctx, r.Command, nil).Plain(r.Line),

@@ -30,6 +30,7 @@ func (w *surveyor) addRepository() {
 		return
 	}
 	w.Top = top
+	w.addHooksFolder(store)
 	if store != w.abs(".git") {
 		controls, absent := gitControls(store, realPath(w.Git))
 		w.Writable, w.ReadOnly, w.Absent = append(w.Writable, store), append(w.ReadOnly, controls...), append(w.Absent, absent...)
@@ -52,6 +53,20 @@ func (w *surveyor) addRepository() {
 				if w.Readable = append(w.Readable, w.abs(name)); w.ws.Hidden(w.ctx, name) {
 					w.Hidden = append(w.Hidden, HiddenPath{Path: name, Real: w.abs(name), Secret: IsSecret(name), Tracked: true})
 				}
+			}
+		}
+	}
+}
+
+// addHooksFolder keeps read-only the folder that core.hooksPath names, as Husky sets it. A tracked one stays writable:
+// git must be able to check it out, and a change to it shows in the diff.
+func (w *surveyor) addHooksFolder(store string) {
+	for line := range strings.Lines(string(textfile.ReadStart(filepath.Join(store, "config"), 1<<20))) {
+		if key, value, _ := strings.Cut(line, "="); strings.EqualFold(strings.TrimSpace(key), "hooksPath") {
+			folder := pathFrom(w.Top, strings.Trim(value, "\" \t\r\n"))
+			name, err := filepath.Rel(w.ws.dir, folder)
+			if _, missing := os.Stat(folder); err == nil && missing == nil && name != "." && filepath.IsLocal(name) && !w.tracks(filepath.ToSlash(name), "/") {
+				w.ReadOnly = append(w.ReadOnly, folder)
 			}
 		}
 	}
