@@ -48,3 +48,18 @@ func TestAPathInACommitStartsAtTheTopOfTheRepository(t *testing.T) {
 	is.True(scan("git show HEAD:keys/k").Blocked != "")
 	is.Equal(scan("git show HEAD:app/main.go").Class, tool.Safe)
 }
+
+func TestDeletingTheOnlyCopyOfASecretFileAsks(t *testing.T) {
+	p := filetest.Open(t, t.TempDir())
+	p.Write("testdata/key.pem", "")
+	p.Git("", "init", "-q")
+	p.Git("", "add", ".")
+	p.Write("fixtures/.env", "")
+	p.Write(".venv/certifi/cacert.pem", "")
+	for line, asks := range map[string]bool{"rm -r fixtures": true, "rm -r testdata": false, "rm -r .venv": false} {
+		report := shellscan.Command(workspace.With(t.Context(), p.Workspace), tool.Command{Line: line}, nil)
+		if (report.Irreversible != "") != asks {
+			t.Errorf("%s: want asking to be %v, got %q", line, asks, report.Irreversible)
+		}
+	}
+}

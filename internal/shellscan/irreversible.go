@@ -8,8 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/architect-sdk/architect/internal/gitdb"
+	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/internal/walk"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // rebuilt matches, beside [generated], the ignored paths that a build or an install makes again.
@@ -157,7 +161,7 @@ func (a *analysis) deletes(target arg, dir string, patterns []string) {
 		return
 	}
 	fsys, named := os.DirFS(a.abs(".")), false
-	ignored := walk.Ignored(a.abs("."))
+	ignored, tracked := walk.Ignored(a.abs(".")), trackedIn(a.abs("."))
 	_ = fs.WalkDir(fsys, resolved, func(name string, entry fs.DirEntry, err error) error { // what cannot be listed cannot be deleted
 		matches := len(patterns) == 0 || slices.ContainsFunc(strings.Split(name, "/"), func(element string) bool {
 			return slices.ContainsFunc(patterns, func(pattern string) bool { matched, _ := path.Match(pattern, element); return matched })
@@ -176,6 +180,9 @@ func (a *analysis) deletes(target arg, dir string, patterns []string) {
 				return fs.SkipDir
 			}
 		case !matches:
+		case workspace.IsSecret(name) && entry.Name() != ".git" && !isOutput(name) && !tracked(name):
+			a.Deletes = append(a.Deletes, name)
+			a.loses("it deletes %s, which is secret, so undo keeps no copy, and git has none", name)
 		case !ignored(name, false):
 			if !named {
 				a.Deletes, named = append(a.Deletes, name), true
@@ -186,6 +193,21 @@ func (a *analysis) deletes(target arg, dir string, patterns []string) {
 		}
 		return nil
 	})
+}
+
+// trackedIn returns a function that reports whether git tracks a path in dir. It reads the index when first called.
+func trackedIn(dir string) func(name string) bool {
+	read := sync.OnceValues(func() (gitdb.Index, string) {
+		repository, found := gitdb.Find(dir)
+		if !found {
+			return nil, ""
+		}
+		return gitdb.ParseIndex(textfile.ReadStart(filepath.Join(repository.Dir, "index"), 1<<30)), repository.Prefix(dir)
+	})
+	return func(name string) bool {
+		index, prefix := read()
+		return index.HasBelow(prefix + name)
+	}
 }
 
 // isProgram reports what a compiler left under any name.
