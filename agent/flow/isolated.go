@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/tool"
@@ -51,6 +52,23 @@ func Proposal(session *agent.Session) *agent.Session {
 	return session.Child(name, nil)
 }
 
+// appliedKey says that [Apply] has made the changes that the current request proposed.
+var appliedKey = tool.Key[bool]{Name: "flow.applied", Scope: tool.PerRequest}
+
+// Pending returns the session's [Proposal] while it waits to be applied, and otherwise nil.
+// Use it to choose whose diff to show: the proposal's or the session's own.
+func Pending(session *agent.Session) *agent.Session {
+	proposal := Proposal(session)
+	if proposal == nil || len(session.FilesChanged()) == 0 { // never applied, or undone since
+		return proposal
+	}
+	applied, _ := tool.Get(session.Context(context.Background()), appliedKey) // what cannot be read was not applied
+	if applied || !slices.ContainsFunc(Attempts(session), func(a Attempt) bool { return a.Session == proposal }) {
+		return nil
+	}
+	return proposal
+}
+
 // ErrNoProposal means that a session did not run [Isolated].
 var ErrNoProposal = errors.New("the session did not run in isolation, so its changes are in the workspace already")
 
@@ -65,5 +83,9 @@ func Apply(ctx context.Context, ws *workspace.Workspace, session *agent.Session)
 	if err != nil {
 		return err
 	}
-	return ws.Replay(session.Context(ctx), "apply", changes)
+	ctx = session.Context(ctx)
+	if err := ws.Replay(ctx, "apply", changes); err != nil {
+		return err
+	}
+	return tool.Update(ctx, appliedKey, func(applied *bool) { *applied = true })
 }

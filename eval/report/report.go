@@ -123,7 +123,7 @@ func Of(session *agent.Session, options ...Option) (*Report, error) {
 	}
 
 	owner := session
-	if proposal := flow.Proposal(session); proposal != nil && len(session.FilesChanged()) == 0 {
+	if proposal := flow.Pending(session); proposal != nil {
 		owner, r.Proposed = proposal, true
 	}
 	changes, err := owner.Changes()

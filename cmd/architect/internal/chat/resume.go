@@ -38,7 +38,7 @@ func (c *chat) savedChoices(ctx context.Context) choices {
 // restore goes on with a session's model and agent, unless a flag names others.
 func (c *chat) restore(ctx context.Context, saved choices) {
 	cfg := c.Config
-	if proposal := flow.Proposal(c.session); proposal != nil && len(proposal.FilesChanged()) > 0 && len(c.session.FilesChanged()) == 0 {
+	if proposal := flow.Pending(c.session); proposal != nil && len(proposal.FilesChanged()) > 0 {
 		c.Stderr.Warn("this session's changes were made in a copy, and are not in the workspace: architect apply --session %s merges them", c.session.ID())
 	}
 	if saved.Agent != "" && saved.Agent != cfg.Run.Agent && cfg.Rank("run.agent") < config.FromFlag {

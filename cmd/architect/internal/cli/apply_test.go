@@ -20,3 +20,24 @@ func TestAnIsolatedRunIsAppliedLater(t *testing.T) {
 	w.Equal(w.read("a.txt"), "alpha\n")
 	w.task(0, w.model(says("ok")), "--session", "last")
 }
+
+func TestASecondIsolatedRunIsShownBeforeItIsApplied(t *testing.T) {
+	w := newWorld(t)
+	w.task(0, w.model(calls("write_file", writeA), says("ok")), "-m", "yolo", "--isolated")
+	w.exits(0, "apply")
+	second := w.model(calls("write_file", `{"path":"b.txt","content":"beta\n"}`), says("ok"))
+	w.task(0, second, "-m", "yolo", "--isolated", "--session", "last", "--report", "report.md")
+	w.holds(w.read("report.md"), "b.txt")
+	w.holds(w.exits(0, "diff").out, "+beta")
+	w.task(3, w.model(says("ok")), "--session", "last")
+
+	w.exits(0, "apply")
+	w.holds(w.exits(0, "diff").out, "+alpha", "+beta")
+	w.task(0, w.model(says("ok")), "--session", "last")
+}
+
+func TestACheckThatNeverRanIsNoSuccess(t *testing.T) {
+	w := newWorld(t)
+	w.configure("agents: {reader: {allowed_tools: [read_file]}}")
+	w.holds(w.task(3, w.model(says("ok")), "-a", "reader", "--check", "false", "--no-sandbox").Error, "--check was not run")
+}

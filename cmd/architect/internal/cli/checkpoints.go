@@ -32,7 +32,7 @@ func (a *app) diffCommand() *cli.Command {
 					return err
 				}
 			}
-			if proposal := flow.Proposal(session); proposal != nil && len(session.FilesChanged()) == 0 {
+			if proposal := flow.Pending(session); proposal != nil {
 				session = proposal
 			}
 			changes, err := session.Changes()

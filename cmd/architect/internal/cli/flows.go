@@ -48,7 +48,7 @@ func (a *app) readFlowFlags(cmd *cli.Command) error {
 
 // checkResumable refuses to go on in the workspace from work that is not there.
 func (a *app) checkResumable(session *agent.Session) error {
-	if proposal := flow.Proposal(session); proposal != nil && !a.Flow.Isolated && len(proposal.FilesChanged()) > 0 && len(session.FilesChanged()) == 0 {
+	if proposal := flow.Pending(session); proposal != nil && !a.Flow.Isolated && len(proposal.FilesChanged()) > 0 {
 		return setup.Usagef("that session's changes are not in the workspace: run architect apply first, or go on with --isolated")
 	}
 	return nil

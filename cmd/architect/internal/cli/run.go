@@ -97,6 +97,9 @@ func (a *app) run(ctx context.Context, cmd *cli.Command, result *report.Report) 
 	}
 
 	err = a.perform(ctx, t, result)
+	if err == nil && len(cmd.StringSlice("check")) > 0 && len(result.Gates) == 0 {
+		err = setup.Usagef("--check was not run, because the agent %s has no tool that changes anything", a.Config.Run.Agent)
+	}
 	if forPeople {
 		err = errors.Join(err, a.PrintAnswer(result.Output, display, err))
 		if result.Diff != nil {
