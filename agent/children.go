@@ -43,8 +43,8 @@ func (s *Session) Fork() *Session {
 	return fork
 }
 
-// Child returns the session that s keeps under a name. If there is none it keeps the one that begin makes, or with a
-// nil begin returns nil. This is how an agent that runs other agents can pause and resume:
+// Child returns the child session of this name. If there is none yet, it calls begin and stores the result; if begin is
+// nil, it returns nil. An agent that runs other agents uses children, so that it can pause and resume:
 //
 //	child := session.Child("draft", session.Fork)
 //	err := writer.Run(ctx, child)
@@ -76,7 +76,7 @@ func (s *Session) Child(name string, begin func() *Session) *Session {
 	return s.children[name]
 }
 
-// DropChildren forgets the children whose names drop reports.
+// DropChildren deletes each child session for whose name drop returns true.
 func (s *Session) DropChildren(drop func(name string) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

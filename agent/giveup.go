@@ -65,8 +65,8 @@ func (s *Session) concede() error {
 	return fmt.Errorf("%w: %s", ErrUnfinished, reason)
 }
 
-// IsReadOnly reports whether the run in ctx has offered the model tools, and only such as change nothing.
-// Checks use it after the agent below them has answered, so that they ask for no fix that it cannot make.
+// IsReadOnly reports whether the model in this run has tools, and all of them only read. A gate or judge uses it after
+// the agent has answered, so that it does not ask for a fix that the agent cannot make.
 func IsReadOnly(ctx context.Context) bool {
 	r := currentRun(ctx)
 	if r == nil {

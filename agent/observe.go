@@ -21,8 +21,8 @@ import (
 // Observe runs work that may change the workspace outside any tool call, as a quality gate does. Its changes are
 // recorded and judged like a call's, under the name label.
 //
-// The first result is work's error. If a guardrail refuses the changes, or asks and gets no approval, they are
-// reverted and it says so. The second is for what must stop the run, such as [workspace.ErrJournal].
+// Failure is work's own error, or says that its changes were refused by a guardrail or an approver, and reverted.
+// Err is a fault that must stop the run, such as [workspace.ErrJournal].
 func Observe(ctx context.Context, label string, work func(context.Context) error) (failure, err error) {
 	ws := workspace.From(ctx)
 	if ws == nil || ws.IsDryRun() {

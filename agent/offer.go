@@ -54,8 +54,8 @@ func WithToolChoice(name string) StepOption {
 
 var answerSchemaKey = tool.Key[*tool.Schema]{Name: "agent.answer_schema", Scope: tool.PerRun}
 
-// ExpectAnswer has the steps of the run in ctx pass schema to their provider, as [provider.Request.AnswerSchema].
-// It is for middleware such as eval.Schema, which must still ask for the schema and check the answer.
+// ExpectAnswer makes the remaining steps of this run send schema to the provider, as [provider.Request.AnswerSchema].
+// Not every provider enforces it, so middleware such as eval.Schema must also put it in the prompt and check the answer.
 func ExpectAnswer(ctx context.Context, schema *tool.Schema) error {
 	return tool.Update(ctx, answerSchemaKey, func(held **tool.Schema) { *held = schema })
 }

@@ -45,7 +45,8 @@ func (s *Session) Tokens() int {
 	return s.head.Size.Fixed + s.viewTokens + s.head.Size.Drift
 }
 
-// Bytes returns about how long the next request is, by the session's own count. No request has more tokens than that.
+// Bytes estimates the size of the next request in bytes. A token is at least one byte, so this is also an upper limit
+// on the request's tokens.
 func (s *Session) Bytes() int {
 	const bytesPerToken = 4 // as the estimates assume
 	s.mu.Lock()

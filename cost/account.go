@@ -14,11 +14,11 @@ type Balance struct {
 	Held provider.Money
 }
 
-// An Account keeps the figures of a [Pool]. Pools in several processes that share one have one budget.
-// It must be safe for concurrent use. Package agent/postgres has one.
+// An Account stores how much a [Pool] has spent and reserved. Pools in several processes that use the same account
+// share one budget. It must be safe for concurrent use. Package agent/postgres has one.
 type Account interface {
-	// Hold gives decide the balance, and sets aside the amount that it returns, if that is above zero, under a new id.
-	// No other hold may begin in between. The holds of a process that has died must end by themselves.
+	// Hold reserves money for a model call. It calls decide with the balance, and if the result is above zero, reserves
+	// that amount under id. Both steps must be one atomic operation. A dead process's holds must expire.
 	Hold(ctx context.Context, id string, decide func(Balance) provider.Money) error
 	// Release ends a hold. An unknown id is no error.
 	Release(ctx context.Context, id string) error

@@ -112,14 +112,15 @@ func ApproverFrom(ctx context.Context) Approver {
 
 type deciderKey struct{}
 
-// DecidedBy is for an [Approver] to say who gave its answer. The name is recorded in the session and in the approval event.
+// DecidedBy records who approved or refused a call. Call it inside an [Approver], with the context that it was given.
+// The name is stored in the session and sent in the approval event.
 func DecidedBy(ctx context.Context, who string) {
 	if name, ok := ctx.Value(deciderKey{}).(*string); ok {
 		*name = who
 	}
 }
 
-// WithDecider is for code that calls an [Approver]: it has [DecidedBy] store the name in who.
+// WithDecider returns a context in which [DecidedBy] writes the name to who. You need it only if you call an [Approver] yourself.
 func WithDecider(ctx context.Context, who *string) context.Context {
 	return context.WithValue(ctx, deciderKey{}, who)
 }

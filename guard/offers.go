@@ -13,7 +13,7 @@ import (
 	"github.com/architect-sdk/architect/tool"
 )
 
-// An Offer is a consent that a person can give to an action, beyond [Once].
+// An Offer is a choice to show beside "yes" and "no" when asking for approval, such as "allow all edits".
 type Offer struct {
 	Consent Consent
 	// Covers says what is then allowed, as in "all edits" or "every go test …".
@@ -22,8 +22,8 @@ type Offer struct {
 	subject string // the same for all the actions that it covers
 }
 
-// Offers returns the consents that [Remember] keeps for an action, the narrowest first.
-// There are none for a command that wants more hosts or paths.
+// Offers returns the choices that suit an action, the narrowest first. Return the chosen one's Consent to [Remember].
+// There are none for a command that asks to reach more hosts or paths.
 func Offers(ctx context.Context, action Action) []Offer {
 	effect := action.Effect
 	if c := effect.Command; c != nil {

@@ -81,9 +81,9 @@ func restrict(ctx context.Context, guardrails []Guardrail) context.Context {
 	return context.WithValue(ctx, rulesKey{}, rules)
 }
 
-// Announce makes what g hides and protects hold for the call that is being checked. Call it in the Check method of a
-// [Hider] or [Protector], with the guardrail itself, which must be a pointer. The files then stay safe even behind a
-// wrapper that has no Unwrap method, such as a [Func].
+// Announce applies the hidden and protected paths of g to the call that is being checked. If you write a [Hider] or a
+// [Protector], call it in your Check method and pass the guardrail itself, as a pointer. Its files then stay safe even
+// if someone wraps it without an Unwrap method, as [Func] does.
 func Announce(ctx context.Context, g Guardrail) {
 	heard, _ := ctx.Value(announcedKey{}).(*announced)
 	if heard == nil || slices.Contains(rulesIn(ctx).restricting, g) {

@@ -27,8 +27,8 @@ type Func func(ctx context.Context, event *Event) error
 // Handle calls f.
 func (f Func) Handle(ctx context.Context, event *Event) error { return f(ctx, event) }
 
-// A Selective is a [Hook] that wants some kinds of event only. The agent does not make an event that no hook wants,
-// but a Selective still gets those that others want.
+// A Selective is a [Hook] that says which kinds of event it wants, so that the agent can skip events that no hook wants.
+// It is not a filter: the hook still gets any event that another hook wants.
 type Selective interface {
 	Hears(kind Kind) bool
 }

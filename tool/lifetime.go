@@ -48,7 +48,8 @@ func WithLifetime(ctx context.Context) (_ context.Context, end func()) {
 	return WithOwnLifetime(ctx)
 }
 
-// WithOwnLifetime is [WithLifetime] even if ctx has one. A run does this when it works in another folder than its parent.
+// WithOwnLifetime is like [WithLifetime], but always starts a new lifetime, even if ctx has one. A run uses it when it
+// works in another folder than its parent.
 func WithOwnLifetime(ctx context.Context) (_ context.Context, end func()) {
 	l := &lifetime{}
 	return context.WithValue(ctx, lifetimeKey{}, l), l.end

@@ -7,8 +7,8 @@ type Bundle interface {
 	Companions() []Tool
 }
 
-// A Briefer is a [Tool] with something to tell the model. architect.New has it asked as each run begins.
-// An error ends the run.
+// A Briefer is a [Tool] that adds text to the prompt, such as the rules for using it. An agent from architect.New calls
+// Brief at the start of each run. An error ends the run.
 type Briefer interface {
 	Brief(ctx context.Context) (Briefing, error)
 }
@@ -36,8 +36,8 @@ type Dispatcher interface {
 	Dispatch(call Call) (Tool, Call, error)
 }
 
-// A Wrapper is a [Tool] that stands in front of another. Through Unwrap the other is found to be a [Bundle], a [Briefer],
-// a [Set] or a [Dispatcher].
+// A Wrapper is a [Tool] that wraps another. The agent calls Unwrap to find out whether the inner tool is a [Bundle],
+// a [Briefer], a [Set] or a [Dispatcher].
 type Wrapper interface {
 	Unwrap() Tool
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/architect-sdk/architect/internal/frontmatter"
 )
 
-// Dir is where a project keeps the files.
+// Dir is the folder, relative to the project, that holds the agent files.
 const Dir = ".claude/agents"
 
-// An Agent is one file.
+// An Agent is what [Load] read from one file. Check Err before you use Profile.
 type Agent struct {
 	// Profile is [agent.Build] with the file's changes.
 	Profile agent.Profile

@@ -30,9 +30,9 @@ type bestOf struct{ judge provider.Provider }
 // BestOf has each agent try the task at the same time, in a fork of the workspace, and merges the best result.
 // The agents may differ, as in their models.
 //
-// Checks decide first: an attempt counts only if its agent succeeds, gates included. Of those, the one with the
-// smallest diff wins, except that one which changed nothing loses to one that did. With no winner nothing changes,
-// and the error is [agent.ErrCheckFailed], or what stopped the attempts if none came to an end of its own.
+// An attempt can win only if its agent succeeds, gates included. Among those, the smallest diff wins, but an empty diff
+// comes last. With no winner nothing changes. The error is then [agent.ErrCheckFailed], unless every attempt was stopped
+// from outside, as by a provider's fault or the budget: then it holds their errors.
 // A winner that cannot be merged, as after a conflict, becomes the session's [Proposal].
 func BestOf(agents []agent.Agent, options ...Option) agent.Agent {
 	b := &bestOf{}

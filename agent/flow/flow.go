@@ -45,7 +45,7 @@ type progress struct {
 
 var progressKey = tool.Key[progress]{Name: "flow.progress", Scope: tool.PerRequest}
 
-// Attempts returns those of the latest flow that ran for the session's current request, in order.
+// Attempts returns, in order, the attempts of the latest flow that ran for the session's current request.
 func Attempts(session *agent.Session) (attempts []Attempt) {
 	p, _ := tool.Get(session.Context(context.Background()), progressKey) // what cannot be read is no attempt
 	for _, name := range p.Children {

@@ -27,8 +27,8 @@ type Suite struct {
 type Task struct {
 	ID     string `yaml:"id"`
 	Prompt string `yaml:"prompt"`
-	// Folder holds the files to start from. Or else Repo, a git repository's path or URL, has them at Ref.
-	// The agent gets them without their history, which might hold the solution.
+	// Folder holds the files to start from. Or set Repo, a git repository's path or URL, and Ref, a commit in it.
+	// The agent gets the files without their history, which might hold the solution.
 	Folder string `yaml:"folder"`
 	Repo   string `yaml:"repo"`
 	Ref    string `yaml:"ref"`

@@ -8,8 +8,8 @@ import (
 
 var shownKey = tool.Key[bool]{Name: "redact.shown", Scope: tool.Shared}
 
-// NoteShown records that the model was given a mark in the place of a secret. From then on, the session's guardrails
-// refuse to write a mark to a file. A tool that uses a Masker of its own should call it.
+// NoteShown records that the model has seen a placeholder, such as [SecretMark], where a secret was. The session then
+// refuses to write a placeholder to a file, which would overwrite the real value. Call it if your tool masks its own output.
 func NoteShown(ctx context.Context) {
 	if !Shown(ctx) {
 		_ = tool.Update(ctx, shownKey, func(shown *bool) { *shown = true }) // it is always stored as a bool

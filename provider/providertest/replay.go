@@ -113,12 +113,20 @@ type Replayer struct {
 	left []exchange
 }
 
-// Replay opens a recording. Each request gets the reply to a recorded one that is the same, in any order, and once.
-// If there is none, the error is a [*Drift].
+// A ReplayOption configures [Replay].
+type ReplayOption func(*Replayer)
+
+// WithIgnored lets text that matches one of the patterns differ from the recording, such as a random ID.
+func WithIgnored(patterns ...*regexp.Regexp) ReplayOption {
+	return func(r *Replayer) { r.ignored = append(r.ignored, patterns...) }
+}
+
+// Replay opens a recording. A request gets the reply of the recorded request that is equal to it. Requests may come in
+// any order, and each reply is used once. If no recorded request is equal, the error is a [*Drift].
 //
 // These may differ: the workspace's path, dates, durations, the lines of the system prompt about the machine, and
-// whatever matches one of ignore.
-func Replay(path string, ignore ...*regexp.Regexp) (*Replayer, error) {
+// the patterns of [WithIgnored].
+func Replay(path string, options ...ReplayOption) (*Replayer, error) {
 	source, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -131,7 +139,11 @@ func Replay(path string, ignore ...*regexp.Regexp) (*Replayer, error) {
 		return nil, fmt.Errorf("%s has format %d, and this version reads %d", path, stored.Version, recordingVersion)
 	}
 	varying := regexp.MustCompile(`(?m)^(Workspace|Installed): .*$|\b\d{4}-\d\d-\d\d(T[\d:.]+Z?)?|\b\d+(\.\d+)? ?m?s\b`)
-	return &Replayer{model: stored.Model, left: stored.Exchanges, ignored: append([]*regexp.Regexp{varying}, ignore...)}, nil
+	r := &Replayer{model: stored.Model, left: stored.Exchanges, ignored: []*regexp.Regexp{varying}}
+	for _, option := range options {
+		option(r)
+	}
+	return r, nil
 }
 
 // Describe names the model that was recorded.
@@ -181,7 +193,7 @@ func decode(ctx context.Context, stored json.RawMessage) (*provider.Response, er
 
 // A Drift says where a request first differs from the nearest one in a recording. It is also a [provider.ErrRequest].
 type Drift struct {
-	// Place is such as "the system prompt, line 3" or "message 5 (tool), line 1".
+	// Place says where, as in "the system prompt, line 3" or "message 5 (tool), line 1".
 	Place string
 	// Recorded and Now are the two lines.
 	Recorded, Now string

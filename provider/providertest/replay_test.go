@@ -25,7 +25,7 @@ func TestARecordingReplaysElsewhereAndSaysWhereItDrifts(t *testing.T) {
 		return err
 	}
 	replay := func(ignore ...*regexp.Regexp) *providertest.Replayer {
-		replayer, err := providertest.Replay(file, ignore...)
+		replayer, err := providertest.Replay(file, providertest.WithIgnored(ignore...))
 		is.NoErr(err)
 		return replayer
 	}

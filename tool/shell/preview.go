@@ -19,8 +19,8 @@ import (
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-// ErrUnconfined means that the runner cannot keep the promises of the autonomous mode. It is no [Confiner], or it is no
-// [FileHider] and the workspace holds a file that is too large for undo.
+// ErrUnconfined means that the runner is not safe enough for the autonomous mode. Either it is not a [Confiner], or the
+// workspace holds a file that is too large for undo and the runner is not a [FileHider].
 var ErrUnconfined = errors.New("the autonomous mode needs a sandbox such as bubblewrap")
 
 var errSandboxOff = fmt.Errorf("%w, and commands run without one", ErrUnconfined)

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/architect-sdk/architect/guard/sandbox"
-"github.com/architect-sdk/architect/tool/workspace"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A Runner runs commands somewhere: in a [sandbox.Sandbox], a container or on another machine.
@@ -37,9 +37,10 @@ type Confiner interface {
 	Confines() bool
 }
 
-// An Exposer is a [Runner] that knows when it falls short. A command that does more than read then needs approval.
+// An Exposer is a [Runner] that can report when it cannot hide or protect all that it should. A command that does more
+// than read then needs approval.
 type Exposer interface {
-	// Exposes returns why the project's code should not run unasked with this access, or "".
+	// Exposes returns the reason why it cannot enforce access, or "" if it can.
 	Exposes(access *workspace.Access) string
 }
 

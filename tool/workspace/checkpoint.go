@@ -18,8 +18,7 @@ type Checkpoint struct {
 	Time  time.Time `json:"time"`
 	Label string    `json:"label"`
 	Files []string  `json:"files"`
-	// Left is set after a revert, to those of Files that are not back as they were. They are secret or too large, so
-	// that what they held before, or hold now, could not be stored.
+	// Left lists the files that a revert could not restore, because they are secret or too large to be stored.
 	Left []string `json:"left,omitempty"`
 }
 

@@ -107,8 +107,8 @@ func (w *Workspace) Merge(ctx context.Context, fork *Workspace) error {
 // Replay makes changes that were made somewhere else, such as those from a session's Changes, as one checkpoint.
 // Unlike [Workspace.Apply] it takes links, modes and deletions as they are, and asks no guardrail.
 //
-// It makes all of the changes or none. If a file is neither as a change found it nor as it left it, the error is a
-// [*ConflictError].
+// It makes all of the changes or none. If a file's content matches neither the change's Before nor its After, the error
+// is a [*ConflictError].
 func (w *Workspace) Replay(ctx context.Context, label string, changes []tool.Change) error {
 	files, contents := make([]journal.File, len(changes)), map[journal.Path][]byte{}
 	for i, change := range changes {

@@ -143,10 +143,6 @@ func (o *Observation) Cancel(ctx context.Context) {
 	o.w.ledger(ctx).Take(ledger.Pending, o.watch.Token())
 }
 
-// Unstorable lists the files, and the very large ignored folders, that could not be brought back if they changed now.
-// Secret files are not in the list, though their content is never stored either.
-func (o *Observation) Unstorable() []string { return o.watch.Unstorable() }
-
 // Finish makes a checkpoint of what has changed, even if ctx has ended, and returns the changes that git would show.
 // Follow it with Keep, Revert or Hold.
 func (o *Observation) Finish(ctx context.Context) ([]tool.Change, error) {

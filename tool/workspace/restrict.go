@@ -62,8 +62,8 @@ func (w *Workspace) Hidden(ctx context.Context, path string) bool {
 // IsReadOnly reports whether a resolved path is one that [WithReadOnlyPaths] named, or lies below one.
 func (w *Workspace) IsReadOnly(path string) bool { return covers(w.readOnly, path) }
 
-// TouchesReadOnly is like [Workspace.IsReadOnly], and also reports a folder that leads to such a path.
-// A link or a file in that folder's place would change what the path holds.
+// TouchesReadOnly is like [Workspace.IsReadOnly], but is also true for a parent folder of a read-only path.
+// Replacing such a folder with a link or a file would change the read-only path too.
 func (w *Workspace) TouchesReadOnly(path string) bool {
 	return w.IsReadOnly(path) || slices.ContainsFunc(w.readOnly, func(below string) bool { return covers([]string{path}, below) })
 }

@@ -16,7 +16,7 @@ func (w *Workspace) Unstorable(ctx context.Context) (names []string, err error) 
 	}
 	session := state.From(ctx).ForWorkspace()
 	if o := w.observing.find(func(o *Observation) bool { return o.planned == nil && o.session == session }); o != nil {
-		names = o.Unstorable()
+		names = o.watch.Unstorable()
 	} else {
 		names, err = w.journal.Unstorable(ctx, w.rules(ctx))
 	}
