@@ -20,6 +20,20 @@ func main() {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, endings...)
 	ctx := terminal.UntilSignal(context.Background(), signals)
-	context.AfterFunc(ctx, func() { signal.Stop(signals) }) // a second signal ends the process at once
+	fatal := make(chan os.Signal, 1)
+	signal.Notify(fatal, syscall.SIGQUIT)
+	context.AfterFunc(ctx, func() { signal.Notify(fatal, endings...) }) // a second signal ends the process at once
+	go dieOf(ctx, fatal)
 	os.Exit(cli.Main(ctx, os.Args, os.Stdin, os.Stdout, os.Stderr))
+}
+
+// dieOf restores the terminal when a signal arrives, and then lets the signal have its default effect.
+func dieOf(ctx context.Context, fatal <-chan os.Signal) {
+	for received := range fatal {
+		terminal.Restore(ctx)
+		signal.Reset(received)
+		if self, err := os.FindProcess(os.Getpid()); err != nil || self.Signal(received) != nil { // as on Windows
+			os.Exit(130)
+		}
+	}
 }

@@ -49,7 +49,7 @@ func Converse(ctx context.Context, a *terminal.UI, start Start) (err error) {
 	}
 	switch {
 	case c.person != nil && a.Stderr.CanRedraw():
-		screen, closeScreen := a.OpenScreen(c.person, c.display)
+		screen, closeScreen := a.OpenScreen(ctx, c.person, c.display)
 		defer closeScreen() // after a panic too
 		c.screen, c.input = screen, screen
 	case c.person != nil:

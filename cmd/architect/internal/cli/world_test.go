@@ -34,6 +34,9 @@ func TestMain(m *testing.M) {
 		signals := make(chan os.Signal, 1)
 		signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 		ctx := terminal.UntilSignal(context.Background(), signals)
+		quit := make(chan os.Signal, 1)
+		signal.Notify(quit, syscall.SIGQUIT)
+		go func() { <-quit; terminal.Restore(ctx); os.Exit(2) }()
 		os.Exit(cli.Main(ctx, os.Args, os.Stdin, os.Stdout, os.Stderr))
 	}
 	os.Exit(m.Run())

@@ -43,7 +43,7 @@ type Setting struct {
 func (s *Stream) CanRedraw() bool { return s.redraws }
 
 // OpenScreen takes over the terminal until the function that it returns is called. Person's questions are asked on it.
-func (u *UI) OpenScreen(person *Editor, display *Progress) (_ *Screen, closeScreen func()) {
+func (u *UI) OpenScreen(ctx context.Context, person *Editor, display *Progress) (_ *Screen, closeScreen func()) {
 	const typedAhead = 256
 	s := &Screen{out: u.Stderr, typed: make(chan reply, typedAhead), ended: make(chan struct{}), wake: make(chan struct{}, 1)}
 	width, height := s.out.size()
@@ -51,7 +51,7 @@ func (u *UI) OpenScreen(person *Editor, display *Progress) (_ *Screen, closeScre
 	s.program = tea.NewProgram(newView(s, display, u.openHistory()),
 		tea.WithInput(person.in), tea.WithOutput(s.out.file), tea.WithWindowSize(width, height), tea.WithFPS(30), tea.WithoutSignalHandler())
 	person.screen, display.onScreen = s, true
-	stopWatching := restoreOnFatalSignal(person.in, s.out.file)
+	forget := keepForRestore(ctx, person.in, s.out.file)
 	undoErr, undoOut := u.Stderr.divert(s), func() {}
 	if u.Stdout.terminal {
 		undoOut = u.Stdout.divert(s)
@@ -77,7 +77,7 @@ func (u *UI) OpenScreen(person *Editor, display *Progress) (_ *Screen, closeScre
 		s.print()
 		s.program.Send(leave{})
 		<-s.ended
-		stopWatching()
+		forget()
 		undoOut()
 		undoErr()
 		person.screen = nil

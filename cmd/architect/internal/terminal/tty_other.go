@@ -7,5 +7,3 @@ import "os"
 func inForeground(*os.File) bool { return true }
 
 func hasInput(*os.File) bool { return false }
-
-func restoreOnFatalSignal(_, _ *os.File) (stop func()) { return func() {} }
