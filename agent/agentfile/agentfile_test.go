@@ -30,7 +30,7 @@ func TestToolsAreMapped(t *testing.T) {
 		"tools:\r\n  - Read\r\n  - search_files":             "grep read_file search_code",
 		`tools: ["Bash(git diff:*, git log:*)", "Teleport"]`: "git_changes job run_command",
 		"tools: Read LS": "list_files read_file",
-		"tools: mcp__docs, mcp__tracker__get_issue": "mcp_docs_* mcp_tracker_get_issue",
+		"tools: mcp__docs, mcp__tracker__get_issue":  "mcp_docs_* mcp_tracker_get_issue",
 		"tools: Read, Write\ndisallowedTools: Write": "read_file",
 		"tools: []": "",
 	} {

@@ -37,8 +37,8 @@ type Masker struct {
 }
 
 type secret struct {
-value, mark string
-inContext bool // value and mark include the text around the secret
+	value, mark string
+	inContext   bool // value and mark include the text around the secret
 }
 
 // New returns a Masker that knows these keys.

@@ -13,7 +13,7 @@ type Writer struct {
 	to      io.Writer
 	pending []byte // may hold the start of a secret
 	covered int    // how much of pending a mark stands for already
-	marked bool
+	marked  bool
 }
 
 // Writer returns a [Writer] that passes masked text on. Call Flush at the end of the stream.

@@ -96,4 +96,3 @@ func (c *Config) locate(file, key string, node ast.Node) {
 		}
 	}
 }
-
