@@ -12,6 +12,7 @@ import (
 
 func FuzzLoad(f *testing.F) {
 	f.Add("tasks:\n  - {id: a, folder: ., prompt: Fix it, check: make test}\n")
+	f.Add("tasks:\n  ! #")
 	file := filepath.Join(f.TempDir(), "suite.yaml")
 	f.Fuzz(func(t *testing.T, content string) {
 		is := is.New(t)

@@ -58,8 +58,8 @@ func Load(path string) (*Suite, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Suite{}
-	if err := yaml.UnmarshalWithOptions([]byte(source), s, yaml.Strict()); err != nil {
+	s, err := decode(source)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %s", path, yaml.FormatError(err, false, false))
 	}
 	resolve := func(names ...*string) {
@@ -148,4 +148,15 @@ func realPath(name string) string {
 func isFolder(name string) bool {
 	info, err := os.Stat(name)
 	return err == nil && info.IsDir()
+}
+
+// decode turns the YAML library's panic into an error. It panics when a tag stands where a list should be.
+func decode(source string) (s *Suite, err error) {
+	defer func() {
+		if recover() != nil {
+			err = errors.New("the YAML cannot be read: if a value starts with !, put it in quotes")
+		}
+	}()
+	s = &Suite{}
+	return s, yaml.UnmarshalWithOptions([]byte(source), s, yaml.Strict())
 }
