@@ -111,7 +111,7 @@ func (s *Shell) Brief(ctx context.Context) (tool.Briefing, error) {
 	}
 	briefing := tool.Briefing{News: s.lostJobs(ctx)}
 	if box, ok := unwrap.As[Describer](s.config.Runner); ok {
-		briefing.Standing = toolchains() + box.Describe()
+		briefing.Standing = toolchains() + box.Describe() + s.describeSubfolder(ctx)
 	}
 	return briefing, nil
 }
