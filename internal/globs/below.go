@@ -1,6 +1,7 @@
 package globs
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -9,14 +10,19 @@ import (
 // dir with a leading "../". A pattern that names dir, or a folder above it, gives "**". Letter case is ignored.
 func Below(pattern, dir string) (patterns []string) {
 	folders := strings.Split(dir, "/")
-	seen := map[[2]int]bool{} // many ** would otherwise take exponential time
+	type place struct {
+		rest  string
+		depth int
+	}
+	seen := map[place]bool{} // many ** would otherwise take exponential time
 	var follow func(parts []string, depth int)
 	follow = func(parts []string, depth int) {
-		if seen[[2]int{len(parts), depth}] {
+		rest := strings.Join(parts, "/")
+		if seen[place{rest, depth}] {
 			return
 		}
-		seen[[2]int{len(parts), depth}] = true
-		switch rest := strings.Join(parts, "/"); {
+		seen[place{rest, depth}] = true
+		switch {
 		case rest == "" || rest == "**":
 			patterns = append(patterns, "**", strings.Repeat("../", len(folders)-depth)+"**")
 			return
@@ -26,27 +32,38 @@ func Below(pattern, dir string) (patterns []string) {
 		default:
 			patterns = append(patterns, strings.Repeat("../", len(folders)-depth)+rest)
 		}
-		if parts[0] == "**" {
-			follow(parts, depth+1)
+		if len(parts[0]) > 1 && strings.Trim(parts[0], "*") == "" {
 			follow(parts[1:], depth)
-		} else if set, err := CompileFold("/" + parts[0]); err == nil && set.Match(folders[depth]) {
+		} else if matchesName(parts[0], folders[depth]) {
 			follow(parts[1:], depth+1)
+		}
+		for i := range parts[0] { // a ** may go on past this folder, also as in **.csv
+			if strings.HasPrefix(parts[0][i:], "**") && matchesName(parts[0][:i]+"*", folders[depth]) {
+				follow(append([]string{parts[0][i:]}, parts[1:]...), depth+1)
+			}
 		}
 	}
 	for _, each := range alternatives(normalize(pattern)) {
-		clear(seen)
 		follow(strings.Split(strings.TrimSuffix(each, "/**"), "/"), 0)
 	}
 	slices.Sort(patterns)
 	return slices.Compact(patterns)
 }
 
-// maxBraces bounds the work. A pattern with more stands for everything, which is the safe side for a restriction.
+func matchesName(pattern, name string) bool {
+	set, err := CompileFold("/" + pattern)
+	return err == nil && set.Match(name)
+}
+
+// A pattern with more braces than this, or one that cannot be split at its slashes, stands for everything. That is the
+// safe side for a restriction.
 const maxBraces = 8
 
-// alternatives spells out the braces that hold a slash, so that a pattern can be split into its folders.
+var slashInClass = regexp.MustCompile(`\[[^\]]*/`)
+
+// alternatives spells out the braces that can cross folders, so that a pattern can be split into its folders.
 func alternatives(pattern string) (all []string) {
-	if strings.Count(pattern, "{") > maxBraces {
+	if strings.Count(pattern, "{") > maxBraces || slashInClass.MatchString(pattern) || strings.Contains(pattern, `\/`) {
 		return []string{"**"}
 	}
 	depth, start := 0, 0
@@ -60,7 +77,7 @@ func alternatives(pattern string) (all []string) {
 		case c == ',' && depth == 1:
 			cuts = append(cuts, i)
 		case c == '}' && depth > 0:
-			if depth--; depth > 0 || !strings.Contains(pattern[start:i], "/") {
+			if depth--; depth > 0 || !strings.Contains(pattern[start:i], "/") && !strings.Contains(pattern[start:i], "**") {
 				continue
 			}
 			cuts = append(cuts, i)
