@@ -59,7 +59,10 @@ func matchesName(pattern, name string) bool {
 // safe side for a restriction.
 const maxBraces = 8
 
-var slashInClass = regexp.MustCompile(`\[[^\]]*/`)
+var (
+	slashInClass = regexp.MustCompile(`\[(\\.|[^\]])*/`)
+	literals     = regexp.MustCompile(`(?s)\\.|\[(\\.|[^\]])*\]`) // where a brace or a comma is only a character
+)
 
 // alternatives spells out the braces that can cross folders, so that a pattern can be split into its folders.
 func alternatives(pattern string) (all []string) {
@@ -68,7 +71,8 @@ func alternatives(pattern string) (all []string) {
 	}
 	depth, start := 0, 0
 	var cuts []int
-	for i, c := range pattern {
+	blanked := literals.ReplaceAllStringFunc(pattern, func(text string) string { return strings.Repeat("_", len(text)) })
+	for i, c := range blanked {
 		switch {
 		case c == '{':
 			if depth++; depth == 1 {

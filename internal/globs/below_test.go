@@ -11,7 +11,7 @@ import (
 
 // A restriction must not come to cover less when it is rewritten for a subfolder.
 func FuzzBelow(f *testing.F) {
-	for _, pattern := range []string{"*.csv", "apps", "/apps/*/x/**", "apps/**/y.csv", "{apps/web/x,b}", "**/web/", "apps/**.csv", "*a**v", "***/a*", "a[/p]**", "a[op]ps/{web,api}/x"} {
+	for _, pattern := range []string{"*.csv", "apps", "/apps/*/x/**", "apps/**/y.csv", "{apps/web/x,b}", "**/web/", "apps/**.csv", "*a**v", "***/a*", "a[/p]**", `x{**\},}`, "a[op]ps/{web,api}/x"} {
 		f.Add(pattern, "x/y.csv")
 	}
 	covers := func(set globs.Set, name string) bool {
