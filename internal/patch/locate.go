@@ -105,7 +105,7 @@ func (t *target) locateInsertion(h *Hunk, after int) (int, error) {
 	case h.ordered && len(h.anchors) == 0 && after == 0:
 		return len(t.lines), nil // what the *** Begin Patch form means by it
 	}
-	return 0, errors.New("it has no context lines, so its place in the file is unknown: add some")
+	return 0, errors.New("its place in the file is unknown: add context lines")
 }
 
 // repeatedBy reports whether added holds at least half of the file's lines, as a new version of it would.

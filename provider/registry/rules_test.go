@@ -55,7 +55,7 @@ func TestEachModelGetsWhatItTakes(t *testing.T) {
 
 func TestBadSettingsAreRefusedBeforeAnyRequest(t *testing.T) {
 	for want, option := range map[string]provider.Option{
-		"no known level": provider.WithEffort("off"), "line break": provider.WithHeader("X-Team", "a\r\nHost: b"),
+		"not a known level": provider.WithEffort("off"), "line break": provider.WithHeader("X-Team", "a\r\nHost: b"),
 		"header's name": provider.WithHeader("X Team", "a"), "JSON object": provider.WithExtraBody(json.RawMessage(`[1]`)),
 		"name of a region": provider.WithRegion("other.test/"),
 	} {

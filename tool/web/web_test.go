@@ -187,7 +187,7 @@ func TestSearch(t *testing.T) {
 		fmt.Fprint(w, `{"results":[{"title":"Go","url":"https://go.dev/","content":"Docs"}]}`)
 	}).search(web.WithTavily("k")), "1. Go\nhttps://go.dev/\nDocs")
 	has(t, newNetwork(t, serving("{}")).search(web.WithTavily("k")), "not recognised")
-	has(t, newNetwork(t, http.RedirectHandler("/x", http.StatusTemporaryRedirect).ServeHTTP).search(web.WithTavily("k")), "no other address")
+	has(t, newNetwork(t, http.RedirectHandler("/x", http.StatusTemporaryRedirect).ServeHTTP).search(web.WithTavily("k")), "any other address")
 }
 
 func TestMarkupThatCarriesMeaningIsKept(t *testing.T) {
