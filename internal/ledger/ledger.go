@@ -86,7 +86,12 @@ type Totals struct {
 	Untested bool `json:"untested,omitempty"`
 }
 
-func (l Ledger) totalsKey() state.Name { return key("guard." + l.folder + "tally") }
+func (l Ledger) totalsKey() state.Name {
+	if l.folder == "" { // every step reads the totals, and a constant needs no allocation
+		return key("guard.tally")
+	}
+	return key("guard." + l.folder + "tally")
+}
 
 // Totals returns the sums of what has been added.
 func (l Ledger) Totals() (Totals, error) {
