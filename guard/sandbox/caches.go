@@ -30,11 +30,19 @@ func (s *Sandbox) openCache(workspace string, session *Session) string {
 		pruneCaches(all)
 	}
 	cache := filepath.Join(own, "cache")
-	if all == "" || within(realPath(all), workspace) || os.MkdirAll(cache, 0o700) != nil || os.WriteFile(filepath.Join(own, ownerFile), []byte(workspace), 0o600) != nil {
+	if all == "" || within(realPath(all), workspace) || os.MkdirAll(cache, 0o700) != nil || markUsed(filepath.Join(own, ownerFile), workspace) != nil {
 		cache = filepath.Join(session.dir, "cache")
 		_ = os.MkdirAll(cache, 0o700) // a tool that needs it will say so
 	}
 	return realPath(cache)
+}
+
+// markUsed renews the time of a cache's owner file. Writing the file again for each command would cost a flush to disk.
+func markUsed(owner, workspace string) error {
+	if now := time.Now(); os.Chtimes(owner, now, now) == nil {
+		return nil
+	}
+	return os.WriteFile(owner, []byte(workspace), 0o600)
 }
 
 // pruneCaches removes the caches that are long unused, and sooner those whose workspace is gone.
