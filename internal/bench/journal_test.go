@@ -125,16 +125,11 @@ func BenchmarkEditsWithAHook(b *testing.B) {
 	for _, count := range []int{100, 1000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			for b.Loop() {
-				var script []providertest.Reply
-				for i := range count {
-					script = append(script, providertest.Call("write_file", fmt.Sprintf(`{"path":"f%d","content":"x"}`, i)))
-				}
-				a, err := architect.New(providertest.New(append(script, providertest.Say("Done."))...), architect.WithMaxSteps(0),
-					architect.WithWorkspace(b.TempDir(), workspace.WithCheckpoints(b.TempDir())),
+				model := calling(count, func(n int) providertest.Reply {
+					return providertest.Call("write_file", fmt.Sprintf(`{"path":"f%d","content":"x"}`, n))
+				})
+				ask(b, model, architect.WithWorkspace(b.TempDir(), workspace.WithCheckpoints(b.TempDir())),
 					architect.WithHooks(hook.Shell(hook.Command{Event: hook.PostEdit, Line: "echo >> {file}"})))
-				is.New(b).NoErr(err)
-				_, err = architect.Ask(b.Context(), a, "write")
-				is.New(b).NoErr(err)
 			}
 		})
 	}

@@ -156,6 +156,26 @@ func (f *folder) ReadDir(count int) ([]fs.DirEntry, error) {
 	return entries, nil
 }
 
+// Names implements [lookalike.NamesFS]. A folder that cannot be listed has none.
+func (v view) Names(dir string, keep func(name string) bool) (names []string) {
+	resolved, err := v.w.Resolve(v.ctx, dir)
+	if err != nil {
+		return nil
+	}
+	if len(v.w.storedPaths(v.ctx, overlayTable)) > 0 {
+		entries, _ := v.w.list(v.ctx, resolved)
+		for _, entry := range entries {
+			names = append(names, entry.Name())
+		}
+	} else if file, err := v.w.root.OpenFile(resolved, os.O_RDONLY|nonBlocking, 0); err == nil {
+		names, _ = file.Readdirnames(-1)
+		file.Close()
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return !keep(name) || v.w.Hidden(v.ctx, path.Join(resolved, name)) })
+	slices.Sort(names)
+	return names
+}
+
 // Disk lets a walk open files by directory handle, which costs a fraction of resolving each path.
 func (v view) Disk(dir string) walk.Disk {
 	disk := walk.Disk{Overlaid: map[string]bool{}}
