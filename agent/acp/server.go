@@ -13,6 +13,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/store"
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/mcp"
 )
@@ -71,7 +72,7 @@ func (s *server) LoadSession(ctx context.Context, request protocol.LoadSessionRe
 	if err != nil {
 		return none, failure(codeInvalid, err)
 	}
-	if dir := session.Workspace(); dir != "" && !sameFolder(dir, request.Cwd) {
+	if dir := session.Workspace(); dir != "" && !disk.SameFolder(dir, request.Cwd) {
 		return none, failure(codeInvalid, fmt.Errorf("that session belongs to the folder %s", dir))
 	}
 	c, err := s.begin(session, request.Cwd, request.McpServers)
@@ -81,12 +82,6 @@ func (s *server) LoadSession(ctx context.Context, request protocol.LoadSessionRe
 	c.replay()
 	c.offerCommands()
 	return protocol.LoadSessionResponse{Modes: c.modes(), ConfigOptions: c.configOptions()}, nil
-}
-
-func sameFolder(a, b string) bool {
-	first, err := os.Stat(a)
-	second, otherErr := os.Stat(b)
-	return err == nil && otherErr == nil && os.SameFile(first, second)
 }
 
 func (s *server) begin(session *agent.Session, dir string, offered []protocol.McpServer) (*conversation, error) {
@@ -232,7 +227,7 @@ func (s *server) ListSessions(ctx context.Context, request protocol.ListSessions
 		return list, failure(codeInternal, err)
 	}
 	for _, info := range saved {
-		if !info.Damaged && info.Workspace != "" && (request.Cwd == nil || sameFolder(info.Workspace, *request.Cwd)) {
+		if !info.Damaged && info.Workspace != "" && (request.Cwd == nil || disk.SameFolder(info.Workspace, *request.Cwd)) {
 			list.Sessions = append(list.Sessions, protocol.SessionInfo{
 				SessionId: protocol.SessionId(info.ID), Cwd: info.Workspace, Title: &info.Title, UpdatedAt: new(info.Updated.Format(time.RFC3339)),
 			})

@@ -14,6 +14,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/eval/report"
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/shell"
@@ -171,7 +172,7 @@ func (r *runner) check(ctx context.Context, start *stage, task Task, change func
 	}
 	defer fresh.Close()
 	if err = change(fresh); err == nil && task.CheckFiles != "" {
-		err = layOver(fresh.Dir(), realPath(task.CheckFiles), nil)
+		err = layOver(fresh.Dir(), disk.RealPath(task.CheckFiles), nil)
 	}
 	if err != nil {
 		return Broken, "", err
@@ -221,7 +222,7 @@ func (r *runner) verify(ctx context.Context, task Task) error {
 	if err != nil || task.Solution == "" {
 		return err
 	}
-	verdict, output, err := r.check(ctx, start, task, func(fresh *workspace.Workspace) error { return layOver(fresh.Dir(), realPath(task.Solution), nil) })
+	verdict, output, err := r.check(ctx, start, task, func(fresh *workspace.Workspace) error { return layOver(fresh.Dir(), disk.RealPath(task.Solution), nil) })
 	if verdict == Failed {
 		return fmt.Errorf("the solution fails the check:\n%s", output)
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -48,13 +49,13 @@ func (r *runner) stage(ctx context.Context, task Task) (s *stage, err error) {
 		return nil, err
 	}
 	if task.Folder != "" {
-		err = layOver(dir, realPath(task.Folder), func(path string) bool {
-			within, _ := filepath.Rel(realPath(task.Folder), path) // both are absolute
+		err = layOver(dir, disk.RealPath(task.Folder), func(path string) bool {
+			within, _ := filepath.Rel(disk.RealPath(task.Folder), path) // both are absolute
 			return filepath.Base(path) == ".git" || slices.Contains(r.hidden, path) || workspace.IsSecret(filepath.ToSlash(within))
 		})
 	} else {
 		err = checkOut(ctx, dir, task, r.hidden)
-		private = append(slices.Clip(private), filepath.Join(realPath(task.Repo), ".git"))
+		private = append(slices.Clip(private), filepath.Join(disk.RealPath(task.Repo), ".git"))
 	}
 	if err != nil {
 		return nil, err
@@ -90,7 +91,7 @@ func (s *stage) remove() {
 func checkOut(ctx context.Context, dir string, task Task, hidden []string) error {
 	repo, ref := task.Repo, task.Ref
 	if isFolder(repo) {
-		repo = realPath(repo)
+		repo = disk.RealPath(repo)
 		// A fetch takes no short id, and no name such as main~2.
 		id, err := gitCommand(ctx, repo, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}").Output()
 		if err != nil {

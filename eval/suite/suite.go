@@ -13,6 +13,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
@@ -129,20 +130,10 @@ func (s *Suite) hidden() (paths []string) {
 	}
 	for _, name := range names {
 		if name != "" {
-			paths = append(paths, realPath(name))
+			paths = append(paths, disk.RealPath(name))
 		}
 	}
 	return paths
-}
-
-func realPath(name string) string {
-	if absolute, err := filepath.Abs(name); err == nil {
-		name = absolute
-	}
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return resolved
-	}
-	return name
 }
 
 func isFolder(name string) bool {

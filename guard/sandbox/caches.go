@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
@@ -30,11 +31,11 @@ func (s *Sandbox) openCache(workspace string, session *Session) string {
 		pruneCaches(all)
 	}
 	cache := filepath.Join(own, "cache")
-	if all == "" || within(realPath(all), workspace) || os.MkdirAll(cache, 0o700) != nil || markUsed(filepath.Join(own, ownerFile), workspace) != nil {
+	if all == "" || within(disk.RealPath(all), workspace) || os.MkdirAll(cache, 0o700) != nil || markUsed(filepath.Join(own, ownerFile), workspace) != nil {
 		cache = filepath.Join(session.dir, "cache")
 		_ = os.MkdirAll(cache, 0o700) // a tool that needs it will say so
 	}
-	return realPath(cache)
+	return disk.RealPath(cache)
 }
 
 // markUsed renews the time of a cache's owner file. Writing the file again for each command would cost a flush to disk.
@@ -55,7 +56,7 @@ func pruneCaches(all string) {
 			continue
 		}
 		if idle := time.Since(info.ModTime()); idle > unusedCacheLife || idle > time.Hour && !exists(string(textfile.ReadStart(owner, 4096))) {
-			removeAll(filepath.Dir(owner))
+			disk.RemoveAll(filepath.Dir(owner))
 		}
 	}
 }
@@ -65,7 +66,7 @@ func pruneCaches(all string) {
 func (p *policy) useCaches(online bool) (readable []string) {
 	home, _ := os.UserHomeDir()
 	user, _ := os.UserCacheDir()
-	shared := func(dir string) bool { return filepath.IsAbs(dir) && withinAny(realPath(dir), p.writable) }
+	shared := func(dir string) bool { return filepath.IsAbs(dir) && withinAny(disk.RealPath(dir), p.writable) }
 	for _, cache := range []struct{ variable, usual, own string }{
 		{"GOCACHE", cmp.Or(goEnv("GOCACHE"), filepath.Join(user, "go-build")), "go-build"},
 		{"npm_config_cache", filepath.Join(home, ".npm"), "npm"},
@@ -88,7 +89,7 @@ func (p *policy) useCaches(online bool) (readable []string) {
 	// Browsers are installed in the user's cache folder, and the user may have made other parts of it writable.
 	browsers := existing(below(user, "ms-playwright puppeteer Cypress"))
 	for _, name := range append(browsers, p.writable...) {
-		if filepath.Dir(name) == realPath(user) {
+		if filepath.Dir(name) == disk.RealPath(user) {
 			p.linkInCache(name, filepath.Base(name))
 		}
 	}

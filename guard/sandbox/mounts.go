@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/architect-sdk/architect/internal/disk"
 )
 
 // maxMounts keeps a command's start under a few seconds, as each mount costs more than the last.
@@ -63,8 +65,8 @@ func (p *policy) mounts() ([]string, error) {
 	for _, dir := range sealed {
 		list = append(list, mount{"--tmpfs", "", dir})
 	}
-	if home, _ := os.UserHomeDir(); exists(home) && !p.shows(realPath(home)) && !within(home, "/tmp") {
-		list = append(list, mount{"--dir", "", realPath(home)})
+	if home, _ := os.UserHomeDir(); exists(home) && !p.shows(disk.RealPath(home)) && !within(home, "/tmp") {
+		list = append(list, mount{"--dir", "", disk.RealPath(home)})
 	}
 	slices.SortStableFunc(list, func(a, b mount) int { return strings.Compare(a.to, b.to) })
 	var args []string

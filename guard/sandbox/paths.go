@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/architect-sdk/architect/internal/disk"
 )
 
 func homes() []string {
@@ -35,7 +37,7 @@ func exists(name string) bool {
 func existing(paths []string) (found []string) {
 	for _, name := range paths {
 		if exists(name) {
-			found = append(found, realPath(name))
+			found = append(found, disk.RealPath(name))
 		}
 	}
 	slices.Sort(found)
@@ -50,16 +52,6 @@ func outermost(paths []string) (kept []string) {
 		}
 	}
 	return kept
-}
-
-func realPath(name string) string {
-	if abs, err := filepath.Abs(name); err == nil {
-		name = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(name); err == nil {
-		return resolved
-	}
-	return name
 }
 
 // within reports whether name is dir or lies below it.

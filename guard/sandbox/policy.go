@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -81,7 +82,7 @@ func (s *Sandbox) planView(ctx context.Context, p *policy, command Command) erro
 	p.temp, p.cache = session.temp(), s.openCache(cmp.Or(found.Origin, p.workspace), session)
 	writable := slices.Concat([]string{p.workspace, p.cache}, found.Writable, s.config.Writable, command.Writable)
 	temp := "/tmp"
-	if s.Kind() != Bubblewrap || slices.Contains(existing(writable), realPath(temp)) {
+	if s.Kind() != Bubblewrap || slices.Contains(existing(writable), disk.RealPath(temp)) {
 		temp, writable = p.temp, append(writable, p.temp)
 	}
 	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/guard/sandbox/internal/proxy"
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -181,7 +182,7 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
 	p := &policy{}
 	defer func() {
 		if p == nil || !p.supportInUse {
-			removeAll(support)
+			disk.RemoveAll(support)
 		}
 	}()
 	ctx, disconnect := context.WithCancel(ctx)

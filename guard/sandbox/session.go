@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/process"
 )
 
@@ -35,7 +36,7 @@ func NewSession() (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary folder for commands: %w", err)
 	}
-	s := &Session{dir: realPath(dir), originals: map[string]*original{}}
+	s := &Session{dir: disk.RealPath(dir), originals: map[string]*original{}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	for _, name := range []string{s.temp(), s.Dir()} {
 		if err := os.Mkdir(name, 0o700); err != nil {
@@ -60,7 +61,7 @@ func (s *Session) Close() {
 	if s.resident = nil; s.loopback != nil {
 		s.loopback.close()
 	}
-	removeAll(s.dir)
+	disk.RemoveAll(s.dir)
 }
 
 // toolchains are the real paths of the system and its programs, and the links by which they are known.
@@ -107,21 +108,7 @@ var removeAbandoned = sync.OnceFunc(func() {
 		var pid int
 		_, err := fmt.Sscanf(filepath.Base(name), sessionPrefix+"%d-", &pid)
 		if info, _ := os.Lstat(name); err == nil && info != nil && info.IsDir() && time.Since(info.ModTime()) > 24*time.Hour && !process.Exists(pid) {
-			removeAll(name)
+			disk.RemoveAll(name)
 		}
 	}
 })
-
-// removeAll also removes folders that a command made read-only, as Go's module cache is.
-func removeAll(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(name string, entry os.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir) // what is left is in a temporary or cache folder
-}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
@@ -51,7 +52,7 @@ func installed(project string) []string {
 		v.add(os.Getenv(name))
 	}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if !filepath.IsAbs(dir) || within(dir, project) || within(realPath(dir), project) {
+		if !filepath.IsAbs(dir) || within(dir, project) || within(disk.RealPath(dir), project) {
 			continue
 		}
 		v.addPrograms(filepath.Clean(dir))
@@ -70,7 +71,7 @@ type view struct {
 
 // holdsApart reports whether showing a folder would show the project's neighbours or a home folder.
 func (v *view) holdsApart(dir string) bool {
-	dir = realPath(dir)
+	dir = disk.RealPath(dir)
 	return slices.ContainsFunc(v.apart, func(name string) bool { return within(name, dir) || dir == filepath.Join(name, ".local") })
 }
 
@@ -101,7 +102,7 @@ func (v *view) addPrograms(dir string) {
 	v.add(dir)
 	top := filepath.Dir(dir)
 	switch {
-	case !slices.Contains([]string{"bin", "sbin", "shims"}, filepath.Base(dir)), slices.Contains(v.apart, realPath(top)):
+	case !slices.Contains([]string{"bin", "sbin", "shims"}, filepath.Base(dir)), slices.Contains(v.apart, disk.RealPath(top)):
 	case filepath.Base(top) == ".local":
 		v.add(below(top, "lib")...)
 	case slices.Contains(goPaths(), top) || filepath.Base(top) == "go" && !exists(filepath.Join(top, "VERSION")): // its src holds checkouts
@@ -120,7 +121,7 @@ func (v *view) addLinked(dir string) {
 			continue
 		}
 		link := filepath.Join(dir, entry.Name())
-		target := realPath(link)
+		target := disk.RealPath(link)
 		if _, err := exec.LookPath(target); err != nil || within(target, v.project) || filepath.Dir(target) == dir {
 			continue
 		}
@@ -141,7 +142,7 @@ func linksTo(paths []string) map[string]string {
 		for ; !seen[name] && name != filepath.Dir(name); name = filepath.Dir(name) {
 			seen[name] = true
 			if target, err := os.Readlink(name); err == nil {
-				dir := realPath(filepath.Dir(name))
+				dir := disk.RealPath(filepath.Dir(name))
 				if links[filepath.Join(dir, filepath.Base(name))] = target; !filepath.IsAbs(target) {
 					target = filepath.Join(dir, target)
 				}

@@ -30,13 +30,13 @@ func Find(dir string) (Repository, bool) {
 // At returns the repository whose top folder is dir.
 func At(dir string) (Repository, bool) {
 	r := Repository{Top: dir, Dir: filepath.Join(dir, ".git")}
-	if target, ok := strings.CutPrefix(firstLine(r.Dir), "gitdir: "); ok { // a worktree or a submodule
+	if target, ok := strings.CutPrefix(textfile.FirstLine(r.Dir), "gitdir: "); ok { // a worktree or a submodule
 		r.Dir = from(dir, target)
 	}
 	if _, err := os.Lstat(filepath.Join(r.Dir, "HEAD")); err != nil {
 		return Repository{}, false
 	}
-	r.Common = from(r.Dir, firstLine(filepath.Join(r.Dir, "commondir")))
+	r.Common = from(r.Dir, textfile.FirstLine(filepath.Join(r.Dir, "commondir")))
 	return r, true
 }
 
@@ -52,15 +52,10 @@ func (r Repository) Prefix(dir string) string {
 // Borrowed returns the objects folder of another repository that this one reads, or "".
 func (r Repository) Borrowed() string {
 	objects := filepath.Join(r.Common, "objects")
-	if other := firstLine(filepath.Join(objects, "info", "alternates")); other != "" {
+	if other := textfile.FirstLine(filepath.Join(objects, "info", "alternates")); other != "" {
 		return from(objects, other)
 	}
 	return ""
-}
-
-func firstLine(file string) string {
-	line, _, _ := strings.Cut(string(textfile.ReadStart(file, 4096)), "\n")
-	return strings.TrimSpace(line)
 }
 
 func from(dir, name string) string {

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/architect-sdk/architect/internal/disk"
 )
 
 const (
@@ -176,7 +178,7 @@ func (j *Journal) removeOrphans() {
 			continue
 		}
 		if dir, err := os.ReadFile(filepath.Join(other, ownerName)); err == nil {
-			if _, err := os.Stat(string(dir)); missing(err) {
+			if _, err := os.Stat(string(dir)); disk.IsMissing(err) {
 				_ = os.RemoveAll(other)
 			}
 		}

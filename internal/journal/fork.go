@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/gitdb"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
@@ -115,7 +116,7 @@ func (c *copier) folder(dir string, installed bool) error {
 	}
 	c.group.Go(func() error {
 		for _, name := range files {
-			if err := c.file(name, installed); err != nil && !missing(err) && !os.IsPermission(err) {
+			if err := c.file(name, installed); err != nil && !disk.IsMissing(err) && !os.IsPermission(err) {
 				return err
 			}
 		}
@@ -228,7 +229,7 @@ func (c *copier) repository(dir string) error {
 func copyTree(source, target string) error {
 	return filepath.Walk(source, func(name string, info fs.FileInfo, err error) error {
 		switch to := target + name[len(source):]; {
-		case missing(err):
+		case disk.IsMissing(err):
 			return nil
 		case err != nil:
 			return err

@@ -13,6 +13,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/architect-sdk/architect/internal/disk"
 )
 
 // A folder is what a scan found in one folder. It never changes afterwards, so later scans share it while it holds true.
@@ -91,7 +93,7 @@ func (j *Journal) scan(ctx context.Context, old *folder, rules Rules, after bool
 	for _, name := range rules.Private {
 		s.private[path.Dir(name)] = append(s.private[path.Dir(name)], path.Base(name))
 	}
-	if home, err := os.UserHomeDir(); err == nil && sameFolder(home, j.dir) {
+	if home, err := os.UserHomeDir(); err == nil && disk.SameFolder(home, j.dir) {
 		s.limit = maxHomeEntries
 	}
 	if filepath.Dir(j.dir) == j.dir {
@@ -100,7 +102,7 @@ func (j *Journal) scan(ctx context.Context, old *folder, rules Rules, after bool
 	top := node{folder: &folder{}}
 	if dir, err := openHandle(j.dir); err == nil {
 		s.folder(dir, place{path: "."}, &top, &node{folder: old})
-	} else if !missing(err) {
+	} else if !disk.IsMissing(err) {
 		return nil, nil, fmt.Errorf("%s: %w", j.dir, err)
 	}
 	if ctx.Err() != nil {
@@ -113,12 +115,6 @@ func (j *Journal) scan(ctx context.Context, old *folder, rules Rules, after bool
 	err := s.read(top.folder, rules)
 	j.watching = j.watching || err == nil
 	return top.folder, s.classes, err
-}
-
-func sameFolder(a, b string) bool {
-	first, err := os.Stat(a)
-	second, otherErr := os.Stat(b)
-	return err == nil && otherErr == nil && os.SameFile(first, second)
 }
 
 func (s *scanner) tooMany() bool { return !s.after && s.seen.Load() > s.limit }
@@ -178,7 +174,7 @@ func (s *scanner) list(at place, now, old *node) (entries []node, ok bool) {
 		return slices.Clone(old.folder.entries), true
 	}
 	listed, err := os.ReadDir(s.journal.abs(at.path))
-	if err != nil && !missing(err) {
+	if err != nil && !disk.IsMissing(err) {
 		s.unreadable(now, old)
 		return nil, false
 	}
@@ -222,7 +218,7 @@ func (s *scanner) stamps(dir handle, at place, entries []node, before *folder) [
 		}
 		now, err := dir.stamp(n.name)
 		switch {
-		case missing(err), err == nil && !now.recorded():
+		case disk.IsMissing(err), err == nil && !now.recorded():
 			n.name = ""
 		case err != nil && old != nil:
 			*n = *old

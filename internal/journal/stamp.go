@@ -1,10 +1,8 @@
 package journal
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
-	"syscall"
 	"time"
 )
 
@@ -31,7 +29,3 @@ func (s stamp) unstored() Version {
 
 // recorded reports whether the journal knows this kind of file. Pipes, sockets and devices hold nothing to bring back.
 func (s stamp) recorded() bool { return s.mode.Type()&^(fs.ModeDir|fs.ModeSymlink) == 0 }
-
-func missing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/gitdb"
 )
 
@@ -125,7 +126,7 @@ func (s *store) content(id string, secrets []string, hint func() []byte) ([]byte
 		data, err := source()
 		if err == nil && gitdb.BlobID(data) == id {
 			return data, nil
-		} else if !missing(err) {
+		} else if !disk.IsMissing(err) {
 			fault = errCorrupt
 		}
 	}

@@ -97,3 +97,10 @@ func ReadStart(name string, limit int64) []byte {
 	n, _ := file.ReadAt(data, 0)
 	return data[:n]
 }
+
+// FirstLine returns the first line of a small file, such as git's HEAD, without the space around it. It is empty if the
+// file cannot be read.
+func FirstLine(name string) string {
+	line, _, _ := strings.Cut(string(ReadStart(name, 4096)), "\n")
+	return strings.TrimSpace(line)
+}

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/journal"
 	"github.com/architect-sdk/architect/internal/ledger"
 	"github.com/architect-sdk/architect/internal/state"
@@ -103,7 +104,7 @@ func (w *Workspace) missingFolders(ctx context.Context, name string) ([]string, 
 	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
 		info, err := w.lstat(ctx, dir)
 		switch {
-		case missing(err):
+		case disk.IsMissing(err):
 			folders = slices.Insert(folders, 0, dir)
 		case err != nil:
 			return nil, explain(dir, err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/journal"
 	"github.com/architect-sdk/architect/internal/ledger"
 	"github.com/architect-sdk/architect/tool"
@@ -171,9 +172,9 @@ func newFork() (*forked, error) {
 }
 
 func (f *forked) remove() {
-	removeAll(filepath.Join(f.home, "files"))
+	disk.RemoveAll(filepath.Join(f.home, "files"))
 	_ = f.lock.Close()
-	removeAll(f.home)
+	disk.RemoveAll(f.home)
 }
 
 // removeAbandonedForks deletes the forks whose process has ended.
@@ -191,18 +192,4 @@ func removeAbandonedForks() {
 			f.remove()
 		}
 	}
-}
-
-// removeAll also removes folders that a command made read-only. What is left goes at the next clean-up.
-func removeAll(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(name, 0o700)
-		}
-		return nil
-	})
-	_ = os.RemoveAll(dir)
 }

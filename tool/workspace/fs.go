@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/secretfile"
 	"github.com/architect-sdk/architect/internal/walk"
 )
@@ -45,7 +46,7 @@ type view struct {
 
 func (v view) Open(name string) (fs.File, error) {
 	file, err := v.open(name)
-	if missing(err) {
+	if disk.IsMissing(err) {
 		err = fs.ErrNotExist
 	}
 	if _, wrapped := err.(*fs.PathError); err != nil && !wrapped { //nolint:errorlint // only the outermost error counts

@@ -14,7 +14,7 @@ func findGit(dir string) (git, prefix string) {
 	for ; ; dir, prefix = filepath.Dir(dir), filepath.Base(dir)+"/"+prefix {
 		git = filepath.Join(dir, ".git")
 		if _, err := os.Stat(git); err == nil {
-			if target, ok := strings.CutPrefix(firstLine(git), "gitdir: "); ok { // a worktree or a submodule
+			if target, ok := strings.CutPrefix(textfile.FirstLine(git), "gitdir: "); ok { // a worktree or a submodule
 				git = pathFrom(dir, target)
 			}
 			return git, prefix
@@ -23,11 +23,6 @@ func findGit(dir string) (git, prefix string) {
 			return "", ""
 		}
 	}
-}
-
-func firstLine(name string) string {
-	line, _, _ := strings.Cut(string(textfile.ReadStart(name, 4096)), "\n")
-	return strings.TrimSpace(line)
 }
 
 // pathFrom resolves a path that a file in dir names.
@@ -46,7 +41,7 @@ func gitStore(top, git string) string {
 		return own
 	}
 	git = realPath(git)
-	if back := firstLine(filepath.Join(git, "gitdir")); back != "" && pathFrom(git, filepath.Dir(back)) == top {
+	if back := textfile.FirstLine(filepath.Join(git, "gitdir")); back != "" && pathFrom(git, filepath.Dir(back)) == top {
 		store := filepath.Dir(filepath.Dir(git))
 		if _, err := os.Stat(filepath.Join(store, "HEAD")); err == nil && filepath.Base(filepath.Dir(git)) == "worktrees" {
 			return store
@@ -100,7 +95,7 @@ func gitControls(git, own string) (found, absent []string) {
 
 // isScratchWorktree reports whether a worktree's checkout is in a sandbox's own /tmp, where nothing outside can use it.
 func isScratchWorktree(dir string) bool {
-	checkout := firstLine(filepath.Join(dir, "gitdir"))
+	checkout := textfile.FirstLine(filepath.Join(dir, "gitdir"))
 	_, err := os.Lstat(checkout)
 	return strings.HasPrefix(checkout, "/tmp/") && os.IsNotExist(err)
 }
@@ -125,7 +120,7 @@ func (w *Workspace) Branch() string {
 	if git == "" {
 		return ""
 	}
-	branch, onBranch := strings.CutPrefix(firstLine(filepath.Join(git, "HEAD")), "ref: refs/heads/")
+	branch, onBranch := strings.CutPrefix(textfile.FirstLine(filepath.Join(git, "HEAD")), "ref: refs/heads/")
 	if !onBranch || branch == ".invalid" { // a repository with reftables keeps HEAD elsewhere
 		return ""
 	}

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/journal"
 	"github.com/architect-sdk/architect/internal/state"
 )
@@ -110,7 +111,7 @@ func (w *Workspace) lstat(ctx context.Context, name string) (fs.FileInfo, error)
 // load reads what is at a resolved path. It does not follow a link there.
 func (w *Workspace) load(ctx context.Context, name string) (node, error) {
 	info, err := w.lstat(ctx, name)
-	if missing(err) {
+	if disk.IsMissing(err) {
 		return node{}, nil
 	} else if err != nil {
 		return node{}, explain(name, err)
@@ -163,10 +164,6 @@ func (w *Workspace) open(name string, info fs.FileInfo) (*os.File, error) {
 		return nil, errSpecial
 	}
 	return w.root.OpenFile(name, os.O_RDONLY|nonBlocking, 0)
-}
-
-func missing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
 }
 
 type nodeInfo struct {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/secretfile"
 )
 
@@ -54,7 +55,7 @@ func (w *Workspace) resolve(ctx context.Context, name string, followLast bool) (
 			return "", err
 		}
 		info, err := w.lstat(ctx, next)
-		if err != nil && !missing(err) {
+		if err != nil && !disk.IsMissing(err) {
 			return "", explain(name, err)
 		}
 		if err != nil || info.Mode()&fs.ModeSymlink == 0 || len(rest) == 0 && !followLast {
