@@ -15,6 +15,7 @@ import (
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/unwrap"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/skill"
 	"github.com/architect-sdk/architect/tool"
@@ -83,6 +84,7 @@ func New(p Provider, options ...Option) (Agent, error) {
 	if s.autonomous && !s.usesWorkspace {
 		return nil, errors.New("WithAutonomy needs WithWorkspace")
 	}
+	a.workspace = s.opened
 	if s.dir != nil {
 		var err error
 		if a.workspace, err = workspace.Open(*s.dir, s.workspaceOptions...); err != nil {
@@ -120,11 +122,18 @@ func (s *settings) role() agent.Profile {
 	if !s.usesWorkspace {
 		profile.Prompt = ""
 	}
-	profile = *cmp.Or(s.profile, &profile)
+	if s.profile != nil {
+		profile = *s.profile
+	}
 	if s.autonomous {
 		profile.Mode = guard.Autonomous
 	}
-	profile.MaxSteps = *cmp.Or(s.maxSteps, new(cmp.Or(profile.MaxSteps, usualSteps)))
+	if profile.MaxSteps == 0 {
+		profile.MaxSteps = usualSteps
+	}
+	if s.maxSteps != nil {
+		profile.MaxSteps = *s.maxSteps
+	}
 	return profile
 }
 
@@ -206,10 +215,11 @@ func (a *assembled) Run(ctx context.Context, session *Session) error {
 		if a.dryRun {
 			ws = ws.DryRun()
 		}
-		if a.deletes && !ws.AllowsDelete() {
-			ws = ws.Deleting()
+		view, err := (*work.Space)(ws).With(ctx, work.Settings{AllowDelete: a.deletes})
+		if err != nil {
+			return err
 		}
-		ctx = workspace.With(ctx, ws)
+		ctx = work.With(ctx, view)
 	}
 	if a.unattended {
 		ctx = context.WithValue(ctx, unattendedKey{}, true)

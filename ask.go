@@ -53,7 +53,8 @@ func Stream(ctx context.Context, a Agent, session *Session) iter.Seq2[Event, err
 		defer func() {
 			cancel()
 			close(r.abandoned)
-			if <-finished; panicked != nil {
+			<-finished
+			if panicked != nil {
 				panic(panicked) // in the caller's goroutine, where a server can recover it
 			}
 		}()

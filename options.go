@@ -18,6 +18,7 @@ type Option func(*settings)
 type settings struct {
 	usesWorkspace          bool
 	dir                    *string
+	opened                 *workspace.Workspace
 	workspaceOptions       []workspace.Option
 	dryRun                 bool
 	autonomous, unattended bool
@@ -44,15 +45,21 @@ type settings struct {
 
 // WithWorkspace lets the agent work in a folder. It gets the file and search tools, the project tree,
 // and the project's instructions and skills. [workspace.With] gives a single run another folder.
-// The folder stays open until the agent is collected, so for many folders use one agent and [WithWorkspacePerRun].
+//
+// The folder stays open until the agent is collected. To close it, or to undo, use [WithOpenWorkspace].
 func WithWorkspace(dir string, options ...workspace.Option) Option {
-	return func(s *settings) { s.usesWorkspace, s.dir, s.workspaceOptions = true, &dir, options }
+	return func(s *settings) { s.usesWorkspace, s.dir, s.workspaceOptions, s.opened = true, &dir, options, nil }
+}
+
+// WithOpenWorkspace is [WithWorkspace] for a workspace that you have opened, and will close.
+func WithOpenWorkspace(ws *workspace.Workspace) Option {
+	return func(s *settings) { s.usesWorkspace, s.dir, s.opened = true, nil, ws }
 }
 
 // WithWorkspacePerRun is [WithWorkspace] with no folder of the agent's own: a run fails unless [workspace.With]
 // gave it one. A service that serves many checkouts so cannot fall back on the wrong one.
 func WithWorkspacePerRun() Option {
-	return func(s *settings) { s.usesWorkspace, s.dir = true, nil }
+	return func(s *settings) { s.usesWorkspace, s.dir, s.opened = true, nil, nil }
 }
 
 // WithDryRun has the agent work on an overlay. Nothing is written, no command runs, nothing asks,

@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/unwrap"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 func named(name string) func(Tool) bool {
@@ -53,12 +53,12 @@ type unattendedKey struct{}
 func surroundings(briefers []tool.Briefer) agent.Prompt {
 	return func(ctx context.Context) (string, error) {
 		var lines []string
-		if ws := workspace.From(ctx); ws != nil {
+		if ws := work.From(ctx); ws != nil {
 			if err := tool.Update(ctx, startKey, func(start *string) {
 				if *start == "" {
-					*start = describeStart(ws)
+					*start = describeStart(ctx, ws)
 				}
-				lines = append(lines, fmt.Sprintf("Workspace: %s (%s/%s). %s", ws.Dir(), runtime.GOOS, runtime.GOARCH, *start))
+				lines = append(lines, fmt.Sprintf("Workspace: %s (%s/%s). %s", ws.Dir(), ws.Info().OS, ws.Info().Arch, *start))
 			}); err != nil {
 				return "", err
 			}
@@ -82,10 +82,11 @@ func surroundings(briefers []tool.Briefer) agent.Prompt {
 	}
 }
 
-func describeStart(ws *workspace.Workspace) string {
+func describeStart(ctx context.Context, ws *work.Space) string {
 	start := "This session began on " + time.Now().Format(time.DateOnly)
-	if branch := ws.Branch(); branch != "" {
-		start += fmt.Sprintf(", on git branch %q", branch)
+	facts, _ := ws.Host().Facts(ctx, host.WantBranch) // the model can do without it
+	if facts.Branch != "" {
+		start += fmt.Sprintf(", on git branch %q", facts.Branch)
 	}
 	return start + "."
 }

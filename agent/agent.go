@@ -28,10 +28,5 @@ func Chain(inner Agent, middleware ...Middleware) Agent {
 	for _, wrap := range slices.Backward(middleware) {
 		inner = wrap(inner)
 	}
-	return Func(func(ctx context.Context, session *Session) error {
-		if runOf(ctx, session) == nil {
-			return begin(ctx, session, inner)
-		}
-		return manage(ctx, session, inner)
-	})
+	return Func(func(ctx context.Context, session *Session) error { return manage(ctx, session, inner) })
 }

@@ -1,26 +1,31 @@
 package agent
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/guard"
-	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/lifetime"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // backgroundLabel names, for checkpoints and guardrails, the changes that no call made while a job lived.
 const backgroundLabel = "job"
 
-// A backgroundWatch observes the workspace between calls, while a [tool.Worker] is busy in it. It stays open during
-// calls too, so that no change falls in a gap: the journal leaves out what another observation has recorded.
+// A backgroundWatch is the transaction for the time between calls, while a [tool.Worker] is busy. It stays open during
+// calls too, so that no change falls in a gap: the journal leaves out what another transaction has recorded.
 type backgroundWatch struct {
 	ctx         context.Context // with the workspace and the guardrails
-	observation *workspace.Observation
+	transaction *work.Transaction
+}
+
+func busyWorkers(ctx context.Context) []tool.Worker {
+	return slices.DeleteFunc(lifetime.All[tool.Worker](ctx), func(worker tool.Worker) bool { return !worker.Busy(ctx) })
 }
 
 // watching reports whether a job has lived since the last review.
@@ -28,19 +33,19 @@ func (r *run) watching() bool { return r != nil && r.background != nil }
 
 // watchBackground begins a watch if a job lives and none is open.
 func (r *run) watchBackground(ctx context.Context) error {
-	ws := workspace.From(ctx)
-	if r == nil || r.background != nil || ws == nil || ws.IsDryRun() || len(tool.BusyWorkers(ctx)) == 0 {
+	ws := work.From(ctx)
+	if r == nil || r.background != nil || ws == nil || ws.IsDryRun() || len(busyWorkers(ctx)) == 0 {
 		return nil
 	}
 	ctx = context.WithoutCancel(ctx)
-	observation, err := ws.Observe(ctx, backgroundLabel)
+	transaction, err := ws.Begin(ctx, backgroundLabel, host.Background, nil)
 	if err == nil {
-		r.background = &backgroundWatch{ctx, observation}
+		r.background = &backgroundWatch{ctx, transaction}
 	}
 	return err
 }
 
-// reviewBackground records and judges what has changed under the open watch, and opens the next one.
+// reviewBackground judges what has changed under the open watch, and opens the next one.
 func (r *run) reviewBackground(ctx context.Context) error {
 	if r == nil {
 		return nil
@@ -65,30 +70,18 @@ func (r *run) settle(watch *backgroundWatch) error {
 	if watch == nil {
 		return nil
 	}
-	changes, err := watch.observation.Finish(watch.ctx)
-	if err != nil {
-		return err
-	}
-	if len(changes) > 0 {
-		action := observed(tool.Call{Name: backgroundLabel, Args: []byte("{}")}, changes)
-		verdict, _ := guard.Check(watch.ctx, action)
-		if refusal := refusalOf(watch.ctx, action, verdict); refusal != "" {
-			return r.block(watch.ctx, watch.observation, action, refusal)
-		}
-	}
-	return watch.observation.Keep(watch.ctx)
+	_, err := r.judge(watch.ctx, trial{Transaction: watch.transaction, action: guard.Action{Cause: backgroundLabel}, amidJobs: true})
+	return err
 }
 
-// block stops the jobs and ends the run, for changes that broke a rule while a job lived. Nobody can tell who made
-// them, and it may have been the user, so they stay.
-func (r *run) block(ctx context.Context, observation *workspace.Observation, action guard.Action, refusal string) error {
-	for _, worker := range tool.BusyWorkers(ctx) {
+// block stops the jobs, and returns the error that ends the run, for changes that broke a rule while a job lived.
+func (r *run) block(ctx context.Context, action guard.Action, refusal string) error {
+	for _, worker := range busyWorkers(ctx) {
 		worker.Stop(ctx)
 	}
-	const shown = 1000 // bytes of names
 	breach := fmt.Errorf("%w: these files changed while a job was running: %s. %s. The jobs were stopped. "+
-		"Nothing was reverted, as the changes may be the user's; undo can revert them",
-		ErrBlocked, text.Ends(strings.Join(action.Effect.Writes(), ", "), shown), strings.TrimSuffix(refusal, "."))
+		"Nothing was reverted, as the changes may be the user's; a forced undo can revert them",
+		ErrBlocked, listNames(action.Effect.Writes()), strings.TrimSuffix(refusal, "."))
 	r.owner.breach.CompareAndSwap(nil, &breach)
-	return cmp.Or(observation.Keep(ctx), breach)
+	return breach
 }

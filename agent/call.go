@@ -13,9 +13,11 @@ import (
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/unwrap"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -58,13 +60,15 @@ type attempt struct {
 	spec *tool.Spec
 	call tool.Call
 
-	admitted  context.Context // what the guardrails have the call run in
-	effect    tool.Effect
-	simulated bool
-	edited    bool // it ran, and its changes were kept
-	notes     []string
-	result    *tool.Result // set early by a refusal
-	took      time.Duration
+	admitted    context.Context // what the guardrails have the call run in
+	effect      tool.Effect
+	simulated   bool
+	foreseen    foreseen
+	transaction *work.Transaction // nil unless it is observed
+	edited      bool              // it ran, and its changes were kept
+	notes       []string
+	result      *tool.Result // set early by a refusal
+	took        time.Duration
 }
 
 func (a *attempt) refuse(why string) {
@@ -106,9 +110,9 @@ func (a *attempt) admit(ctx context.Context) error {
 		return nil
 	}
 
-	verdict, warnings := a.judge(ctx)
+	verdict, warnings := a.check(ctx)
 	if a.result == nil && !a.simulated && a.preHooks(ctx) {
-		verdict, warnings = a.judge(ctx)
+		verdict, warnings = a.check(ctx)
 	}
 	a.notes = append(a.notes, warnings...)
 	if held.Pause != nil && verdict.Decision == guard.Allow { // a pause holds even for an agent that lacks its guardrail
@@ -150,25 +154,40 @@ func (a *attempt) becomeInner(dispatcher tool.Dispatcher) (err error) {
 	return nil
 }
 
-// judge checks the arguments, previews the call and asks the guardrails.
-func (a *attempt) judge(ctx context.Context) (guard.Verdict, []string) {
+// check checks the arguments, previews the call and asks the guardrails.
+func (a *attempt) check(ctx context.Context) (guard.Verdict, []string) {
 	err := a.preview(ctx)
 	e := a.effect
 	if err != nil && len(e.Reads) == 0 {
 		a.fail(err)
 		return guard.Verdict{}, nil
 	}
-	a.simulated = workspace.From(ctx).IsDryRun() && (!e.ReadOnly() || e.Command != nil || e.URL != "" || e.Confirm != "")
-	admitted, verdict, warnings := guard.Admit(ctx, guard.Action{Call: a.call, Effect: e})
-	a.admitted = admitted
+	a.simulated = work.From(ctx).Simulated(e)
+	verdict, warnings := a.hear(ctx)
 	switch {
 	case verdict.Decision == guard.Deny:
 		a.forbid(strings.TrimSpace("Refused by a guardrail. " + verdict.String()))
 	case err != nil && verdict.Decision == guard.Ask:
-		a.refuse("The call does not fit " + strings.Join(e.Reads, ", ") + ", so nothing was changed. Read it, and try again.")
+		a.refuse(a.call.Name + " failed, and changed nothing. The reason would quote " + strings.Join(e.Reads, ", ") + ", which needs approval to read. Read it, and try again.")
 	case err != nil:
 		a.fail(err)
 	}
+	return verdict, warnings
+}
+
+// hear asks the guardrails, and notes what they asked and what they want hidden from the call.
+func (a *attempt) hear(ctx context.Context) (guard.Verdict, []string) {
+	hearing := &runinfo.Hearing{}
+	verdict, warnings := guard.Check(runinfo.WithHearing(ctx, hearing), guard.Action{Call: a.call, Effect: a.effect})
+	a.admitted, a.foreseen = ctx, foreseen{}
+	hearing.Update(func() {
+		for _, restrict := range hearing.Restrict {
+			a.admitted = restrict(a.admitted)
+		}
+		if len(hearing.Asked) > 0 {
+			a.foreseen = foreseen{Writes: a.effect.Writes(), Asked: hearing.Asked}
+		}
+	})
 	return verdict, warnings
 }
 

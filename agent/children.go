@@ -3,15 +3,12 @@ package agent
 import (
 	"encoding/json"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/ledger"
+	"github.com/architect-sdk/architect/internal/state"
 )
-
-// ownState lists, by the start of their names, the values that a fork of a session does not take with it.
-var ownState = []string{"journal.", "guard.tally", "agent.", "cost.", "eval.", "flow.", "shell."}
 
 // Fork returns a new session with the same conversation, so that it can go on in another direction.
 // The two are independent from then on. The fork's changed files, limits and spend start at zero.
@@ -24,8 +21,10 @@ func (s *Session) Fork() *Session {
 	s.mu.Unlock()
 
 	head.ID, head.Queue, head.Outcome, head.Steps = fork.head.ID, slices.Clone(head.Queue), Outcome{}, 0
-	if head.Flight = (flight{CallID: head.Flight.CallID, Started: head.Flight.Started || head.Flight.Held != nil}); !head.Flight.Started {
-		head.Flight = flight{}
+	was := head.Flight
+	head.Flight = flight{}
+	if was.Started || was.Held != nil {
+		head.Flight = flight{CallID: was.CallID, Started: true}
 	}
 	fork.head = head
 	for _, message := range messages {
@@ -37,7 +36,7 @@ func (s *Session) Fork() *Session {
 	values, _ := s.state.All() // a value that cannot be encoded starts afresh, and saving the original reports it
 	maps.DeleteFunc(values, func(name string, _ json.RawMessage) bool {
 		_, key, _ := strings.Cut(name, ":")
-		return slices.ContainsFunc(ownState, func(prefix string) bool { return strings.HasPrefix(key, prefix) })
+		return state.IsUnforked(key) || ledger.Owns(key)
 	})
 	fork.state.Apply(values, false)
 	return fork
@@ -95,34 +94,10 @@ func (s *Session) inner() (all []*Session) {
 	return all
 }
 
-// Move tells the session that its workspace is now at dir, as when a job resumes on another machine.
-// The files there must be as the session left them.
-func (s *Session) Move(dir string) error {
-	dir, err := filepath.Abs(dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if err != nil {
-		return err
-	}
-	return s.move(s.Workspace(), dir)
-}
-
-func (s *Session) move(from, to string) error {
+// dropPaused deletes the child in which a pause arose, when the call that ran it is over.
+func (s *Session) dropPaused(pause *Pause) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.running {
-		return ErrBusy
-	}
-	if s.head.Dir != from {
-		return nil
-	}
-	s.head.Dir = to
-	ledger.Move(&s.state, from, to)
-	for _, inner := range s.inner() {
-		if err := inner.move(from, to); err != nil {
-			return err
-		}
-	}
-	return nil
+	children := s.children
+	s.mu.Unlock()
+	s.DropChildren(func(name string) bool { return children[name].Paused() == pause })
 }

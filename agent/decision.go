@@ -10,6 +10,8 @@ import (
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/runinfo"
+	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -27,7 +29,7 @@ type Decision struct {
 	Call tool.Call `json:"call,omitzero"`
 }
 
-var decisionsKey = tool.Key[[]Decision]{Name: "agent.decisions", Scope: tool.Shared}
+var decisionsKey = tool.Key[[]Decision]{Name: state.Unforked("agent.decisions"), Scope: tool.Shared}
 
 // Approve lets the paused call with this [Pause.ID] run when the session is run again.
 func (s *Session) Approve(id string) error { return s.Decide(Decision{Pause: id, Approved: true}) }
@@ -72,8 +74,10 @@ func (s *Session) Decisions() []Decision {
 // consult asks the approver, and records its answer.
 func consult(ctx context.Context, approve guard.Approver, action guard.Action, why guard.Verdict) error {
 	decision := Decision{Call: action.Call}
-	err := approve(guard.WithDecider(ctx, &decision.By), action, why)
-	if decision.Approved, decision.Time = err == nil, time.Now().UTC(); err != nil {
+	decision.Call.Name = action.Name()
+	err := approve(runinfo.WithDecider(ctx, &decision.By), action, why)
+	decision.Approved, decision.Time = err == nil, time.Now().UTC()
+	if err != nil {
 		decision.Reason = err.Error()
 	}
 	if err := tool.Update(ctx, decisionsKey, func(all *[]Decision) { *all = append(*all, decision) }); err != nil {

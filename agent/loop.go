@@ -25,7 +25,7 @@ type loop struct {
 func (l *loop) Run(ctx context.Context, s *Session) error {
 	r := runOf(ctx, s)
 	if r == nil {
-		return begin(ctx, s, l)
+		return manage(ctx, s, l)
 	}
 	s.reopen()
 	for !s.Answered() {

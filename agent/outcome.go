@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 
-	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/text"
 )
 
@@ -38,16 +37,11 @@ func (s *Session) Outcome() Outcome {
 	return s.head.Outcome
 }
 
-// begin makes a run of a, and records its outcome. Only this outermost level knows it, as each check may still refuse the work.
-func begin(ctx context.Context, s *Session, a Agent) error {
-	return manage(ctx, s, Func(func(ctx context.Context, s *Session) error {
-		s.mu.Lock()
-		s.worked = false
-		s.mu.Unlock()
-		err := redact.From(ctx).MaskError(a.Run(ctx, s))
-		s.conclude(ctx, err)
-		return err
-	}))
+// hasWorked reports whether the present run has taken up the task, and has not only tidied up as a compaction does.
+func (s *Session) hasWorked() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.worked
 }
 
 // reopen forgets the outcome, because work on the session goes on.

@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	formatVersion = 2
+	formatVersion = 3
 	titleLength   = 120 // bytes
 )
 
@@ -157,7 +157,7 @@ func checkVersion(version int) error {
 var htmlEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 
 func (s *Session) apply(c *changes, stored bool) {
-	s.head = c.Header
+	s.head, s.state.Session = c.Header, c.Header.ID
 	for _, message := range c.Messages {
 		for _, part := range message.Parts {
 			if part.Call != nil {
@@ -180,7 +180,8 @@ func (s *Session) apply(c *changes, stored bool) {
 		if kept == nil || kept.head.ID != theirs.Header.ID {
 			kept = &Session{kept: true}
 		}
-		if kept.apply(theirs, stored); s.children == nil {
+		kept.apply(theirs, stored)
+		if s.children == nil {
 			s.children = map[string]*Session{}
 		}
 		s.children[name] = kept
@@ -202,7 +203,7 @@ func (s *Session) finishRestore() error {
 		}
 		s.rebuildView()
 	}
-	if err := ledger.Migrate(&s.state, s.head.isDryRun()); err != nil {
+	if err := ledger.Migrate(&s.state, s.head.Dir, s.head.isDryRun()); err != nil {
 		return fmt.Errorf("session %s is damaged: %w", s.head.ID, err)
 	}
 	for _, inner := range s.inner() {

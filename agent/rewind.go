@@ -14,7 +14,8 @@ func (s *Session) ForkBefore(index int) (*Session, error) {
 		return nil, fmt.Errorf("message %d is not a request of the user", index)
 	}
 	fork := NewSession()
-	fork.secrets, fork.head.Dir, fork.head.DryRun = s.secrets, s.head.Dir, s.head.DryRun
+	fork.secrets, fork.head.DryRun = s.secrets, s.head.DryRun
+	fork.head.Dir, fork.head.WorkspaceID = s.head.Dir, s.head.WorkspaceID
 	compacted := s.head.Cut != nil && s.head.Cut.Marker < index
 	for _, message := range s.messages[:index] {
 		// Only the latest summary is known to stand for certain messages. Without it, the whole history is sent.

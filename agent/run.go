@@ -3,8 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -12,10 +10,11 @@ import (
 
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/lifetime"
 	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/state"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A run is what lasts from claiming a session to releasing it.
@@ -25,12 +24,12 @@ type run struct {
 	root    *run // itself, unless it is a sub-agent's or a child's
 	owner   *run // the outermost run in the same workspace
 
-	announced int         // how many of the context's hooks have heard that the run began
-	lastStep  bool        // the step limit is reached, so tools are off
-	blind     bool        // the model refused an image
-	recovered atomic.Bool // the session is up to date with its workspace
+	announced int  // how many of the context's hooks have heard that the run began
+	lastStep  bool // the step limit is reached, so tools are off
+	blind     bool // the model refused an image
 	offers    []*offer
 
+	recovery   recovery              // of the owner
 	background *backgroundWatch      // nil unless a job has lived since the last review
 	breach     atomic.Pointer[error] // of the owner: a rule was broken while a job lived
 
@@ -76,7 +75,7 @@ func manage(ctx context.Context, s *Session, a Agent) error {
 		}
 		defer r.release()
 		if r.owner == r && r.root != r {
-			ctx, endLifetime = tool.WithOwnLifetime(ctx)
+			ctx, endLifetime = lifetime.New(ctx)
 		} else {
 			ctx, endLifetime = tool.WithLifetime(ctx)
 		}
@@ -86,14 +85,8 @@ func manage(ctx context.Context, s *Session, a Agent) error {
 		s.useSecrets(secrets)
 		s.mu.Unlock()
 	}
-	ctx = hideStore(ctx)
-	if err := s.bind(workspace.From(ctx)); err != nil {
-		return err
-	}
-	if err := r.attach(ctx); err != nil {
-		return err
-	}
-	if err := r.recover(ctx); err != nil {
+	ctx, err := r.prepare(ctx)
+	if err != nil {
 		return err
 	}
 
@@ -109,14 +102,25 @@ func manage(ctx context.Context, s *Session, a Agent) error {
 		s.Note("hook", strings.Join(start.Notes, "\n"))
 	}
 
-	err := a.Run(ctx, s)
+	if claimed {
+		s.mu.Lock()
+		s.worked = false
+		s.mu.Unlock()
+	}
+	err = a.Run(ctx, s)
 	if claimed {
 		endLifetime() // first, so that what the jobs change as they end is recorded too
 		if last := r.endBackground(); last != nil {
 			err = errors.Join(last, err)
 		}
 	}
+	if err == nil {
+		err = r.vouch(ctx)
+	}
 	err = redact.From(ctx).MaskError(err)
+	if claimed { // only the outermost level knows the outcome, as each check may still refuse the work
+		s.conclude(ctx, err)
+	}
 
 	ctx = context.WithoutCancel(ctx)
 	if saveErr := r.save(ctx); saveErr != nil && !errors.Is(err, saveErr) {
@@ -125,6 +129,21 @@ func manage(ctx context.Context, s *Session, a Agent) error {
 	_ = audience.Handle(ctx, ending(s, err))
 	_ = audience.Handle(ctx, &hook.Event{Kind: hook.SessionEnd, Err: err, Duration: time.Since(began)})
 	return err
+}
+
+// prepare ties the run to the workspace and the store in ctx.
+func (r *run) prepare(ctx context.Context) (context.Context, error) {
+	ctx, err := hideStore(ctx)
+	if err != nil {
+		return ctx, err
+	}
+	if err := r.session.bind(work.From(ctx)); err != nil {
+		return ctx, err
+	}
+	if err := r.attach(ctx); err != nil {
+		return ctx, err
+	}
+	return ctx, r.resume(ctx)
 }
 
 func ending(s *Session, err error) *hook.Event {
@@ -141,8 +160,8 @@ func claim(ctx context.Context, s *Session) (context.Context, *run, error) {
 	if s == nil {
 		return ctx, nil, errors.New("no session: make one with agent.NewSession")
 	}
-	parent, ws := currentRun(ctx), workspace.From(ctx)
-	elsewhere := parent != nil && ws != nil && !slices.Contains([]string{"", ws.Dir()}, parent.session.Workspace())
+	parent, ws := currentRun(ctx), work.From(ctx)
+	elsewhere := parent != nil && ws != nil && !parent.session.worksIn(ws)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.running {
@@ -151,6 +170,7 @@ func claim(ctx context.Context, s *Session) (context.Context, *run, error) {
 	s.running = true
 	if s.head.ID == "" {
 		s.head.ID = newID()
+		s.state.Session = s.head.ID
 	}
 	s.useSecrets(redact.From(ctx))
 	s.deliverLocked()
@@ -188,50 +208,9 @@ func (r *run) release() {
 	}
 }
 
-// Workspace returns the folder that the session works in, or "" before its first run in one.
-func (s *Session) Workspace() string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.head.Dir
-}
-
 // Parent returns the session whose run started this one's, while that lasts. It is nil except for a sub-agent or a child.
 func (s *Session) Parent() *Session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.parent
-}
-
-// bind ties the session to its first workspace, as its history describes that one's files.
-func (s *Session) bind(ws *workspace.Workspace) error {
-	if ws == nil {
-		return nil
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.head.Dir != "" && s.head.Dir != ws.Dir() {
-		return fmt.Errorf("%w: it belongs to %s", ErrWorkspace, s.head.Dir)
-	}
-	s.head.Dir = ws.Dir()
-	return nil
-}
-
-// bindMode keeps a session either real or a dry run. Only the work itself settles which,
-// as an agent further in may still turn the workspace that an outer chain sees into a dry run.
-func (s *Session) bindMode(ws *workspace.Workspace, settle bool) error {
-	if s == nil || ws == nil {
-		return nil
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	switch {
-	case s.head.DryRun == nil && settle:
-		s.head.DryRun = new(ws.IsDryRun())
-	case s.head.DryRun == nil, *s.head.DryRun == ws.IsDryRun():
-	case ws.IsDryRun():
-		return fmt.Errorf("%w: it is not a dry run, so begin a new session for one", ErrWorkspace)
-	default:
-		return fmt.Errorf("%w: it is a dry run, whose changes were never written", ErrWorkspace)
-	}
-	return nil
 }

@@ -3,9 +3,11 @@ package agent
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/architect-sdk/architect/internal/unwrap"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -30,16 +32,22 @@ type StoreWrapper interface {
 	Unwrap() Store
 }
 
-func hideStore(ctx context.Context) context.Context {
+func hideStore(ctx context.Context) (context.Context, error) {
 	store, _ := ctx.Value(storeKey{}).(Store)
-	ws := workspace.From(ctx)
-	if store == nil || ws == nil {
-		return ctx
+	ws := work.From(ctx)
+	local, isLocal := unwrap.As[FolderStore](store)
+	if !isLocal || ws == nil || local.Folder() == "" {
+		return ctx, nil
 	}
-	if local, ok := unwrap.As[FolderStore](store); ok && local.Folder() != "" {
-		return workspace.With(ctx, ws.Private(local.Folder()))
+	folder, err := filepath.Abs(local.Folder())
+	if err != nil {
+		return ctx, err
 	}
-	return ctx
+	view, err := ws.With(ctx, work.Settings{Private: []string{folder}})
+	if err != nil || view == ws {
+		return ctx, err
+	}
+	return work.With(ctx, view), nil
 }
 
 const saveTimeout = 30 * time.Second

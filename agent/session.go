@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
@@ -41,14 +42,16 @@ type Session struct {
 
 // header is the small part of a session that every save writes whole.
 type header struct {
-	ID     string             `json:"id"`
-	Dir    string             `json:"workspace,omitempty"`
-	DryRun *bool              `json:"dry_run,omitempty"`
-	Steps  int                `json:"steps,omitempty"`
-	Queue  []provider.Message `json:"queue,omitempty"`
-	Cut    *cut               `json:"compaction,omitempty"`
-	Size   size               `json:"size,omitzero"`
-	Flight flight             `json:"in_flight,omitzero"`
+	ID  string `json:"id"`
+	Dir string `json:"workspace,omitempty"`
+	// WorkspaceID tells that the workspace has been renamed, and not replaced.
+	WorkspaceID string             `json:"workspace_id,omitempty"`
+	DryRun      *bool              `json:"dry_run,omitempty"`
+	Steps       int                `json:"steps,omitempty"`
+	Queue       []provider.Message `json:"queue,omitempty"`
+	Cut         *cut               `json:"compaction,omitempty"`
+	Size        size               `json:"size,omitzero"`
+	Flight      flight             `json:"in_flight,omitzero"`
 	// GaveUp is the reason of a give_up call, until the other calls of its turn have their results.
 	GaveUp string `json:"gave_up,omitempty"`
 	// Finished is the same for the answer that a tool gave to [Finish].
@@ -58,16 +61,20 @@ type header struct {
 
 // flight is the state of the one call that has begun or waits. Calls that change things run one at a time.
 type flight struct {
-	CallID  string       `json:"call_id"`
-	Started bool         `json:"started,omitempty"`
-	Pause   *Pause       `json:"pause,omitempty"`
-	Ruling  *ruling      `json:"ruling,omitempty"`
-	Held    *heldChanges `json:"held,omitempty"`
+	CallID  string `json:"call_id"`
+	Started bool   `json:"started,omitempty"`
+	// Token names the transaction of a call that has begun.
+	Token    host.Token   `json:"token,omitempty"`
+	Foreseen foreseen     `json:"foreseen,omitzero"`
+	Pause    *Pause       `json:"pause,omitempty"`
+	Ruling   *ruling      `json:"ruling,omitempty"`
+	Held     *heldChanges `json:"held,omitempty"`
 }
 
 // NewSession returns an empty session with a random id.
 func NewSession() *Session {
-	return &Session{head: header{ID: newID()}, messages: make([]provider.Message, 0, 16)}
+	id := newID()
+	return &Session{head: header{ID: id}, state: state.Bag{Session: id}, messages: make([]provider.Message, 0, 16)}
 }
 
 func newID() string {

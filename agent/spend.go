@@ -6,6 +6,7 @@ import (
 
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/models"
+	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -19,7 +20,7 @@ type Spend struct {
 	Long bool `json:"long,omitempty"`
 }
 
-var spendKey = tool.Key[[]Spend]{Name: "agent.spend", Scope: tool.Shared}
+var spendKey = tool.Key[[]Spend]{Name: state.Unforked("agent.spend"), Scope: tool.Shared}
 
 func (g *generation) count(usage *provider.Usage) {
 	long := models.IsLong(g.model.Provider, g.model.Name, usage.Input)

@@ -42,13 +42,16 @@ type step struct {
 func (st *step) Run(ctx context.Context, s *Session) error {
 	r := runOf(ctx, s)
 	if r == nil {
-		return begin(ctx, s, st)
+		return manage(ctx, s, st)
 	}
 	if err := s.bindMode(workspace.From(ctx), true); err != nil {
 		return err
 	}
 	offer, err := st.offerFor(ctx, r)
 	if err != nil {
+		return err
+	}
+	if err := r.catchUp(ctx); err != nil {
 		return err
 	}
 	if err := r.watchBackground(ctx); err != nil { // a job may live on from an earlier run

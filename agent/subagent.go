@@ -60,7 +60,8 @@ func (s *Session) delegate(callID, task string) *Session {
 	case s.child != nil && s.head.Flight.CallID == callID:
 		return s.child
 	case s.isOpen(callID):
-		s.head.Flight, s.child = flight{CallID: callID, Started: s.head.Flight.Started}, child
+		was := s.head.Flight
+		s.head.Flight, s.child = flight{CallID: callID, Started: was.Started, Token: was.Token, Foreseen: was.Foreseen}, child
 	}
 	return child
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -54,7 +55,7 @@ func Budget(usd float64, options ...Option) agent.Middleware {
 }
 
 var (
-	warnedKey = tool.Key[bool]{Name: "cost.warned", Scope: tool.Shared}
+	warnedKey = tool.Key[bool]{Name: state.Unforked("cost.warned"), Scope: tool.Shared}
 	cappedKey = tool.Key[bool]{Name: "cost.capped", Scope: tool.PerRun}
 	holdsKey  = tool.Key[map[*budget]*holds]{Name: "cost.holds", Scope: tool.SharedRun}
 )

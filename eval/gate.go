@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -63,7 +64,7 @@ type gateState struct {
 	Results  []GateResult `json:"results,omitempty"`
 }
 
-var gateKey = tool.Key[gateState]{Name: "eval.gates", Scope: tool.PerRequest}
+var gateKey = tool.Key[gateState]{Name: state.Unforked("eval.gates"), Scope: tool.PerRequest}
 
 // GateResults returns the latest result of each gate that ran for the session's current request.
 func GateResults(session *agent.Session) []GateResult {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -81,7 +82,7 @@ type judgement struct {
 	Failures int      `json:"failures"`
 }
 
-var judgementKey = tool.Key[judgement]{Name: "eval.judgement", Scope: tool.PerRequest}
+var judgementKey = tool.Key[judgement]{Name: state.Unforked("eval.judgement"), Scope: tool.PerRequest}
 
 // LastVerdict returns the latest verdict on the session's current request, or nil.
 func LastVerdict(s *agent.Session) *Verdict {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -23,7 +24,7 @@ type shaping struct {
 	Answer   json.RawMessage `json:"answer,omitempty"`
 }
 
-var shapingKey = tool.Key[shaping]{Name: "eval.schema", Scope: tool.PerRequest}
+var shapingKey = tool.Key[shaping]{Name: state.Unforked("eval.schema"), Scope: tool.PerRequest}
 
 // Schema requires the answer to be JSON that fits schema, bare or in a code fence. What is wrong goes back to the model
 // three times at most. It asks in plain words, so it works on every provider, and one that can hold its model to a

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/architect-sdk/architect/internal/shellscan"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/unwrap"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A Mode is a [Guardrail] that says which calls need approval.
@@ -49,34 +49,26 @@ func (m Mode) Validate() error {
 // IsAutonomous reports whether [Autonomous] is among the guardrails in ctx, and no stricter mode is.
 func IsAutonomous(ctx context.Context) (autonomous bool) {
 	for _, g := range rulesIn(ctx).guardrails {
-		if mode, ok := unwrap.As[Mode](g); ok {
-			if autonomous = mode == Autonomous; !autonomous {
-				return false
-			}
+		mode, isMode := unwrap.As[Mode](g)
+		if isMode && mode != Autonomous {
+			return false
 		}
+		autonomous = autonomous || isMode
 	}
 	return autonomous
 }
 
 // checkDeletion holds commands to a workspace that allows no deletion. The file tools refuse by themselves.
 func checkDeletion(ctx context.Context, action Action) Verdict {
-	ws := workspace.From(ctx)
-	if ws == nil || ws.AllowsDelete() {
+	if ws := work.From(ctx); ws == nil || ws.AllowsDelete() || !action.Observed {
 		return allow()
-	}
-	var deleted []string
-	if command := action.Effect.Command; command != nil {
-		deleted = shellscan.Command(ctx, *command, nil).Deletes
 	}
 	for _, change := range action.Effect.Changes {
-		if action.Observed && change.Op == tool.Delete {
-			deleted = append(deleted, change.Path)
+		if change.Op == tool.Delete {
+			return Verdict{Rule: "allow_delete", Reason: "files may not be deleted or moved here, and the command removed " + change.Path}
 		}
 	}
-	if len(deleted) == 0 {
-		return allow()
-	}
-	return Verdict{Rule: "allow_delete", Reason: "files may not be deleted or moved here, and the command removes " + deleted[0]}
+	return allow()
 }
 
 // ReadOnly denies every call that may change something.
@@ -110,17 +102,10 @@ func ApproverFrom(ctx context.Context) Approver {
 	return approver
 }
 
-type deciderKey struct{}
-
 // DecidedBy records who approved or refused a call. Call it inside an [Approver], with the context that it was given.
 // The name is stored in the session and sent in the approval event.
 func DecidedBy(ctx context.Context, who string) {
-	if name, ok := ctx.Value(deciderKey{}).(*string); ok {
+	if name := runinfo.DeciderFrom(ctx); name != nil {
 		*name = who
 	}
-}
-
-// WithDecider returns a context in which [DecidedBy] writes the name to who. You need it only if you call an [Approver] yourself.
-func WithDecider(ctx context.Context, who *string) context.Context {
-	return context.WithValue(ctx, deciderKey{}, who)
 }

@@ -46,10 +46,10 @@ func (p CommandPolicy) Preview(ctx context.Context, command tool.Command) (tool.
 	if report.Blocked != "" {
 		return tool.Effect{}, forbidden(fmt.Sprintf("the command is blocked in every mode: %s", report.Blocked))
 	}
-	if pattern := blocked.find(command.Line, report); pattern != "" {
+	if pattern := blocked.find(command.Line, report.Parts); pattern != "" {
 		return tool.Effect{}, forbidden(fmt.Sprintf("the command is blocked in every mode: it matches %q in blocked_patterns", pattern))
 	}
-	command.Class, command.Test, command.Writes = report.Class, report.Test, report.Writes
+	command = report.Describe(command)
 	effect := tool.Effect{Command: &command, Reads: report.Reads}
 	if report.Class == tool.Dangerous {
 		effect, err = p.Escalate(effect, report.Why)
@@ -86,11 +86,19 @@ func BlockCommands(patterns ...string) Guardrail {
 		if effect.Command == nil || len(blocked) == 0 {
 			return allow()
 		}
-		if pattern := blocked.find(effect.Command.Line, shellscan.Command(ctx, *effect.Command, nil)); pattern != "" {
+		if pattern := blocked.find(effect.Command.Line, scanned(ctx, *effect.Command).Parts); pattern != "" {
 			return deny("the command matches the blocked pattern %q", pattern)
 		}
 		return allow()
 	}}
+}
+
+// scanned returns a command with its parts, which one has already if it came from [CommandPolicy.Preview].
+func scanned(ctx context.Context, command tool.Command) tool.Command {
+	if command.Parts != nil {
+		return command
+	}
+	return shellscan.Command(ctx, command, nil).Describe(command)
 }
 
 type commandPatterns []*regexp.Regexp
@@ -111,9 +119,9 @@ func compileCommands(name string, patterns []string) (compiled commandPatterns, 
 	return compiled, nil
 }
 
-func (patterns commandPatterns) find(line string, report shellscan.Report) string {
+func (patterns commandPatterns) find(line string, parts []string) string {
 	for _, re := range patterns {
-		if re.MatchString(line) || slices.ContainsFunc(report.Commands, re.MatchString) {
+		if re.MatchString(line) || slices.ContainsFunc(parts, re.MatchString) {
 			return re.String()[len(anyCase):]
 		}
 	}

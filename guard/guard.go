@@ -1,13 +1,15 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/runinfo"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A Guardrail judges tool calls. It must be safe for concurrent use. A panic counts as Deny.
@@ -23,12 +25,18 @@ func (f Func) Check(ctx context.Context, action Action) Verdict { return f(ctx, 
 
 // An Action is a tool call and what it would do.
 type Action struct {
+	// Call is the zero value for work that is no call.
 	Call   tool.Call   `json:"call"`
 	Effect tool.Effect `json:"effect"`
 	// Observed says that the call has run, and that the effect holds only the changes that it really made. That is the
 	// second time that guardrails see such a call. Unless they allow it now, the changes are reverted.
 	Observed bool `json:"observed,omitempty"`
+	// Cause names work that is no call: a quality gate, a job, or a run that was killed.
+	Cause string `json:"cause,omitempty"`
 }
+
+// Name returns the name of the tool, or else the cause.
+func (a Action) Name() string { return cmp.Or(a.Call.Name, a.Cause) }
 
 // A Verdict is a guardrail's answer. The zero Verdict denies.
 type Verdict struct {
@@ -57,14 +65,13 @@ func With(ctx context.Context, guardrails ...Guardrail) context.Context {
 	}
 	rules := rulesIn(ctx)
 	rules.guardrails = slices.Concat(rules.guardrails, guardrails)
-	return restrict(context.WithValue(ctx, rulesKey{}, rules), guardrails)
+	return restrict(context.WithValue(ctx, rulesKey{}, rules), guardrails...)
 }
 
 // ruleSet is what a context holds.
 type ruleSet struct {
 	guardrails  []Guardrail // whose verdicts count
 	restricting []Guardrail // whose files are hidden and protected: those and what they wrap
-	protectors  []Protector
 }
 
 type rulesKey struct{}
@@ -76,7 +83,8 @@ func rulesIn(ctx context.Context) ruleSet {
 
 // Check asks every guardrail in ctx. It returns the strictest verdict, and the warnings of those that allow.
 func Check(ctx context.Context, action Action) (verdict Verdict, warnings []string) {
-	if verdict = checkMarks(ctx, action); verdict.Decision == Deny {
+	verdict = checkMarks(ctx, action)
+	if verdict.Decision == Deny {
 		return verdict, nil
 	}
 	if name := configuring(ctx, action); name != "" {
@@ -85,31 +93,36 @@ func Check(ctx context.Context, action Action) (verdict Verdict, warnings []stri
 	if action.Effect.Confirm != "" {
 		verdict = Verdict{Decision: Ask, Reason: action.Effect.Confirm}
 	}
+	hearing := runinfo.HearingFrom(ctx)
 	for _, g := range rulesIn(ctx).guardrails {
 		switch v := checkOne(ctx, g, action); {
 		case v.Decision == Allow && v.Reason != "":
 			warnings = append(warnings, v.String())
 		case v.Decision == Allow:
-		case v.Decision == Ask && action.Observed && settledBefore(ctx, g, action, v):
 		case v.Decision != Ask:
 			v.Decision = Deny
 			return v, nil
-		case verdict.Decision == Allow || verdict.Rule == modeRule:
-			verdict = v // a rule of its own explains more than the confirm mode does
+		case action.Observed && isSettled(hearing, v):
+		default:
+			hearing.Update(func() { hearing.Asked = append(hearing.Asked, v.String()) })
+			if verdict.Decision == Allow || verdict.Rule == modeRule {
+				verdict = v // a rule of its own explains more than the confirm mode does
+			}
 		}
 	}
 	return verdict, warnings
 }
 
-// settledBefore reports whether a question about observed changes is really about the call, and so was asked before it ran.
-func settledBefore(ctx context.Context, g Guardrail, action Action, question Verdict) bool {
-	return question.Rule == modeRule || checkOne(ctx, g, Action{Call: action.Call, Observed: true}) == question
+// isSettled reports whether a question about observed changes had its answer before the work ran.
+// The confirm mode's always had: it is about whether to run, and not about what came of that.
+func isSettled(hearing *runinfo.Hearing, question Verdict) bool {
+	return question.Rule == modeRule || hearing != nil && slices.Contains(hearing.Settled, question.String())
 }
 
 // configuring returns an observed file that the workspace itself keeps read-only, or "".
 func configuring(ctx context.Context, action Action) string {
 	for _, change := range action.Effect.Changes {
-		if ws := workspace.From(ctx); action.Observed && ws != nil && ws.TouchesReadOnly(change.Path) {
+		if ws := work.From(ctx); action.Observed && ws != nil && ws.TouchesReadOnly(change.Path) {
 			return change.Path
 		}
 	}

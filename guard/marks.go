@@ -2,11 +2,9 @@ package guard
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/guard/redact"
-	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
@@ -22,10 +20,8 @@ func checkMarks(ctx context.Context, action Action) Verdict {
 		refuse := func(where string) Verdict {
 			return Verdict{Rule: "keys", Reason: mark + " stands for a key or password, so it must not be written to " + where + ": edit around it and leave it as it is"}
 		}
-		if c := effect.Command; c != nil {
-			if holdsMark(c.Line) && redact.Shown(ctx) && slices.ContainsFunc(shellscan.Command(ctx, *c, nil).Text, holdsMark) {
-				return refuse("a file")
-			}
+		if c := effect.Command; c != nil && len(c.Writes) > 0 && holdsMark(c.Line) && redact.Shown(ctx) {
+			return refuse("a file")
 		}
 		for _, change := range effect.Changes {
 			after := string(textfile.ToUTF8(change.After))

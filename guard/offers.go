@@ -9,7 +9,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -63,7 +62,7 @@ func isAmong(names, name string) bool { return strings.Contains(names, " "+name+
 // commandPrefix returns the words that say what kind of thing a command does, such as "go test", or "" if no words do.
 // That is so for rm, env or sh, also behind another program, as in "uv run sh".
 func commandPrefix(ctx context.Context, c tool.Command) string {
-	if len(c.Env) > 0 || !plainCommand().MatchString(c.Line) || shellscan.Command(ctx, c, nil).Irreversible != "" {
+	if len(c.Env) > 0 || !plainCommand().MatchString(c.Line) || scanned(ctx, c).Irreversible != "" {
 		return ""
 	}
 	words, length := strings.Fields(c.Line), 1

@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/unwrap"
-	"github.com/architect-sdk/architect/tool/workspace"
+	"github.com/architect-sdk/architect/internal/work"
 )
 
 // A Wrapper is a [Guardrail] that stands in front of another, to log or adjust its verdicts. Through Unwrap the agent
@@ -50,70 +50,43 @@ func Validate(guardrails ...Guardrail) error {
 	return errors.Join(faults...)
 }
 
-// Protected returns a test for the paths that any [Protector] in ctx protects.
-func Protected(ctx context.Context) func(path string) bool {
-	var tests []func(string) bool
-	for _, p := range rulesIn(ctx).protectors {
-		tests = append(tests, p.Protected(ctx))
-	}
-	return func(path string) bool {
-		return slices.ContainsFunc(tests, func(test func(string) bool) bool { return test(path) })
-	}
-}
-
 // restrict has the workspace hide and protect what the guardrails name.
-func restrict(ctx context.Context, guardrails []Guardrail) context.Context {
+func restrict(ctx context.Context, guardrails ...Guardrail) context.Context {
 	rules := rulesIn(ctx)
+	var restrictions []work.Restriction
 	for _, outer := range guardrails {
 		for _, g := range unwrap.All[Guardrail](outer) {
 			rules.restricting = append(slices.Clip(rules.restricting), g)
-			if h, ok := g.(WorkspaceHider); ok {
-				ctx = workspace.Hide(ctx, h.Hidden(ctx))
-			} else if h, ok := g.(Hider); ok {
-				ctx = workspace.Hide(ctx, h.Hides)
-			}
-			if p, ok := g.(Protector); ok {
-				rules.protectors = append(slices.Clip(rules.protectors), p)
-				ctx = workspace.Protect(ctx, p.Protected)
+			if r := restrictionOf(ctx, g); r.Hides != nil || r.Protects != nil {
+				restrictions = append(restrictions, r)
 			}
 		}
 	}
-	return context.WithValue(ctx, rulesKey{}, rules)
+	return work.Restrict(context.WithValue(ctx, rulesKey{}, rules), restrictions...)
+}
+
+func restrictionOf(ctx context.Context, g Guardrail) (r work.Restriction) {
+	switch hider := g.(type) {
+	case WorkspaceHider:
+		r.Hides = hider.Hidden(ctx)
+	case Hider:
+		r.Hides = hider.Hides
+	}
+	if protector, ok := g.(Protector); ok {
+		r.Protects = protector.Protected
+	}
+	return r
 }
 
 // Announce applies the hidden and protected paths of g to the call that is being checked. If you write a [Hider] or a
 // [Protector], call it in your Check method and pass the guardrail itself, as a pointer. Its files then stay safe even
 // if someone wraps it without an Unwrap method, as [Func] does.
 func Announce(ctx context.Context, g Guardrail) {
-	heard, _ := ctx.Value(announcedKey{}).(*announced)
-	if heard == nil || slices.Contains(rulesIn(ctx).restricting, g) {
+	if slices.Contains(rulesIn(ctx).restricting, g) {
 		return
 	}
-	heard.mu.Lock()
-	defer heard.mu.Unlock()
-	heard.guardrails = append(heard.guardrails, g)
-}
-
-type announcedKey struct{}
-
-type announced struct {
-	mu         sync.Mutex
-	guardrails []Guardrail
-}
-
-// Admit is [Check] for code that goes on to run the call. It also returns the context to run it in, which hides and
-// protects what the guardrails gave to [Announce].
-func Admit(ctx context.Context, action Action) (callCtx context.Context, verdict Verdict, warnings []string) {
-	if len(rulesIn(ctx).guardrails) == 0 {
-		verdict, warnings = Check(ctx, action)
-		return ctx, verdict, warnings
-	}
-	heard := &announced{}
-	verdict, warnings = Check(context.WithValue(ctx, announcedKey{}, heard), action)
-	heard.mu.Lock()
-	defer heard.mu.Unlock()
-	if len(heard.guardrails) > 0 {
-		ctx = restrict(ctx, heard.guardrails)
-	}
-	return ctx, verdict, warnings
+	hearing := runinfo.HearingFrom(ctx)
+	hearing.Update(func() {
+		hearing.Restrict = append(hearing.Restrict, func(call context.Context) context.Context { return restrict(call, g) })
+	})
 }

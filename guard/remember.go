@@ -85,5 +85,5 @@ func consentSubject(action Action) string {
 	if c := action.Effect.Command; c != nil {
 		return fmt.Sprintf("command %q %q %q", c.Line, c.Dir, c.Env)
 	}
-	return "tool " + action.Call.Name
+	return "tool " + action.Name()
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/globs"
 	"github.com/architect-sdk/architect/internal/ledger"
-	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/textfile"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -46,9 +46,9 @@ func deny(format string, args ...any) Verdict { return Verdict{Reason: fmt.Sprin
 // MaxFiles denies a change that would take a session past limit different files. A limit of 0 is none.
 func MaxFiles(limit int) Guardrail {
 	return limitRule("max_files_modified", "files changed", limit, func(ctx context.Context, done Tally, effect tool.Effect) (int, int) {
-		fresh, account := map[string]bool{}, ledgerIn(ctx)
+		fresh, account := map[string]bool{}, work.From(ctx).Ledger(ctx)
 		for _, change := range effect.Changes {
-			if !account.Has(change.Path) {
+			if !change.Ignored && !account.Counts(change.Path) {
 				fresh[change.Path] = true
 			}
 		}
@@ -59,7 +59,7 @@ func MaxFiles(limit int) Guardrail {
 // MaxLines denies a change that would take a session past limit lines added plus removed. A limit of 0 is none.
 func MaxLines(limit int) Guardrail {
 	return limitRule("max_lines_changed", "lines changed", limit, func(_ context.Context, done Tally, effect tool.Effect) (int, int) {
-		return done.Lines, ledger.Lines(ledger.PlannedAll(effect.Changes))
+		return done.Lines, ledger.Lines(ledger.AllFromTool(effect.Changes))
 	})
 }
 
@@ -119,13 +119,13 @@ func CodeRules(rules ...CodeRule) Guardrail {
 			errs = errors.Join(errs, fmt.Errorf("%s: rule %d has no pattern", name, i+1))
 		}
 	}
-	return rule{name, errs, func(ctx context.Context, effect tool.Effect) Verdict {
+	return rule{name, errs, func(_ context.Context, effect tool.Effect) Verdict {
 		verdict := allow()
 		if len(rules) == 0 { // finding the added lines is not free
 			return verdict
 		}
 		var findings []string
-		for where, added := range additions(ctx, effect) {
+		for where, added := range additions(effect) {
 			for i, r := range rules {
 				at := patterns[i].FindStringIndex(added)
 				if at == nil || added == "" {
@@ -145,7 +145,7 @@ func CodeRules(rules ...CodeRule) Guardrail {
 }
 
 // additions yields each file that an effect adds text to, and that text.
-func additions(ctx context.Context, effect tool.Effect) iter.Seq2[string, string] {
+func additions(effect tool.Effect) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		deleted := map[string]bool{}
 		for _, change := range effect.Changes {
@@ -157,9 +157,6 @@ func additions(ctx context.Context, effect tool.Effect) iter.Seq2[string, string
 			if moved := change.Op == tool.Create && deleted[string(change.After)]; !moved && !yield(change.Path, addedText(change)) {
 				return
 			}
-		}
-		if c := effect.Command; c != nil && len(c.Writes) > 0 {
-			yield(strings.Join(c.Writes, ", "), strings.Join(shellscan.Command(ctx, *c, nil).Text, "\n"))
 		}
 	}
 }

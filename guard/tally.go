@@ -3,8 +3,7 @@ package guard
 import (
 	"context"
 
-	"github.com/architect-sdk/architect/internal/ledger"
-	"github.com/architect-sdk/architect/tool/workspace"
+	"github.com/architect-sdk/architect/internal/work"
 )
 
 // A Tally is what a session and its sub-agents have done so far in one workspace, by any tool or command.
@@ -20,17 +19,10 @@ type Tally struct {
 
 // Done returns the tally of the session in ctx.
 func Done(ctx context.Context) (Tally, error) {
-	totals, err := ledgerIn(ctx).Totals()
+	totals, err := work.From(ctx).Ledger(ctx).Totals()
 	return Tally(totals), err
 }
 
 // MarkTested records that the session's changes so far have passed their tests. A test command that succeeds and a
 // required gate that passes do this already: call it from a tool or a check of your own that runs the tests.
-func MarkTested(ctx context.Context) error { return ledgerIn(ctx).MarkTested() }
-
-func ledgerIn(ctx context.Context) ledger.Ledger {
-	if ws := workspace.From(ctx); ws != nil {
-		return ledger.Open(ctx, ws.Dir(), ws.IsDryRun())
-	}
-	return ledger.Open(ctx, "", false)
-}
+func MarkTested(ctx context.Context) error { return work.From(ctx).Ledger(ctx).MarkTested() }

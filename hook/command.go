@@ -5,17 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/shellscan"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // PostEdit is for [On] and [Command]: it selects each [PostToolUse] in which a tool changed files.
@@ -108,12 +107,6 @@ func (h *commandHook) perFile() bool {
 	return len(h.Files) > 0 || h.template.Line != h.Line
 }
 
-// takesFile reports whether the command is handed a file to work on. One such as "go test ./..." is not, so a change
-// while it runs is the user's.
-func (h *commandHook) takesFile() bool {
-	return h.perFile() || len(h.scripts) > 0 || strings.Contains(h.Line, "_FILE") || strings.Contains(h.Line, "jq ")
-}
-
 func (h *commandHook) hears(event *Event) bool {
 	switch event.Kind {
 	case SessionStart, SessionEnd, AgentComplete, OnError:
@@ -164,20 +157,30 @@ func (h *commandHook) filesOf(ctx context.Context, event *Event) (files []string
 		names = append(names, effect.Reads...)
 	}
 	for _, name := range names {
-		info, err := os.Stat(filepath.Join(workspaceDir(ctx), name))
 		matches := h.files.Empty() || h.files.Match(name) || slices.ContainsFunc(effect.Changes, func(c tool.Change) bool {
 			return c.Path == name && c.Alias != "" && h.files.Match(c.Alias)
 		})
-		if matches && !slices.Contains(files, name) && (err == nil && !info.IsDir() || err != nil && !after) {
+		if matches && !slices.Contains(files, name) {
 			files = append(files, name)
 		}
 	}
-	return files
+	return onlyFiles(ctx, files, !after)
 }
 
-func workspaceDir(ctx context.Context) string {
-	if ws := workspace.From(ctx); ws != nil {
-		return ws.Dir()
+// onlyFiles drops the folders, and what does not exist unless it may yet be made.
+func onlyFiles(ctx context.Context, names []string, mayBeMade bool) (files []string) {
+	ws := work.From(ctx)
+	if ws == nil || len(names) == 0 {
+		return names
 	}
-	return ""
+	entries, err := ws.Look(ctx, host.Look{Names: names})
+	if err != nil { // the hook then fails too, and says so
+		return names
+	}
+	for i, entry := range entries {
+		if entry.Exists && !entry.Stamp.Mode.IsDir() || !entry.Exists && mayBeMade {
+			files = append(files, names[i])
+		}
+	}
+	return files
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/unwrap"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A Hook hears of every event of a run. It must be safe for concurrent use, and must not keep the event.
@@ -124,26 +123,7 @@ func handle(ctx context.Context, h Hook, event *Event) (err error) {
 			err = fmt.Errorf("the hook panicked: %v", p)
 		}
 	}()
-	if event.Kind == PostToolUse && event.edited() && (List{h}).Hears(PostToolUse) {
-		if _, isCommand := unwrap.As[*commandHook](h); !isCommand { // which knows better which file it is handed
-			defer amend(ctx, event.Effect.Writes()...)()
-		}
-	}
 	return h.Handle(ctx, event)
-}
-
-// amend counts what a hook makes of the files that it is handed as part of the call that changed them.
-func amend(ctx context.Context, files ...string) (finish func()) {
-	ws := workspace.From(ctx)
-	if ws == nil {
-		return func() {}
-	}
-	done := ws.Amend(ctx, files...)
-	return func() {
-		if err := done(); err != nil {
-			Warn(ctx, "a hook's changes could not be recorded for undo: %v", err)
-		}
-	}
 }
 
 type hooksKey struct{}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -14,7 +15,9 @@ import (
 func (h *commandHook) Protected(ctx context.Context) func(string) bool {
 	var paths []string
 	for _, name := range h.scripts {
-		paths = append(paths, name)
+		if name != "." {
+			paths = append(paths, name)
+		}
 		if ws := workspace.From(ctx); ws != nil {
 			if resolved, err := ws.Resolve(ctx, name); err == nil && resolved != "." {
 				paths = append(paths, resolved)
@@ -22,12 +25,8 @@ func (h *commandHook) Protected(ctx context.Context) func(string) bool {
 		}
 	}
 	return func(name string) bool {
-		return slices.ContainsFunc(paths, func(p string) bool { return within(name, p) })
+		return host.WithinAny(name, paths)
 	}
-}
-
-func within(name, dir string) bool {
-	return strings.HasPrefix(strings.ToLower(name)+"/", strings.ToLower(dir)+"/")
 }
 
 // Check implements [guard.Guardrail].

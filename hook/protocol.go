@@ -7,14 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"strings"
-	"time"
 	"unicode"
 
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/work"
 )
 
 const (
@@ -43,9 +42,9 @@ type commandAnswer struct {
 	UpdatedInput      json.RawMessage `json:"updatedInput"`
 }
 
-func (h *commandHook) command(ctx context.Context, event *Event, file string) (cmd *exec.Cmd, input []byte, err error) {
+func (h *commandHook) command(ctx context.Context, event *Event, file string) (command host.Command, err error) {
 	if h.template.InCode && !inert(file) {
-		return nil, nil, fmt.Errorf("it puts {file} into another program's code, where the name %q is not safe; read ARCHITECT_FILE there instead", file)
+		return command, fmt.Errorf("it puts {file} into another program's code, where the name %q is not safe; read ARCHITECT_FILE there instead", file)
 	}
 	in := commandInput{Version: 1, Event: event.Kind, Session: event.Session, Step: event.Step, Model: event.Model.Name, File: file, Text: event.Text}
 	if event.Call != nil {
@@ -61,28 +60,24 @@ func (h *commandHook) command(ctx context.Context, event *Event, file string) (c
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false) // hooks often grep their input
 	if err := encoder.Encode(in); err != nil {
-		return nil, nil, err
-	}
-	shell, err := process.Shell()
-	if err != nil {
-		return nil, nil, err
+		return command, err
 	}
 	if strings.IndexAny(file, "-+@") == 0 { // or programs would take it for an option
 		file = "./" + file
 	}
-	cmd = exec.Command(shell, "-c", "--", h.template.Line)
-	cmd.Dir = workspaceDir(ctx)
-	cmd.Env = append(cmd.Environ(), "ARCHITECT_EVENT="+string(event.Kind), "ARCHITECT_WORKSPACE="+cmd.Dir, "ARCHITECT_SESSION_ID="+event.Session,
-		"ARCHITECT_TOOL="+in.ToolName, "ARCHITECT_FILE="+file, "ARCHITECT_EDITED_FILE="+file)
-	return cmd, encoded.Bytes(), nil
+	env := []string{
+		"ARCHITECT_EVENT=" + string(event.Kind), "ARCHITECT_WORKSPACE=" + work.From(ctx).Dir(), "ARCHITECT_SESSION_ID=" + event.Session,
+		"ARCHITECT_TOOL=" + in.ToolName, "ARCHITECT_FILE=" + file, "ARCHITECT_EDITED_FILE=" + file,
+	}
+	return host.Command{Line: h.template.Line, Env: env, Input: encoded.Bytes(), Outlives: host.ItsRun}, nil
 }
 
 // fire runs the command once. Its error vetoes a pre_ event.
 func (h *commandHook) fire(ctx context.Context, event *Event, file string) error {
-	cmd, input, err := h.command(ctx, event, file)
+	command, err := h.command(ctx, event, file)
 	if h.Async {
 		if err == nil {
-			err = h.detach(cmd, input)
+			err = h.detach(ctx, command)
 		}
 		if err != nil {
 			Warn(ctx, "hook %s could not start: %v", h.Name, err)
@@ -92,13 +87,9 @@ func (h *commandHook) fire(ctx context.Context, event *Event, file string) error
 	stdout, stderr := &process.Output{MaxBytes: maxAnswer}, &process.Output{MaxBytes: maxNote}
 	code := -1
 	if err == nil {
-		cmd.Stdin, cmd.Stdout, cmd.Stderr = bytes.NewReader(input), stdout, stderr
-		if event.Kind == PostToolUse && file != "" && h.takesFile() {
-			defer amend(ctx, file)()
-		}
 		limited, cancel := context.WithTimeout(ctx, h.Timeout)
 		defer cancel()
-		code, err = process.Run(limited, cmd, process.Options{KeepChildren: true})
+		code, err = work.From(ctx).RunAsIs(limited, command, host.Streams{Output: stdout, Errors: stderr})
 	}
 	if err == nil && code == 0 {
 		if err = h.obey(event, stdout); err == nil {
@@ -167,28 +158,17 @@ func (h *commandHook) obey(event *Event, stdout *process.Output) error {
 	return nil
 }
 
-// detach starts a command that needs nothing more of this process: its input is a file, not a pipe.
-func (h *commandHook) detach(cmd *exec.Cmd, input []byte) error {
-	file, err := os.CreateTemp("", "architect-hook-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	defer file.Close()
-	if _, err := file.WriteAt(input, 0); err != nil {
-		return err
-	}
-	cmd.Stdin = file
-	process.Isolate(cmd)
-	if err := cmd.Start(); err != nil {
-		return err
-	}
-	limit := time.AfterFunc(h.Timeout, func() { process.Kill(cmd) })
+// detach returns once the command has started. It then needs nothing more of this process.
+func (h *commandHook) detach(ctx context.Context, command host.Command) error {
+	command.Outlives = host.TheHost
+	started := make(chan error, 2)
 	go func() {
-		_ = cmd.Wait() // nobody waits for its result
-		limit.Stop()
+		limited, cancel := context.WithTimeout(context.WithoutCancel(ctx), h.Timeout)
+		defer cancel()
+		_, err := work.From(ctx).RunAsIs(limited, command, host.Streams{Started: func() { started <- nil }})
+		started <- err
 	}()
-	return nil
+	return <-started
 }
 
 // inert reports whether a name means nothing in any language's string.

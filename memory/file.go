@@ -5,19 +5,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/ledger"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/textfile"
-	"github.com/architect-sdk/architect/tool/workspace"
+	"github.com/architect-sdk/architect/internal/work"
+	"github.com/architect-sdk/architect/tool"
 )
 
 const (
@@ -32,12 +31,12 @@ var (
 
 // File returns the store that keeps notes in .architect/memory.md in each run's workspace.
 // It only appends, so edits by hand and other runs' notes are kept. It writes through no link.
-func File() Store { return &fileStore{} }
+func File() Store { return fileStore{} }
 
-type fileStore struct{ writing sync.Mutex }
+type fileStore struct{}
 
-func locate(ctx context.Context) (*workspace.Workspace, string, error) {
-	ws := workspace.From(ctx)
+func locate(ctx context.Context) (*work.Space, string, error) {
+	ws := work.From(ctx)
 	if ws == nil {
 		return nil, "", errors.New("the memory file needs a workspace")
 	}
@@ -53,7 +52,7 @@ func locate(ctx context.Context) (*workspace.Workspace, string, error) {
 	return ws, name, nil
 }
 
-func (*fileStore) Notes(ctx context.Context) ([]Note, error) {
+func (fileStore) Notes(ctx context.Context) ([]Note, error) {
 	ws, name, err := locate(ctx)
 	if err != nil {
 		return nil, err
@@ -85,7 +84,7 @@ func parse(content string) (notes []Note) {
 	return notes
 }
 
-func (s *fileStore) Add(ctx context.Context, note Note) error {
+func (fileStore) Add(ctx context.Context, note Note) error {
 	ws, name, err := locate(ctx)
 	if err != nil {
 		return err
@@ -93,40 +92,23 @@ func (s *fileStore) Add(ctx context.Context, note Note) error {
 	if ws.IsDryRun() {
 		return errDryRun
 	}
-	if guard.Protected(ctx)(name) || ws.IsReadOnly(name) {
+	if work.Protected(ctx)(name) || ws.IsReadOnly(name) {
 		return fmt.Errorf("%s is protected", name)
 	}
-	root, err := os.OpenRoot(ws.Dir())
-	if err != nil {
-		return err
+	for { // until no other run has written between this one's reading and its writing
+		err := appendTo(ctx, ws, name, note)
+		if _, raced := errors.AsType[*host.ConflictError](err); !raced || ctx.Err() != nil {
+			return err
+		}
 	}
-	defer root.Close()
-	if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return err
-	}
-	if info, err := root.Lstat(name); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", name)
-	}
-	file, err := root.OpenFile(name, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o644)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(s.appendTo(ctx, file, note), file.Close()); err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	return nil
 }
 
-func (s *fileStore) appendTo(ctx context.Context, file *os.File, note Note) error {
-	if err := lock(ctx, file); err != nil {
-		return err
-	}
-	s.writing.Lock() // for systems where lock does nothing
-	defer s.writing.Unlock()
-	data, err := io.ReadAll(io.LimitReader(file, textfile.MaxSize))
+func appendTo(ctx context.Context, ws *work.Space, name string, note Note) error {
+	change, err := ws.Prepare(ctx, name, tool.Modify)
 	if err != nil {
 		return err
 	}
+	data := change.Before
 	content, err := textfile.Decode(data)
 	if err != nil || slices.ContainsFunc(parse(content), note.Same) {
 		return err
@@ -142,10 +124,10 @@ func (s *fileStore) appendTo(ctx context.Context, file *os.File, note Note) erro
 	}
 	addition := encodeLike(data, line)
 	if len(data)+len(addition) > textfile.MaxSize {
-		return errFull
+		return fmt.Errorf("%s: %w", name, errFull)
 	}
-	_, err = file.Write(addition)
-	return err
+	change.After = slices.Concat(data, addition)
+	return ws.WriteAside(ctx, host.Write{Changes: []host.Change{ledger.FromTool(change)}})
 }
 
 // encodeLike gives text the line ends and the encoding of the file that it is added to.

@@ -4,19 +4,18 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"testing/fstest"
 	"time"
 
-	"github.com/architect-sdk/architect/internal/process"
+	"github.com/architect-sdk/architect/internal/host/local"
+	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -36,50 +35,42 @@ func Install(ctx context.Context, ws *workspace.Workspace, source string) ([]Ski
 	if err != nil {
 		return nil, err
 	}
-	root, err := openForChange(ws)
-	if err != nil {
-		return nil, err
+	if ws.IsDryRun() {
+		return nil, errDryRun
 	}
-	defer root.Close()
 	ctx, cancel := context.WithTimeout(ctx, installTime)
 	defer cancel()
 	files, err := from.fetch(ctx)
 	if err != nil {
 		return nil, err
 	}
-
-	stage := path.Join(installedDir, "."+rand.Text())
-	defer root.RemoveAll(stage) //nolint:errcheck // discovery skips a dot folder that is left over
 	var skills []Skill
+	var changes []tool.Change
 	for _, folder := range skillFolders(files) {
 		name := path.Base(cmp.Or(folder, from.name()))
 		if err := checkFolderName(name); err != nil {
 			return nil, err
 		}
 		dir := path.Join(installedDir, name)
-		if _, err := root.Lstat(dir); err == nil {
+		if exists(ctx, ws, dir) {
 			return nil, fmt.Errorf("%s exists already: remove that skill first", dir)
 		}
 		if slices.ContainsFunc(skills, func(s Skill) bool { return strings.EqualFold(s.Dir, dir) }) {
 			return nil, fmt.Errorf("the repository has two skills in folders named %s: give the path of one", name)
 		}
-		if err := unpack(root, path.Join(stage, name), folder, files); err != nil {
-			return nil, err
-		}
-		s, _, err := load(root.FS(), path.Join(stage, name))
+		unpacked := below(files, folder, dir)
+		s, _, err := load(unpacked, dir)
 		if err != nil {
 			return nil, fmt.Errorf("nothing was installed: %s: %w", path.Join(folder, skillFile), err)
 		}
 		s.Dir, s.Source = dir, Installed
 		skills = append(skills, s)
-	}
-	for i, s := range skills {
-		if err := root.Rename(path.Join(stage, path.Base(s.Dir)), s.Dir); err != nil {
-			for _, done := range skills[:i] {
-				err = errors.Join(err, root.RemoveAll(done.Dir))
-			}
-			return nil, err
+		for name, file := range unpacked {
+			changes = append(changes, tool.Change{Op: tool.Create, Path: name, After: file.Data, Mode: file.Mode})
 		}
+	}
+	if err := create(ctx, ws, "skill install", changes); err != nil {
+		return nil, err
 	}
 	return skills, nil
 }
@@ -136,10 +127,10 @@ func (r remote) fetch(ctx context.Context) ([]blob, error) {
 	if r.ref != "" {
 		args = append(args, "--branch="+r.ref)
 	}
-	if _, err := git(ctx, clone, "", append(args, "--", r.url, ".")...); err != nil {
+	if _, err := local.GitAsUser(ctx, clone, "", append(args, "--", r.url, ".")...); err != nil {
 		return nil, err
 	}
-	listing, err := git(ctx, clone, "", "--git-dir=.", "ls-tree", "-r", "-l", "-z", "HEAD")
+	listing, err := local.GitAsUser(ctx, clone, "", "--git-dir=.", "ls-tree", "-r", "-l", "-z", "HEAD")
 	if err != nil {
 		return nil, err
 	}
@@ -156,12 +147,13 @@ func (r remote) fetch(ctx context.Context) ([]blob, error) {
 	if total > installBytes || len(files) > installFiles {
 		return nil, fmt.Errorf("that is over %d MB or %d files: give the path of one skill", installBytes>>20, installFiles)
 	}
-	contents, err := git(ctx, clone, ids.String(), "--git-dir=.", "cat-file", "--batch")
+	contents, err := local.GitAsUser(ctx, clone, ids.String(), "--git-dir=.", "cat-file", "--batch")
 	if err != nil {
 		return nil, err
 	}
 	for i, file := range files {
-		if _, contents, _ = bytes.Cut(contents, []byte("\n")); len(contents) <= file.size {
+		_, contents, _ = bytes.Cut(contents, []byte("\n"))
+		if len(contents) <= file.size {
 			return nil, fmt.Errorf("git gave only part of %s", file.path)
 		}
 		files[i].data, contents = contents[:file.size], contents[file.size+1:]
@@ -205,38 +197,13 @@ func skillFolders(files []blob) (outermost []string) {
 	return outermost
 }
 
-func unpack(root *os.Root, to, folder string, files []blob) error {
+// below returns the files of a skill's folder, as a file system whose paths start with to.
+func below(files []blob, folder, to string) fstest.MapFS {
+	moved := fstest.MapFS{}
 	for _, file := range files {
-		if !within(file.path, folder) {
-			continue
-		}
-		name := path.Join(to, file.path[len(folder):])
-		if err := root.MkdirAll(path.Dir(name), 0o755); err != nil {
-			return err
-		}
-		if err := root.WriteFile(name, file.data, file.mode&0o755); err != nil {
-			return err
+		if within(file.path, folder) {
+			moved[path.Join(to, file.path[len(folder):])] = &fstest.MapFile{Data: file.data, Mode: file.mode & 0o755}
 		}
 	}
-	return nil
-}
-
-func git(ctx context.Context, dir, input string, args ...string) ([]byte, error) {
-	var out bytes.Buffer
-	complaint := &process.Output{MaxBytes: 2000}
-	cmd := exec.Command("git", args...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, strings.NewReader(input), &out, complaint
-	// Inside a git hook these point at the user's own repository.
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
-	}), "GIT_TERMINAL_PROMPT=0", "GIT_ALLOW_PROTOCOL=https:http:ssh:git:file")
-	code, err := process.Run(ctx, cmd, process.Options{})
-	if err != nil {
-		return nil, fmt.Errorf("run git: %w", err)
-	}
-	if code != 0 {
-		return nil, fmt.Errorf("git failed: %s", strings.TrimSpace(complaint.String()))
-	}
-	return out.Bytes(), nil
+	return moved
 }

@@ -1,6 +1,7 @@
 package skill
 
 import (
+	"cmp"
 	"context"
 	"io/fs"
 	"os"
@@ -8,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/gitdb"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -16,30 +17,16 @@ import (
 // As a file system it starts at the repository's top. It opens nothing outside that, and no secret or hidden file.
 type project struct {
 	visible
-	top    string // on the disk
+	top    string // on its disk
 	prefix string // the workspace's path from the top, or "."
 	// personal says that top is the user's own folder and no repository. Its links may lead anywhere.
 	personal bool
 }
 
 func projectOf(ctx context.Context, ws *workspace.Workspace) project {
-	p := project{visible: visible{ctx, ws}, top: ws.Dir(), prefix: "."}
-	repository, found := gitdb.Find(ws.Dir())
-	if !found || repository.Top == ws.Dir() || isOpenToAll(repository.Top) {
-		return p
-	}
-	// A repository of dotfiles does not make all of a user's files part of each project.
-	home, _ := os.UserHomeDir()
-	if home, _ = filepath.EvalSymlinks(home); repository.Top != home {
-		p.top, p.prefix = repository.Top, path.Clean(repository.Prefix(ws.Dir()))
-	}
-	return p
-}
-
-// isOpenToAll reports a folder such as /tmp, where another user could leave a repository with instructions in it.
-func isOpenToAll(dir string) bool {
-	info, err := os.Stat(dir)
-	return err != nil || info.Mode()&fs.ModeSticky != 0
+	prefix := (*work.Space)(ws).Info().Prefix
+	top := strings.TrimSuffix(filepath.ToSlash(ws.Dir()), "/"+prefix)
+	return project{visible: visible{ctx, ws}, top: filepath.FromSlash(top), prefix: cmp.Or(prefix, ".")}
 }
 
 // above lists the folders above the workspace, from the top down.
@@ -69,26 +56,5 @@ func (p project) Open(name string) (fs.File, error) {
 		}
 		return os.DirFS(p.top).Open(name)
 	}
-	if !fs.ValidPath(name) || workspace.IsSecret(p.shown(name)) {
-		return nil, refused
-	}
-	if p.prefix == "." {
-		return p.visible.Open(name)
-	}
-	if target, err := filepath.EvalSymlinks(filepath.Join(p.top, name)); err == nil {
-		if target, err = filepath.Rel(p.top, target); err != nil || !filepath.IsLocal(target) {
-			return nil, refused
-		}
-		name = filepath.ToSlash(target)
-	}
-	if own := p.shown(name); own != ".." && !strings.HasPrefix(own, "../") {
-		return p.visible.Open(own)
-	}
-	if name != "." && p.ws.Hidden(p.ctx, name) {
-		return nil, refused
-	}
-	if info, err := os.Lstat(filepath.Join(p.top, name)); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		return nil, refused // opening a pipe would wait for ever
-	}
-	return os.OpenInRoot(p.top, filepath.FromSlash(name))
+	return (*work.Space)(p.ws).ProjectFS(p.ctx).Open(name)
 }

@@ -14,8 +14,10 @@ import (
 
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/textfile"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -209,8 +211,8 @@ func (l *Library) discover(ctx context.Context) (skills []Skill, skipped []File)
 // leadsAway tells a folder that a link puts out of reach from one that is private or hidden on purpose.
 func leadsAway(ctx context.Context, dir string) bool {
 	ws := workspace.From(ctx)
-	_, err := os.Lstat(filepath.Join(ws.Dir(), dir))
-	return err == nil && !ws.Hidden(ctx, dir)
+	entry, _ := (*work.Space)(ws).LookAt(ctx, dir, host.Look{KeepLink: true, Reach: host.Anywhere}) // what cannot be looked at is not there
+	return entry.Exists && !ws.Hidden(ctx, dir)
 }
 
 // load reads the skill in a folder, and returns the path to blame if it cannot.

@@ -65,6 +65,9 @@ type Change struct {
 	NewMode fs.FileMode `json:"new_mode,omitempty"`
 	// Unread marks an observed change without Before and After, because the file is secret or very large.
 	Unread bool `json:"unread,omitempty"`
+	// Ignored marks an observed change to a file that git ignores. Guardrails see one only if it is a deletion or the
+	// file is protected. It is Unread, and counts toward no limit.
+	Ignored bool `json:"ignored,omitempty"`
 }
 
 // Op is the kind of a [Change].
@@ -91,6 +94,17 @@ type Command struct {
 	// Hosts and Paths are what the call asks to reach beyond its sandbox. The paths are absolute.
 	Hosts []string `json:"hosts,omitempty"`
 	Paths []string `json:"paths,omitempty"`
+
+	// The rest is not stored with a pause. Like Class, Test and Writes, it is filled in by guard.CommandPolicy.
+
+	// Parts lists the simple commands in Line, each also without its quotes, wrappers and folder.
+	Parts []string `json:"-"`
+	// Irreversible says what it does that neither a sandbox nor undo covers, such as a push.
+	Irreversible string `json:"-"`
+	// MoreAfterTest says that other commands follow its tests, so a change may have come after them.
+	MoreAfterTest bool `json:"-"`
+	// ReadOnly says that it runs where it cannot write in the workspace. What any other command changes is observed.
+	ReadOnly bool `json:"-"`
 }
 
 // Class is how much harm a command can do.

@@ -17,8 +17,7 @@ type Schema struct {
 	text     json.RawMessage
 	resolved func() (*jsonschema.Resolved, error) // on first use: most tools of a run are never called
 	rules    func(data []byte) error              // a Go type's validate tags
-	flat     *flat
-	of       reflect.Type // that it was derived from, if any
+	of       reflect.Type                         // that it was derived from, if any
 	err      error
 }
 
@@ -39,7 +38,6 @@ func SchemaFor[T any]() *Schema {
 			return &Schema{err: err}
 		}
 	}
-	s.flat = flatten(derived)
 	s.text, s.err = json.Marshal(derived)
 	s.resolved = sync.OnceValues(func() (*jsonschema.Resolved, error) { return derived.Resolve(nil) })
 	return s
@@ -77,10 +75,8 @@ func (s *Schema) Validate(data []byte) error {
 	if s.err != nil {
 		return s.err
 	}
-	if !s.flat.fits(data) {
-		if err := s.validateFully(data); err != nil {
-			return err
-		}
+	if err := s.validateShape(data); err != nil {
+		return err
 	}
 	if s.rules != nil {
 		return s.rules(data)
@@ -88,7 +84,7 @@ func (s *Schema) Validate(data []byte) error {
 	return nil
 }
 
-func (s *Schema) validateFully(data []byte) error {
+func (s *Schema) validateShape(data []byte) error {
 	resolved, err := s.resolved()
 	if err != nil {
 		return err

@@ -56,11 +56,3 @@ func (k Key[T]) locate(ctx context.Context) (*state.Bag, state.Name) {
 	}
 	return bag, state.Name{Life: life, Key: k.Name}
 }
-
-// ResetRun forgets the [PerRun] and [SharedRun] values of the session in ctx. A run does this as it begins.
-// It is for a server that makes calls on one session for a long time, outside any run.
-func ResetRun(ctx context.Context) {
-	if bag := state.From(ctx); bag != nil {
-		bag.Forget(state.Run)
-	}
-}

@@ -46,6 +46,9 @@ func (t *turn) askPermission(ctx context.Context, action guard.Action, why guard
 	if current := agent.Current(ctx); current != nil {
 		session = current
 	}
+	if action.Cause != "" { // an editor can only ask about a call
+		action.Call = tool.Call{ID: rand.Text(), Name: action.Cause, Args: []byte("{}")}
+	}
 	t.showing.Lock()
 	id := t.announce(session.ID(), &action.Call, &action.Effect)
 	t.showing.Unlock()

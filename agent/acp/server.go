@@ -14,7 +14,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/store"
 	"github.com/architect-sdk/architect/internal/disk"
-	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/internal/lifetime"
 	"github.com/architect-sdk/architect/tool/mcp"
 )
 
@@ -98,7 +98,7 @@ func (s *server) begin(session *agent.Session, dir string, offered []protocol.Mc
 	if s.store != nil {
 		ctx = agent.ContextWithStore(ctx, s.store)
 	}
-	c.ctx, c.endLifetime = tool.WithOwnLifetime(ctx)
+	c.ctx, c.endLifetime = lifetime.New(ctx)
 	if len(setup.Modes) > 0 {
 		c.mode = setup.Modes[0].ID
 	}

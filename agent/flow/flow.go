@@ -25,6 +25,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -43,7 +44,7 @@ type progress struct {
 	Chosen   []string `json:"chosen,omitempty"`
 }
 
-var progressKey = tool.Key[progress]{Name: "flow.progress", Scope: tool.PerRequest}
+var progressKey = tool.Key[progress]{Name: state.Unforked("flow.progress"), Scope: tool.PerRequest}
 
 // Attempts returns, in order, the attempts of the latest flow that ran for the session's current request.
 func Attempts(session *agent.Session) (attempts []Attempt) {

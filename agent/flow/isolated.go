@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -43,7 +44,7 @@ func Isolated(a agent.Agent) agent.Agent {
 }
 
 // proposalKey names the child that holds an isolated run's changes. Unlike other attempts, it outlasts its request.
-var proposalKey = tool.Key[string]{Name: "flow.proposal"}
+var proposalKey = tool.Key[string]{Name: state.Unforked("flow.proposal")}
 
 // Proposal returns the session that holds the work of an [Isolated] run, or nil if session had none.
 // Its Diff and FilesChanged say what [Apply] would do. It is there also if the run failed or was stopped.
@@ -53,7 +54,7 @@ func Proposal(session *agent.Session) *agent.Session {
 }
 
 // appliedKey says that [Apply] has made the changes that the current request proposed.
-var appliedKey = tool.Key[bool]{Name: "flow.applied", Scope: tool.PerRequest}
+var appliedKey = tool.Key[bool]{Name: state.Unforked("flow.applied"), Scope: tool.PerRequest}
 
 // Pending returns the session's [Proposal] while it waits to be applied, and otherwise nil.
 // Use it to choose whose diff to show: the proposal's or the session's own.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -66,7 +67,7 @@ func (s *Server) serve(t tool.Tool) mcp.ToolHandler {
 		defer turn.Unlock()
 
 		ctx = hook.With(c.session.Context(ctx), s.hooks...)
-		tool.ResetRun(ctx) // a connection lasts for days, so what is cached for a run must not
+		state.From(ctx).Forget(state.Run) // a connection lasts for days, so what is cached for a run must not
 		result, err := agent.Call(ctx, t, tool.Call{ID: "mcp_" + rand.Text(), Args: request.Params.Arguments})
 		if err != nil {
 			return nil, err

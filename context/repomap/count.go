@@ -1,19 +1,16 @@
 package repomap
 
 import (
-	"bytes"
-	"crypto/sha256"
+	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 
 	"github.com/architect-sdk/architect/internal/atomicfile"
-	"github.com/architect-sdk/architect/internal/textfile"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/work"
 )
 
 const (
@@ -24,13 +21,15 @@ const (
 )
 
 // A counter counts the lines of the files that the tree lists: a few hundred, however large the project is.
+// Which those are depends on the counts. So a layout first notes the files that it wants, and is then made again.
 type counter struct {
-	fsys       fs.FS
+	ws         *work.Space
 	maxSize    int64
+	known      map[string]int // line counts, by path
+	wanted     []string
+	skipped    int
 	cacheFile  string
 	old, fresh map[string]int // line counts, by the stamp of a file's content
-	skipped    int
-	buffer     []byte
 }
 
 type cache struct {
@@ -38,12 +37,12 @@ type cache struct {
 	Lines   map[string]int `json:"lines"`
 }
 
-func newCounter(fsys fs.FS, s settings, workspaceDir string) *counter {
-	c := &counter{fsys: fsys, maxSize: s.maxFileSize, fresh: map[string]int{}, buffer: make([]byte, 64<<10)}
+func newCounter(ws *work.Space, s settings) *counter {
+	c := &counter{ws: ws, maxSize: s.maxFileSize, known: map[string]int{}, fresh: map[string]int{}}
 	if s.cache == "" {
 		return c
 	}
-	c.cacheFile = filepath.Join(s.cache, fmt.Sprintf("%.8x.json", sha256.Sum256([]byte(workspaceDir))))
+	c.cacheFile = filepath.Join(s.cache, host.PathID(ws.Dir())+".json")
 	var stored cache
 	if data, err := os.ReadFile(c.cacheFile); err == nil && json.Unmarshal(data, &stored) == nil && stored.Version == cacheVersion {
 		c.old = stored.Lines
@@ -64,53 +63,57 @@ func (c *counter) save() {
 
 // lines reports false for a file that is binary, too large or unreadable.
 func (c *counter) lines(name string) (int, bool) {
-	lines := c.lookUp(name)
+	lines, known := c.known[name]
+	if !known {
+		c.wanted = append(c.wanted, name)
+	}
 	if lines == notText {
 		c.skipped++
 	}
 	return lines, lines != notText
 }
 
-func (c *counter) lookUp(name string) int {
-	file, err := c.fsys.Open(name)
+// fetch counts the lines of the wanted files, and opens only those that the cache does not know.
+func (c *counter) fetch(ctx context.Context) error {
+	entries, err := c.ws.Look(ctx, host.Look{Names: c.wanted})
 	if err != nil {
-		return notText
+		return err
 	}
-	defer file.Close()
-	if info, err := file.Stat(); err != nil || c.maxSize > 0 && info.Size() > c.maxSize {
-		return notText
-	}
-	stamp := stampOf(file)
-	lines, ok := c.old[stamp]
-	if !ok {
-		if lines, err = c.count(file); err != nil {
-			return notText
+	var unknown []string
+	for i, entry := range entries {
+		name := c.wanted[i]
+		lines, cached := c.old[stampOf(entry)]
+		switch {
+		case !entry.Exists, c.maxSize > 0 && entry.Stamp.Size > c.maxSize:
+			c.known[name] = notText
+		case cached:
+			c.note(name, entry, lines)
+		default:
+			unknown = append(unknown, name)
 		}
 	}
-	if stamp != "" {
-		c.fresh[stamp] = lines
+	c.wanted = nil
+	entries, err = c.ws.Look(ctx, host.Look{Names: unknown, Want: host.WantLines})
+	for i, entry := range entries {
+		c.known[unknown[i]] = notText
+		if entry.Exists && entry.DataErr == nil {
+			c.note(unknown[i], entry, entry.Lines)
+		}
 	}
-	return lines
+	return err
 }
 
-func (c *counter) count(file io.Reader) (int, error) {
-	n, err := io.ReadFull(file, c.buffer)
-	if textfile.IsBinary(c.buffer[:n]) {
-		return notText, nil
+func (c *counter) note(name string, entry host.Entry, lines int) {
+	c.known[name] = lines
+	if stamp := stampOf(entry); stamp != "" {
+		c.fresh[stamp] = lines
 	}
-	if textfile.IsUTF16(c.buffer[:n]) {
-		file = textfile.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(c.buffer[:n])), file))
-		n, err = io.ReadFull(file, c.buffer)
+}
+
+// stampOf returns a text that changes whenever the file's content does, or "" if it cannot promise that.
+func stampOf(entry host.Entry) string {
+	if !entry.Settled {
+		return ""
 	}
-	lines, unended := 0, 0
-	for ; n > 0; n, err = io.ReadFull(file, c.buffer) {
-		lines += bytes.Count(c.buffer[:n], []byte{'\n'})
-		if unended = 1; c.buffer[n-1] == '\n' {
-			unended = 0
-		}
-	}
-	if !errors.Is(err, io.EOF) {
-		return notText, err
-	}
-	return lines + unended, nil
+	return fmt.Sprintf("%x.%x.%x.%x", entry.Stamp.Inode, entry.Stamp.Size, entry.Stamp.Modified, entry.Stamp.Changed)
 }

@@ -30,6 +30,7 @@ type row struct {
 // layOut spends half of the room on folders, the shallowest first, and then deals out the rest to their files in
 // rounds, so that no one large folder crowds out the others.
 func layOut(root *folder, counts *counter) string {
+	counts.skipped = 0
 	rows, room, whole := []*row{{folder: root}}, maxBytes, fitsWhole(root)
 	for i := 0; i < len(rows); i++ {
 		for _, child := range rows[i].folders {

@@ -4,20 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/globs"
-	"github.com/architect-sdk/architect/internal/walk"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
-
-// maxFiles ends the walk of a folder that is no project, such as a home folder.
-const maxFiles = 200_000
 
 type settings struct {
 	maxFileSize    int64
@@ -67,7 +63,7 @@ func Prompt(options ...Option) func(context.Context) (string, error) {
 		if err := cmp.Or(dirsErr, patternsErr); err != nil {
 			return "", fmt.Errorf("project tree: %w", err)
 		}
-		ws := workspace.From(ctx)
+		ws := work.From(ctx)
 		if ws == nil {
 			return "", nil
 		}
@@ -75,13 +71,19 @@ func Prompt(options ...Option) func(context.Context) (string, error) {
 		if text, err := tool.Get(ctx, key); text != "" || err != nil {
 			return text, err
 		}
-		fsys := ws.FS(ctx)
-		p, err := survey(ctx, fsys, dirs, patterns)
+		p, err := survey(ctx, ws, dirs, patterns)
 		if err != nil {
 			return "", err
 		}
-		counts := newCounter(fsys, s, ws.Dir())
-		text := p.heading() + layOut(p.root, counts)
+		counts := newCounter(ws, s)
+		rows := layOut(p.root, counts)
+		for len(counts.wanted) > 0 {
+			if err := counts.fetch(ctx); err != nil {
+				return "", err
+			}
+			rows = layOut(p.root, counts)
+		}
+		text := p.heading() + rows
 		counts.save()
 		return text, tool.Update(ctx, key, func(kept *string) { *kept = text })
 	}
@@ -101,34 +103,28 @@ type folder struct {
 }
 
 // survey lists every folder, but opens no file.
-func survey(ctx context.Context, fsys fs.FS, dirs, patterns globs.Set) (*project, error) {
-	p := &project{languages: map[string]int{}}
-	byPath := map[string]*folder{}
-	seen := 0
-	err := walk.Walk(ctx, fsys, ".", func(visited *walk.Folder) bool {
-		f := &folder{path: visited.Path}
-		visited.Folders = slices.DeleteFunc(visited.Folders, func(name string) bool { return dirs.Match(visited.Join(name)) })
-		for _, entry := range visited.Files {
-			name := entry.Name()
-			if !entry.Type().IsRegular() || generated(name) || !patterns.Empty() && patterns.Match(visited.Join(name)) {
-				continue
-			}
-			f.files = append(f.files, name)
-			if language := languageOf(name); language != "" {
+func survey(ctx context.Context, ws *work.Space, dirs, patterns globs.Set) (*project, error) {
+	p := &project{root: &folder{path: "."}, languages: map[string]int{}}
+	byPath := map[string]*folder{".": p.root}
+	cut, err := ws.Walk(ctx, host.TreeQuery{}, func(name string, n *host.Node) bool {
+		parent := byPath[path.Dir(name)]
+		switch {
+		case n.IsDir() && !dirs.Match(name):
+			byPath[name] = &folder{path: name}
+			parent.folders = append(parent.folders, byPath[name])
+			return true
+		case n.Stamp.Mode.IsRegular() && !generated(n.Name) && (patterns.Empty() || !patterns.Match(name)):
+			parent.files = append(parent.files, n.Name)
+			if language := languageOf(n.Name); language != "" {
 				p.languages[language]++
 			}
 		}
-		if byPath[f.path] = f; f.path != "." {
-			parent := byPath[path.Dir(f.path)]
-			parent.folders = append(parent.folders, f)
-		}
-		seen += len(f.files) + 1
-		return seen < maxFiles
+		return false
 	})
 	if err != nil {
 		return nil, err
 	}
-	p.root, p.partial = byPath["."], seen >= maxFiles
+	p.partial = cut
 	p.root.sum()
 	return p, nil
 }

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/disk"
+	"github.com/architect-sdk/architect/internal/host/local"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -93,7 +93,7 @@ func checkOut(ctx context.Context, dir string, task Task, hidden []string) error
 	if isFolder(repo) {
 		repo = disk.RealPath(repo)
 		// A fetch takes no short id, and no name such as main~2.
-		id, err := gitCommand(ctx, repo, "rev-parse", "--verify", "--end-of-options", ref+"^{commit}").Output()
+		id, err := local.GitAsUser(ctx, repo, "", "rev-parse", "--verify", "--end-of-options", ref+"^{commit}")
 		if err != nil {
 			return fmt.Errorf("%s has no commit %q: %w", repo, ref, err)
 		}
@@ -118,31 +118,19 @@ func checkOut(ctx context.Context, dir string, task Task, hidden []string) error
 }
 
 func git(ctx context.Context, dir string, commands ...[]string) error {
-	for _, args := range commands {
-		if output, err := gitCommand(ctx, dir, args...).CombinedOutput(); err != nil {
-			return fmt.Errorf("git %s: %w: %s", args[0], err, strings.TrimSpace(string(output)))
-		}
-	}
-	return nil
-}
-
-func gitCommand(ctx context.Context, dir string, args ...string) *exec.Cmd {
 	var settings []string
 	for _, setting := range []string{
 		"user.name=architect", "user.email=architect@localhost", "commit.gpgSign=false", "init.defaultBranch=main",
-		"core.autocrlf=false", "core.fsmonitor=false", "core.hooksPath=" + os.DevNull, "gc.auto=0", "maintenance.auto=false",
+		"core.autocrlf=false", "gc.auto=0", "maintenance.auto=false",
 	} {
 		settings = append(settings, "-c", setting)
 	}
-	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
-	cmd.Dir = dir
-	// Inside a git hook, these would turn each command on the user's own repository.
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(pair string) bool {
-		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
-	})
-	cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0")
-	return cmd
+	for _, args := range commands {
+		if _, err := local.GitAsUser(ctx, dir, "", slices.Concat(settings, args)...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // layOver copies the files of from into dir. It replaces whatever is in their way, and so follows no link in dir.

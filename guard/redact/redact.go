@@ -11,111 +11,53 @@ package redact
 
 import (
 	"context"
-	"slices"
-	"strings"
-	"sync"
+	"io"
+
+	"github.com/architect-sdk/architect/internal/mask"
 )
 
 // The text that stands in for a secret.
 const (
-	KeyMark    = "[hidden key]" // for a key given to [New] or [Masker.AddKey]
-	SecretMark = "[masked]"     // for a value given to [Masker.AddSecret]
-)
-
-const (
-	// Shorter keys are placeholders for local servers, such as "ollama", and masking them would garble ordinary text.
-	shortestKey = 12
-	// A shorter value, such as "true" or "test", would blot out ordinary output.
-	shortestSecret = 6
+	KeyMark    = mask.KeyMark    // for a key given to [New] or [Masker.AddKey]
+	SecretMark = mask.SecretMark // for a value given to [Masker.AddSecret]
 )
 
 // A Masker replaces the secrets that it has been told of. It is safe for concurrent use. A nil Masker masks nothing.
-type Masker struct {
-	mu      sync.RWMutex
-	secrets []secret // never changed in place, so a reader can keep the slice
-	outer   []*Masker
-}
+type Masker mask.Masker
 
-type secret struct {
-	value, mark string
-	inContext   bool // value and mark include the text around the secret
-}
+func (m *Masker) inner() *mask.Masker { return (*mask.Masker)(m) }
 
 // New returns a Masker that knows these keys.
-func New(keys ...string) *Masker {
-	m := &Masker{}
-	for _, key := range keys {
-		m.AddKey(key)
-	}
-	return m
-}
+func New(keys ...string) *Masker { return (*Masker)(mask.New(keys...)) }
 
 // AddKey hides an API key or token from now on. It ignores one of fewer than 12 characters.
-func (m *Masker) AddKey(key string) {
-	if key = strings.TrimSpace(key); len(key) >= shortestKey {
-		m.add(secret{key, KeyMark, false})
-	}
-}
+func (m *Masker) AddKey(key string) { m.inner().AddKey(key) }
 
 // AddSecret hides a password, or each line of a private key, from now on. It ignores lines of fewer than 6 characters.
-func (m *Masker) AddSecret(value string) {
-	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= shortestSecret {
-			m.add(secret{line, SecretMark, false})
-		}
-	}
-}
+func (m *Masker) AddSecret(value string) { m.inner().AddSecret(value) }
 
-func (m *Masker) add(s secret) {
-	if m == nil || slices.ContainsFunc(m.all(), func(known secret) bool { return known.value == s.value }) {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.secrets = append(m.secrets, s)
-}
+// AddVariable hides the value of a secret variable from now on. A value that is short, or could be an ordinary word
+// such as "postgres", is hidden only after its name and as the password in a URL. Any other is hidden everywhere.
+func (m *Masker) AddVariable(name, value string) { m.inner().AddVariable(name, value) }
 
-func (m *Masker) all() []secret {
-	if m == nil {
-		return nil
-	}
-	m.mu.RLock()
-	all := slices.Clip(m.secrets)
-	m.mu.RUnlock()
-	for _, outer := range m.outer {
-		if more := outer.all(); len(all) == 0 {
-			all = more
-		} else {
-			all = append(all, more...)
-		}
-	}
-	return slices.Clip(all)
-}
+// IsSecretVariable reports whether an environment variable is named like a key, token, secret or password.
+func IsSecretVariable(name string) bool { return mask.IsSecretVariable(name) }
 
 // Values returns the secrets that m hides, for code that must keep them from another program.
-func (m *Masker) Values() (values []string) {
-	for _, s := range m.all() {
-		if !s.inContext {
-			values = append(values, s.value)
-		}
-	}
-	return values
-}
+func (m *Masker) Values() []string { return m.inner().Values() }
 
 // Empty reports whether m knows no secret.
-func (m *Masker) Empty() bool { return len(m.all()) == 0 }
+func (m *Masker) Empty() bool { return m.inner().Empty() }
 
 // Mask returns text with a mark in the place of each secret.
-func (m *Masker) Mask(text string) string {
-	if !slices.ContainsFunc(m.all(), func(s secret) bool { return strings.Contains(text, s.value) }) {
-		return text
-	}
-	var masked strings.Builder
-	w := m.Writer(&masked)
-	_, _ = w.Write([]byte(text)) // a Builder cannot fail
-	_ = w.Flush()
-	return masked.String()
-}
+func (m *Masker) Mask(text string) string { return m.inner().Mask(text) }
+
+// A Writer masks a stream, in which a secret may be split between two writes. It holds back only the bytes that could
+// be the start of a secret, until its Flush method is called. It is not safe for concurrent use.
+type Writer = mask.Writer
+
+// Writer returns a [Writer] that passes masked text on. Call Flush at the end of the stream.
+func (m *Masker) Writer(to io.Writer) *Writer { return m.inner().Writer(to) }
 
 // MaskError returns an error that matches as err does under errors.Is and errors.As, and whose message is masked.
 func (m *Masker) MaskError(err error) error {
@@ -141,7 +83,8 @@ type maskerKey struct{}
 // With adds a Masker, which may be nil, to the one in ctx. Nothing removes it, so it holds in sub-agents too.
 // A secret that is added to [From] of the result is known under that context only.
 func With(ctx context.Context, m *Masker) context.Context {
-	return context.WithValue(ctx, maskerKey{}, &Masker{outer: []*Masker{From(ctx), m}})
+	joined := mask.Joined(From(ctx).inner(), m.inner())
+	return context.WithValue(ctx, maskerKey{}, (*Masker)(joined))
 }
 
 // From returns a Masker for all the secrets in ctx, or nil.

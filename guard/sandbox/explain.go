@@ -1,55 +1,75 @@
 package sandbox
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
-	"github.com/architect-sdk/architect/tool/workspace"
+	"github.com/architect-sdk/architect/internal/host"
 )
 
-// Describe tells the model what its commands may do.
-func (s *Sandbox) Describe() string {
-	if s.Kind() == Off {
-		return "Commands run with no sandbox, and can use the network."
+// Abilities say what a runner of commands can enforce. The zero value promises nothing.
+type Abilities struct {
+	// Confines says that a command can change nothing outside the workspace. The autonomous mode needs that.
+	Confines bool
+	// HidesFiles says that a command is kept from the paths in its Access. Without it, one that reads a whole folder
+	// needs approval if the folder holds a sensitive file.
+	HidesFiles bool
+	// ReadOnly says that it enforces the field of that name in a [Command]. Without it, every command is observed.
+	ReadOnly bool
+	// Shortfall says why it hides no files, if the user has not chosen that. While the workspace has a file to hide,
+	// a command that does more than read then needs approval.
+	Shortfall string
+	// About tells the model, in a sentence or two, where its commands run and what they may do.
+	About string
+	// Explain, if set, returns a note for the model if the runner's own limits made a command fail, or else "".
+	Explain func(output string) string
+}
+
+// Describe returns what the sandbox can enforce for the workspace in ctx.
+func (s *Sandbox) Describe(ctx context.Context) (Abilities, error) {
+	confinement, err := s.confinement(ctx)
+	if err != nil {
+		return Abilities{}, err
 	}
+	if confinement.Kind == host.Off {
+		return Abilities{About: "Commands run with no sandbox, and can use the network."}, nil
+	}
+	limits := inForce{confinement, &s.settings}
+	abilities := Abilities{Confines: true, HidesFiles: confinement.HidesFiles(), ReadOnly: true, About: limits.about(), Explain: limits.explain}
+	if confinement.FellBack {
+		abilities.Shortfall = "only Landlock works here. The user can install bubblewrap, or accept that with commands.sandbox: landlock"
+	}
+	return abilities, nil
+}
+
+// inForce is a sandbox's settings, and what a machine makes of them.
+type inForce struct {
+	host.Confinement
+	settings *host.Sandbox
+}
+
+func (s inForce) about() string {
 	temp := "$TMPDIR"
-	if s.Kind() == Bubblewrap {
+	if s.Kind == host.Bubblewrap {
 		temp = "/tmp"
 	}
 	return fmt.Sprintf("Commands run in a sandbox. They see the project, the system and toolchains, and write only in the workspace and %s, which is kept between calls; %s.",
 		temp, s.describeNetwork())
 }
 
-func (s *Sandbox) describeNetwork() string {
+func (s inForce) describeNetwork() string {
 	network := "the network is off"
 	switch {
-	case s.config.Network:
+	case s.settings.Network:
 		return "the network is open"
-	case len(s.hosts) > 0:
-		network = "the network reaches only " + strings.Join(s.config.Hosts, ", ") + " (through $HTTPS_PROXY)"
+	case len(s.settings.Hosts) > 0:
+		network = "the network reaches only " + strings.Join(s.settings.Hosts, ", ") + " (through $HTTPS_PROXY)"
 	}
-	if s.nsenter != "" {
+	if s.SharedLoopback {
 		return network + ", and localhost is private to your commands"
 	}
 	return network
-}
-
-// Confines reports whether commands are kept from changing anything outside the workspace.
-func (s *Sandbox) Confines() bool { return s.Kind() != Off }
-
-// Exposes returns why the project's code should not run unasked with this access, or "". That is so when Landlock
-// was not asked for by name, and would leave a hidden file readable.
-func (s *Sandbox) Exposes(access *workspace.Access) string {
-	if !s.fellBack {
-		return ""
-	}
-	for _, entry := range access.Hidden {
-		if entry.Path != "" && !strings.HasPrefix(entry.Path, "../") {
-			return "only Landlock works here, and it cannot hide " + entry.Path + " from the project's code. " +
-				"The user can install bubblewrap, or accept that with commands.sandbox: landlock"
-		}
-	}
-	return ""
 }
 
 // hints are for failures that the sandbox causes, and that have a permitted way around them.
@@ -62,11 +82,8 @@ var hints = []struct{ sign, advice string }{
 		"Do not run git init unless the user asked for a new repository."},
 }
 
-// Explain returns a note for the model if the output of a failed command suggests that the sandbox caused it, or "".
-func (s *Sandbox) Explain(output string) string {
-	if s.Kind() == Off {
-		return ""
-	}
+// explain returns a note for the model if the output of a failed command suggests that the sandbox caused it, or "".
+func (s inForce) explain(output string) string {
 	if strings.HasPrefix(output, "bwrap: ") {
 		return "The sandbox could not start, so the command did not run. Tell the user."
 	}
@@ -94,13 +111,13 @@ func (s *Sandbox) Explain(output string) string {
 		limits = append(limits, "a file that is secret, protected or too large for undo cannot be moved or removed, and nor can a folder above it")
 	}
 	// On a shared loopback, a refused connection means that the project's own server is not up.
-	closedPort := s.nsenter == "" && has("connection refused", "econnrefused", "couldn't connect", "failed to connect")
-	if !s.config.Network && (closedPort || denied && has("socket", "listen", "connect", "dial") || has("network is unreachable", "could not resolve", "name resolution",
+	closedPort := !s.SharedLoopback && has("connection refused", "econnrefused", "couldn't connect", "failed to connect")
+	if !s.settings.Network && (closedPort || denied && has("socket", "listen", "connect", "dial") || has("network is unreachable", "could not resolve", "name resolution",
 		"no such host", "eai_again", " enotfound", "enetunreach", "unknownhost")) {
 		limits = append(limits, s.describeNetwork()+" (commands.network sets that)")
 	}
 	if len(limits) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The sandbox (%s) is the likely cause: %s. Only the user can change that: do not try to get around it.", s.Kind(), strings.Join(limits, "; "))
+	return fmt.Sprintf("The sandbox (%s) is the likely cause: %s. Only the user can change that: do not try to get around it.", s.Kind, strings.Join(limits, "; "))
 }

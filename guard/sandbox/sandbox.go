@@ -1,19 +1,15 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"os/exec"
-	"runtime"
-	"strings"
 
-	"github.com/architect-sdk/architect/guard/sandbox/internal/proxy"
-	"github.com/architect-sdk/architect/internal/disk"
-	"github.com/architect-sdk/architect/internal/process"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/local"
+	"github.com/architect-sdk/architect/internal/proxy"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -30,7 +26,16 @@ const (
 )
 
 // ErrUnavailable means that the sandbox asked for does not work on this machine.
-var ErrUnavailable = errors.New("no sandbox is available for commands")
+var ErrUnavailable = host.ErrNoSandbox
+
+// Registries is the entry of [Config].Hosts that stands for the usual package registries.
+const Registries = proxy.Registries
+
+// CheckHosts reports an entry that [Config].Hosts would not take.
+func CheckHosts(hosts ...string) error {
+	_, err := proxy.ParseHosts(hosts...)
+	return err
+}
 
 // Config holds the settings of a [Sandbox]. The zero Config is the strictest.
 type Config struct {
@@ -55,17 +60,9 @@ type Config struct {
 
 // A Sandbox runs commands. It holds no run state, so it serves many workspaces at once.
 type Sandbox struct {
-	config   Config
-	shell    string
-	run      launcher
-	hosts    proxy.Hosts
-	fellBack bool // Landlock was not asked for, but is all that works
-
-	bwrap, nsenter string
+	settings host.Sandbox
+	here     host.Confinement // what it can enforce on this machine
 }
-
-// A launcher runs cmd under a policy, as [process.Run] does.
-type launcher func(ctx context.Context, cmd *exec.Cmd, p *policy) (int, error)
 
 // A Command is a shell command that is ready to run.
 type Command struct {
@@ -74,21 +71,19 @@ type Command struct {
 	Dir string
 	// Env holds the variables that the command needs wherever it runs, as NAME=value pairs.
 	Env []string
-	// HostEnv is this process's environment without its secrets. A runner on this machine puts it before Env.
-	// One that runs commands in a container or elsewhere leaves it out.
-	HostEnv []string
+	// HostEnv is the environment of the workspace's machine, without its secrets. Put it before Env.
+	// A [Sandbox] works it out itself if it is nil, and then also passes the variables that PassEnv names.
+	HostEnv, PassEnv []string
 	// Access lists what the command must not read or change. A [Sandbox] works it out itself if it is nil.
 	Access *workspace.Access
+	// ReadOnly says that it must not be able to write in the workspace or its repository.
+	ReadOnly bool
 	// Output takes both of its streams.
 	Output io.Writer
 	// Input is its standard input. If nil, it reads nothing.
 	Input *os.File
-
-	// Plain promises that it runs only the system's file utilities, such as cat, and leaves nothing running.
-	// One sandbox can then serve several such commands, which is much faster.
-	Plain bool
-	// Session is what it shares with other commands. If nil, it shares nothing.
-	Session *Session
+	// Series is the same for the commands that share a temporary folder and a localhost. If empty, it shares nothing.
+	Series string
 	// Hosts and Writable add to the settings in [Config], for this command only.
 	Hosts, Writable []string
 	// Refused, if set, is told of each host that the command may not reach and asks for. Calls may be concurrent.
@@ -96,116 +91,60 @@ type Command struct {
 	// Lingering, if set, lets the processes that the command started outlive its shell. If any does, Lingering is
 	// given the shell's exit code, and Run goes on until they have all ended.
 	Lingering func(code int)
+	// Detached lets it go on after this process has ended. That works only with the kind [Off].
+	Detached bool
 }
 
 // New picks a sandbox and checks that it works. If none does, the error is [ErrUnavailable] and says why.
 func New(config Config) (*Sandbox, error) {
-	shell, err := process.Shell()
+	settings := host.Sandbox{
+		Kind: host.SandboxKind(config.Kind), Network: config.Network, Hosts: config.Hosts, CacheDir: config.CacheDir,
+		Readable: config.Readable, Writable: config.Writable, ReadOnly: config.ReadOnly, Private: config.Private,
+	}
+	here, err := local.Probe(settings)
 	if err != nil {
 		return nil, err
 	}
-	hosts, err := proxy.ParseHosts(config.Hosts...)
-	if err != nil {
-		return nil, err
-	}
-	kinds := []Kind{config.Kind}
-	switch config.Kind {
-	case "", Auto:
-		if kinds = []Kind{Bubblewrap, Landlock}; runtime.GOOS == "darwin" {
-			kinds = []Kind{Seatbelt}
-		}
-	case Bubblewrap, Landlock, Seatbelt, Off:
-	default:
-		return nil, fmt.Errorf("unknown sandbox %q: use auto, bubblewrap, landlock, sandbox-exec or off", config.Kind)
-	}
-	var reasons []string
-	for i, kind := range kinds {
-		s := &Sandbox{config: config, shell: shell, hosts: hosts, fellBack: i > 0}
-		s.config.Kind = kind
-		if s.run, err = s.open(); err == nil && len(hosts) > 0 && !config.Network && !s.filtersHosts() && kind != Off {
-			err = errNoHostList
-		}
-		if err == nil {
-			return s, nil
-		}
-		reasons = append(reasons, fmt.Sprintf("%s: %v", kind, err))
-	}
-	return nil, fmt.Errorf("%w (%s)", ErrUnavailable, strings.Join(reasons, "; "))
+	return &Sandbox{settings: settings, here: here}, nil
 }
-
-func (s *Sandbox) open() (launcher, error) {
-	switch kind := s.Kind(); {
-	case kind == Off:
-		return runUnconfined, nil
-	case kind == Seatbelt && runtime.GOOS == "darwin":
-		return openSeatbelt()
-	case kind == Bubblewrap && runtime.GOOS == "linux":
-		return s.openBubblewrap()
-	case kind == Landlock:
-		return openLandlock()
-	}
-	return nil, errors.New("it does not exist on " + runtime.GOOS)
-}
-
-func (s *Sandbox) filtersHosts() bool { return s.nsenter != "" || s.Kind() == Seatbelt }
 
 // Kind returns the sandbox in use, never [Auto].
-func (s *Sandbox) Kind() Kind { return s.config.Kind }
+func (s *Sandbox) Kind() Kind { return Kind(s.here.Kind) }
 
-// HidesFiles reports whether the sandbox can hide or protect single files inside the workspace.
-func (s *Sandbox) HidesFiles() bool { return s.Kind() == Bubblewrap || s.Kind() == Seatbelt }
+// confinement returns what the sandbox can enforce on the machine of the workspace in ctx.
+func (s *Sandbox) confinement(ctx context.Context) (host.Confinement, error) {
+	if ws := work.From(ctx); ws != nil && !ws.Info().Local {
+		return ws.Host().Probe(ctx, s.settings)
+	}
+	return s.here, nil
+}
 
 // Run runs a command for the workspace and guardrails in ctx, with no terminal. It returns the shell's exit
 // code, and leaves no process behind. If ctx ends first, so does the command, and the error is ctx's.
 func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
-	ws := workspace.From(ctx)
+	ws := work.From(ctx)
 	if ws == nil {
 		return -1, errors.New("commands need a workspace: bind one with workspace.With")
 	}
-	if command.Access == nil {
-		var err error
-		if command.Access, err = ws.Access(ctx); err != nil {
-			return -1, err
-		}
-	}
-	if command.Session == nil {
-		var err error
-		if command.Session, err = NewSession(); err != nil {
-			return -1, err
-		}
-		defer command.Session.Close()
-	}
-	support, err := os.MkdirTemp(command.Session.dir, "command")
-	if err != nil {
-		return -1, fmt.Errorf("making the command's temporary folder: %w", err)
-	}
-	p := &policy{}
-	defer func() {
-		if p == nil || !p.supportInUse {
-			disk.RemoveAll(support)
-		}
-	}()
-	ctx, disconnect := context.WithCancel(ctx)
-	defer disconnect()
-	p, err = s.plan(ctx, ws.Dir(), support, command)
+	confinement, err := s.confinement(ctx)
 	if err != nil {
 		return -1, err
 	}
-	cmd := &exec.Cmd{Path: s.shell, Args: []string{s.shell, "-c", "--", command.Line}, Dir: cmp.Or(command.Dir, ws.Dir()), Env: p.env, Stdout: command.Output}
-	if command.Input != nil {
-		cmd.Stdin = command.Input
+	settings := s.settings
+	settings.Kind = confinement.Kind
+	order := host.Command{
+		Line: command.Line, Dir: command.Dir, Env: command.Env, BaseEnv: command.HostEnv, PassEnv: command.PassEnv,
+		Sandbox: &settings, Access: command.Access, ReadOnly: command.ReadOnly, Hosts: command.Hosts, Writable: command.Writable,
+		Series: host.Series(command.Series), SoleWorkOf: ws.SoleWorkOf(ctx),
 	}
-	if s.Kind() == Off {
-		return s.run(ctx, cmd, p)
+	if command.Detached {
+		order.Outlives = host.TheHost
 	}
-	return s.runAndRestore(ctx, cmd, p, command)
-}
-
-func runUnconfined(ctx context.Context, cmd *exec.Cmd, p *policy) (int, error) {
-	return process.RunTree(ctx, cmd, cmd.Start, p.lingering)
-}
-
-// wrap makes cmd the last arguments of another program.
-func wrap(cmd *exec.Cmd, program string, args ...string) {
-	cmd.Path, cmd.Args = program, append(append([]string{program}, args...), cmd.Args...)
+	if command.Access == nil {
+		if order.Limits, err = ws.Limits(ctx); err != nil {
+			return -1, err
+		}
+	}
+	streams := host.Streams{Output: command.Output, Input: command.Input, Refused: command.Refused, Lingering: command.Lingering}
+	return ws.Host().Run(ctx, ws.Rules(ctx), order, streams)
 }

@@ -9,13 +9,16 @@ import (
 	"syscall"
 )
 
-// RealPath makes name absolute, and resolves its links if it exists.
+// RealPath makes name absolute, and resolves the links in as much of it as exists.
 func RealPath(name string) string {
 	if abs, err := filepath.Abs(name); err == nil {
 		name = abs
 	}
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		return resolved
+	}
+	if parent := filepath.Dir(name); parent != name {
+		return filepath.Join(RealPath(parent), filepath.Base(name))
 	}
 	return name
 }

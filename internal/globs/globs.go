@@ -2,6 +2,7 @@
 package globs
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -109,4 +110,17 @@ func (s Set) Find(name string) (source string, ok bool) {
 		}
 	}
 	return "", false
+}
+
+// Filter returns a test for the paths that match one of take, if there is any, and none of leave.
+// A glob may be written from the workspace, or from the folder dir.
+func Filter(dir string, take, leave []string) (func(name string) bool, error) {
+	taken, takeErr := Compile(take...)
+	left, leaveErr := Compile(leave...)
+	match := func(set Set, name string) bool {
+		return set.Match(name) || dir != "." && set.Match(strings.TrimPrefix(name, dir+"/"))
+	}
+	return func(name string) bool {
+		return (taken.Empty() || match(taken, name)) && (left.Empty() || !match(left, name))
+	}, cmp.Or(takeErr, leaveErr)
 }

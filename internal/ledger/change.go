@@ -3,55 +3,69 @@ package ledger
 import (
 	"cmp"
 
-	"github.com/architect-sdk/architect/internal/journal"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/tool"
 )
 
-// Planned converts a change that a tool has previewed.
-func Planned(change tool.Change) Change {
-	c := Change{File: journal.File{Path: journal.Path(change.Path)}, Before: change.Before, After: change.After, Read: !change.Unread}
+// A change has two types: tool.Change for users, with whole content, and host.Change for the journal, with versions.
+// This file converts between them.
+
+// FromTool converts a change that a tool has previewed.
+func FromTool(change tool.Change) host.Change {
+	c := host.Change{Path: host.Path(change.Path), Content: &host.Content{}}
 	if change.Op != tool.Create {
-		c.File.Before = journal.VersionOf(change.Mode, change.Before)
+		c.Before, c.Content.Before = host.VersionOf(change.Mode, change.Before), change.Before
 	}
 	if change.Op != tool.Delete {
-		c.File.After = journal.VersionOf(cmp.Or(change.NewMode, change.Mode, 0o644), change.After)
-	} else {
-		c.After = nil
+		c.After, c.Content.After = host.VersionOf(cmp.Or(change.NewMode, change.Mode, 0o644), change.After), change.After
+	}
+	if change.Unread {
+		c.Content = nil
 	}
 	return c
 }
 
-// Described is the reverse of [Planned].
-func (c Change) Described() tool.Change {
-	before, after := c.File.Before, c.File.After
-	change := tool.Change{Op: tool.Modify, Path: string(c.Path), Before: c.Before, After: c.After, Mode: before.Mode, Unread: !c.Read}
+// AllFromTool converts each of the changes.
+func AllFromTool(changes []tool.Change) []host.Change {
+	all := make([]host.Change, len(changes))
+	for i, change := range changes {
+		all[i] = FromTool(change)
+	}
+	return all
+}
+
+// ToTool is the reverse of [FromTool].
+func ToTool(c host.Change) tool.Change {
+	change := tool.Change{Op: tool.Modify, Path: string(c.Path), Mode: c.Before.Mode, Unread: c.Content == nil}
+	if c.Content != nil {
+		change.Before, change.After = c.Content.Before, c.Content.After
+	}
 	switch {
-	case !before.Exists():
-		change.Op, change.Mode = tool.Create, after.Mode
-	case !after.Exists():
+	case !c.Before.Exists():
+		change.Op, change.Mode = tool.Create, c.After.Mode
+	case !c.After.Exists():
 		change.Op = tool.Delete
-	case before.Mode != after.Mode:
-		change.NewMode = after.Mode
+	case c.Before.Mode != c.After.Mode:
+		change.NewMode = c.After.Mode
 	}
 	return change
 }
 
-// FilesOnly takes a folder for nothing, as git does.
-func FilesOnly(file journal.File) journal.File {
-	if !file.Before.IsFile() {
-		file.Before = journal.Version{}
-	}
-	if !file.After.IsFile() {
-		file.After = journal.Version{}
-	}
-	return file
-}
-
-// PlannedAll converts each of the changes.
-func PlannedAll(changes []tool.Change) []Change {
-	all := make([]Change, len(changes))
-	for i, change := range changes {
-		all[i] = Planned(change)
+// AllToTool converts each of the changes.
+func AllToTool(changes []host.Change) (all []tool.Change) {
+	for _, change := range changes {
+		all = append(all, ToTool(change))
 	}
 	return all
+}
+
+// FilesOnly takes a folder for nothing, as git does.
+func FilesOnly(c host.Change) host.Change {
+	if !c.Before.IsFile() {
+		c.Before = host.Version{}
+	}
+	if !c.After.IsFile() {
+		c.After = host.Version{}
+	}
+	return c
 }

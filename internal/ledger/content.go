@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/architect-sdk/architect/internal/gitdb"
-	"github.com/architect-sdk/architect/internal/journal"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/internal/state"
 )
 
@@ -21,40 +21,41 @@ type content struct {
 	From string `json:"from,omitempty"`
 	Head int    `json:"head,omitempty"` // bytes kept from the start of From
 	Tail int    `json:"tail,omitempty"` // and from its end
-	journal.Sealed
+	mask.Sealed
 }
 
-func contentKey(id string) state.Name { return key("journal.content:" + id) }
+func contentKey(hash string) state.Name { return key("journal.content:" + hash) }
 
-func (l Ledger) holds(id string) bool {
-	_, found, err := state.Get[content](l.bag, contentKey(id))
+func (l Ledger) holds(hash string) bool {
+	_, found, err := state.Get[content](l.bag, contentKey(hash))
 	return found && err == nil
 }
 
 // Keep stores the content of changes, without recording them.
-func (l Ledger) Keep(changes []Change) error {
+func (l Ledger) Keep(changes []host.Change) error {
 	room := maxKept
-	put := func(version journal.Version, c content, data []byte) error {
-		if !version.IsFile() || len(data) > room || l.holds(version.ID) {
+	put := func(version host.Version, c content, data []byte) error {
+		if version.Kind != host.Blob || len(data) > room || l.holds(version.Hash) {
 			return nil
 		}
 		room -= len(data)
-		c.Sealed = journal.Seal(bytes.Clone(data), l.secrets)
-		return state.Set(l.bag, contentKey(version.ID), c)
+		c.Sealed = mask.Seal(bytes.Clone(data), l.keys)
+		return state.Set(l.bag, contentKey(version.Hash), c)
 	}
 	for _, c := range changes {
-		if !c.Read {
+		if c.Content == nil {
 			continue
 		}
-		if err := put(c.File.Before, content{}, c.Before); err != nil {
+		before, after := c.Content.Before, c.Content.After
+		if err := put(c.Before, content{}, before); err != nil {
 			return err
 		}
 		var edit content
-		if l.holds(c.File.Before.ID) {
-			edit = content{From: c.File.Before.ID}
-			edit.Head, edit.Tail = sharedLines(c.Before, c.After)
+		if l.holds(c.Before.Hash) {
+			edit = content{From: c.Before.Hash}
+			edit.Head, edit.Tail = sharedLines(before, after)
 		}
-		if err := put(c.File.After, edit, c.After[edit.Head:len(c.After)-edit.Tail]); err != nil {
+		if err := put(c.After, edit, after[edit.Head:len(after)-edit.Tail]); err != nil {
 			return err
 		}
 	}
@@ -74,10 +75,10 @@ func sharedLines(a, b []byte) (head, tail int) {
 	return head, len(lines)
 }
 
-// Content returns the content of a version. Present is the file as it is now, where a key that was cut out may be found.
-func (l Ledger) Content(version journal.Version, present []byte) ([]byte, error) {
+// Content returns the content of a version. Present gives the file as it is now, where a key that was cut out may be found.
+func (l Ledger) Content(version host.Version, present func() []byte) ([]byte, error) {
 	var chain []content
-	for id := version.ID; id != ""; id = chain[len(chain)-1].From {
+	for id := version.Hash; id != ""; id = chain[len(chain)-1].From {
 		c, found, err := state.Get[content](l.bag, contentKey(id))
 		if err != nil || !found || len(chain) > 1<<20 {
 			return nil, errors.Join(ErrNoContent, err)
@@ -86,7 +87,7 @@ func (l Ledger) Content(version journal.Version, present []byte) ([]byte, error)
 	}
 	var data []byte
 	for _, c := range slices.Backward(chain) {
-		middle, err := c.Open(l.secrets, func() []byte { return present })
+		middle, err := c.Open(l.keys, present)
 		if err != nil {
 			return nil, err
 		}
@@ -95,7 +96,7 @@ func (l Ledger) Content(version journal.Version, present []byte) ([]byte, error)
 		}
 		data = slices.Concat(data[:c.Head], middle, data[len(data)-c.Tail:])
 	}
-	if gitdb.BlobID(data) != version.ID {
+	if host.BlobHash(data) != version.Hash {
 		return nil, ErrNoContent
 	}
 	return data, nil

@@ -2,80 +2,115 @@ package ledger
 
 import (
 	"bytes"
-	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/diff"
-	"github.com/architect-sdk/architect/internal/journal"
-	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/internal/host"
 )
 
-const notLookedAt = "not-looked-at"
-
-// A Source is where a ledger finds what it does not hold.
+// A Source is where a ledger finds the content that it does not hold. Either function may be nil.
 type Source struct {
 	// Peek gives what is at a path now.
-	Peek func(name string) (journal.Version, []byte)
-	// Content gives a version from the journal.
-	Content func(journal.Version, journal.Path) ([]byte, error)
+	Peek func(host.Path) (host.Version, []byte)
+	// Stored gives a version from the journal.
+	Stored func(host.Path, host.Version) ([]byte, error)
 }
 
-// Changes returns the session's own changes, one for each file. With the zero Source it relies on the session alone.
-func (l Ledger) Changes(source Source) (changes []tool.Change, err error) {
+// Changes returns the session's own changes, one for each file. One whose content is not to be had has no Content.
+func (l Ledger) Changes(source Source) (changes []host.Change, err error) {
 	for _, name := range l.paths() {
-		h, _, err := l.history(name)
+		steps, err := l.steps(name)
 		if err != nil {
 			return nil, err
 		}
-		now, present := journal.Version{ID: notLookedAt}, []byte(nil)
-		if source.Peek != nil {
-			now, present = source.Peek(string(name))
-		}
-		steps, err := l.steps(name, h, now)
-		if err != nil {
-			return nil, err
-		}
-		complete := true
-		side := func(v journal.Version) *diff.Side {
-			if v.ID == asOnDisk {
-				v = now
-			}
-			if !v.IsFile() {
-				return nil
-			}
-			data, err := present, error(nil)
-			if !v.Same(now) || now.Unstored() || now.ID == notLookedAt {
-				data, err = l.Content(v, present)
-			}
-			if err != nil && source.Content != nil {
-				data, err = source.Content(v, name)
-			}
-			complete = complete && err == nil
-			return &diff.Side{Mode: v.Mode, Data: data}
-		}
-		if len(steps) == 0 || !(history{First: steps[0].Before, Last: steps[len(steps)-1].After}).changed() && unbroken(steps) == len(steps) {
+		if !l.Has(string(name)) {
 			continue
 		}
-		file := diff.File{Name: string(name), Before: side(steps[0].Before), After: ownResult(steps, side)}
-		if file.Before != nil || file.After != nil {
-			change := changeOf(file)
-			change.Unread = !complete
-			changes = append(changes, change)
+		steps = slices.DeleteFunc(steps, func(s step) bool { return s.Undone })
+		r := &fileReader{ledger: l, source: source, name: name, complete: true}
+		before, after := r.side(steps[0].Before), ownResult(steps, r.side)
+		if before != nil || after != nil {
+			changes = append(changes, r.change(before, after, steps))
 		}
 	}
 	return changes, nil
 }
 
+// A fileReader finds the versions of one file.
+type fileReader struct {
+	ledger   Ledger
+	source   Source
+	name     host.Path
+	complete bool // it has found all that it was asked for
+}
+
+func (r *fileReader) peek() (host.Version, []byte) {
+	if r.source.Peek == nil {
+		return asOnDisk, nil
+	}
+	return r.source.Peek(r.name)
+}
+
+func (r *fileReader) side(version host.Version) *diff.Side {
+	if version == asOnDisk {
+		version, _ = r.peek()
+	}
+	if !version.IsFile() {
+		return nil
+	}
+	data, found := r.content(version)
+	r.complete = r.complete && found
+	return &diff.Side{Mode: version.Mode, Data: data}
+}
+
+func (r *fileReader) content(version host.Version) ([]byte, bool) {
+	if version.Kind != host.Blob {
+		return nil, false
+	}
+	present := func() []byte {
+		_, data := r.peek()
+		return data
+	}
+	if data, err := r.ledger.Content(version, present); err == nil {
+		return data, true
+	}
+	if now, data := r.peek(); now.Same(version) {
+		return data, true
+	}
+	if r.source.Stored == nil {
+		return nil, false
+	}
+	data, err := r.source.Stored(r.name, version)
+	return data, err == nil
+}
+
+func (r *fileReader) change(before, after *diff.Side, steps []step) host.Change {
+	change := host.Change{Path: r.name, Before: steps[0].Before, After: steps[len(steps)-1].After}
+	if !r.complete {
+		return change
+	}
+	change.Content, change.After = &host.Content{}, host.Version{}
+	if before != nil {
+		change.Content.Before = before.Data
+	}
+	if after != nil {
+		change.Content.After, change.After = after.Data, host.VersionOf(after.Mode, after.Data)
+	}
+	return change
+}
+
 // unbroken returns how many steps follow each other with no change by someone else between them.
-func unbroken(steps []journal.File) (n int) {
-	for n = 1; n < len(steps) && (steps[n-1].After.ID == asOnDisk || steps[n].Before == steps[n-1].After); {
+func unbroken(steps []step) int {
+	n := 1
+	for n < len(steps) && (steps[n-1].After == asOnDisk || steps[n].Before == steps[n-1].After) {
 		n++
 	}
 	return n
 }
 
 // ownResult returns what the steps make of the first version, without what someone else did between them.
-func ownResult(steps []journal.File, side func(journal.Version) *diff.Side) *diff.Side {
+func ownResult(steps []step, side func(host.Version) *diff.Side) *diff.Side {
 	n := unbroken(steps)
 	result := side(steps[n-1].After)
 	for steps = steps[n:]; len(steps) > 0; steps = steps[n:] {
@@ -125,34 +160,4 @@ func carryOver(base, edited, target []byte) []byte {
 	}
 	write(from[at:])
 	return []byte(out.String())
-}
-
-// Sides returns a file before and after a change.
-func Sides(change tool.Change) diff.File {
-	file := diff.File{Name: change.Path}
-	if change.Op != tool.Create {
-		file.Before = &diff.Side{Mode: change.Mode, Data: change.Before}
-	}
-	if change.Op != tool.Delete {
-		file.After = &diff.Side{Mode: cmp.Or(change.NewMode, change.Mode), Data: change.After}
-	}
-	return file
-}
-
-func changeOf(file diff.File) tool.Change {
-	change := tool.Change{Op: tool.Modify, Path: file.Name}
-	if file.Before != nil {
-		change.Mode, change.Before = file.Before.Mode, file.Before.Data
-	}
-	switch {
-	case file.After == nil:
-		change.Op = tool.Delete
-	case file.Before == nil:
-		change.Op, change.Mode, change.After = tool.Create, file.After.Mode, file.After.Data
-	case file.After.Mode != change.Mode:
-		change.NewMode, change.After = file.After.Mode, file.After.Data
-	default:
-		change.After = file.After.Data
-	}
-	return change
 }

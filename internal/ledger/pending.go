@@ -1,48 +1,43 @@
 package ledger
 
 import (
-	"github.com/architect-sdk/architect/internal/journal"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/state"
 )
 
-// The tables of records that are not, or not yet, part of a ledger.
+// A Table holds, by their tokens, records that are not part of the account.
+type Table string
+
+// The tables.
 const (
-	// Pending holds the calls under way, with the changes that they plan. One that is found later was cut off by a crash.
+	// Pending holds the transactions under way, with the changes that they plan. One that is found later was cut off by a crash.
 	Pending Table = "pending"
 	// Held holds changes that were taken back while they wait for approval.
 	Held Table = "held"
+	// Breached holds changes that broke a rule and had to stay, because they may be the user's.
+	Breached Table = "breached"
 )
 
-// A Table holds records by their tokens.
-type Table string
-
 // Put stores a record.
-func (l Ledger) Put(table Table, r journal.Record) error {
-	return state.Set(l.bag, key(l.prefix(string(table))+r.Token), r)
+func (l Ledger) Put(table Table, r host.Record) error {
+	return state.Set(l.bag, key(l.prefix(string(table))+string(r.Token)), r)
 }
 
-// Take removes a record, and returns it if there was one.
-func (l Ledger) Take(table Table, token string) (journal.Record, bool) {
-	name := key(l.prefix(string(table)) + token)
-	r, found, err := state.Get[journal.Record](l.bag, name)
-	l.bag.Delete(name)
+// Get returns a record, and whether there is one.
+func (l Ledger) Get(table Table, token host.Token) (host.Record, bool) {
+	r, found, err := state.Get[host.Record](l.bag, key(l.prefix(string(table))+string(token)))
 	return r, found && err == nil
 }
 
-// Tokens lists a table's records.
-func (l Ledger) Tokens(table Table) []string { return l.bag.Keys(l.prefix(string(table))) }
-
-var storeKey = key("journal.store")
-
-// Store returns the folder of the journal that holds what was too large for the session, or "".
-func (l Ledger) Store() string {
-	dir, _, _ := state.Get[journal.Path](l.bag, storeKey) // a damaged value is none
-	return string(dir)
+// Remove drops a record.
+func (l Ledger) Remove(table Table, token host.Token) {
+	l.bag.Delete(key(l.prefix(string(table)) + string(token)))
 }
 
-// SetStore names that folder.
-func (l Ledger) SetStore(dir string) {
-	if l.folder == "" && l.Store() != dir {
-		_ = state.Set(l.bag, storeKey, journal.Path(dir))
+// Tokens lists a table's records.
+func (l Ledger) Tokens(table Table) (tokens []host.Token) {
+	for _, token := range l.bag.Keys(l.prefix(string(table))) {
+		tokens = append(tokens, host.Token(token))
 	}
+	return tokens
 }

@@ -34,21 +34,9 @@ func Find(fsys fs.FS, name string, skip func(path string) bool) (match Match, ok
 	return Match{asked, found}, asked != found
 }
 
-// A NamesFS can list a folder's names without looking at each file, which makes a large folder much cheaper.
-type NamesFS interface {
-	// Names returns the sorted names in dir for which keep is true.
-	Names(dir string, keep func(name string) bool) []string
-}
-
 func twinIn(fsys fs.FS, dir, name string, skip func(string) bool) string {
 	want := appearance(name)
 	isTwin := func(other string) bool { return appearance(other) == want && !skip(path.Join(dir, other)) }
-	if lister, ok := fsys.(NamesFS); ok {
-		if twins := lister.Names(dir, isTwin); len(twins) > 0 {
-			return path.Join(dir, twins[0])
-		}
-		return ""
-	}
 	entries, _ := fs.ReadDir(fsys, dir) // a folder that cannot be listed shows no twin
 	for _, entry := range entries {
 		if isTwin(entry.Name()) {

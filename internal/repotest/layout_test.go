@@ -127,7 +127,7 @@ func TestTheRootPackageLinksNoVendorCode(t *testing.T) {
 func TestLibraryCodeLeavesTheProcessAlone(t *testing.T) {
 	for _, p := range packages(t) {
 		// This init function acts only in a helper process that the sandbox starts, and must run before any other.
-		if p.path() == "guard/sandbox/internal/nssocket" {
+		if p.path() == "internal/host/sandbox/nssocket" {
 			is.New(t).True(len(p.Imports) == 0 || slices.Equal(p.Imports, []string{"syscall"}))
 			continue
 		}

@@ -67,3 +67,13 @@ func GitAttributes() string {
 	set("-diff", "*", extensions...)
 	return lines.String()
 }
+
+// InPath reports whether any element of a path, which has forward slashes, is a secret's name.
+func InPath(name string) bool {
+	for element := range strings.SplitSeq(name, "/") {
+		if Match(element) {
+			return true
+		}
+	}
+	return false
+}

@@ -22,7 +22,7 @@ var (
 )
 
 // forbidden says why a command may never run, or returns "".
-func forbidden(program string, c invocation) string {
+func (a *analysis) forbidden(program string, c invocation) string {
 	words := c.words()[1:]
 	has := func(match func(string) bool) bool { return slices.ContainsFunc(words, match) }
 	switch {
@@ -42,19 +42,19 @@ func forbidden(program string, c invocation) string {
 		return ok && strings.HasPrefix(path.Clean(to), "/dev/") && !in(to, "/dev/null /dev/stdout /dev/stderr")
 	}):
 		return writesDisk
-	case in(program, "rm chmod chown") && option(words, "rR", "recursive") != "" && has(isVital),
-		program == "find" && slices.Contains(words, "-delete") && isVital(words[0]):
+	case in(program, "rm chmod chown") && option(words, "rR", "recursive") != "" && has(a.isVital),
+		program == "find" && slices.Contains(words, "-delete") && a.isVital(words[0]):
 		return "it would destroy the system or the home folder"
 	}
 	return ""
 }
 
-func isVital(name string) bool {
+func (a *analysis) isVital(name string) bool {
 	if strings.HasSuffix(name, "/*") {
 		name = name[:len(name)-1]
 	}
 	name = path.Clean(name)
-	return name == path.Clean(home()) || in(name, "/ ~ $HOME /bin /boot /dev /etc /home /lib /lib64 /opt /root /sbin /srv /usr /var /Users /System /Library")
+	return name == path.Clean(a.home()) || in(name, "/ ~ $HOME /bin /boot /dev /etc /home /lib /lib64 /opt /root /sbin /srv /usr /var /Users /System /Library")
 }
 
 // unparsed looks for forbidden commands in text that a shell may understand though the parser does not.
@@ -67,7 +67,7 @@ func (a *analysis) unparsed(line string) {
 		if len(c.args) == 0 {
 			continue
 		}
-		if why := forbidden(path.Base(c.args[0].text), c); why != "" {
+		if why := a.forbidden(path.Base(c.args[0].text), c); why != "" {
 			a.block(why)
 		}
 	}

@@ -38,9 +38,6 @@ func (a *analysis) developer(program string, c invocation) (known, test bool) {
 	if bad := inlineCode(c.words()); known && bad != "" {
 		a.dangerous("%s %s runs another program", program, bad)
 	}
-	if known {
-		a.outputs(c)
-	}
 	return known, test && flag(rest, runsNoTests) == ""
 }
 

@@ -1,11 +1,10 @@
 package shellscan
 
 import (
-	"path/filepath"
+	"cmp"
+	"path"
 	"slices"
 	"strings"
-
-	"github.com/architect-sdk/architect/internal/gitdb"
 )
 
 // gitVerb returns the index of the word after git's own options.
@@ -27,9 +26,7 @@ func (a *analysis) git(c invocation) {
 		switch {
 		case words[i] == "-C" && i+1 < verb:
 			i++
-			if c.dir = a.name(c.args[i], c.dir); c.dir == "" {
-				c.dir = nowhere
-			}
+			c.dir = cmp.Or(a.name(c.args[i], c.dir), nowhere)
 		case !in(words[i], "--no-pager -P --no-optional-locks"):
 			a.dangerous("git %s may change what runs", words[i])
 		}
@@ -78,19 +75,16 @@ func (a *analysis) git(c invocation) {
 
 // nameFromTop checks a path that starts at the top of the repository, which may lie above the workspace.
 func (a *analysis) nameFromTop(name string) {
-	if a.ws == nil {
+	if a.ws == nil || a.ws.Info().Prefix == "" {
 		return
 	}
-	repository, found := gitdb.Find(a.ws.Dir())
-	if !found || repository.Top == a.ws.Dir() {
+	prefix := a.ws.Info().Prefix
+	if inside, ok := strings.CutPrefix(path.Clean(name), prefix+"/"); ok {
+		a.name(arg{text: inside}, ".")
 		return
 	}
-	relative, err := filepath.Rel(a.ws.Dir(), filepath.Join(repository.Top, name))
-	switch relative = filepath.ToSlash(relative); {
-	case err != nil:
-	case filepath.IsLocal(relative):
-		a.name(arg{text: relative}, ".")
-	case a.ws.Hidden(a.ctx, relative):
+	beside := strings.Repeat("../", strings.Count(prefix, "/")+1) + path.Clean(name)
+	if a.ws.Hidden(a.ctx, beside) {
 		a.block(name + " is a secret or sensitive file")
 	}
 }

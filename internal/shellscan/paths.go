@@ -1,22 +1,31 @@
 package shellscan
 
 import (
-	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/architect-sdk/architect/tool/workspace"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/work"
 )
 
-func (a *analysis) abs(name string) string {
-	if a.ws == nil {
-		return "/"
+// abs returns a path of the workspace as the shell spells it.
+func (a *analysis) abs(name string) string { return path.Join("/", filepath.ToSlash(a.ws.Dir()), name) }
+
+// look returns what is at a path. Its Path is "" if that is not open to tools.
+func (a *analysis) look(name string) host.Entry {
+	entry, known := a.known[name]
+	if known {
+		return entry
 	}
-	return filepath.Join(a.ws.Dir(), name)
+	entry, err := a.ws.LookAt(a.ctx, name, host.Look{})
+	if err != nil {
+		entry = host.Entry{}
+	}
+	a.known[name], a.known[entry.Path] = entry, entry
+	return entry
 }
 
 // climbs reports a ".." that follows a name. If that name is a link, the path does not lead where it seems to.
@@ -33,20 +42,22 @@ func climbs(name string) bool {
 
 // locate returns the path that an argument spells, and the one that it leads to if that is open to tools.
 func (a *analysis) locate(target arg, dir string) (spelled, resolved string) {
-	if a.work++; target.unknown || a.ws == nil || a.work > maxWork {
+	a.effort++
+	if target.unknown || a.ws == nil || a.effort > maxEffort {
 		return "", ""
 	}
 	spelled = filepath.ToSlash(target.text)
-	if !path.IsAbs(spelled) && !filepath.IsAbs(target.text) {
-		if dir == nowhere {
-			return "", ""
-		}
+	switch {
+	case !work.IsAbs(spelled) && dir == nowhere:
+		return "", ""
+	case !work.IsAbs(spelled):
 		spelled = path.Join(dir, spelled)
-	} else if rel, err := filepath.Rel(a.ws.Dir(), target.text); err == nil && filepath.IsLocal(rel) {
-		spelled = filepath.ToSlash(rel)
+	case path.Clean(spelled) == a.abs("."):
+		spelled = "."
+	default:
+		spelled = strings.TrimPrefix(path.Clean(spelled), a.abs(".")+"/")
 	}
-	resolved, _ = a.ws.Resolve(a.ctx, spelled)
-	return spelled, resolved
+	return spelled, a.look(spelled).Path
 }
 
 // name checks a path that a command only names, and returns where it leads.
@@ -72,16 +83,14 @@ func (a *analysis) mention(target arg, dir string) { a.name(target, dir) }
 
 // sink checks a file that output goes to.
 func (a *analysis) sink(target arg, dir string, appends bool) {
-	before := len(a.Writes)
 	if a.write(target, dir) && !appends {
 		a.dangerous("it overwrites %s", target.text)
 	}
-	a.sinks += len(a.Writes) - before
 }
 
 // read checks a path whose content a command reads.
 func (a *analysis) read(target arg, dir string) {
-	if resolved := a.name(target, dir); resolved != "" && a.stat(resolved) != nil {
+	if resolved := a.name(target, dir); resolved != "" && a.look(resolved).Exists {
 		a.Reads = append(a.Reads, resolved)
 	}
 }
@@ -98,33 +107,22 @@ func (a *analysis) write(target arg, dir string) (exists bool) {
 	a.name(target, dir)
 	spelled, resolved := a.locate(target, dir)
 	if resolved == "" {
-		if filepath.IsLocal(spelled) && (workspace.IsSecret(spelled) || a.ws.Hidden(a.ctx, spelled)) {
+		if fs.ValidPath(spelled) && a.ws.Hidden(a.ctx, spelled) {
 			a.block(target.text + " is off limits: no tool changes .git, .env files, keys or credentials")
 		}
 		return false
 	}
-	if strings.HasPrefix(path.Base(spelled), "-") && a.stat(resolved) == nil {
+	if strings.HasPrefix(path.Base(spelled), "-") && !a.look(resolved).Exists {
 		a.dangerous("a pattern could turn the name of %s into an option", target.text)
 	}
 	a.Writes = append(a.Writes, resolved)
-	if filepath.IsLocal(spelled) {
+	if fs.ValidPath(spelled) {
 		a.Writes = append(a.Writes, spelled)
 	}
-	info := a.stat(resolved)
-	if info == nil || info.Mode().IsRegular() && info.Mode()&0o222 != 0 && info.Size() < 1<<18 { // Prepare reads the file
-		if _, err := a.ws.Prepare(a.ctx, resolved); errors.Is(err, fs.ErrPermission) {
-			a.block(err.Error())
-		}
+	if a.ws.IsReadOnly(resolved) {
+		a.block(resolved + " is read-only: it configures this agent")
 	}
-	return info != nil && info.Size() > 0
-}
-
-func (a *analysis) stat(resolved string) fs.FileInfo {
-	info, err := os.Stat(a.abs(resolved))
-	if err != nil {
-		return nil
-	}
-	return info
+	return a.look(resolved).Stamp.Size > 0
 }
 
 func (a *analysis) cd(c invocation) flow {
@@ -137,7 +135,7 @@ func (a *analysis) cd(c invocation) flow {
 			a.dangerous("it changes folder through a link")
 		}
 		if resolved != "" {
-			if info := a.stat(resolved); info != nil && info.IsDir() && info.Mode()&0o111 == 0o111 {
+			if mode := a.look(resolved).Stamp.Mode; mode.IsDir() && mode&0o111 == 0o111 {
 				return stay([]string{resolved})
 			}
 			return flow{ok: []string{resolved}, any: union([]string{c.dir}, []string{resolved})}
@@ -147,44 +145,41 @@ func (a *analysis) cd(c invocation) flow {
 	return stay(union([]string{c.dir}, []string{nowhere}))
 }
 
-// leadsToPython reports the link to its interpreter that every Python environment has.
-func leadsToPython(link string) bool {
-	target, err := filepath.EvalSymlinks(link)
-	if err != nil || !isPython(filepath.Base(target)) {
-		return false
-	}
-	info, err := os.Stat(target)
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
-}
-
-// followLinks checks for a program that follows links that none in the workspace leads out, or to a secret.
+// followLinks checks, for a program that follows links, that none in the workspace leads out or to a secret.
 func (a *analysis) followLinks(program string) {
 	a.read(arg{text: "."}, ".")
-	seen := 0
-	err := fs.WalkDir(os.DirFS(a.abs(".")), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch seen++; {
-		case a.ws == nil || seen > maxWork:
-			return fs.ErrInvalid
-		case err == nil && entry.Type()&fs.ModeSymlink != 0 && !leadsToPython(a.abs(name)):
-			_, err = a.ws.Resolve(a.ctx, name)
-		}
-		return err
-	})
-	if a.work += seen / 10; err != nil {
+	if a.ws == nil || !a.linksStayInside() {
 		a.dangerous("%s would follow links, and one may lead outside the workspace or to a secret", program)
 	}
 }
 
+func (a *analysis) linksStayInside() bool {
+	a.effort += maxEffort / 100 // so that one line cannot ask for the tree without end
+	tree, err := a.ws.Host().Tree(a.ctx, a.ws.Rules(a.ctx), host.TreeQuery{ForCommands: true})
+	if err != nil || tree.Cut || a.effort > maxEffort {
+		return false
+	}
+	var links []string
+	tree.Root.Folder.Walk(".", func(name string, n *host.Node) bool {
+		if n.Stamp.Mode&fs.ModeSymlink != 0 {
+			links = append(links, name)
+		}
+		return true
+	})
+	targets, err := a.ws.Look(a.ctx, host.Look{Names: links, Reach: host.Anywhere})
+	return err == nil && !slices.ContainsFunc(targets, func(target host.Entry) bool {
+		mode := target.Stamp.Mode
+		isInterpreter := isPython(path.Base(target.Path)) && mode.IsRegular() && mode&0o111 != 0 // every Python environment links to one
+		return !isInterpreter && (target.Err != nil || work.IsAbs(target.Path) || a.ws.Hidden(a.ctx, target.Path))
+	})
+}
+
 func (a *analysis) exists(target arg, dir string) bool {
 	_, resolved := a.locate(target, dir)
-	return resolved != "" && a.stat(resolved) != nil
+	return resolved != "" && a.look(resolved).Exists
 }
 
 func (a *analysis) isFolder(target arg, dir string) bool {
 	_, resolved := a.locate(target, dir)
-	if resolved == "" {
-		return false
-	}
-	info := a.stat(resolved)
-	return info != nil && info.IsDir()
+	return resolved != "" && a.look(resolved).Stamp.Mode.IsDir()
 }

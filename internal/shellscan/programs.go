@@ -4,12 +4,14 @@ import (
 	"context"
 	"path"
 	"strings"
+
+	"github.com/architect-sdk/architect/internal/host"
 )
 
 // Programs returns the paths that a command line may run as code: scripts that it starts, or gives to an interpreter.
 // They are relative to the folder that it starts in, unless it spells them in full.
 func Programs(line string) (paths []string) {
-	a := &analysis{ctx: context.Background(), programs: &programs{folders: []string{"."}}}
+	a := &analysis{ctx: context.Background(), known: map[string]host.Entry{}, programs: &programs{folders: []string{"."}}}
 	a.script(line, []string{""})
 	for _, name := range a.programs.names {
 		for _, dir := range a.programs.folders {

@@ -16,12 +16,12 @@ func (a *analysis) run(c invocation) (test bool) {
 	words := c.words()
 	program := words[0]
 	base := strings.ToLower(path.Base(program))
-	a.Commands = append(a.Commands, strings.Join(words, " "), strings.Join(append([]string{base}, words[1:]...), " "))
-	a.seen += 50 + len(a.Commands[len(a.Commands)-1])
+	a.Parts = append(a.Parts, strings.Join(words, " "), strings.Join(append([]string{base}, words[1:]...), " "))
+	a.seen += 50 + len(a.Parts[len(a.Parts)-1])
 	if base == "git" {
-		a.Commands = append(a.Commands, "git "+strings.Join(words[gitVerb(words):], " "))
+		a.Parts = append(a.Parts, "git "+strings.Join(words[gitVerb(words):], " "))
 	}
-	if why := forbidden(base, c); why != "" {
+	if why := a.forbidden(base, c); why != "" {
 		a.block(why)
 	}
 	a.targets(base, c)
@@ -32,14 +32,11 @@ func (a *analysis) run(c invocation) (test bool) {
 
 	faults := a.faults
 	a.checkEnv(c.env)
-	if in(program, "echo printf") {
-		a.typed = append(a.typed, strings.Join(words[1:], " "))
-	}
 	switch {
 	case c.args[0].unknown:
 		a.dangerous("the program %s is not known before it runs", program)
 		a.derailed = true
-	case a.listedSafe(words):
+	case Listed(a.safe, words):
 		a.paths(c, a.read)
 	case isWrapper(base):
 		if program != base {
@@ -52,7 +49,8 @@ func (a *analysis) run(c invocation) (test bool) {
 	case a.reader(program, c):
 	default:
 		var known bool
-		if known, test = a.developer(program, c); !known {
+		known, test = a.developer(program, c)
+		if !known {
 			a.dangerous("%s is not a known reading, build or test command", program)
 			a.derailed = a.derailed || in(program, "exit exec return trap eval alias hash enable shopt builtin source .") &&
 				!strings.HasSuffix(words[len(words)-1], "/bin/activate")
@@ -64,8 +62,9 @@ func (a *analysis) run(c invocation) (test bool) {
 	return test && a.faults == faults
 }
 
-func (a *analysis) listedSafe(words []string) bool {
-	return slices.ContainsFunc(a.safe, func(entry string) bool {
+// Listed reports whether a simple command starts with the words of an entry in safe.
+func Listed(safe, words []string) bool {
+	return slices.ContainsFunc(safe, func(entry string) bool {
 		prefix := strings.Fields(entry)
 		return len(prefix) > 0 && len(prefix) <= len(words) && slices.Equal(prefix[1:], words[1:len(prefix)]) &&
 			strings.TrimPrefix(prefix[0], "./") == strings.TrimPrefix(words[0], "./")
@@ -113,7 +112,7 @@ func (a *analysis) targets(program string, c invocation) {
 			}
 		}
 	case in(program, "chmod chown"), in(program, "sed perl") && option(c.words(), "i", "in-place") != "":
-		operands, a.Edits = operands[1:], a.Edits || in(program, "sed perl")
+		operands = operands[1:]
 	default:
 		return
 	}
@@ -181,7 +180,7 @@ func (a *analysis) unwrap(wrapper string, c invocation) (test bool) {
 	case "xargs":
 		next = len(words) - len(afterOptions(words[1:], "-0 -r -n1", "-n"))
 		input := arg{text: "what xargs reads", unknown: true, printed: true}
-		if a.listed && at("wc grep") { // at worst it is grep -R on the workspace
+		if a.fileList && at("wc grep") { // at worst it is grep -R on the workspace
 			a.dev()
 			a.followLinks(words[next])
 			input = arg{text: "."}

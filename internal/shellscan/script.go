@@ -12,6 +12,7 @@ import (
 type flow struct {
 	ok, any []string // folders, after success and after any ending
 	test    bool
+	more    bool // other commands follow the tests
 }
 
 // nowhere stands for a folder that is not known.
@@ -22,7 +23,8 @@ func stay(dirs []string) flow { return flow{ok: dirs, any: dirs} }
 func union(a, b []string) []string {
 	dirs := slices.Concat(a, b)
 	slices.Sort(dirs)
-	if dirs = slices.Compact(dirs); len(dirs) > maxDirs {
+	dirs = slices.Compact(dirs)
+	if len(dirs) > maxDirs {
 		return []string{nowhere}
 	}
 	return dirs
@@ -32,7 +34,8 @@ func (a *analysis) script(line string, dirs []string) flow {
 	if strings.ContainsAny(line, "\x00\r") { // the parser drops these, and the shell does not
 		a.dangerous("it holds a control character")
 	}
-	if a.seen += len(line); a.seen > 20*MaxLine {
+	a.seen += len(line)
+	if a.seen > 20*MaxLine {
 		a.block(tooComplex)
 		return stay(dirs)
 	}
@@ -40,7 +43,8 @@ func (a *analysis) script(line string, dirs []string) flow {
 	var stmts []*syntax.Stmt
 	var fault error
 	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(line)) { // after an error, a break makes it panic
-		if fault = cmp.Or(fault, err); fault == nil {
+		fault = cmp.Or(fault, err)
+		if fault == nil {
 			stmts = append(stmts, stmt)
 		}
 	}
@@ -97,8 +101,7 @@ func (a *analysis) stmt(s *syntax.Stmt, dirs []string) flow {
 	if !a.enter() {
 		return stay(dirs)
 	}
-	typed, sinks := len(a.typed), a.sinks
-	a.listed = a.listed && len(s.Redirs) == 0
+	a.fileList = a.fileList && len(s.Redirs) == 0
 	for _, r := range s.Redirs {
 		a.nested(r, dirs)
 		for _, dir := range dirs {
@@ -106,9 +109,6 @@ func (a *analysis) stmt(s *syntax.Stmt, dirs []string) flow {
 		}
 	}
 	f := a.command(s.Cmd, dirs)
-	if chain, ok := s.Cmd.(*syntax.BinaryCmd); a.sinks > sinks && len(a.typed) > typed && (!ok || chain.Op != syntax.AndStmt && chain.Op != syntax.OrStmt) {
-		a.Text, a.typed, a.Edits = append(a.Text, a.typed[typed:]...), a.typed[:typed], true
-	}
 	switch {
 	case s.Background || s.Coprocess || s.Disown:
 		return stay(dirs)
@@ -128,7 +128,8 @@ func (a *analysis) command(cmd syntax.Command, dirs []string) flow {
 	case *syntax.Block:
 		return a.list(cmd.Stmts, dirs)
 	case *syntax.Subshell:
-		return flow{dirs, dirs, a.list(cmd.Stmts, dirs).test}
+		inner := a.list(cmd.Stmts, dirs)
+		return flow{dirs, dirs, inner.test, inner.more}
 	case *syntax.IfClause:
 		return stay(a.nested(cmd, dirs))
 	case *syntax.DeclClause:
@@ -159,19 +160,19 @@ func (a *analysis) binary(cmd *syntax.BinaryCmd, dirs []string) flow {
 	switch cmd.Op {
 	case syntax.AndStmt:
 		y := a.stmt(cmd.Y, x.ok)
-		return flow{y.ok, union(x.any, y.any), x.test || y.test}
+		return flow{y.ok, union(x.any, y.any), x.test || y.test, y.more || x.test && !y.test}
 	case syntax.OrStmt:
 		y := a.stmt(cmd.Y, x.any)
-		return flow{union(x.ok, y.ok), union(x.any, y.any), x.test && y.test}
+		return flow{union(x.ok, y.ok), union(x.any, y.any), x.test && y.test, x.more || y.more}
 	}
 	if downloads(cmd.X) && runsInput(cmd.Y) {
 		a.block(runsDownload)
 	}
 	_, simple := cmd.Y.Cmd.(*syntax.CallExpr)
-	a.listed = simple && listsFiles(cmd.X)
+	a.fileList = simple && listsFiles(cmd.X)
 	y := a.stmt(cmd.Y, dirs)
-	a.listed = false
-	return flow{dirs, dirs, y.test || x.test && a.pipefail}
+	a.fileList = false
+	return flow{dirs, dirs, y.test || x.test && a.pipefail, x.more || y.more}
 }
 
 // nested classifies the statements inside node, and returns the folders that they may lead to.
@@ -222,7 +223,7 @@ func (a *analysis) call(call *syntax.CallExpr, dirs []string) flow {
 		} else {
 			next.test = a.run(c)
 		}
-		f = flow{union(f.ok, next.ok), union(f.any, next.any), f.test && next.test}
+		f = flow{union(f.ok, next.ok), union(f.any, next.any), f.test && next.test, false}
 	}
 	return f
 }
@@ -235,9 +236,6 @@ func (a *analysis) redirect(s *syntax.Stmt, r *syntax.Redirect, dir string) {
 	case syntax.Hdoc, syntax.DashHdoc, syntax.WordHdoc:
 		if !literal(r.Word) || r.Hdoc != nil && !literal(r.Hdoc) {
 			a.dangerous("its input is not known before it runs")
-		}
-		if r.Hdoc != nil || r.Op == syntax.WordHdoc {
-			a.typed = append(a.typed, source(cmp.Or(r.Hdoc, r.Word)))
 		}
 		if r.Hdoc != nil && runsInput(s) {
 			a.script(source(r.Hdoc), []string{dir})

@@ -1,11 +1,12 @@
 package shellscan
 
 import (
-	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -15,24 +16,23 @@ func (a *analysis) checkPath(dir string) {
 	if a.ws == nil || a.Class == tool.Dangerous {
 		return
 	}
-	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
-		if !filepath.IsAbs(folder) {
-			folder = filepath.Join(a.ws.Dir(), dir, folder)
+	facts, _ := a.ws.Host().Facts(a.ctx, host.WantPath) // if the host fails, no command runs
+	var programs []string
+	for _, folder := range facts.Path {
+		if !work.IsAbs(folder) {
+			folder = path.Join(dir, folder)
 		}
-		holdsProgram := func(command string) bool {
-			program, _, _ := strings.Cut(command, " ")
-			if _, err := os.Lstat(filepath.Join(folder, program)); err != nil {
-				return false
+		for _, part := range a.Parts {
+			if words := strings.Fields(part); len(words) > 0 && !Listed(a.safe, words) {
+				programs = append(programs, path.Join(folder, words[0]))
 			}
-			return !slices.ContainsFunc(a.safe, func(safe string) bool { return strings.HasPrefix(command+" ", safe+" ") })
 		}
-		if !slices.ContainsFunc(a.Commands, holdsProgram) {
-			continue
-		}
-		if resolved, err := filepath.EvalSymlinks(folder); err == nil && strings.HasPrefix(resolved+string(filepath.Separator), a.ws.Dir()+string(filepath.Separator)) {
-			a.shadowed = true
-			a.dev()
-			return
-		}
+	}
+	if len(programs) == 0 {
+		return
+	}
+	found, _ := a.ws.Look(a.ctx, host.Look{Names: programs, KeepLink: true}) // as above
+	if slices.ContainsFunc(found, func(entry host.Entry) bool { return entry.Exists }) {
+		a.dev()
 	}
 }

@@ -9,16 +9,17 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 const (
 	// MaxLine is the longest command. Linux takes no longer argument than 128 KiB.
-	MaxLine  = 100_000
-	maxDepth = 200
-	maxWork  = 50_000 // commands, paths and folder entries looked at
-	maxDirs  = 8
+	MaxLine   = 100_000
+	maxDepth  = 200
+	maxEffort = 50_000 // commands, paths and folder entries looked at
+	maxDirs   = 8
 )
 
 // A Report is what is known of a command before it runs.
@@ -29,25 +30,26 @@ type Report struct {
 	// Irreversible is what it does that neither a sandbox nor undo fully covers, and DropsGit says that it deletes .git.
 	Irreversible string
 	DropsGit     bool
-	// Deletes holds the paths in the workspace that it names for deletion, other than build output.
-	Deletes []string
-	Test    bool
+	// Test says that its success means that tests passed, and MoreAfterTest that other commands follow those.
+	Test, MoreAfterTest bool
 	// Reads and Writes are paths in the workspace. A folder in Reads is read with all that it holds.
 	Reads, Writes []string
-	// Commands holds each simple command, also without its quotes, wrappers and folder.
-	Commands []string
-	// Text is what the command spells out and sends to a file, with echo, printf or a here-document.
-	Text []string
-	// Edits says that it writes such text, or changes a file in place.
-	Edits bool
+	// Parts holds each simple command, also without its quotes, wrappers and folder.
+	Parts []string
+}
 
-	shadowed bool // PATH finds one of its programs in the workspace
+// Describe returns command with what the report knows of it.
+func (r Report) Describe(command tool.Command) tool.Command {
+	command.Class, command.Writes, command.Irreversible = r.Class, r.Writes, r.Irreversible
+	command.Test, command.MoreAfterTest = r.Test, r.MoreAfterTest
+	command.Parts = append([]string{}, r.Parts...) // never nil, which would mean that it has not been scanned
+	return command
 }
 
 // Command classifies command.Line as run in command.Dir with command.Env, in the workspace of ctx.
 // A command that starts with the words of an entry in safe is safe.
 func Command(ctx context.Context, command tool.Command, safe []string) Report {
-	a := &analysis{ctx: ctx, ws: workspace.From(ctx), safe: safe, Report: Report{Class: tool.Safe}}
+	a := &analysis{ctx: ctx, ws: work.From(ctx), safe: safe, known: map[string]host.Entry{}, Report: Report{Class: tool.Safe}}
 	for _, pair := range command.Env {
 		name, _, _ := strings.Cut(pair, "=")
 		a.env = append(a.env, name)
@@ -55,9 +57,10 @@ func Command(ctx context.Context, command tool.Command, safe []string) Report {
 	if len(command.Line) > MaxLine {
 		return Report{Class: tool.Dangerous, Blocked: fmt.Sprintf("it is longer than %d bytes; put long text in a file", MaxLine)}
 	}
-	a.Test = a.script(command.Line, []string{command.Dir}).test && !a.derailed
+	ending := a.script(command.Line, []string{command.Dir})
+	a.Test, a.MoreAfterTest = ending.test && !a.derailed, ending.more
 	a.checkPath(command.Dir)
-	if a.work > maxWork {
+	if a.effort > maxEffort {
 		a.dangerous("it names too many files to check")
 	}
 	for _, list := range []*[]string{&a.Reads, &a.Writes} {
@@ -70,20 +73,18 @@ func Command(ctx context.Context, command tool.Command, safe []string) Report {
 type analysis struct {
 	programs *programs // nil unless they are wanted
 	Report
-	ctx  context.Context
-	ws   *workspace.Workspace
-	safe []string
-	env  []string // the names of the variables that the call sets
+	ctx   context.Context
+	ws    *work.Space
+	safe  []string
+	env   []string              // the names of the variables that the call sets
+	known map[string]host.Entry // what is at each path that has been looked at
 
-	depth, work int
-	seen        int  // bytes of commands, which wrappers and patterns multiply
-	faults      int  // how often something was found dangerous
-	derailed    bool // the exit status, or what a name runs, is no longer what it seems
-	pipefail    bool // a pipeline fails if any part does
-	listed      bool // the input of the statement at hand is a list of the workspace's files
-
-	typed []string // text that was spelled out, and is not yet known to reach a file
-	sinks int      // how many files output went to
+	depth, effort int
+	seen          int  // bytes of commands, which wrappers and patterns multiply
+	faults        int  // how often something was found dangerous
+	derailed      bool // the exit status, or what a name runs, is no longer what it seems
+	pipefail      bool // a pipeline fails if any part does
+	fileList      bool // the input of the statement at hand is a list of the workspace's files
 }
 
 func (a *analysis) dev() {
@@ -108,8 +109,9 @@ func (a *analysis) block(why string) {
 
 // enter bounds the recursion. What lies deeper goes unchecked, so it may not run.
 func (a *analysis) enter() bool {
-	a.work++
-	if a.depth++; a.depth > maxDepth || a.seen > 20*MaxLine {
+	a.effort++
+	a.depth++
+	if a.depth > maxDepth || a.seen > 20*MaxLine {
 		a.block(tooComplex)
 		return false
 	}

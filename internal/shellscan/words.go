@@ -3,7 +3,6 @@ package shellscan
 import (
 	"io"
 	"io/fs"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +10,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/architect-sdk/architect/internal/host"
 )
 
 func lazy(pattern string) func() *regexp.Regexp {
@@ -105,26 +106,26 @@ func (a *analysis) expand(word *syntax.Word, dir string) []arg {
 	}
 	blind := false
 	config := &expand.Config{ReadDir2: func(name string) ([]fs.DirEntry, error) {
-		if dir == nowhere || a.ws == nil || a.work > maxWork {
+		if dir == nowhere || a.ws == nil || a.effort > maxEffort {
 			blind = true
 			return nil, fs.ErrPermission
 		}
-		if _, err := a.ws.Resolve(a.ctx, name); err != nil {
+		folder, err := a.ws.LookAt(a.ctx, name, host.Look{Want: host.WantEntries})
+		if err != nil {
 			blind = true
 			return nil, err
 		}
-		if info, err := os.Stat(name); err != nil || !info.IsDir() {
+		if !folder.Stamp.Mode.IsDir() {
 			return nil, fs.ErrNotExist
 		}
-		entries, err := os.ReadDir(name)
-		a.work += len(entries) / 10
-		return entries, err
+		a.effort += len(folder.Entries) / 10
+		return a.ws.DirEntries(a.ctx, folder), nil
 	}}
 	config.CmdSubst = func(w io.Writer, _ *syntax.CmdSubst) error {
 		_, err := io.WriteString(w, "1")
 		return err
 	}
-	config.Env = expand.ListEnviron("HOME="+home(), "PWD="+a.abs(dir))
+	config.Env = expand.ListEnviron("HOME="+a.home(), "PWD="+a.abs(dir))
 	fields, err := expand.Fields(config, word)
 	if err != nil || blind || strings.ContainsAny(bare.String(), "*?") && climbs(bare.String()) {
 		return unknown
@@ -138,9 +139,9 @@ func (a *analysis) expand(word *syntax.Word, dir string) []arg {
 
 var defuse = strings.NewReplacer("*", "_", "?", "_", "[", "_", "]", "_", "{", "_", "}", "_", ",", "_", "~", "_")
 
-func home() string {
-	if dir, err := os.UserHomeDir(); err == nil {
-		return dir
+func (a *analysis) home() string {
+	if a.ws == nil || a.ws.Info().Home == "" {
+		return "/home"
 	}
-	return "/home"
+	return a.ws.Info().Home
 }

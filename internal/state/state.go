@@ -13,6 +13,8 @@ import (
 
 // A Bag is the state of one session.
 type Bag struct {
+	// Session is the id of the session that the bag belongs to.
+	Session string
 	// Root is the bag of the top session when this one belongs to a sub-agent.
 	Root *Bag
 	// Owner is the bag of the outermost session that works in the same folder, when that is not this one.

@@ -9,7 +9,6 @@
 package plugin
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -17,7 +16,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -25,11 +23,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/textfile"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 const (
@@ -138,7 +137,7 @@ type declaration struct {
 }
 
 func describe(ctx context.Context, path string, timeout time.Duration) (tools []tool.Tool, err error) {
-	out, err := run(ctx, min(timeout, describeTime), path, filepath.Dir(path), nil, "describe")
+	out, err := run(ctx, nil, host.Command{Args: []string{path, "describe"}, Dir: filepath.Dir(path)}, min(timeout, describeTime))
 	if err != nil {
 		return nil, err
 	}
@@ -189,34 +188,31 @@ type executable struct {
 func (t *executable) Spec() tool.Spec { return t.spec }
 
 func (t *executable) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
-	dir := ""
-	if ws := workspace.From(ctx); ws != nil {
-		dir = ws.Dir()
-	}
-	out, err := run(ctx, t.timeout, t.path, dir, []byte(cmp.Or(string(call.Args), "{}")+"\n"), "call", t.spec.Name)
+	command := host.Command{Args: []string{t.path, "call", t.spec.Name}, Input: []byte(cmp.Or(string(call.Args), "{}") + "\n")}
+	out, err := run(ctx, work.From(ctx), command, t.timeout)
 	if err != nil {
 		return tool.Result{}, err
 	}
 	return tool.Text(cmp.Or(strings.TrimRight(out, "\r\n"), "The tool printed nothing.")), nil
 }
 
-func run(ctx context.Context, timeout time.Duration, path, dir string, input []byte, args ...string) (string, error) {
+// run runs a plugin in a workspace, which may be nil.
+func run(ctx context.Context, ws *work.Space, command host.Command, timeout time.Duration) (string, error) {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	stdout, stderr := &process.Output{MaxBytes: outputLimit}, &process.Output{MaxBytes: 2000}
-	cmd := exec.Command(path, args...)
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, bytes.NewReader(input), stdout, stderr
-	switch code, err := process.Run(limited, cmd, process.Options{}); {
+	started := false
+	switch code, err := ws.RunAsIs(limited, command, host.Streams{Output: stdout, Errors: stderr, Started: func() { started = true }}); {
 	case err != nil && ctx.Err() == nil && limited.Err() != nil:
-		return "", fmt.Errorf("%s did not finish in %v, and was stopped", args[0], timeout)
+		return "", fmt.Errorf("%s did not finish in %v, and was stopped", command.Args[1], timeout)
 	case errors.Is(err, fs.ErrPermission):
 		return "", errors.New("it is not executable: run chmod +x on it")
-	case err != nil && cmd.Process == nil && ctx.Err() == nil:
+	case err != nil && !started && ctx.Err() == nil:
 		return "", fmt.Errorf("it cannot start (a script needs a #! line that names an installed program, LF line ends and no BOM): %w", err)
 	case err != nil:
 		return "", err
 	case code != 0:
-		return "", fmt.Errorf("%s exited with code %d: %s", args[0], code, strings.TrimSpace(text.Ends(stdout.String(), 4000)+stderr.String()))
+		return "", fmt.Errorf("%s exited with code %d: %s", command.Args[1], code, strings.TrimSpace(text.Ends(stdout.String(), 4000)+stderr.String()))
 	}
 	return stdout.String(), nil
 }

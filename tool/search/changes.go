@@ -11,6 +11,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 const (
@@ -33,7 +34,7 @@ func GitChanges() tool.Tool {
 func gitChanges(ctx context.Context, s scope, in changesInput) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, gitTimeout)
 	defer cancel()
-	r, err := openRepo(ctx, s.ws.Dir())
+	r, err := openRepo(ctx, s.ws)
 	if err != nil {
 		return "", err
 	}
@@ -130,12 +131,13 @@ func (s scope) addUncommitted(ctx context.Context, r *repo, out *sections) error
 			out.hidden++
 			continue
 		}
-		if cut = cut || text.Len() > max(room, 0)+maxListing; cut {
+		cut = cut || text.Len() > max(room, 0)+maxListing
+		if cut {
 			continue
 		}
 		entry := oneLine(name) + " (not shown)\n"
 		resolved, err := s.ws.Resolve(ctx, name)
-		if info, statErr := fs.Stat(s.fsys, resolved); err == nil && statErr == nil && resolved == name && info.Size() < int64(room-text.Len()) {
+		if info, statErr := fs.Stat(s.ws.FS(ctx), resolved); err == nil && statErr == nil && resolved == name && info.Size() < int64(room-text.Len()) {
 			if data, err := s.ws.ReadFile(ctx, name); err == nil {
 				entry = diff.Readable(name, nil, &diff.Side{Mode: info.Mode(), Data: data})
 			}
@@ -146,7 +148,7 @@ func (s scope) addUncommitted(ctx context.Context, r *repo, out *sections) error
 	if !s.ws.IsDryRun() {
 		return nil
 	}
-	simulated, err := s.ws.Diff(ctx)
+	simulated, err := (*workspace.Workspace)(s.ws).Diff(ctx)
 	simulated = withoutDeletedLines(simulated)
 	out.add("Changes of this dry run, on top of those", simulated[:min(len(simulated), maxOutput)], len(simulated) > maxOutput)
 	return err
@@ -157,7 +159,8 @@ func withoutDeletedLines(patch string) string {
 	var kept strings.Builder
 	deleted := false
 	for line := range strings.Lines(patch) {
-		if deleted = deleted && !strings.HasPrefix(line, "diff --git "); !deleted {
+		deleted = deleted && !strings.HasPrefix(line, "diff --git ")
+		if !deleted {
 			kept.WriteString(line)
 		}
 		deleted = deleted || strings.HasPrefix(line, "deleted file mode ")

@@ -5,15 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/architect-sdk/architect/internal/grep"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -77,22 +76,22 @@ func Code() tool.Tool {
 		})
 }
 
-func compile(expr string, caseSensitive *bool) (*grep.Pattern, error) {
+// checked returns the expression to search for, or says in the model's terms what is wrong with it.
+func checked(expr string, caseSensitive *bool) (string, error) {
 	switch {
 	case expr == "":
-		return nil, errors.New("there is nothing to search for: to list files use find_files")
+		return "", errors.New("there is nothing to search for: to list files use find_files")
 	case len(expr) > maxPattern:
-		return nil, fmt.Errorf("the search is longer than %d bytes: search for part of it", maxPattern)
+		return "", fmt.Errorf("the search is longer than %d bytes: search for part of it", maxPattern)
 	case strings.Contains(expr, "\n") || needsLineEnd(expr):
-		return nil, errors.New("a search matches one line at a time: search for a single line")
+		return "", errors.New("a search matches one line at a time: search for a single line")
 	case caseSensitive != nil && !*caseSensitive:
 		expr = "(?i)" + expr
 	}
-	pattern, err := grep.Compile(expr)
-	if err != nil {
-		return nil, fmt.Errorf("%w: RE2 has no lookaround or backreferences, and grep finds literal text", err)
+	if _, err := syntax.Parse(expr, syntax.Perl); err != nil {
+		return "", fmt.Errorf("%w: RE2 has no lookaround or backreferences, and grep finds literal text", err)
 	}
-	return pattern, nil
+	return expr, nil
 }
 
 // needsLineEnd reports an expression that spells out a \n which every match must hold.
@@ -109,38 +108,28 @@ func needsLineEnd(expr string) bool {
 }
 
 func (s scope) search(ctx context.Context, expr string, around int, in queryInput) (string, error) {
-	pattern, err := compile(expr, in.CaseSensitive)
-	if err != nil {
-		return "", err
-	}
-	wanted, err := s.filter(in.FilePattern)
+	pattern, err := checked(expr, in.CaseSensitive)
 	if err != nil {
 		return "", err
 	}
 	r := &report{around: around, limit: min(cmp.Or(max(in.MaxResults, 0), defaultResults), maxResults)}
-	var searched atomic.Bool
-	noting := func(name string) bool {
-		ok := wanted(name)
-		if ok && !searched.Load() {
-			searched.Store(true)
-		}
-		return ok
-	}
 	// One match more than is shown tells a capped result from a complete one.
-	q := query{pattern: pattern, around: around, limit: r.limit + 1, wanted: noting}
-	if s.isDir {
-		err = q.searchFolder(ctx, s, r.add)
-		if err == nil && in.FilePattern != "" && !searched.Load() {
+	query := host.Search{Path: s.path, Pattern: pattern, Around: around, Limit: r.limit + 1}
+	query.Take, query.Leave = s.globs(in.FilePattern)
+	for found, err := range s.ws.Search(ctx, query) {
+		switch {
+		case err != nil:
+			return "", err
+		case found.Err != nil && !s.isDir:
+			return "", fmt.Errorf("%s was not searched: %w", s.path, found.Err)
+		case found.Path == "" && in.FilePattern != "":
 			return fmt.Sprintf("No file was searched, as none matches the glob %q.%s%s", in.FilePattern, skippedHint, &r.failed), nil
 		}
-	} else {
-		found := searchFile(ctx, q.scanner(), s.path, q.limit, func() (io.ReadCloser, error) { return s.fsys.Open(s.path) })
-		if found.err != nil {
-			return "", fmt.Errorf("%s was not searched: %w", s.path, found.err)
+		if !r.add(found) {
+			break
 		}
-		r.add(found)
 	}
-	return r.String(), err
+	return r.String(), nil
 }
 
 // A report words matches as grep does: path:line:text, with dashes for the lines around them.
@@ -155,24 +144,26 @@ type report struct {
 }
 
 // add reports whether there is room for more.
-func (r *report) add(file fileResult) bool {
-	if file.err != nil {
-		r.failed.add(file.path, file.err)
+func (r *report) add(file host.Found) bool {
+	if file.Err != nil {
+		r.failed.add(file.Path, file.Err)
 	}
-	if file.pieces {
-		r.pieces = file.path
+	if file.Pieces {
+		r.pieces = file.Path
 	}
-	name, previous, lastMatch := oneLine(file.path), -1, -1-maxContext
-	for _, line := range file.lines {
+	name, previous, lastMatch := oneLine(file.Path), -1, -1-maxContext
+	for _, line := range file.Lines {
 		full := r.matches == r.limit
-		if r.capped = r.text.Len() > maxOutput || full && (line.Match || line.Number > lastMatch+r.around); r.capped {
+		r.capped = r.text.Len() > maxOutput || full && (line.Match || line.Number > lastMatch+r.around)
+		if r.capped {
 			return false
 		}
 		if r.around > 0 && r.text.Len() > 0 && line.Number != previous+1 {
 			r.text.WriteString("--\n")
 		}
 		mark := '-'
-		if previous = line.Number; line.Match {
+		previous = line.Number
+		if line.Match {
 			mark, lastMatch = ':', line.Number
 			r.matches++
 		}

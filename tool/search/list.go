@@ -3,10 +3,12 @@ package search
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/walk"
+	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -42,35 +44,34 @@ func Find() tool.Tool {
 }
 
 func (s scope) list(ctx context.Context, pattern string, recursive, withFolders bool) (string, error) {
-	wanted, err := s.filter(pattern)
+	take, leave := s.globs(pattern)
+	wanted, err := globs.Filter(s.path, take, leave)
 	if err != nil {
 		return "", err
 	}
 	var names []string
 	var failed unreadable
-	total := 0
+	total, cut := 0, false
 	add := func(name, suffix string) {
 		if !wanted(name) {
 			return
 		}
-		if total++; total <= maxEntries {
+		total++
+		if total <= maxEntries {
 			names = append(names, oneLine(name+suffix))
 		}
 	}
 	if s.isDir {
-		err = walk.Walk(ctx, s.fsys, s.path, func(folder *walk.Folder) bool {
-			if folder.Err != nil {
-				failed.add(folder.Path, folder.Err)
+		cut, err = s.ws.Walk(ctx, host.TreeQuery{Dir: s.path, Shallow: !recursive}, func(name string, n *host.Node) bool {
+			if n.Is(host.Unreadable) {
+				failed.add(name, fs.ErrPermission)
 			}
-			for _, name := range folder.Folders {
-				if withFolders {
-					add(folder.Join(name), "/")
-				}
+			if !n.IsDir() {
+				add(name, "")
+			} else if withFolders {
+				add(name, "/")
 			}
-			for _, file := range folder.Files {
-				add(folder.Join(file.Name()), "")
-			}
-			return recursive
+			return true
 		})
 	} else {
 		add(s.path, "")
@@ -79,8 +80,8 @@ func (s scope) list(ctx context.Context, pattern string, recursive, withFolders 
 	switch {
 	case total == 0:
 		names = append(names, "No files found."+skippedHint)
-	case total > maxEntries:
-		names = append(names, fmt.Sprintf("[Capped at %d of %d entries: narrow path or pattern.]", maxEntries, total))
+	case total > maxEntries, cut:
+		names = append(names, fmt.Sprintf("[Capped at %d of %d entries: narrow path or pattern.]", len(names), total))
 	}
 	return strings.Join(names, "\n") + failed.String(), err
 }

@@ -1,12 +1,11 @@
 // Package search has the tools that find things in a workspace: list_files, find_files, grep, search_code and
-// git_changes. They work in the workspace that [workspace.From] finds in the context, and change nothing.
+// git_changes. They work in the workspace that workspace.From finds in the context, and change nothing.
 //
-// They leave out secret files and what [workspace.Hide] hides. Below the path that they are given, they also skip
+// They leave out secret files and what a guardrail hides. Below the path that they are given, they also skip
 // what .gitignore files name, dependency folders and links. Results come in a stable order and say when they are capped.
 package search
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,10 +15,10 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/lookalike"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // Tools returns all five tools.
@@ -29,19 +28,20 @@ func Tools() []tool.Tool {
 
 // A scope is the file or folder that a call looks at.
 type scope struct {
-	ws    *workspace.Workspace
-	fsys  fs.FS
-	path  string
-	isDir bool
+	ws            *work.Space
+	path          string
+	exists, isDir bool
 }
 
 // reading makes a read-only tool that looks at the path that where picks from its input.
 func reading[In any](name, description string, where func(In) string, run func(context.Context, scope, In) (string, error)) tool.Tool {
 	locate := func(ctx context.Context, in In) (s scope, err error) {
-		if s.ws = workspace.From(ctx); s.ws == nil {
+		s.ws = work.From(ctx)
+		if s.ws == nil {
 			return s, errors.New("this run has no workspace, so it has no files")
 		}
-		s.path, err = s.ws.Resolve(ctx, where(in))
+		entry, err := s.ws.LookAt(ctx, where(in), host.Look{})
+		s.path, s.exists, s.isDir = entry.Path, entry.Exists, entry.Stamp.Mode.IsDir()
 		return s, err
 	}
 	return tool.Func(name, description, func(ctx context.Context, in In) (string, error) {
@@ -52,17 +52,12 @@ func reading[In any](name, description string, where func(In) string, run func(c
 		if s.path != "." && s.ws.Hidden(ctx, s.path) {
 			return "", fmt.Errorf("%s is off limits in this run", where(in))
 		}
-		s.fsys = s.ws.FS(ctx)
-		info, err := fs.Stat(s.fsys, s.path)
-		if errors.Is(err, fs.ErrNotExist) {
-			if twin, ok := lookalike.Find(s.fsys, s.path, func(path string) bool { return s.ws.Hidden(ctx, path) }); ok {
+		if !s.exists {
+			if twin, ok := lookalike.Find(s.ws.FS(ctx), s.path, func(path string) bool { return s.ws.Hidden(ctx, path) }); ok {
 				return "", fmt.Errorf("%s does not exist, but %s", where(in), twin)
 			}
+			return "", host.Explain(s.path, fs.ErrNotExist)
 		}
-		if err != nil {
-			return "", err
-		}
-		s.isDir = info.IsDir()
 		return run(ctx, s, in)
 	}, tool.ReadOnly(), tool.WithPreview(func(ctx context.Context, in In) (tool.Effect, error) {
 		s, err := locate(ctx, in)
@@ -70,13 +65,11 @@ func reading[In any](name, description string, where func(In) string, run func(c
 	}))
 }
 
-// filter returns a test for paths that match a glob, written from the workspace or from the scope.
-// It also takes a list with commas between, and ! before a glob to leave out.
-func (s scope) filter(pattern string) (func(string) bool, error) {
+// globs splits a list of globs, with commas between them and ! before one to leave out.
+func (s scope) globs(pattern string) (take, leave []string) {
 	if pattern == "" || pattern == "*" {
-		return func(string) bool { return true }, nil
+		return nil, nil
 	}
-	var take, leave []string
 	for _, part := range splitGlobs(pattern) {
 		if part, negated := strings.CutPrefix(strings.TrimSpace(part), "!"); negated && part != "" {
 			leave = append(leave, part)
@@ -87,14 +80,7 @@ func (s scope) filter(pattern string) (func(string) bool, error) {
 	if len(take) > 0 && strings.Contains(pattern, ",") { // a name may hold a comma
 		take = append(take, pattern)
 	}
-	taken, takeErr := globs.Compile(take...)
-	left, leaveErr := globs.Compile(leave...)
-	match := func(set globs.Set, name string) bool {
-		return set.Match(name) || s.path != "." && set.Match(strings.TrimPrefix(name, s.path+"/"))
-	}
-	return func(name string) bool {
-		return (taken.Empty() || match(taken, name)) && (left.Empty() || !match(left, name))
-	}, cmp.Or(takeErr, leaveErr)
+	return take, leave
 }
 
 // splitGlobs splits at the commas outside braces and brackets.
@@ -125,7 +111,8 @@ func (u *unreadable) add(name string, err error) {
 	if fault, ok := errors.AsType[*fs.PathError](err); ok {
 		err = fault.Err
 	}
-	if u.count++; u.count <= 5 {
+	u.count++
+	if u.count <= 5 {
 		u.first = append(u.first, fmt.Sprintf("%s (%v)", oneLine(name), err))
 	}
 }

@@ -11,5 +11,5 @@
 // runs in a sandbox, without your secrets, and with limits on its time and output. The files that it changes are
 // recorded, and can be undone.
 //
-// To run commands somewhere else, such as in a container, implement [Runner].
+// To confine commands in a way of your own, implement [Runner].
 package shell

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -24,6 +24,7 @@ type job struct {
 	input   *os.File // nil unless it was started in the background
 	cancel  context.CancelFunc
 	stopped atomic.Bool
+	explain func(output string) string // may be nil
 
 	shellOnce  sync.Once
 	shellEnded chan struct{}
@@ -34,7 +35,7 @@ type job struct {
 	err  error
 }
 
-func newJob(command tool.Command, masker *redact.Masker, maxLines int) *job {
+func newJob(command tool.Command, masker *mask.Masker, maxLines int) *job {
 	return &job{command: command, began: time.Now(), output: newOutput(masker, maxLines), shellEnded: make(chan struct{}), done: make(chan struct{})}
 }
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/internal/lifetime"
 )
 
 // A Job is a command that still runs after its call has returned.
@@ -18,8 +18,8 @@ type Job struct {
 
 // Jobs lists the jobs that run in the workspace and the [tool.WithLifetime] of ctx, the oldest first.
 func Jobs(ctx context.Context) (jobs []Job) {
-	for _, worker := range tool.BusyWorkers(ctx) {
-		if p, ok := worker.(*place); ok {
+	for _, p := range lifetime.All[*place](ctx) {
+		if p.isIn(ctx) {
 			for _, j := range p.live() {
 				jobs = append(jobs, Job{ID: j.id, Command: j.command.Line, Began: j.began, running: j})
 			}

@@ -12,6 +12,8 @@ import (
 
 const jobDescription = "Get a job's new output. Only this tool can stop a job. Jobs end with the run."
 
+const keptJobDescription = "Get a job's new output, or stop it. Jobs go on after the run."
+
 // writeWait bounds the wait for a job that does not read its input.
 const writeWait = 5 * time.Second
 
@@ -30,7 +32,7 @@ func (s *Shell) findJob(ctx context.Context, id int) (*job, error) {
 	if j := place.find(id); j != nil {
 		return j, nil
 	}
-	if l, _ := tool.Get(ctx, ledgerKey); id > 0 && id <= l.Last {
+	if l, _ := tool.Get(ctx, jobsKey); id > 0 && id <= l.Last {
 		return nil, fmt.Errorf("job %d ended with an earlier run: start it again if you need it", id)
 	}
 	return nil, fmt.Errorf("there is no job %d: start one with run_command and background", id)
@@ -58,7 +60,7 @@ func (s *Shell) previewJob(ctx context.Context, in jobInput) (tool.Effect, error
 	if err != nil {
 		return effect, err
 	}
-	effect.Command.Test = false
+	effect.Command.Test, effect.Command.ReadOnly = false, j.command.ReadOnly
 	if more := describeAccess(command); more != "" {
 		effect.Confirm = "it gives input to a job that was allowed " + more
 	}

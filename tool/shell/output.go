@@ -1,46 +1,46 @@
 package shell
 
 import (
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
-	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/internal/process"
 )
 
 const (
-	maxKept    = 64 << 20 // bytes of one command's output on disk
-	maxLive    = 16 << 10 // bytes in one progress event
-	maxRefused = 10       // hosts named in one result
+	maxKept    = 64 << 20  // bytes of one command's output on disk
+	saveEvery  = 256 << 10 // bytes of it that wait in memory
+	maxLive    = 16 << 10  // bytes in one progress event
+	maxRefused = 10        // hosts named in one result
 )
 
 // An output takes what a command prints, masks it, and hands it out in pages. It is safe for concurrent use.
 type output struct {
 	mu       sync.Mutex
-	masking  *redact.Writer
+	masking  *mask.Writer
 	maxLines int
 	page     *process.Output // since the last take
 	live     []byte          // since the last takeLive
 	refused  []string
 
-	keepIn string // the folder for the whole output, or "" not to keep it
-	start  []byte // the whole output, until it is long enough to need the file
-	file   *os.File
-	size   int
+	// save adds to the file that holds the whole output, and returns its path. It is nil if there is to be none.
+	save    func(data []byte) (string, error)
+	unsaved []byte
+	file    string
+	size    int
 }
 
 // A page is what came since the last one.
 type page struct {
 	text    string
 	file    string // holds the whole output, if text was cut
-	masked  bool
 	refused []string
 }
 
-func newOutput(masker *redact.Masker, maxLines int) *output {
+func newOutput(masker *mask.Masker, maxLines int) *output {
 	o := &output{maxLines: maxLines, page: &process.Output{MaxBytes: maxOutput, MaxLines: maxLines}}
 	o.masking = masker.Writer(maskedOutput{o})
 	return o
@@ -56,7 +56,8 @@ func (o *output) Write(p []byte) (int, error) {
 type maskedOutput struct{ *output }
 
 func (o maskedOutput) Write(p []byte) (int, error) {
-	if o.live = append(o.live, p...); len(o.live) > 2*maxLive {
+	o.live = append(o.live, p...)
+	if len(o.live) > 2*maxLive {
 		o.live = append(o.live[:0], o.live[len(o.live)-maxLive:]...)
 	}
 	o.keep(p)
@@ -64,30 +65,29 @@ func (o maskedOutput) Write(p []byte) (int, error) {
 }
 
 func (o *output) keep(p []byte) {
-	if o.keepIn == "" || o.size > maxKept {
+	if o.save == nil || o.size > maxKept {
 		return
 	}
-	if o.size += len(p); o.size > maxKept {
+	o.size += len(p)
+	if o.size > maxKept {
 		p = []byte("\n[the rest was not kept]\n")
 	}
-	if o.file != nil {
-		_, _ = o.file.Write(p) // with a full disk, the result still has both ends
-	} else if o.start = append(o.start, p...); len(o.start) > maxOutput {
-		o.openFile()
+	o.unsaved = append(o.unsaved, p...)
+	if len(o.unsaved) > saveEvery {
+		o.flush()
 	}
 }
 
-func (o *output) openFile() {
-	if o.file != nil || o.keepIn == "" {
+func (o *output) flush() {
+	if o.save == nil || len(o.unsaved) == 0 {
 		return
 	}
-	var err error
-	if o.file, err = os.CreateTemp(o.keepIn, "output-*.log"); err != nil {
-		o.keepIn = ""
+	file, err := o.save(o.unsaved)
+	if err != nil { // as with a full disk; the result still has both ends
+		o.save, o.unsaved = nil, nil
 		return
 	}
-	_, _ = o.file.Write(o.start) // as in keep
-	o.start = nil
+	o.file, o.unsaved = file, o.unsaved[:0]
 }
 
 // finish lets out what the masker held back.
@@ -95,11 +95,8 @@ func (o *output) finish() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	_ = o.masking.Flush() // maskedOutput does not fail
-	if o.page.Cut() {
-		o.openFile()
-	}
-	if o.file != nil {
-		o.file.Close()
+	if o.page.Cut() || o.file != "" {
+		o.flush()
 	}
 }
 
@@ -114,11 +111,10 @@ func (o *output) refuse(host string) {
 func (o *output) take() page {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	p := page{text: o.page.String(), masked: o.masking.Masked(), refused: o.refused}
+	p := page{text: o.page.String(), refused: o.refused}
 	if o.page.Cut() {
-		if o.openFile(); o.file != nil {
-			p.file = o.file.Name()
-		}
+		o.flush()
+		p.file = o.file
 	}
 	o.page, o.refused = &process.Output{MaxBytes: maxOutput, MaxLines: o.maxLines}, nil
 	return p

@@ -2,15 +2,17 @@ package shell
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 const maxJobs = 16 // running at once
@@ -18,8 +20,8 @@ const maxJobs = 16 // running at once
 // A place is what a Shell's commands in one workspace share for a run, or for a longer [tool.WithLifetime].
 // It is a [tool.Worker].
 type place struct {
-	dir       string
-	session   *sandbox.Session
+	host      host.Host
+	series    host.Series
 	keepsJobs bool
 
 	mu   sync.Mutex
@@ -28,22 +30,21 @@ type place struct {
 
 type placeKey struct {
 	shell *Shell
-	dir   string
+	host  host.Host
 }
 
 func (s *Shell) place(ctx context.Context) (*place, error) {
-	ws := workspace.From(ctx)
+	ws := work.From(ctx)
 	if ws == nil {
 		return nil, errNoWorkspace
 	}
-	return tool.Keep(ctx, placeKey{s, ws.Dir()}, func() (*place, error) {
-		session, err := sandbox.NewSession()
-		return &place{dir: ws.Dir(), session: session, keepsJobs: s.config.KeepJobs}, err
+	return tool.Keep(ctx, placeKey{s, ws.Host()}, func() (*place, error) {
+		return &place{host: ws.Host(), series: host.Series(rand.Text()), keepsJobs: s.config.KeepJobs}, nil
 	})
 }
 
-// A ledger is what a session remembers of its jobs, so that a later run can tell which were lost.
-type ledger struct {
+// A jobList is what a session remembers of its jobs, so that a later run can tell which were lost.
+type jobList struct {
 	Last int         `json:"last"` // the highest id so far
 	Open []listedJob `json:"open"` // those that the model has not seen end
 }
@@ -53,18 +54,20 @@ type listedJob struct {
 	Line string `json:"line"`
 }
 
-var ledgerKey = tool.Key[ledger]{Name: "shell.jobs", Scope: tool.PerWorkspace}
+var jobsKey = tool.Key[jobList]{Name: state.Unforked("shell.jobs"), Scope: tool.PerWorkspace}
 
 // adopt gives a job its id.
 func (p *place) adopt(ctx context.Context, j *job) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if j.id = 1; len(p.jobs) > 0 { // a lifetime may outlast a session
+	j.id = 1
+	if len(p.jobs) > 0 { // a lifetime may outlast a session
 		j.id = p.jobs[len(p.jobs)-1].id + 1
 	}
-	_ = tool.Update(ctx, ledgerKey, func(l *ledger) { // the job works without its record
+	_ = tool.Update(ctx, jobsKey, func(l *jobList) { // the job works without its record
 		j.id = max(j.id, l.Last+1)
-		if l.Last = j.id; !j.ended() {
+		l.Last = j.id
+		if !j.ended() {
 			l.Open = append(l.Open, listedJob{j.id, text.Head(text.Line(j.command.Line), 80)})
 		}
 	})
@@ -86,9 +89,20 @@ func (p *place) live() []*job {
 	return slices.DeleteFunc(slices.Clone(p.jobs), (*job).ended)
 }
 
+func (p *place) isIn(ctx context.Context) bool {
+	ws := work.From(ctx)
+	return ws != nil && ws.Info().ID == p.host.Info().ID
+}
+
+// Busy leaves out a job that cannot write, such as tail -f.
 func (p *place) Busy(ctx context.Context) bool {
-	ws := workspace.From(ctx)
-	return ws != nil && ws.Dir() == p.dir && len(p.live()) > 0
+	return p.isIn(ctx) && slices.ContainsFunc(p.live(), func(j *job) bool { return !j.command.ReadOnly })
+}
+
+// keeper returns a function that adds to a new file, which the place's commands can read.
+func (p *place) keeper(ctx context.Context) func(data []byte) (string, error) {
+	name := "output-" + strings.ToLower(rand.Text()[:8]) + ".log"
+	return func(data []byte) (string, error) { return p.host.Save(ctx, p.series, name, data) }
 }
 
 func (p *place) Stop(context.Context) {
@@ -103,12 +117,12 @@ func (p *place) Close() {
 	if !p.keepsJobs {
 		p.Stop(context.Background())
 	}
-	p.session.Close()
+	p.host.Release(p.series)
 }
 
-// forgetJobs takes jobs off the ledger, and returns them.
+// forgetJobs takes jobs off the session's list, and returns them.
 func forgetJobs(ctx context.Context, gone func(listedJob) bool) (forgotten []listedJob) {
-	_ = tool.Update(ctx, ledgerKey, func(l *ledger) { // as in adopt
+	_ = tool.Update(ctx, jobsKey, func(l *jobList) { // as in adopt
 		var open []listedJob
 		for _, listed := range l.Open {
 			if gone(listed) {
@@ -124,7 +138,7 @@ func forgetJobs(ctx context.Context, gone func(listedJob) bool) (forgotten []lis
 
 // lostJobs tells of the jobs that ended with an earlier run of the session, or were stopped since.
 func (s *Shell) lostJobs(ctx context.Context) string {
-	if l, _ := tool.Get(ctx, ledgerKey); len(l.Open) == 0 || s.config.KeepJobs {
+	if l, _ := tool.Get(ctx, jobsKey); len(l.Open) == 0 || s.config.KeepJobs {
 		return ""
 	}
 	place, err := s.place(ctx)

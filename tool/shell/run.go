@@ -5,17 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
-	"github.com/architect-sdk/architect/internal/shellscan"
-	"github.com/architect-sdk/architect/internal/unwrap"
+	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/internal/mask"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // startWait is how long a call waits for a background command, so that one which fails at once is seen to.
@@ -30,7 +29,7 @@ type request struct {
 }
 
 func (s *Shell) run(ctx context.Context, r request) (tool.Result, error) {
-	ws := workspace.From(ctx)
+	ws := work.From(ctx)
 	if ws == nil {
 		return tool.Result{}, errNoWorkspace
 	}
@@ -81,24 +80,37 @@ func (s *Shell) run(ctx context.Context, r request) (tool.Result, error) {
 
 // start has the runner begin a command. It runs apart from ctx, as it may become a job.
 func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) (*job, error) {
-	ws := workspace.From(ctx)
-	found, err := s.access(ctx, r.Class)
+	can, err := s.abilities(ctx)
 	if err != nil {
 		return nil, err
 	}
-	masker := redact.New()
-	host, passed := s.environment(ctx, masker)
-
-	j := newJob(r.Command, masker, s.config.MaxOutputLines)
-	if lasts {
-		j.output.keepIn = place.session.Dir()
+	ctx, err = protectUnstorable(s.withSecrets(ctx), r.Command, can)
+	if err != nil {
+		return nil, err
 	}
-	dir := filepath.Join(ws.Dir(), r.Dir)
+	passed, masker := s.environment(ctx)
 	command := Command{
-		Line: r.Line, Dir: dir, Access: found, Output: watchSecrets(j.output, masker, found), Refused: j.output.refuse,
-		HostEnv: append(ws.Environ(host), "PWD="+dir), Env: slices.Concat(passed, unattended, r.Env),
-		Session: place.session, Hosts: r.Hosts, Writable: r.Paths,
-		Plain: lasts && len(r.Env) == 0 && shellscan.Command(ctx, r.Command, nil).Plain(r.Line),
+		Line: r.Line, Dir: work.From(ctx).Abs(r.Dir), Env: slices.Concat(passed, unattended, r.Env), PassEnv: s.config.PassEnv,
+		ReadOnly: r.ReadOnly, Series: string(place.series), Hosts: r.Hosts, Writable: r.Paths, Detached: s.config.KeepJobs,
+	}
+	// A sandbox leaves the rest to the host, which saves a round trip. Any other runner must be told.
+	_, isSandbox := s.config.Runner.(*sandbox.Sandbox)
+	if !isSandbox {
+		if command.Access, err = access(ctx); err != nil {
+			return nil, err
+		}
+		command.HostEnv = append(slices.Clip(command.Access.Env), "PWD="+command.Dir)
+		masker = mask.Joined(masker, place.host.Secrets())
+	}
+	j := newJob(r.Command, masker, s.config.MaxOutputLines)
+	j.explain = can.Explain
+	command.Output, command.Refused = j.output, j.output.refuse
+	if !isSandbox {
+		command.Output = hostMasked{j.output, place.host}
+	}
+	ctx = context.WithoutCancel(ctx)
+	if lasts {
+		j.output.save = place.keeper(ctx)
 	}
 	if lasts && !r.isCheck && len(place.live()) < maxJobs {
 		command.Lingering = j.linger
@@ -108,23 +120,22 @@ func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) 
 			return nil, err
 		}
 	}
-	ctx, j.cancel = context.WithCancel(context.WithoutCancel(ctx))
+	ctx, j.cancel = context.WithCancel(ctx)
 	go j.run(ctx, s.config.Runner, command)
 	return j, nil
 }
 
-// access is the workspace's. In the autonomous mode, what undo could not bring back is read-only too.
-func (s *Shell) access(ctx context.Context, class tool.Class) (*workspace.Access, error) {
-	ws := workspace.From(ctx)
-	found, err := ws.Access(ctx)
-	if err != nil || class == tool.Safe || !guard.IsAutonomous(ctx) || !s.hidesFiles() {
-		return found, err
+// protectUnstorable makes read-only, in the autonomous mode, what undo could not bring back.
+func protectUnstorable(ctx context.Context, command tool.Command, can Abilities) (context.Context, error) {
+	if command.ReadOnly || !can.HidesFiles || !guard.IsAutonomous(ctx) {
+		return ctx, nil
 	}
-	large, err := ws.Unstorable(ctx)
-	for _, name := range large {
-		found.ReadOnly = append(found.ReadOnly, filepath.Join(ws.Dir(), name))
+	large, err := work.From(ctx).Unstorable(ctx)
+	if len(large) == 0 {
+		return ctx, err
 	}
-	return found, err
+	isLarge := func(name string) bool { return slices.Contains(large, name) }
+	return work.Restrict(ctx, work.Restriction{Protects: func(context.Context) func(string) bool { return isLarge }}), err
 }
 
 // report gives a command's new output and its state.
@@ -148,7 +159,7 @@ func (s *Shell) report(ctx context.Context, j *job) tool.Result {
 
 func (s *Shell) result(ctx context.Context, j *job, failed bool, status string) tool.Result {
 	page := j.output.take()
-	if page.masked {
+	if strings.Contains(page.text, redact.SecretMark) || strings.Contains(page.text, redact.KeyMark) {
 		redact.NoteShown(ctx)
 	}
 	lines := []string{"[" + status + "]"}
@@ -161,8 +172,8 @@ func (s *Shell) result(ctx context.Context, j *job, failed bool, status string) 
 	if len(page.refused) > 0 {
 		lines = append(lines, "The sandbox refused network access to "+strings.Join(page.refused, ", ")+
 			". The user can list it in commands.network, or approve a call that gives hosts.")
-	} else if box, ok := unwrap.As[Explainer](s.config.Runner); ok && failed {
-		lines = append(lines, box.Explain(page.text))
+	} else if j.explain != nil && failed {
+		lines = append(lines, j.explain(page.text))
 	}
 	result := tool.Text(strings.TrimSuffix(strings.Join(lines, "\n"), "\n"))
 	result.Failed = failed

@@ -4,12 +4,13 @@ import (
 	"context"
 
 	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/internal/unwrap"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-// A Runner runs commands somewhere: in a [sandbox.Sandbox], a container or on another machine.
-// It must be safe for concurrent use. It may also be a [FileHider], a [Confiner], an [Exposer], a [Describer],
-// an [Explainer] or a [Wrapper].
+// A Runner runs commands on the workspace's files: in a [sandbox.Sandbox], or in a container that has them mounted.
+// It must be safe for concurrent use. It may also be a [Describer] or a [Wrapper].
 type Runner interface {
 	// Run returns the command's exit code when its shell ends. If ctx ends first, it must end the command and all that
 	// it started, and return an error. It must not write to Output concurrently, or after it returns.
@@ -25,37 +26,33 @@ type RunnerFunc func(ctx context.Context, command Command) (int, error)
 // Run calls f.
 func (f RunnerFunc) Run(ctx context.Context, command Command) (int, error) { return f(ctx, command) }
 
-// A FileHider is a [Runner] that can keep a command from the paths in its Access. With any other runner,
-// a command that reads a whole folder needs approval if the folder holds a sensitive file.
-type FileHider interface {
-	HidesFiles() bool
-}
-
-// A Confiner is a [Runner] that can keep commands from changing anything outside the workspace.
-// The autonomous mode needs one.
-type Confiner interface {
-	Confines() bool
-}
-
-// An Exposer is a [Runner] that can report when it cannot hide or protect all that it should. A command that does more
-// than read then needs approval.
-type Exposer interface {
-	// Exposes returns the reason why it cannot enforce access, or "" if it can.
-	Exposes(access *workspace.Access) string
-}
-
-// A Describer is a [Runner] that can tell the model, in a sentence or two, where its commands run and what they may do.
+// A Describer is a [Runner] that says what it can enforce. Any other runner is taken to enforce nothing.
 type Describer interface {
-	Describe() string
+	// Describe is asked before each command, with the workspace in ctx. An error refuses the command.
+	Describe(ctx context.Context) (Abilities, error)
 }
 
-// An Explainer is a [Runner] that can tell when its own limits made a command fail.
-type Explainer interface {
-	// Explain returns a note for the model about the output of a failed command, or "".
-	Explain(output string) string
-}
+// Abilities is what a [Describer] returns.
+type Abilities = sandbox.Abilities
 
-// A Wrapper is a [Runner] that stands in front of another. Through Unwrap the shell finds the other's optional abilities.
+// A Wrapper is a [Runner] that stands in front of another. Through Unwrap the shell finds the other's abilities.
 type Wrapper interface {
 	Unwrap() Runner
+}
+
+func (s *Shell) abilities(ctx context.Context) (Abilities, error) {
+	if describer, ok := unwrap.As[Describer](s.config.Runner); ok {
+		return describer.Describe(ctx)
+	}
+	return Abilities{}, nil
+}
+
+// access works out what the next command may see and change.
+func access(ctx context.Context) (*workspace.Access, error) {
+	ws := work.From(ctx)
+	limits, err := ws.Limits(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return ws.Host().Access(ctx, ws.Rules(ctx), limits)
 }

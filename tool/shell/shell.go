@@ -3,15 +3,12 @@ package shell
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"os/exec"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/sandbox"
-	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -61,6 +58,8 @@ type input struct {
 const description = "Run a shell command in the workspace; get its output and exit code. Prefer the file tools for edits. No terminal. " +
 	"Each call is a new shell; what it leaves running becomes a job. To ask the user for more than the sandbox allows, give hosts or paths, and a reason."
 
+var errKeepConfined = errors.New("jobs can outlive the run only with no sandbox, as a sandbox ends with its run")
+
 // New makes a Shell. With no Runner and no sandbox that works, the error is [sandbox.ErrUnavailable].
 func New(config Config) (*Shell, error) {
 	if err := config.Policy.Validate(); err != nil {
@@ -78,9 +77,10 @@ func New(config Config) (*Shell, error) {
 		if box, ok := config.Runner.(*sandbox.Sandbox); !ok || box.Kind() != sandbox.Off {
 			return nil, errKeepConfined
 		}
-		config.Runner, aboutJobs = keeper{config.Runner}, keptJobDescription
+		aboutJobs = keptJobDescription
 	}
-	if config.Timeout = cmp.Or(config.Timeout, 2*time.Minute); config.Timeout < 0 {
+	config.Timeout = cmp.Or(config.Timeout, 2*time.Minute)
+	if config.Timeout < 0 {
 		config.Timeout = maxTimeout
 	}
 	config.MaxOutputLines = max(0, cmp.Or(config.MaxOutputLines, 200))
@@ -100,33 +100,6 @@ func (s *Shell) Call(ctx context.Context, call tool.Call) (tool.Result, error) {
 
 // Companions implements [tool.Bundle]. It returns the job tool, which architect.New adds by itself.
 func (s *Shell) Companions() []tool.Tool { return []tool.Tool{s.job} }
-
-// Brief implements [tool.Briefer]. It fails in the autonomous mode with [ErrUnconfined].
-func (s *Shell) Brief(ctx context.Context) (tool.Briefing, error) {
-	if guard.IsAutonomous(ctx) && !s.confined() {
-		return tool.Briefing{}, errSandboxOff
-	}
-	if why := s.unprotected(ctx); why != "" {
-		return tool.Briefing{}, fmt.Errorf("%w: %s", ErrUnconfined, why)
-	}
-	briefing := tool.Briefing{News: s.lostJobs(ctx)}
-	if box, ok := unwrap.As[Describer](s.config.Runner); ok {
-		briefing.Standing = toolchains() + box.Describe() + s.describeSubfolder(ctx)
-	}
-	return briefing, nil
-}
-
-// toolchains names the usual ones that are on PATH.
-func toolchains() string {
-	found := slices.DeleteFunc(strings.Fields("git make gcc go python3 uv node npm pnpm yarn bun cargo java mvn gradle dotnet ruby php"), func(name string) bool {
-		_, err := exec.LookPath(name)
-		return err != nil
-	})
-	if len(found) == 0 {
-		return ""
-	}
-	return "Installed: " + strings.Join(found, ", ") + ".\n"
-}
 
 // Check returns a function that runs one of the program's own commands, such as a quality gate, and fails with its
 // output unless it exits with 0. The command is not classified, but has the model's sandbox, environment and masking.

@@ -9,7 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/architect-sdk/architect/internal/journal"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/work"
 )
 
 // A Checkpoint is what one call changed, and can be reverted.
@@ -17,17 +18,23 @@ type Checkpoint struct {
 	ID    string    `json:"id"`
 	Time  time.Time `json:"time"`
 	Label string    `json:"label"`
-	Files []string  `json:"files"`
-	// Left lists the files that a revert could not restore, because they are secret or too large to be stored.
+	// Session is the id of the session that made it, if any.
+	Session string `json:"session,omitempty"`
+	// Files names the files, ignored ones too. All that changed in a repository goes by the name of its .git folder.
+	Files []string `json:"files"`
+	// Left lists what a revert did not bring back: a file that is secret or too large to be stored, or one that may
+	// hold someone else's work. [RevertOptions] can force the second kind.
 	Left []string `json:"left,omitempty"`
+	// Rebuildable lists the folders, such as node_modules, that changed and that a revert leaves to the tool which makes them.
+	Rebuildable []string `json:"rebuildable,omitempty"`
 }
 
 // ErrNoCheckpoint says that there is nothing to undo or redo, or no checkpoint with the given ID.
-var ErrNoCheckpoint = journal.ErrNoRecord
+var ErrNoCheckpoint = host.ErrNoRecord
 
 // A ConflictError says that reverting would replace later work.
 type ConflictError struct {
-	// Files have been changed by someone else since their checkpoint.
+	// Files have been changed by someone else since their checkpoint. The list also names branches and the like.
 	Files []string
 }
 
@@ -35,121 +42,97 @@ func (e *ConflictError) Error() string {
 	return "changed since the checkpoint, so reverting would replace that work: " + strings.Join(e.Files, ", ")
 }
 
+func asConflict(err error) error {
+	if conflict, ok := errors.AsType[*host.ConflictError](err); ok {
+		return &ConflictError{Files: conflict.Names}
+	}
+	return err
+}
+
 // RevertOptions are the settings of [Workspace.Undo] and the methods like it.
 type RevertOptions struct {
-	// Force reverts files that have changed since their checkpoint. What they hold is stored first, so
-	// [Workspace.Redo] brings it back.
+	// Force reverts files and refs that have changed since their checkpoint, and those that changed between calls while
+	// a job ran. What they hold is stored first, so [Workspace.Redo] brings it back.
 	Force bool
 }
 
-var errDryRevert = errors.New("a dry run changes no files and no checkpoints")
-
-// Checkpoints lists the workspace's checkpoints, newest first. The newest 500 are kept, up to 1 GB.
-func (w *Workspace) Checkpoints() ([]Checkpoint, error) {
-	ctx := context.Background()
-	records, err := w.journal.Records(ctx, w.rules(ctx))
-	return checkpointsOf(journal.Outcome{Records: records}), err
+// Checkpoints lists the workspace's checkpoints, newest first. About 500 are kept, and all of the newest request's.
+func (w *Workspace) Checkpoints() (checkpoints []Checkpoint, err error) {
+	ctx, space := context.Background(), w.space()
+	records, err := space.Host().Records(ctx, space.Rules(ctx), host.RecordQuery{})
+	checkpoints = []Checkpoint{}
+	for _, r := range records {
+		if r.State.InForce() && !r.Hollow() {
+			checkpoints = append(checkpoints, checkpointOf(r))
+		}
+	}
+	return checkpoints, err
 }
 
 // ClearCheckpoints deletes the workspace's checkpoints and all that they stored, and leaves its files as they are.
 func (w *Workspace) ClearCheckpoints() error {
-	if w.dryRun {
-		return errDryRevert
+	if w.IsDryRun() {
+		return work.ErrDryRun
 	}
-	ctx := context.Background()
-	return w.journal.Clear(ctx, w.rules(ctx))
+	ctx, space := context.Background(), w.space()
+	return space.Host().Clear(ctx, space.Rules(ctx))
 }
 
-// Undo reverts the newest call that changed files, and returns its checkpoint, which is used up.
-// It fails as [Workspace.Rewind] does.
+// Undo reverts the newest call that changed something, and returns its checkpoint.
+// It chooses and fails as [Workspace.Rewind] does.
 func (w *Workspace) Undo(ctx context.Context, options RevertOptions) (Checkpoint, error) {
-	outcome, err := w.undo(ctx, journal.Selection{}, options)
-	return summary(outcome), revertError(err, "there is nothing to undo in "+w.dir)
+	reverted, err := w.revert(ctx, host.Revert{To: host.Undone, Force: options.Force}, "there is nothing to undo in "+w.Dir())
+	return append(reverted, Checkpoint{})[0], err
 }
 
-// UndoTurn reverts all that the newest request changed, and returns those checkpoints, newest first.
-// It fails as [Workspace.Rewind] does.
+// UndoTurn reverts all that the newest request changed, and returns those checkpoints, newest first. If that request
+// changed nothing, the error is [ErrNoCheckpoint], and the next call takes the request before it.
+// It chooses and fails as [Workspace.Rewind] does.
 func (w *Workspace) UndoTurn(ctx context.Context, options RevertOptions) ([]Checkpoint, error) {
-	outcome, err := w.undo(ctx, journal.Selection{Turn: true}, options)
-	return checkpointsOf(outcome), revertError(err, "there is nothing to undo in "+w.dir)
+	return w.revert(ctx, host.Revert{To: host.Undone, Request: true, Force: options.Force}, "there is nothing to undo in "+w.Dir())
 }
 
-// Rewind reverts the change with the given checkpoint ID and every later one, and returns those that it reverted,
-// newest first. It touches no other file. If someone else has changed one of the files since, it changes nothing
-// and returns a [*ConflictError].
+// Rewind reverts the checkpoint with the given ID and every later one, and returns those that it reverted, newest
+// first. That covers files, and a repository's HEAD, branches, tags, stash, index and any merge or rebase under way.
+// If someone else has changed one of those since, it changes nothing and returns a [*ConflictError].
+//
+// Under a session's context, it takes only that session's checkpoints.
 func (w *Workspace) Rewind(ctx context.Context, id string, options RevertOptions) ([]Checkpoint, error) {
 	since, err := strconv.Atoi(id)
 	if err != nil || since < 1 {
 		since = -1
 	}
-	outcome, err := w.undo(ctx, journal.Selection{Since: since}, options)
-	return checkpointsOf(outcome), revertError(err, fmt.Sprintf("%s has none with the ID %q", w.dir, id))
+	return w.revert(ctx, host.Revert{To: host.Undone, Since: since, Force: options.Force}, fmt.Sprintf("%s has none with the ID %q", w.Dir(), id))
 }
 
-func (w *Workspace) undo(ctx context.Context, which journal.Selection, options RevertOptions) (journal.Outcome, error) {
-	if w.dryRun {
-		return journal.Outcome{}, errDryRevert
-	}
-	outcome, err := w.journal.Undo(ctx, which, options.Force, w.rules(ctx))
-	if err == nil {
-		err = w.ledger(ctx).Sync(w.journal.Peek)
-	}
-	return outcome, err
-}
-
-// Redo takes back the newest revert, whether that was an undo, a rewind or a guardrail's. It makes one new checkpoint.
-// It fails as [Workspace.Rewind] does.
+// Redo takes back the newest revert, whether that was an undo, a rewind or a guardrail's, and sums it up as one checkpoint.
+// It chooses and fails as [Workspace.Rewind] does.
 func (w *Workspace) Redo(ctx context.Context, options RevertOptions) (Checkpoint, error) {
-	if w.dryRun {
-		return Checkpoint{}, errDryRevert
-	}
-	outcome, err := w.journal.Redo(ctx, options.Force, w.rules(ctx))
-	if err == nil {
-		err = w.ledger(ctx).Sync(w.journal.Peek)
-	}
-	return summary(outcome), revertError(err, "there is nothing to redo in "+w.dir)
+	redone, err := w.revert(ctx, host.Revert{To: host.Kept, Force: options.Force}, "there is nothing to redo in "+w.Dir())
+	return append(redone, Checkpoint{})[0], err
 }
 
-func revertError(err error, ifNone string) error {
-	if conflict, ok := errors.AsType[*journal.ConflictError](err); ok {
-		return &ConflictError{Files: conflict.Paths}
+func (w *Workspace) revert(ctx context.Context, revert host.Revert, ifNone string) (checkpoints []Checkpoint, err error) {
+	outcome, err := w.space().Revert(ctx, revert)
+	if errors.Is(err, ErrNoCheckpoint) && err.Error() == ErrNoCheckpoint.Error() {
+		return nil, fmt.Errorf("%w: %s", err, ifNone)
 	}
-	if errors.Is(err, ErrNoCheckpoint) {
-		return fmt.Errorf("%w: %s", err, ifNone)
-	}
-	return err
-}
-
-// summary is the checkpoint of an outcome with one record, or none.
-func summary(outcome journal.Outcome) Checkpoint {
-	if all := checkpointsOf(outcome); len(all) > 0 {
-		return all[0]
-	}
-	return Checkpoint{}
-}
-
-func checkpointsOf(outcome journal.Outcome) []Checkpoint {
-	list := make([]Checkpoint, len(outcome.Records))
 	for i, r := range outcome.Records {
-		c := Checkpoint{ID: strconv.Itoa(r.ID), Time: r.Time, Label: r.Label}
-		var folders []string
-		for _, file := range r.Files {
-			if file.Before.IsFile() || file.After.IsFile() {
-				c.Files = append(c.Files, journal.Shown(file.Path))
-			} else {
-				folders = append(folders, journal.Shown(file.Path))
-			}
+		if !r.Hollow() || i == len(outcome.Records)-1 && len(checkpoints) == 0 {
+			checkpoints = append(checkpoints, checkpointOf(r))
 		}
-		if len(c.Files) == 0 {
-			c.Files = folders
-		}
-		c.Files = slices.Compact(c.Files)
-		for _, name := range outcome.Left {
-			if slices.Contains(c.Files, name) {
-				c.Left = append(c.Left, name)
-			}
-		}
-		list[i] = c
 	}
-	return list
+	if len(checkpoints) == 0 {
+		return nil, asConflict(err)
+	}
+	checkpoints[0].Rebuildable = outcome.Rebuildable
+	for _, name := range outcome.Left {
+		i := max(0, slices.IndexFunc(checkpoints, func(c Checkpoint) bool { return slices.Contains(c.Files, name) }))
+		checkpoints[i].Left = append(checkpoints[i].Left, name)
+	}
+	return checkpoints, err
+}
+
+func checkpointOf(r host.Record) Checkpoint {
+	return Checkpoint{ID: strconv.Itoa(r.ID), Time: r.Time, Label: r.Label, Session: r.Session, Files: work.Names(r)}
 }

@@ -16,8 +16,8 @@
 // it with [Workspace.Apply]. Guardrails can then judge the change before it is written, and the tool works in a
 // [Workspace.DryRun].
 //
-// A tool may also change files in any other way, as a command does. The agent finds those changes afterwards, with an
-// [Observation], and records them in the same journal.
+// A tool may also change files in any other way, as a command does. The agent finds those changes afterwards, has
+// the guardrails judge them, and records them in the same journal. For work outside any tool call, use agent.Observe.
 //
 // # Trying things out
 //

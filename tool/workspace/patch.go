@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -19,34 +20,53 @@ func (e *IncompleteDiffError) Error() string {
 	return "the diff leaves out files that are secret or too large: " + strings.Join(e.Files, ", ")
 }
 
+// Diff returns what the session in ctx has changed, by any tool or command and in its sub-agents too, as a patch for
+// `git apply`. It leaves out the user's own changes, and what has been undone. If it must leave out a file's change,
+// the patch comes with an [*IncompleteDiffError].
+func (w *Workspace) Diff(ctx context.Context) (string, error) {
+	changes, err := w.Changes(ctx)
+	if err != nil {
+		return "", err
+	}
+	return Patch(changes)
+}
+
+// Changes returns the same as [Workspace.Diff], as one change for each file. [Workspace.Replay] makes them elsewhere.
+func (w *Workspace) Changes(ctx context.Context) ([]tool.Change, error) {
+	changes, err := w.space().Changes(ctx)
+	return ledger.AllToTool(changes), err
+}
+
 // Patch returns changes as a patch for `git apply`. If some are unread, it comes with an [*IncompleteDiffError].
 func Patch(changes []tool.Change) (string, error) {
-	var files []diff.File
+	var complete []tool.Change
 	var lacking []string
 	for _, change := range changes {
 		if change.Unread {
 			lacking = append(lacking, change.Path)
 		} else {
-			files = append(files, ledger.Sides(change))
+			complete = append(complete, change)
 		}
 	}
 	if len(lacking) > 0 {
-		return diff.Patch(files), &IncompleteDiffError{Files: lacking}
+		return diff.Patch(complete), &IncompleteDiffError{Files: lacking}
 	}
-	return diff.Patch(files), nil
+	return diff.Patch(complete), nil
 }
 
 // FormatChanges shows changes to a person as a unified diff. It does not filter terminal escapes.
 func FormatChanges(changes []tool.Change) string {
 	var text strings.Builder
 	for _, change := range changes {
-		switch file := ledger.Sides(change); {
+		switch before, after := diff.Sides(change); {
 		case change.Mode.IsDir():
 			fmt.Fprintf(&text, "%s the empty folder %s\n", change.Op, change.Path)
+		case change.Ignored:
+			fmt.Fprintf(&text, "%s %s, which git ignores\n", change.Op, change.Path)
 		case change.Unread:
 			fmt.Fprintf(&text, "%s %s, which is secret or too large to show\n", change.Op, change.Path)
 		default:
-			text.WriteString(diff.Readable(file.Name, file.Before, file.After))
+			text.WriteString(diff.Readable(change.Path, before, after))
 		}
 	}
 	return text.String()

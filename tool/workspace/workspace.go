@@ -2,140 +2,113 @@ package workspace
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 
-	"github.com/architect-sdk/architect/internal/journal"
-	"github.com/architect-sdk/architect/internal/ledger"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/local"
+	"github.com/architect-sdk/architect/internal/work"
 )
 
 // A Workspace is a folder that tools work in. It holds no run state, so it serves many sessions at once.
-type Workspace struct {
-	root      *os.Root
-	dir       string
-	spelled   string // dir before links were resolved
-	id        string // tells this folder's checkpoints and session state from another's
-	journal   *journal.Journal
-	observing *observations
-	forked    *forked // nil unless it came from Fork
+type Workspace work.Space
 
-	allowDelete       bool
-	checkpoints       string
-	own               []fs.FileInfo
-	readOnly, private []string
-	// Paths outside the workspace matter to commands only.
-	readOnlyOutside, privateOutside []string
-	dryRun                          bool
-}
+func (w *Workspace) space() *work.Space { return (*work.Space)(w) }
 
 // An Option configures a [Workspace].
-type Option func(*Workspace)
+type Option func(*settings)
+
+type settings struct {
+	view work.Settings
+	host local.Options
+}
 
 // WithDelete allows files and empty folders to be deleted, and so renamed.
 func WithDelete() Option {
-	return func(w *Workspace) { w.allowDelete = true }
+	return func(s *settings) { s.view.AllowDelete = true }
 }
 
 // WithCheckpoints keeps the journal under dir, so that undo works in a later process and after a crash. Many workspaces
 // can share one dir. Without it, the journal is a temporary file that lasts until the workspace is closed.
 func WithCheckpoints(dir string) Option {
-	return func(w *Workspace) { w.checkpoints = dir }
+	return func(s *settings) { s.host.Checkpoints = dir }
 }
 
 // WithReadOnlyPaths names files or folders, absolute or relative to the workspace, that no tool or command may change.
 func WithReadOnlyPaths(paths ...string) Option {
-	return func(w *Workspace) {
-		w.readOnly = append(w.readOnly, w.within(paths...)...)
-		w.readOnlyOutside = append(w.readOnlyOutside, w.outside(paths...)...)
-	}
+	return func(s *settings) { s.view.ReadOnly = append(s.view.ReadOnly, paths...) }
 }
 
 // WithPrivatePaths names files or folders, absolute or relative to the workspace, that no tool or command
 // may read, search or change. The folders for checkpoints and for a file store's sessions are private without this.
 func WithPrivatePaths(paths ...string) Option {
-	return func(w *Workspace) {
-		w.private = append(w.private, w.within(paths...)...)
-		w.privateOutside = append(w.privateOutside, w.outside(paths...)...)
-	}
+	return func(s *settings) { s.view.Private = append(s.view.Private, paths...) }
 }
 
 // WithOwnFiles names files that this program writes while it runs, such as its log. If one lies in the workspace,
 // its changes are not taken for a command's.
 func WithOwnFiles(files ...fs.FileInfo) Option {
-	return func(w *Workspace) { w.own = append(w.own, files...) }
+	return func(s *settings) { s.host.Own = append(s.host.Own, files...) }
 }
 
 // Open opens an existing folder as a workspace. It writes nothing.
 func Open(dir string, options ...Option) (*Workspace, error) {
-	if dir == "" {
-		return nil, errors.New(`workspace: the folder's name is empty; "." is the current one`)
+	var s settings
+	for _, option := range options {
+		option(&s)
 	}
-	spelled, err := filepath.Abs(dir)
+	h, err := local.Open(dir, s.host)
 	if err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)
 	}
-	w := &Workspace{dir: realPath(spelled), spelled: spelled, observing: &observations{}}
-	if info, err := os.Stat(w.dir); err == nil && !info.IsDir() {
-		return nil, fmt.Errorf("workspace: %s is not a folder", dir)
+	if store := h.Info().Store; store != "" {
+		s.view.Private = append(s.view.Private, filepath.Dir(store))
 	}
-	if w.root, err = os.OpenRoot(w.dir); err != nil {
-		return nil, fmt.Errorf("workspace: %w", err)
+	space, err := work.New(context.Background(), h, s.view)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("workspace: %w", err), h.Close())
 	}
-	w.id = ledger.FolderID(w.dir)
-	w.private = w.linkedEnvFiles()
-	for _, option := range options {
-		option(w)
-	}
-	if w.checkpoints != "" {
-		WithPrivatePaths(realPath(w.checkpoints))(w)
-		w.checkpoints = filepath.Join(realPath(w.checkpoints), w.id)
-	}
-	w.journal = journal.New(w.root, w.dir, w.checkpoints)
-	return w, nil
+	return (*Workspace)(space), nil
 }
 
 // Close releases the folder, for the workspace and for its views. It deletes a fork.
-func (w *Workspace) Close() error {
-	w.journal.Close()
-	if w.forked != nil {
-		defer w.forked.remove()
-	}
-	return w.root.Close()
-}
+func (w *Workspace) Close() error { return w.space().Host().Close() }
 
 // Dir returns the folder's absolute path, with links resolved.
-func (w *Workspace) Dir() string { return w.dir }
+func (w *Workspace) Dir() string { return w.space().Dir() }
+
+// ID returns the workspace's identity, which is not its path. A renamed folder keeps its identity. A fresh clone at
+// the same path has another, and so has the folder of the same name on another machine.
+func (w *Workspace) ID() string { return w.space().Info().ID }
+
+// Prefix returns the path from the top of the git repository down to the workspace, or "" unless it is a subfolder of one.
+func (w *Workspace) Prefix() string { return w.space().Info().Prefix }
 
 // DryRun returns a view that writes nothing. Changes go to an overlay in the session, which reads and searches see,
 // and [Workspace.Diff] gives them as a patch.
-func (w *Workspace) DryRun() *Workspace {
-	view := *w
-	view.dryRun = true
-	return &view
-}
+func (w *Workspace) DryRun() *Workspace { return (*Workspace)(w.space().DryRun()) }
 
 // IsDryRun reports whether w came from [Workspace.DryRun]. A nil workspace did not.
-func (w *Workspace) IsDryRun() bool { return w != nil && w.dryRun }
-
-type workspaceKey struct{}
+func (w *Workspace) IsDryRun() bool { return w.space().IsDryRun() }
 
 // With binds w to the context, for the runs and calls that are given it.
-func With(ctx context.Context, w *Workspace) context.Context {
-	return context.WithValue(ctx, workspaceKey{}, w)
-}
+func With(ctx context.Context, w *Workspace) context.Context { return work.With(ctx, w.space()) }
 
 // From returns the workspace bound to ctx, or nil.
-func From(ctx context.Context) *Workspace {
-	w, _ := ctx.Value(workspaceKey{}).(*Workspace)
-	return w
-}
+func From(ctx context.Context) *Workspace { return (*Workspace)(work.From(ctx)) }
 
-func digest(data []byte) string {
-	sum := sha256.Sum256(data)
-	return hex.EncodeToString(sum[:])
-}
+var (
+	// ErrJournal means that the journal could not be written, as on a full disk. A run stops on it.
+	ErrJournal = host.ErrStorage
+	// ErrTooLarge means that the workspace has too many files to observe. A run stops on it, before any command.
+	ErrTooLarge = host.ErrTooLarge
+)
+
+type (
+	// Access lists the paths that a command must not read or change. A shell.Runner gets one with each command.
+	Access = host.Access
+	// A HiddenPath is a secret, private or sensitive file or folder in an [Access].
+	HiddenPath = host.HiddenPath
+)

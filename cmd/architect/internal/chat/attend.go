@@ -24,7 +24,8 @@ func (c *chat) await(ctx context.Context, work func(context.Context) error) erro
 func (c *chat) listenDuring(ctx context.Context, work func(context.Context) error, steers bool) error {
 	working, cancel := context.WithCancel(ctx)
 	defer cancel()
-	if c.Quit = cancel; c.person == nil {
+	c.Quit = cancel
+	if c.person == nil {
 		return work(working)
 	}
 	if c.screen != nil {

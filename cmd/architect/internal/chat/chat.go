@@ -10,8 +10,8 @@ import (
 
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/provider"
@@ -28,14 +28,12 @@ type Start struct {
 // A chat is one conversation with a person, or with a script on stdin.
 type chat struct {
 	*terminal.UI
-	*setup.Rig
 	input   terminal.ChatInput
 	person  *terminal.Editor // nil for a script
 	screen  *terminal.Screen // nil on a dumb terminal too
 	display *terminal.Progress
-	worker  architect.Agent
+	worker  *config.Agent
 	session *agent.Session
-	model   string   // as the user last named it
 	held    []string // commands typed during a turn
 }
 
@@ -60,7 +58,7 @@ func Converse(ctx context.Context, a *terminal.UI, start Start) (err error) {
 		c.recap()
 	}
 	err = c.converse(ctx, start.Prompt)
-	if c.WS.IsDryRun() {
+	if c.worker.Workspace.IsDryRun() {
 		diff, diffErr := c.session.Diff()
 		a.PrintDiff(diff)
 		err = errors.Join(err, diffErr)
@@ -72,44 +70,29 @@ func Converse(ctx context.Context, a *terminal.UI, start Start) (err error) {
 }
 
 func (c *chat) open(ctx context.Context, resume string) (err error) {
-	if c.session, err = c.OpenSession(ctx, resume, ""); err != nil {
+	front, err := c.FrontEnd(c.person, architect.WithHooks(c.display))
+	if err != nil {
+		return err
+	}
+	if c.session, err = c.Config.OpenSession(ctx, resume); err != nil {
 		return err
 	}
 	saved := c.savedChoices(ctx)
 	if !c.Config.IsSet("llm.model") && !c.Config.IsSet("llm.provider") {
 		c.Config.LLM.Model = saved.Model // without it, there may be no model to start with
 	}
-	if c.Rig, err = c.Connect(ctx, c.person); err != nil {
-		return err
-	}
-	if err := c.CheckFolders(ctx); err != nil {
-		return err
-	}
-	if err := c.rebuild(); err != nil {
+	if c.worker, err = c.Config.Open(ctx, front); err != nil {
 		return err
 	}
 	c.restore(ctx, saved)
 	return nil
 }
 
-func (c *chat) rebuild() error {
-	options := []architect.Option{architect.WithHooks(c.display)}
-	if c.Config.Sessions.Save {
-		options = append(options, architect.WithStore(c.Sessions()))
-	}
-	c.ApproveWith(c.Approvals(c.person, c.Profile().Mode))
-	worker, err := c.Agent(c.Profile(), options...)
-	if err == nil {
-		c.worker = worker
-	}
-	return err
-}
-
 func (c *chat) modelName(ctx context.Context) string {
-	if c.Config.LLM.Model == "auto" && !c.Switched {
+	if c.Config.LLM.Model == "auto" && c.worker.Choice().Model == "" {
 		return "auto"
 	}
-	return provider.Describe(ctx, c.Model, &provider.Request{}).String()
+	return provider.Describe(ctx, c.worker.Model, &provider.Request{}).String()
 }
 
 func (c *chat) title(ctx context.Context) string {
@@ -117,7 +100,7 @@ func (c *chat) title(ctx context.Context) string {
 	if !qualified {
 		name = c.modelName(ctx)
 	}
-	return c.Config.Run.Agent + " · " + string(c.Profile().Mode) + " · " + name
+	return c.Config.Run.Agent + " · " + string(c.Config.Profile().Mode) + " · " + name
 }
 
 // refresh tells the screen of what the last message or command may have changed.
@@ -125,17 +108,18 @@ func (c *chat) refresh(ctx context.Context) {
 	if c.screen == nil {
 		return
 	}
-	toolkit := c.Toolkit
-	c.display.Measure(workspace.With(ctx, c.WS), c.session, provider.Describe(ctx, c.Model, &provider.Request{}))
+	reading := c.Reading(ctx)
+	c.display.Measure(workspace.With(ctx, c.worker.Workspace), c.session, provider.Describe(ctx, c.worker.Model, &provider.Request{}))
 	c.screen.Set(terminal.Setting{
 		Title: c.title(ctx), Commands: c.commandChoices(ctx),
-		Files: sync.OnceValue(func() []string { return toolkit.Paths(ctx) }),
+		Files: sync.OnceValue(func() []string { return pathsIn(reading) }),
 	})
 }
 
 // converse takes messages until the input ends. A script has nobody to notice a failure, so there the first one ends it.
 func (c *chat) converse(ctx context.Context, first string) (err error) {
-	if c.refresh(ctx); strings.TrimSpace(first) != "" {
+	c.refresh(ctx)
+	if strings.TrimSpace(first) != "" {
 		if c.person != nil {
 			c.Stderr.Line(terminal.Bold, "\n> %s", first)
 		}
@@ -207,4 +191,4 @@ func (c *chat) turn(ctx context.Context, message tool.Part) error {
 	return err
 }
 
-func (c *chat) spent() *report.Costs { return report.CostsOf(c.Prices.Total(c.session.Spend())) }
+func (c *chat) spent() *report.Costs { return report.CostsOf(c.worker.Prices.Total(c.session.Spend())) }

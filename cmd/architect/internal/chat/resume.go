@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/agent/flow"
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/provider"
@@ -42,12 +42,12 @@ func (c *chat) restore(ctx context.Context, saved choices) {
 		c.Stderr.Warn("this session's changes were made in a copy, and are not in the workspace: architect apply --session %s merges them", c.session.ID())
 	}
 	if saved.Agent != "" && saved.Agent != cfg.Run.Agent && cfg.Rank("run.agent") < config.FromFlag {
-		if err := c.UseAgent(ctx, saved.Agent, cfg.Run.Mode, c.rebuild); err != nil {
+		if err := c.use(ctx, func(choice *config.Choice) { choice.Agent = saved.Agent }); err != nil {
 			c.Stderr.Warn("going on with the agent %s: %v", cfg.Run.Agent, err)
 		}
 	}
 	if saved.Model != "" && saved.Model != c.chosenModel(ctx) && max(cfg.Rank("llm.model"), cfg.Rank("llm.provider")) < config.FromFlag {
-		if err := c.useModel(saved.Model); err != nil {
+		if err := c.useModel(ctx, saved.Model); err != nil {
 			c.Stderr.Warn("going on with the model %s: %v", c.modelName(ctx), err)
 		}
 	}
@@ -56,9 +56,9 @@ func (c *chat) restore(ctx context.Context, saved choices) {
 // chosenModel returns a name that leads to the present model again.
 func (c *chat) chosenModel(ctx context.Context) string {
 	if c.Config.LLM.Provider != "" {
-		return cmp.Or(c.model, c.modelName(ctx))
+		return cmp.Or(c.worker.Choice().Model, c.modelName(ctx))
 	}
-	return cmp.Or(c.model, c.Config.LLM.Model, c.modelName(ctx))
+	return cmp.Or(c.worker.Choice().Model, c.Config.LLM.Model, c.modelName(ctx))
 }
 
 // recap reminds the user of where a conversation stood.
@@ -84,7 +84,7 @@ func (c *chat) resume(ctx context.Context, typed string) (err error) {
 			return err
 		}
 	}
-	session, err := c.OpenSession(ctx, typed, c.WS.Dir())
+	session, err := c.Config.OpenSession(ctx, typed)
 	if err != nil {
 		return err
 	}
@@ -98,13 +98,13 @@ func (c *chat) pickSession(ctx context.Context) (string, error) {
 	if c.screen == nil {
 		return "", errors.New("say which session: /resume ID, or /resume last")
 	}
-	sessions, err := c.Sessions().List(ctx)
+	sessions, err := c.Config.Store().List(ctx)
 	if err != nil {
 		return "", err
 	}
 	var list []terminal.Choice
 	for _, s := range sessions {
-		if s.Workspace == c.WS.Dir() && s.ID != c.session.ID() {
+		if s.Workspace == c.worker.Workspace.Dir() && s.ID != c.session.ID() {
 			list = append(list, terminal.Choice{Value: s.ID, Label: s.Title, Detail: s.Updated.Local().Format("Jan 2 15:04")})
 		}
 	}

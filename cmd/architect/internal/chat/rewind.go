@@ -60,14 +60,15 @@ func (c *chat) redo(ctx context.Context, argument string) error {
 }
 
 func (c *chat) revertWith(ctx context.Context, argument string, what terminal.Reversal) error {
-	if argument, what.Force = cutForce(argument); argument != "" {
+	argument, what.Force = cutForce(argument)
+	if argument != "" {
 		return fmt.Errorf("that command takes only --force, not %q", argument)
 	}
 	return c.revertFiles(ctx, what)
 }
 
 func (c *chat) revertFiles(ctx context.Context, what terminal.Reversal) error {
-	files, err := c.Revert(c.session.Context(ctx), c.WS, what)
+	files, err := c.Revert(c.session.Context(ctx), c.worker.Workspace, what)
 	if verb := "reverted changes to"; len(files) > 0 {
 		if what.Redo {
 			verb = "brought back the changes to"
@@ -82,7 +83,7 @@ func (c *chat) rewind(ctx context.Context, argument string) error {
 	case id != "":
 		return c.revertFiles(ctx, terminal.Reversal{Since: id, Force: force})
 	case c.screen == nil:
-		return c.ListCheckpoints(c.WS)
+		return c.ListCheckpoints(c.worker.Workspace)
 	default:
 		return c.rewindToMessage(ctx, force)
 	}
@@ -121,7 +122,7 @@ func (c *chat) rewindToMessage(ctx context.Context, force bool) error {
 // checkpointsSince returns the ID of the first checkpoint that was made after a request, and how many there are.
 func (c *chat) checkpointsSince(ctx context.Context, place int) (first string, count int, err error) {
 	turns, err := tool.Get(c.session.Context(ctx), turnsKey)
-	if err != nil || c.WS.IsDryRun() {
+	if err != nil || c.worker.Workspace.IsDryRun() {
 		return "", 0, err
 	}
 	began := turns[len(requestsIn(c.session.Messages()[:place]))]
@@ -129,9 +130,9 @@ func (c *chat) checkpointsSince(ctx context.Context, place int) (first string, c
 		c.Stderr.Warn("that message was not sent from a chat, so the files stay as they are: see architect checkpoints")
 		return "", 0, nil
 	}
-	checkpoints, err := c.WS.Checkpoints()
+	checkpoints, err := c.worker.Workspace.Checkpoints()
 	for _, checkpoint := range checkpoints {
-		if !checkpoint.Time.Before(began) {
+		if !checkpoint.Time.Before(began) && (checkpoint.Session == "" || checkpoint.Session == c.session.ID()) {
 			first, count = checkpoint.ID, count+1
 		}
 	}
@@ -151,7 +152,7 @@ func (c *chat) forkBefore(ctx context.Context, place int) error {
 		tool.Update(fork.Context(ctx), turnsKey, func(kept *map[int]time.Time) { *kept = turns }),
 		tool.Update(fork.Context(ctx), choicesKey, func(saved *choices) { *saved = choices{c.chosenModel(ctx), c.Config.Run.Agent} }))
 	if err == nil && c.Config.Sessions.Save && place > 0 {
-		err = agent.Save(ctx, c.Sessions(), fork) // so that --continue finds it, and not what was taken back
+		err = agent.Save(ctx, c.Config.Store(), fork) // so that --continue finds it, and not what was taken back
 	}
 	if err != nil {
 		return err

@@ -28,8 +28,8 @@ func (c *chat) runShell(ctx context.Context, line string) error {
 	kept, shown := &keptOutput{}, c.Stderr.CommandOutput()
 	masked := c.Secrets.Writer(io.MultiWriter(kept, shown))
 	var code int
-	err = c.await(workspace.With(ctx, c.WS), func(ctx context.Context) (err error) {
-		code, err = unconfined.Run(ctx, sandbox.Command{Line: line, Dir: c.WS.Dir(), HostEnv: os.Environ(), Output: masked})
+	err = c.await(workspace.With(ctx, c.worker.Workspace), func(ctx context.Context) (err error) {
+		code, err = unconfined.Run(ctx, sandbox.Command{Line: line, Dir: c.worker.Workspace.Dir(), HostEnv: os.Environ(), Output: masked})
 		return errors.Join(err, masked.Flush(), shown.Close())
 	})
 	if err != nil {
@@ -48,7 +48,8 @@ type keptOutput struct{ text string }
 const outputKept = 24_000 // bytes
 
 func (k *keptOutput) Write(p []byte) (int, error) {
-	if k.text += string(p); len(k.text) > 2*outputKept {
+	k.text += string(p)
+	if len(k.text) > 2*outputKept {
 		k.text = k.text[:outputKept] + k.text[len(k.text)-outputKept:]
 	}
 	return len(p), nil
@@ -64,7 +65,7 @@ func (k *keptOutput) String() string {
 // jobs lists the running jobs, or stops the one with the given ID.
 func (c *chat) jobs(ctx context.Context, id string) error {
 	var rows [][]string
-	for _, job := range shell.Jobs(workspace.With(ctx, c.WS)) {
+	for _, job := range shell.Jobs(workspace.With(ctx, c.worker.Workspace)) {
 		if strconv.Itoa(job.ID) == id {
 			job.Stop()
 			c.Stdout.Line(terminal.Plain, "stopped job %s", id)

@@ -9,10 +9,11 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/memory"
+	"github.com/architect-sdk/architect/skill"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -54,7 +55,7 @@ func (c *chat) commandChoices(ctx context.Context) (list []terminal.Choice) {
 	for _, command := range c.slashCommands() {
 		list = append(list, terminal.Choice{Value: command.name, Label: command.name + " " + command.argument, Detail: command.help})
 	}
-	for _, saved := range c.SavedPrompts(ctx) {
+	for _, saved := range c.Config.SkillLibrary().Commands(c.Reading(ctx)) {
 		list = append(list, terminal.Choice{Value: "/" + saved.Name, Label: "/" + saved.Name + " " + saved.Hint, Detail: terminal.Clip(saved.Description, 60)})
 	}
 	return list
@@ -67,7 +68,13 @@ func (c *chat) isCommand(ctx context.Context, message string) bool {
 		return false
 	}
 	known := slices.ContainsFunc(c.slashCommands(), func(command slashCommand) bool { return command.name == words[0] })
-	return known || c.IsSavedPrompt(ctx, message) || len(words) <= 2 && !strings.ContainsFunc(words[0][1:], func(r rune) bool { return !unicode.IsLetter(r) })
+	return known || c.isSavedPrompt(ctx, message) || len(words) <= 2 && !strings.ContainsFunc(words[0][1:], func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// isSavedPrompt reports whether a message calls a saved prompt or a skill.
+func (c *chat) isSavedPrompt(ctx context.Context, message string) bool {
+	_, err := c.Config.SkillLibrary().Expand(c.Reading(ctx), message)
+	return !errors.Is(err, skill.ErrNoCommand)
 }
 
 func (c *chat) command(ctx context.Context, line string) error {
@@ -81,14 +88,14 @@ func (c *chat) command(ctx context.Context, line string) error {
 		}
 		names = append(names, command.name)
 	}
-	if c.IsSavedPrompt(ctx, line) {
+	if c.isSavedPrompt(ctx, line) {
 		prompt, err := c.Expand(ctx, line)
 		if err != nil {
 			return err
 		}
 		return c.turn(ctx, tool.Part{Text: prompt, Quoted: true})
 	}
-	c.Stderr.Line(terminal.Yellow, "there is no command %s. %s", name, config.Suggest(name, names))
+	c.Stderr.Line(terminal.Yellow, "there is no command %s. %s", name, text.Suggest(name, names))
 	return nil
 }
 
@@ -115,7 +122,7 @@ func (c *chat) compactNow(ctx context.Context, _ string) error {
 		return nil
 	}
 	before := c.session.Tokens()
-	err := c.await(ctx, func(ctx context.Context) error { return c.Compact(hook.With(ctx, c.display), c.session) })
+	err := c.await(ctx, func(ctx context.Context) error { return c.worker.Compact(hook.With(ctx, c.display), c.session) })
 	if err == nil && c.session.Tokens() == before {
 		c.Stdout.Line(terminal.Plain, "nothing to compact")
 	}
@@ -125,11 +132,11 @@ func (c *chat) compactNow(ctx context.Context, _ string) error {
 func (c *chat) showDiff(context.Context, string) error { return c.ShowDiff(c.session) }
 
 func (c *chat) showMemory(ctx context.Context, _ string) error {
-	notes, err := memory.File().Notes(workspace.With(ctx, c.WS))
+	notes, err := memory.File().Notes(workspace.With(ctx, c.worker.Workspace))
 	for _, note := range notes {
 		c.Stdout.Line(terminal.Plain, "- %s", note.Text)
 	}
-	if c.Memory == nil {
+	if !c.Config.Memory.Enabled {
 		c.Stdout.Line(terminal.Dim, "memory is off: memory.enabled turns it on")
 	} else if len(notes) == 0 && err == nil {
 		c.Stdout.Line(terminal.Plain, "no notes")
@@ -137,14 +144,14 @@ func (c *chat) showMemory(ctx context.Context, _ string) error {
 	return err
 }
 
-func (c *chat) showServers(context.Context, string) error {
+func (c *chat) showServers(ctx context.Context, _ string) error {
 	var rows [][]string
-	for _, server := range c.MCPServerTools() {
-		state := "not connected, or has no tools"
-		if len(server.Tools) > 0 {
-			state = strings.Join(server.Tools, ", ")
+	for _, server := range c.Config.MCPTools(ctx) {
+		var names []string
+		for _, t := range server.Tools {
+			names = append(names, t.Spec().Name)
 		}
-		rows = append(rows, []string{server.Name, state})
+		rows = append(rows, []string{server.Name, cmp.Or(strings.Join(names, ", "), "not connected, or has no tools")})
 	}
 	if len(rows) == 0 {
 		c.Stdout.Line(terminal.Plain, "no MCP servers: mcp.servers in the config adds them")
@@ -153,8 +160,8 @@ func (c *chat) showServers(context.Context, string) error {
 	return nil
 }
 
-func (c *chat) initProject(context.Context, string) error {
-	path, content, err := c.Init()
+func (c *chat) initProject(ctx context.Context, _ string) error {
+	path, content, err := c.Config.Init(ctx)
 	switch {
 	case errors.Is(err, fs.ErrExist):
 		c.Stdout.Line(terminal.Plain, "%s exists already, and was left as it is", path)

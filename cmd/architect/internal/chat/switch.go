@@ -4,14 +4,16 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/tool/shell"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 func (c *chat) switchModel(ctx context.Context, name string) error {
 	if name != "" {
-		if err := c.useModel(name); err != nil {
+		if err := c.useModel(ctx, name); err != nil {
 			return err
 		}
 	}
@@ -19,15 +21,28 @@ func (c *chat) switchModel(ctx context.Context, name string) error {
 	return nil
 }
 
-func (c *chat) useModel(name string) error {
+func (c *chat) useModel(ctx context.Context, name string) error {
 	if name == "auto" || name == "free" {
 		return fmt.Errorf("name one model here: to route, start the chat with --model %s", name)
 	}
-	err := c.UseModel(name, c.rebuild)
-	if err == nil {
-		c.model = name
+	return c.use(ctx, func(choice *config.Choice) { choice.Model = name })
+}
+
+// use goes on with a new agent, unless it cannot be made.
+func (c *chat) use(ctx context.Context, change func(*config.Choice)) error {
+	choice := c.worker.Choice()
+	change(&choice)
+	worker, err := c.worker.Switch(ctx, choice)
+	if err != nil {
+		return err
 	}
-	return err
+	c.worker, c.Config = worker, worker.Config
+	if !c.Config.CommandsOn() {
+		for _, job := range shell.Jobs(workspace.With(ctx, worker.Workspace)) {
+			job.Stop() // the new agent could not reach it
+		}
+	}
+	return nil
 }
 
 func (c *chat) switchAgent(ctx context.Context, name string) (err error) {
@@ -41,30 +56,26 @@ func (c *chat) switchAgent(ctx context.Context, name string) (err error) {
 		}
 	}
 	if name != "" {
-		err = c.UseAgent(ctx, name, c.Config.Run.Mode, c.rebuild)
+		err = c.use(ctx, func(choice *config.Choice) { choice.Agent = name })
 	}
 	return c.showAgent(err)
 }
 
 func (c *chat) switchMode(ctx context.Context, mode string) (err error) {
 	if mode == "" && c.screen != nil {
-		var list []terminal.Choice
-		for _, m := range setup.Modes() {
-			list = append(list, terminal.Choice{Value: string(m.Mode), Label: string(m.Mode), Detail: m.Description})
-		}
-		if mode, err = c.screen.Pick(ctx, "Go on in which mode?", list); err != nil {
+		if mode, err = c.screen.Pick(ctx, "Go on in which mode?", terminal.Modes()); err != nil {
 			return err
 		}
 	}
 	if mode != "" {
-		err = c.UseAgent(ctx, c.Config.Run.Agent, guard.Mode(mode), c.rebuild)
+		err = c.use(ctx, func(choice *config.Choice) { choice.Mode = guard.Mode(mode) })
 	}
 	return c.showAgent(err)
 }
 
 func (c *chat) showAgent(err error) error {
 	if err == nil {
-		c.Stdout.Line(terminal.Plain, "agent: %s, mode: %s", c.Config.Run.Agent, c.Profile().Mode)
+		c.Stdout.Line(terminal.Plain, "agent: %s, mode: %s", c.Config.Run.Agent, c.Config.Profile().Mode)
 	}
 	return err
 }

@@ -11,8 +11,7 @@ import (
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/acp"
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
@@ -27,7 +26,7 @@ func (a *app) acpCommand() *cli.Command {
 		Action: a.action(func(ctx context.Context, cmd *cli.Command) error {
 			options := []acp.Option{acp.WithIdentity("architect", currentVersion())}
 			if a.Config.Sessions.Save {
-				options = append(options, acp.WithStore(a.Sessions()))
+				options = append(options, acp.WithStore(a.Config.Store()))
 			}
 			open := func(ctx context.Context, dir string, servers []mcp.Server) (*acp.Setup, error) {
 				own := terminal.New(nil, io.Discard, a.Stderr)
@@ -43,47 +42,38 @@ func (a *app) acpCommand() *cli.Command {
 }
 
 // openForEditor loads the configuration again, because each of an editor's projects may have its own.
-func openForEditor(ctx context.Context, ui *terminal.UI, cmd *cli.Command, dir string, servers []mcp.Server) (_ *acp.Setup, err error) {
-	ui.APIKey, ui.StartedIn = ui.AddKey(cmd.String("api-key")), dir
-	settings := append(settingsFrom(cmd), config.Setting{Key: "workspace.root", Value: dir, Origin: "the editor"})
-	if ui.Config, err = config.Load(cmd.StringSlice("config"), settings); err != nil {
+func openForEditor(ctx context.Context, ui *terminal.UI, cmd *cli.Command, dir string, servers []mcp.Server) (*acp.Setup, error) {
+	sources := sourcesFrom(cmd, config.Setting{Key: "workspace.root", Value: dir, Origin: "the editor"})
+	sources.StartedIn = dir
+	if err := ui.Load(ctx, sources); err != nil {
 		return nil, err
 	}
-	ui.WarnOfLeftOut()
-	log, client, err := ui.Logging()
+	ui.Config.WarnOfLeftOut()
+	ui.Config.Sessions.Save = false // the server does that
+	front, err := ui.FrontEnd(nil, architect.WithTools(editorsTools(ctx, ui, servers)...))
 	if err != nil {
 		return nil, err
 	}
-	r, err := ui.Rig(ctx, setup.FrontEnd{Log: log, HTTPClient: client, AskUser: acp.AskUser, ShowTodos: acp.ShowPlan})
+	front.Approvals, front.Unattended, front.AskUser, front.ShowTodos = nil, false, acp.AskUser, acp.ShowPlan
+	first, err := ui.Config.Open(ctx, front)
 	if err != nil {
 		return nil, err
 	}
-	if err := r.CheckFolders(ctx); err != nil {
-		return nil, err
-	}
-	tools := editorsTools(ctx, ui, r, servers)
-	modes, meanings := editorModes(ui.Env)
+	modes, meanings := editorModes(ui.Config)
 	return &acp.Setup{
-		Modes: modes, Commands: r.SavedPrompts(ctx), Close: ui.Close,
-		Expand: func(ctx context.Context, text string) (string, error) { return r.Expand(ctx, text) },
-		Agent: func(id string) (worker agent.Agent, err error) {
-			err = r.UseAgent(ctx, meanings[id].agent, meanings[id].mode, func() (err error) {
-				worker, err = r.Agent(ui.Profile(), architect.WithTools(tools...))
-				return err
-			})
-			return worker, err
-		},
+		Modes: modes, Commands: ui.Config.SkillLibrary().Commands(ui.Reading(ctx)), Expand: ui.Expand, Close: ui.Close,
+		Agent: func(id string) (agent.Agent, error) { return first.Switch(context.WithoutCancel(ctx), meanings[id]) },
 	}, nil
 }
 
 // editorsTools connects to the editor's MCP servers, other than those that the config has under the same name.
-func editorsTools(ctx context.Context, ui *terminal.UI, r *setup.Rig, servers []mcp.Server) []tool.Tool {
+func editorsTools(ctx context.Context, ui *terminal.UI, servers []mcp.Server) []tool.Tool {
 	if !ui.Config.MCP.Enabled {
 		return nil
 	}
-	own := r.MCPServerTools()
+	own, _ := ui.Config.MCPServers() // its faults are reported on connecting
 	servers = slices.DeleteFunc(servers, func(s mcp.Server) bool {
-		return slices.ContainsFunc(own, func(o setup.ServerTools) bool { return o.Name == s.Name })
+		return slices.ContainsFunc(own, func(o mcp.Server) bool { return o.Name == s.Name })
 	})
 	for _, server := range servers {
 		for name, value := range server.Headers {
@@ -99,35 +89,29 @@ func editorsTools(ctx context.Context, ui *terminal.UI, r *setup.Rig, servers []
 	client, faults := mcp.Connect(redact.With(ctx, ui.Secrets), servers...)
 	ui.OnClose(client.Close)
 	for _, fault := range faults {
-		ui.Warn("%v", fault)
+		ui.Stderr.Warn("%v", fault)
 	}
 	return client.Tools()
 }
 
-// An agentInMode is what one of an editor's modes stands for.
-type agentInMode struct {
-	agent string
-	mode  guard.Mode
-}
-
 // editorModes returns the chosen agent, then that agent in its other modes, and then the other agents.
 // An ID is looked up and never taken apart, because a project may give its own agent a name such as "docs:yolo".
-func editorModes(e *setup.Env) (modes []acp.Mode, meanings map[string]agentInMode) {
-	meanings = map[string]agentInMode{}
-	add := func(mode acp.Mode, meaning agentInMode) {
+func editorModes(c *config.Config) (modes []acp.Mode, meanings map[string]config.Choice) {
+	meanings = map[string]config.Choice{}
+	add := func(mode acp.Mode, meaning config.Choice) {
 		if _, taken := meanings[mode.ID]; !taken {
 			modes, meanings[mode.ID] = append(modes, mode), meaning
 		}
 	}
-	chosen := e.Profile()
-	add(acp.Mode{ID: chosen.Name, Name: chosen.Name, Description: chosen.Description}, agentInMode{chosen.Name, e.Config.Run.Mode})
-	for _, m := range setup.Modes() {
-		if !chosen.ReadOnly && m.Mode != chosen.Mode {
-			add(acp.Mode{ID: chosen.Name + ":" + string(m.Mode), Name: chosen.Name + ", " + string(m.Mode), Description: m.Description}, agentInMode{chosen.Name, m.Mode})
+	chosen := c.Profile()
+	add(acp.Mode{ID: chosen.Name, Name: chosen.Name, Description: chosen.Description}, config.Choice{Agent: chosen.Name, Mode: c.Run.Mode})
+	for _, m := range terminal.Modes() {
+		if !chosen.ReadOnly && m.Value != string(chosen.Mode) {
+			add(acp.Mode{ID: chosen.Name + ":" + m.Value, Name: chosen.Name + ", " + m.Value, Description: m.Detail}, config.Choice{Agent: chosen.Name, Mode: guard.Mode(m.Value)})
 		}
 	}
-	for _, profile := range e.Config.Profiles() {
-		add(acp.Mode{ID: profile.Name, Name: profile.Name, Description: profile.Description}, agentInMode{profile.Name, e.Config.Run.Mode})
+	for _, profile := range c.Profiles() {
+		add(acp.Mode{ID: profile.Name, Name: profile.Name, Description: profile.Description}, config.Choice{Agent: profile.Name, Mode: c.Run.Mode})
 	}
 	return modes, meanings
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/flow"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -22,14 +22,14 @@ func (a *app) applyCommand() *cli.Command {
 		Name: "apply", Usage: "Merge the changes of a run with --isolated into the workspace", Flags: []cli.Flag{otherSessionFlag()},
 		Action: a.withCheckpoints(func(ctx context.Context, cmd *cli.Command, ws *workspace.Workspace) error {
 			if ws.IsDryRun() {
-				return setup.Usagef("apply has no dry run: architect diff shows what it would change")
+				return report.Usagef("apply has no dry run: architect diff shows what it would change")
 			}
-			session, err := a.OpenSession(ctx, cmp.Or(cmd.String("session"), "last"), ws.Dir())
+			session, err := a.Config.OpenSession(ctx, cmp.Or(cmd.String("session"), "last"))
 			if err != nil {
 				return err
 			}
 			if session.Workspace() != ws.Dir() {
-				return setup.Usagef("that session belongs to %s: run apply there, or pipe architect diff to git apply", session.Workspace())
+				return report.Usagef("that session belongs to %s: run apply there, or pipe architect diff to git apply", session.Workspace())
 			}
 			err = flow.Apply(redact.With(ctx, a.Secrets), ws, session)
 			if conflict, ok := errors.AsType[*workspace.ConflictError](err); ok {
@@ -41,7 +41,7 @@ func (a *app) applyCommand() *cli.Command {
 				a.Stderr.Warn("that run did not succeed: %s", cmp.Or(outcome.Error, "it was cut off"))
 			}
 			a.Stdout.Line(terminal.Plain, "applied: %s", cmp.Or(strings.Join(flow.Proposal(session).FilesChanged(), ", "), "no file was changed"))
-			return agent.Save(ctx, a.Sessions(), session)
+			return agent.Save(ctx, a.Config.Store(), session)
 		}),
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -28,7 +28,7 @@ func (a *app) attachments(ctx context.Context, cmd *cli.Command) (parts []tool.P
 	for _, flag := range []string{"image", "attach"} {
 		for _, path := range cmd.StringSlice(flag) {
 			if path == "-" && stdinTaken {
-				return nil, setup.Usagef("--%s -: stdin can be read only once", flag)
+				return nil, report.Usagef("--%s -: stdin can be read only once", flag)
 			}
 			stdinTaken = stdinTaken || path == "-"
 			part, err := a.readAttachment(ctx, path)
@@ -36,9 +36,9 @@ func (a *app) attachments(ctx context.Context, cmd *cli.Command) (parts []tool.P
 			case ctx.Err() != nil:
 				return nil, context.Cause(ctx)
 			case err != nil:
-				return nil, setup.Usagef("--%s: %w", flag, err)
+				return nil, report.Usagef("--%s: %w", flag, err)
 			case flag == "image" && part.Image == nil:
-				return nil, setup.Usagef("--image: %s is not a PNG, JPEG, GIF or WebP image", path)
+				return nil, report.Usagef("--image: %s is not a PNG, JPEG, GIF or WebP image", path)
 			}
 			parts = append(parts, part)
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/registry"
@@ -21,7 +21,7 @@ func (a *app) providersCommand() *cli.Command {
 	return &cli.Command{
 		Name: "providers", Usage: "List the providers, and which have a key",
 		Action: a.action(func(context.Context, *cli.Command) error {
-			keys, err := a.Keyring()
+			keys, err := a.Config.KeySources()
 			if err != nil {
 				return err
 			}
@@ -30,7 +30,7 @@ func (a *app) providersCommand() *cli.Command {
 				found := "no"
 				if v.KeyEnv == "" {
 					found = "-"
-				} else if keys.Source(v) != "" {
+				} else if slices.ContainsFunc(keys, func(key config.KeySource) bool { return key.For == v.Name }) {
 					found = "yes"
 				}
 				rows = append(rows, []string{v.Name, cmp.Or(v.KeyEnv, "-"), found, v.Default})
@@ -45,7 +45,7 @@ func (a *app) modelsCommand() *cli.Command {
 	return &cli.Command{
 		Name: "models", Usage: "List the models whose price is known, in dollars a million tokens", ArgsUsage: "[FILTER]",
 		Action: a.action(func(_ context.Context, cmd *cli.Command) error {
-			prices, err := a.LoadPrices()
+			prices, err := a.Config.Prices()
 			if err != nil {
 				return err
 			}
@@ -76,25 +76,8 @@ func (a *app) routeCommand() *cli.Command {
 }
 
 func (a *app) route(ctx context.Context, cmd *cli.Command) error {
-	m, err := a.Models()
-	if err != nil {
-		return err
-	}
-	llm := &a.Config.LLM
-	if llm.Model != "free" {
-		vendor, _, err := m.PrimaryModel()
-		if setup.IsUsage(err) {
-			return err
-		}
-		// Nothing is sent, so no key is needed.
-		llm.Model, llm.Provider, a.APIKey = "auto", cmp.Or(vendor.Name, "openai"), "unused"
-	}
-	policy, _, err := m.Policy()
-	if err != nil {
-		return err
-	}
 	request := &provider.Request{Messages: []provider.Message{provider.UserText(cmd.Args().First())}}
-	choice, err := policy(ctx, request)
+	choice, err := a.Config.Route(ctx, request)
 	if err != nil {
 		return err
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/architect-sdk/architect/cmd/architect/internal/chat"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 )
 
 func (a *app) chatCommand() *cli.Command {
@@ -22,7 +22,7 @@ func (a *app) chat(ctx context.Context, cmd *cli.Command) error {
 	start := chat.Start{Resume: cmd.String("session"), Prompt: cmd.Args().First()}
 	if cmd.Bool("continue") {
 		if start.Resume != "" {
-			return setup.Usagef("give --continue or --session, not both")
+			return report.Usagef("give --continue or --session, not both")
 		}
 		start.Resume = "last"
 	}

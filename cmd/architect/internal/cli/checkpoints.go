@@ -3,12 +3,12 @@ package cli
 import (
 	"cmp"
 	"context"
-	"path/filepath"
+	"path"
 
 	"github.com/urfave/cli/v3"
 
 	"github.com/architect-sdk/architect/agent/flow"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -19,19 +19,11 @@ func (a *app) diffCommand() *cli.Command {
 		Name: "diff", Usage: "Print what a session changed, as a patch for git apply",
 		Flags: []cli.Flag{otherSessionFlag()},
 		Action: a.action(func(ctx context.Context, cmd *cli.Command) error {
-			if _, err := a.Keyring(); err != nil { // so that keys are known, and hidden
-				return err
-			}
-			session, err := a.OpenSession(ctx, cmp.Or(cmd.String("session"), "last"), "")
+			session, err := a.Config.OpenSession(ctx, cmp.Or(cmd.String("session"), "last"))
 			if err != nil {
 				return err
 			}
 			dir := session.Workspace()
-			if ws, err := a.Workspace(); err == nil && ws.Dir() == dir { // a killed run has not saved what its last call changed
-				if err := ws.Recover(session.Context(ctx)); err != nil {
-					return err
-				}
-			}
 			if proposal := flow.Pending(session); proposal != nil {
 				session = proposal
 			}
@@ -46,11 +38,13 @@ func (a *app) diffCommand() *cli.Command {
 
 // fromRepositoryTop spells paths as git diff does. In a subfolder, git apply skips any others and says nothing.
 func fromRepositoryTop(dir string, changes []tool.Change) []tool.Change {
-	if top := setup.RepositoryAbove(dir); top != "" {
-		below, _ := filepath.Rel(top, dir) // both are absolute
-		for i := range changes {
-			changes[i].Path = filepath.ToSlash(filepath.Join(below, changes[i].Path))
-		}
+	ws, err := workspace.Open(dir)
+	if err != nil { // the folder is gone, and the patch is as good as it can be
+		return changes
+	}
+	defer ws.Close()
+	for i := range changes {
+		changes[i].Path = path.Join(ws.Prefix(), changes[i].Path)
 	}
 	return changes
 }
@@ -74,7 +68,7 @@ func (a *app) revertCommand(name, arguments, usage string, flags ...cli.Flag) *c
 		Flags: append(flags, switchFlag("force", "revert even a file that you have changed since; your version is stored first")),
 		Action: a.withCheckpoints(func(ctx context.Context, cmd *cli.Command, ws *workspace.Workspace) error {
 			if arguments != "" && cmd.Args().First() == "" {
-				return setup.Usagef("the checkpoint's ID is empty")
+				return report.Usagef("the checkpoint's ID is empty")
 			}
 			_, err := a.Revert(ctx, ws, terminal.Reversal{
 				Since: cmd.Args().First(), Turn: name == "undo" && cmd.Bool("turn"), Redo: name == "redo", Force: cmd.Bool("force"),
@@ -105,10 +99,7 @@ func (a *app) checkpointsCommand() *cli.Command {
 func (a *app) withCheckpoints(do func(context.Context, *cli.Command, *workspace.Workspace) error) cli.ActionFunc {
 	return a.action(func(ctx context.Context, cmd *cli.Command) error {
 		a.Config.Checkpoints.Enabled = true
-		if _, err := a.Keyring(); err != nil { // keys are cut out of stored files, and needed to make them whole
-			return err
-		}
-		ws, err := a.Workspace()
+		ws, err := a.Config.OpenWorkspace(ctx)
 		if err != nil {
 			return err
 		}

@@ -12,10 +12,9 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
+	"github.com/architect-sdk/architect/internal/text"
 )
 
 // version is set by the linker in release builds.
@@ -74,7 +73,7 @@ func (a *app) withoutCommand(ctx context.Context, cmd *cli.Command) error {
 	case len(words) == 0:
 		return a.showCommands(cmd)
 	case len(words) > 1 && cmd.NArg() == 1:
-		return setup.Usagef("to hand the agent a task, use: architect run %q", terminal.Clip(cmd.Args().First(), 60))
+		return report.Usagef("to hand the agent a task, use: architect run %q", terminal.Clip(cmd.Args().First(), 60))
 	}
 	return fmt.Errorf("%w\nTo hand the agent a task, use: architect run \"TASK\"", a.showCommands(cmd))
 }
@@ -111,7 +110,7 @@ func (a *app) showCommands(cmd *cli.Command) error {
 		for _, sub := range cmd.VisibleCommands() {
 			names = append(names, sub.Name)
 		}
-		return setup.Usagef("there is no command %q. %s", name, config.Suggest(name, names))
+		return report.Usagef("there is no command %q. %s", name, text.Suggest(name, names))
 	}
 	a.Stdout.Printf("%s", helpOf(a.Stdout, cmd))
 	return nil
@@ -120,29 +119,29 @@ func (a *app) showCommands(cmd *cli.Command) error {
 // action loads the configuration and checks the arguments against the command's ArgsUsage before it calls do.
 func (a *app) action(do cli.ActionFunc) cli.ActionFunc {
 	return func(ctx context.Context, cmd *cli.Command) error {
-		if err := a.prepare(cmd); err != nil {
+		if err := a.prepare(ctx, cmd); err != nil {
 			return err
 		}
 		return do(ctx, cmd)
 	}
 }
 
-func (a *app) prepare(cmd *cli.Command) (err error) {
-	a.APIKey = a.AddKey(cmd.String("api-key"))
+func (a *app) prepare(ctx context.Context, cmd *cli.Command) error {
+	a.Secrets.AddKey(cmd.String("api-key"))
 	most := len(strings.Fields(cmd.ArgsUsage))
 	if n := cmd.NArg(); n > most || n < most-strings.Count(cmd.ArgsUsage, "[") {
-		return setup.Usagef("usage: %s (put text that has spaces in quotes)", strings.TrimSpace(cmd.FullName()+" "+cmd.ArgsUsage))
+		return report.Usagef("usage: %s (put text that has spaces in quotes)", strings.TrimSpace(cmd.FullName()+" "+cmd.ArgsUsage))
 	}
-	if a.Config, err = config.Load(cmd.StringSlice("config"), settingsFrom(cmd)); err != nil {
-		return setup.Usage(err)
+	if err := a.Load(ctx, sourcesFrom(cmd)); err != nil {
+		return err
 	}
 	a.Stderr.Quiet = a.Config.Run.Quiet || a.Config.Logging.Level == "error"
 	if cmd.Name != "trust" && cmd.Name != "doctor" { // these say it at length
-		a.WarnOfLeftOut()
+		a.Config.WarnOfLeftOut()
 	}
 	return nil
 }
 
 func usageHint(cmd *cli.Command, err error) error {
-	return setup.Usagef("%v: see %s --help", err, cmd.FullName())
+	return report.Usagef("%v: see %s --help", err, cmd.FullName())
 }

@@ -13,8 +13,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/agent/config"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/eval/suite"
 	"github.com/architect-sdk/architect/guard"
@@ -42,16 +42,16 @@ func (a *app) evalCommand() *cli.Command {
 func (a *app) evaluate(ctx context.Context, cmd *cli.Command) error {
 	tasks, err := loadSuite(cmd.Args().First(), cmd.StringSlice("task"))
 	if err != nil {
-		return setup.Usage(err)
+		return report.Usage(err)
 	}
 	repeats, parallel := cmd.Int("repeat"), cmd.Int("parallel")
 	if repeats < 1 || repeats > 1000 || parallel < 1 {
-		return setup.Usagef("--repeat takes 1 to 1000, and --parallel at least 1")
+		return report.Usagef("--repeat takes 1 to 1000, and --parallel at least 1")
 	}
 	if a.Config.Run.DryRun || a.Config.Run.KeepJobs {
-		return setup.Usagef("eval runs its checks in copies that it deletes, so it takes neither --dry-run nor --keep-jobs")
+		return report.Usagef("eval runs its checks in copies that it deletes, so it takes neither --dry-run nor --keep-jobs")
 	}
-	options, err := a.SuiteOptions()
+	options, err := a.Config.SuiteOptions()
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (a *app) evaluate(ctx context.Context, cmd *cli.Command) error {
 		return err
 	}
 	if cmd.String("predictions") != "" && len(contenders)*repeats > 1 {
-		return setup.Usagef("--predictions holds one patch for each task, so it takes one model or variant, and no --repeat")
+		return report.Usagef("--predictions holds one patch for each task, so it takes one model or variant, and no --repeat")
 	}
 	predictions, err := a.openResultFile("--predictions", cmd.String("predictions"))
 	if err != nil {
@@ -98,7 +98,7 @@ func loadSuite(path string, ids []string) (*suite.Suite, error) {
 	}
 	for _, id := range ids {
 		if !slices.Contains(known, id) {
-			return nil, fmt.Errorf("the suite has no task %q. %s", id, config.Suggest(id, known))
+			return nil, fmt.Errorf("the suite has no task %q. %s", id, text.Suggest(id, known))
 		}
 	}
 	s.Tasks = slices.DeleteFunc(s.Tasks, func(task suite.Task) bool { return !slices.Contains(ids, task.ID) })
@@ -113,48 +113,42 @@ func (a *app) contenders(ctx context.Context, cmd *cli.Command) (contenders []su
 	}
 	for _, variant := range variants {
 		for model := range strings.SplitSeq(cmd.String("models"), ",") {
-			env, err := a.variant(cmd, variant, strings.TrimSpace(model))
+			worker, err := a.variant(ctx, cmd, variant, strings.TrimSpace(model))
 			if err != nil {
 				return nil, err
 			}
-			rig, err := env.Rig(ctx, setup.FrontEnd{})
-			if err != nil {
-				return nil, err
+			used := provider.Describe(ctx, worker.Model, &provider.Request{})
+			vendors[used.Provider] = true
+			if len(vendors) > 1 && cmp.Or(cmd.String("api-key"), os.Getenv("ARCHITECT_API_KEY")) != "" {
+				return nil, report.Usagef("one key would go to several providers: give each its own variable, such as OPENAI_API_KEY")
 			}
-			used := provider.Describe(ctx, rig.Model, &provider.Request{})
-			if vendors[used.Provider] = true; len(vendors) > 1 && cmp.Or(a.APIKey, os.Getenv("ARCHITECT_API_KEY")) != "" {
-				return nil, setup.Usagef("one key would go to several providers: give each its own variable, such as OPENAI_API_KEY")
-			}
-			name := strings.TrimSpace(cmp.Or(env.Config.LLM.Model, used.String()) + " " + variant)
-			contender, err := rig.Contender(name)
-			if err != nil {
-				return nil, err
-			}
-			contenders = append(contenders, contender)
+			name := strings.TrimSpace(cmp.Or(worker.Config.LLM.Model, used.String()) + " " + variant)
+			contenders = append(contenders, suite.Contender{Name: name, Prices: worker.Prices, Agent: worker})
 		}
 	}
 	return contenders, nil
 }
 
 // variant loads the configuration again, with one more file and another model. Either may be empty.
-func (a *app) variant(cmd *cli.Command, file, model string) (*setup.Env, error) {
-	settings := settingsFrom(cmd)
+func (a *app) variant(ctx context.Context, cmd *cli.Command, file, model string) (*config.Agent, error) {
+	sources := sourcesFrom(cmd)
+	sources.Files = append(slices.Clip(sources.Files), file)
 	if model != "" {
-		settings = append(settings, config.Setting{Key: "llm.model", Value: model, Origin: "--models"})
+		sources.Settings = append(sources.Settings, config.Setting{Key: "llm.model", Value: model, Origin: "--models"})
 	}
 	if a.Config.Run.Mode == "" {
-		settings = append(settings, config.Setting{Key: "run.mode", Value: string(guard.Autonomous), Origin: "eval"})
+		sources.Settings = append(sources.Settings, config.Setting{Key: "run.mode", Value: string(guard.Autonomous), Origin: "eval"})
 	}
-	cfg, err := config.Load(append(slices.Clip(cmd.StringSlice("config")), file), settings)
-	if err != nil {
-		return nil, setup.Usage(err)
+	own := a.Another()
+	a.OnClose(own.Close)
+	if err := own.Load(ctx, sources); err != nil {
+		return nil, err
 	}
-	if cfg.CommandsOn() && cfg.Commands.Sandbox == "off" {
+	if own.Config.CommandsOn() && own.Config.Commands.Sandbox == "off" {
 		a.Stderr.Warn("with no sandbox, the agent's commands can read the checks and the solutions")
 	}
-	env := &setup.Env{Config: cfg, Secrets: a.Secrets, APIKey: a.APIKey, Warn: a.Warn}
-	a.OnClose(env.Close)
-	return env, nil
+	own.Config.Sessions.Save, own.Config.Checkpoints.Enabled = false, true
+	return own.Config.Open(ctx, config.FrontEnd{Unattended: true})
 }
 
 func (a *app) showTrial(t suite.Trial) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
+	"github.com/architect-sdk/architect/agent/config"
 )
 
 // A settingFlag sets one key of the configuration. With sets it is a switch that gives the key that value.
@@ -71,6 +71,11 @@ func switchFlag(name, usage string, aliases ...string) *cli.BoolFlag {
 }
 
 func jsonFlag() cli.Flag { return switchFlag("json", "print the result as JSON") }
+
+// sourcesFrom returns what the command line adds to the configuration, and then more settings.
+func sourcesFrom(cmd *cli.Command, more ...config.Setting) config.Sources {
+	return config.Sources{Files: cmd.StringSlice("config"), Settings: append(settingsFrom(cmd), more...), APIKey: cmd.String("api-key")}
+}
 
 func settingsFrom(cmd *cli.Command) (settings []config.Setting) {
 	for _, f := range settingTable {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/flow"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 )
 
 const mostRounds, mostAttempts = 100, 16
@@ -24,20 +24,20 @@ func flowFlags() []cli.Flag {
 
 // readFlowFlags puts the flags in the configuration.
 func (a *app) readFlowFlags(cmd *cli.Command) error {
-	f := &a.Flow
+	f := &a.Config.Run
 	f.Isolated, f.Rounds, f.Attempts = cmd.Bool("isolated"), cmd.Int("rounds"), cmd.Int("attempts")
 	checks := cmd.StringSlice("check")
 	a.Config.Guardrails.AddChecks(checks...)
 	needsRealRun := f.Isolated || len(checks) > 0 || f.Attempts > 1
 	switch {
 	case f.Rounds < 1 || f.Rounds > mostRounds || f.Attempts < 1 || f.Attempts > mostAttempts:
-		return setup.Usagef("--rounds takes 1 to %d, and --attempts 1 to %d", mostRounds, mostAttempts)
+		return report.Usagef("--rounds takes 1 to %d, and --attempts 1 to %d", mostRounds, mostAttempts)
 	case slices.ContainsFunc(checks, func(check string) bool { return strings.TrimSpace(check) == "" }):
-		return setup.Usagef("--check needs a command: an empty one would always pass")
+		return report.Usagef("--check needs a command: an empty one would always pass")
 	case needsRealRun && a.Config.Run.DryRun:
-		return setup.Usagef("a dry run runs no command, so it cannot take --isolated, --check or --attempts. --isolated alone leaves the workspace as it is too")
-	case len(checks) > 0 && a.Profile().ReadOnly:
-		return setup.Usagef("the agent %s changes nothing, so --check would never run", a.Config.Run.Agent)
+		return report.Usagef("a dry run runs no command, so it cannot take --isolated, --check or --attempts. --isolated alone leaves the workspace as it is too")
+	case len(checks) > 0 && a.Config.Profile().ReadOnly:
+		return report.Usagef("the agent %s changes nothing, so --check would never run", a.Config.Run.Agent)
 	case f.Isolated && !a.Config.Sessions.Save:
 		a.Stderr.Warn("the session is not saved, so architect apply will not find it: keep the diff")
 	case f.Attempts > 1 && len(a.Config.Guardrails.QualityGates) == 0 && a.Config.Evaluation.Mode == "off":
@@ -48,8 +48,8 @@ func (a *app) readFlowFlags(cmd *cli.Command) error {
 
 // checkResumable refuses to go on in the workspace from work that is not there.
 func (a *app) checkResumable(session *agent.Session) error {
-	if proposal := flow.Pending(session); proposal != nil && !a.Flow.Isolated && len(proposal.FilesChanged()) > 0 {
-		return setup.Usagef("that session's changes are not in the workspace: run architect apply first, or go on with --isolated")
+	if proposal := flow.Pending(session); proposal != nil && !a.Config.Run.Isolated && len(proposal.FilesChanged()) > 0 {
+		return report.Usagef("that session's changes are not in the workspace: run architect apply first, or go on with --isolated")
 	}
 	return nil
 }

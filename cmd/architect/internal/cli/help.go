@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 )
 
@@ -47,7 +47,7 @@ func (a *app) helpCommand() *cli.Command {
 			about := cmd.Root()
 			for _, name := range cmd.Args().Slice() {
 				if about = about.Command(name); about == nil {
-					return setup.Usagef("there is no command %q: architect help lists them", name)
+					return report.Usagef("there is no command %q: architect help lists them", name)
 				}
 			}
 			a.Stdout.Printf("%s", helpOf(a.Stdout, about))

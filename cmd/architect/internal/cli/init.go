@@ -11,8 +11,8 @@ import (
 func (a *app) initCommand() *cli.Command {
 	return &cli.Command{
 		Name: "init", Usage: "Write a project config with gates and a formatter that suit the project",
-		Action: a.action(func(context.Context, *cli.Command) error {
-			path, content, err := a.Init()
+		Action: a.action(func(ctx context.Context, _ *cli.Command) error {
+			path, content, err := a.Config.Init(ctx)
 			switch {
 			case errors.Is(err, fs.ErrExist):
 				a.Stdout.Printf("%s exists already, and was left as it is\n", path)

@@ -8,10 +8,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 const descriptionShown = 52
@@ -31,7 +29,11 @@ func (a *app) agentsCommand() *cli.Command {
 			if len(a.Config.Agents) > 0 {
 				a.Stdout.Printf("* set in the config: architect validate-config shows where\n")
 			}
-			if remote := a.RemoteTools(ctx); len(remote) > 0 {
+			var remote []tool.Tool
+			for _, server := range a.Config.MCPTools(ctx) {
+				remote = append(remote, server.Tools...)
+			}
+			if len(remote) > 0 {
 				a.Stdout.Printf("\nMCP tools:\n")
 				a.listTools(remote)
 			}
@@ -44,15 +46,15 @@ func (a *app) toolsCommand() *cli.Command {
 	return &cli.Command{
 		Name: "tools", Usage: "List the tools that the agent would get",
 		Action: a.action(func(ctx context.Context, _ *cli.Command) error {
-			k, err := a.Toolkit()
+			ctx, err := a.Config.Reading(ctx)
 			if err != nil {
 				return err
 			}
-			if err := k.Connect(ctx, setup.FrontEnd{}); err != nil {
+			tools, err := a.Config.Tools(ctx)
+			if err != nil {
 				return err
 			}
-			ctx = workspace.With(ctx, k.WS)
-			a.listTools(slices.DeleteFunc(a.Profile().Select(k.AllTools()), func(t tool.Tool) bool {
+			a.listTools(slices.DeleteFunc(tools, func(t tool.Tool) bool {
 				return t.Spec().Offered != nil && !t.Spec().Offered(ctx)
 			}))
 			if subagents := a.Config.Agents[a.Config.Run.Agent].Subagents; len(subagents) > 0 {
@@ -79,13 +81,12 @@ func (a *app) validateCommand() *cli.Command {
 	return &cli.Command{
 		Name: "validate-config", Usage: "Check the configuration and show where each value came from; it contacts nothing",
 		Action: a.action(func(ctx context.Context, _ *cli.Command) error {
-			if err := a.CheckConfig(ctx); err != nil {
+			if err := a.Config.Validate(ctx); err != nil {
 				return err
 			}
 			cfg := a.Config
 			a.Stdout.Printf("valid: model=%s, workspace=%s, retries=%d, agents=%d, MCP servers=%d\n",
 				cmp.Or(cfg.LLM.Model, "default"), cfg.Workspace.Root, cfg.LLM.Retries, len(cfg.Agents), len(cfg.MCP.Servers))
-			_, _ = a.Keyring() // so that the keys are masked; doctor reports its faults
 			var rows [][]string
 			for _, v := range cfg.Values() {
 				rows = append(rows, []string{v.Key, terminal.Clip(a.Secrets.Mask(v.Text), descriptionShown), v.Origin})

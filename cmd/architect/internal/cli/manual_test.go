@@ -12,8 +12,8 @@ import (
 
 	"github.com/matryer/is"
 
+	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/cli"
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
 	"github.com/architect-sdk/architect/internal/repotest"
 )
 

@@ -11,9 +11,10 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/agent/config"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
+	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool/mcp"
 )
 
@@ -36,7 +37,7 @@ func (a *app) loginCommands() []*cli.Command {
 }
 
 func (a *app) serverNamed(name string) (mcp.Server, error) {
-	servers, err := a.MCPServers()
+	servers, err := a.Config.MCPServers()
 	var names []string
 	for _, server := range servers {
 		if server.Name == name {
@@ -46,9 +47,9 @@ func (a *app) serverNamed(name string) (mcp.Server, error) {
 	}
 	hint := "Add it under mcp.servers, or in a trusted " + config.MCPFile
 	if len(names) > 0 {
-		hint = config.Suggest(name, names)
+		hint = text.Suggest(name, names)
 	}
-	return mcp.Server{}, errors.Join(setup.Usagef("there is no MCP server %q. %s", name, hint), err)
+	return mcp.Server{}, errors.Join(report.Usagef("there is no MCP server %q. %s", name, hint), err)
 }
 
 func (a *app) login(ctx context.Context, server mcp.Server) error {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"slices"
@@ -9,10 +10,9 @@ import (
 
 	"github.com/architect-sdk/architect/agent/mcpserver"
 	"github.com/architect-sdk/architect/agent/store"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 func (a *app) mcpCommand() *cli.Command {
@@ -39,7 +39,7 @@ func (a *app) mcpCommand() *cli.Command {
 				return a.serveBridge(ctx, cmd)
 			}
 			if slices.ContainsFunc([]string{"issuer", "public-url", "scope"}, cmd.IsSet) {
-				return setup.Usagef("--issuer, --public-url and --scope need --http")
+				return report.Usagef("--issuer, --public-url and --scope need --http")
 			}
 			return a.serveStdio(ctx)
 		}),
@@ -50,18 +50,7 @@ func (a *app) serveStdio(ctx context.Context) error {
 	// A local client can reach other servers itself, and a config that lists this one would start it without end.
 	a.Config.MCP.Enabled = false
 	a.Config.Guardrails.QualityGates = nil // there is no run for them to check, so no sandbox is needed
-	k, err := a.Toolkit()
-	if err != nil {
-		return err
-	}
-	log, _, err := a.Logging()
-	if err != nil {
-		return err
-	}
-	if err := k.Connect(ctx, setup.FrontEnd{}); err != nil {
-		return err
-	}
-	server, err := a.mcpServer(ctx, k, log)
+	server, err := a.mcpServer(ctx)
 	if err != nil {
 		return err
 	}
@@ -71,20 +60,20 @@ func (a *app) serveStdio(ctx context.Context) error {
 func (a *app) serveBridge(ctx context.Context, cmd *cli.Command) error {
 	oauth := mcpserver.OAuth{Issuer: cmd.String("issuer"), PublicURL: cmd.String("public-url"), Scope: cmd.String("scope")}
 	if _, _, err := net.SplitHostPort(cmd.String("http")); err != nil {
-		return setup.Usagef("--http takes HOST:PORT, such as 127.0.0.1:8788")
+		return report.Usagef("--http takes HOST:PORT, such as 127.0.0.1:8788")
 	}
 	if err := oauth.Validate(); err != nil {
-		return setup.Usagef("--http needs --issuer and --public-url: %w", err)
-	}
-	r, worker, err := a.servedAgent(ctx, a.Config.Run.MCPWrite)
-	if err != nil {
-		return err
+		return report.Usagef("--http needs --issuer and --public-url: %w", err)
 	}
 	var sessions store.Store
 	if a.Config.Sessions.Save {
-		sessions = a.Sessions()
+		sessions = a.Config.Store()
 	}
-	server, err := a.mcpServer(ctx, r.Toolkit, r.Log, mcpserver.WithAgent(worker, sessions))
+	worker, err := a.servedAgent(ctx, a.Config.Run.MCPWrite)
+	if err != nil {
+		return err
+	}
+	server, err := a.mcpServer(ctx, mcpserver.WithAgent(worker, sessions))
 	if err != nil {
 		return err
 	}
@@ -95,10 +84,20 @@ func (a *app) serveBridge(ctx context.Context, cmd *cli.Command) error {
 	return a.serveHTTP(ctx, cmd, cmd.String("http"), " for "+oauth.PublicURL, handler)
 }
 
-func (a *app) mcpServer(ctx context.Context, k *setup.Toolkit, log hook.Hook, options ...mcpserver.Option) (*mcpserver.Server, error) {
+func (a *app) mcpServer(ctx context.Context, options ...mcpserver.Option) (*mcpserver.Server, error) {
+	log, _, err := a.Logging()
+	if err != nil {
+		return nil, err
+	}
+	ws, wsErr := a.Config.OpenWorkspace(ctx)
+	guardrails, hooks, rulesErr := a.Config.Rules()
+	tools, toolsErr := a.Config.Tools(ctx)
+	if err := cmp.Or(wsErr, rulesErr, toolsErr); err != nil {
+		return nil, err
+	}
 	options = append(options,
-		mcpserver.WithSecrets(a.Secrets), mcpserver.WithWorkspace(k.WS), mcpserver.WithGuardrails(k.Guardrails...), mcpserver.WithHooks(k.Hooks...), mcpserver.WithHooks(a.PrintWarnings()),
-		mcpserver.WithPrompts(a.skillPrompts(ctx, k)...), mcpserver.WithVersion(currentVersion()), mcpserver.WithErrorLog(a.logServerError),
+		mcpserver.WithSecrets(a.Secrets), mcpserver.WithWorkspace(ws), mcpserver.WithGuardrails(guardrails...), mcpserver.WithHooks(hooks...), mcpserver.WithHooks(a.PrintWarnings()),
+		mcpserver.WithPrompts(a.skillPrompts(ctx)...), mcpserver.WithVersion(currentVersion()), mcpserver.WithErrorLog(a.logServerError),
 	)
 	if log != nil {
 		options = append(options, mcpserver.WithHooks(log))
@@ -106,16 +105,16 @@ func (a *app) mcpServer(ctx context.Context, k *setup.Toolkit, log hook.Hook, op
 	if a.Config.Run.MCPWrite {
 		options = append(options, mcpserver.WithWrite())
 	}
-	server, err := mcpserver.New(a.Profile().Select(k.AllTools()), options...)
+	server, err := mcpserver.New(tools, options...)
 	if err != nil {
-		return nil, setup.Usage(err)
+		return nil, report.Usage(err)
 	}
 	return server, nil
 }
 
-func (a *app) skillPrompts(ctx context.Context, k *setup.Toolkit) (prompts []mcpserver.Prompt) {
-	ctx = guard.With(workspace.With(hook.With(ctx, a.PrintWarnings()), k.WS), k.Guardrails...)
-	for _, s := range k.Skills.List(ctx) {
+func (a *app) skillPrompts(ctx context.Context) (prompts []mcpserver.Prompt) {
+	ctx = a.Reading(hook.With(ctx, a.PrintWarnings()))
+	for _, s := range a.Config.SkillLibrary().List(ctx) {
 		if !s.ModelOnly {
 			prompts = append(prompts, mcpserver.Prompt{Name: s.Name, Description: s.Description, Text: s.Body})
 		}

@@ -7,14 +7,15 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/agent/config"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/tool/plugin"
 )
 
 func (a *app) pluginsCommand() *cli.Command {
 	change := func(done string, do func(dir, name string) (string, error)) cli.ActionFunc {
 		return a.forReal(func(_ context.Context, cmd *cli.Command) error {
-			path, err := do(a.PluginConfig().Dir, cmd.Args().First())
+			path, err := do(a.Config.PluginConfig().Dir, cmd.Args().First())
 			if err == nil {
 				a.Stdout.Printf("%s %s\n", done, path)
 			}
@@ -35,15 +36,15 @@ func (a *app) pluginsCommand() *cli.Command {
 func (a *app) forReal(do cli.ActionFunc) cli.ActionFunc {
 	return a.action(func(ctx context.Context, cmd *cli.Command) error {
 		if a.Config.Run.DryRun {
-			return setup.Usagef("%s has no dry run, so nothing was changed", cmd.FullName())
+			return report.Usagef("%s has no dry run, so nothing was changed", cmd.FullName())
 		}
 		return do(ctx, cmd)
 	})
 }
 
 func createPlugin(dir, name string) (string, error) {
-	if slices.Contains(setup.BuiltInToolNames(), name) {
-		return "", setup.Usagef("%s is a built-in tool: choose another name", name)
+	if slices.Contains(config.BuiltInToolNames(), name) {
+		return "", report.Usagef("%s is a built-in tool: choose another name", name)
 	}
 	return plugin.Create(dir, name)
 }
@@ -54,8 +55,12 @@ func (a *app) showPlugins(ctx context.Context, _ *cli.Command) error {
 		return nil
 	}
 	var rows [][]string
-	for _, p := range plugin.Load(ctx, a.PluginConfig()) {
-		tools := strings.Join(setup.ToolNames(p.Tools), ", ")
+	for _, p := range plugin.Load(ctx, a.Config.PluginConfig()) {
+		var names []string
+		for _, t := range p.Tools {
+			names = append(names, t.Spec().Name)
+		}
+		tools := strings.Join(names, ", ")
 		if p.Err != nil {
 			a.Stderr.Warn("%v", p.Err)
 			tools = "[broken]"

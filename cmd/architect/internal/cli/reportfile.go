@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	evalreport "github.com/architect-sdk/architect/eval/report"
 )
 
@@ -30,7 +29,7 @@ func (a *app) openResultFile(flag, path string, formats ...string) (*resultFile,
 	}
 	f := &resultFile{name: filepath.Base(path), format: strings.ToLower(filepath.Ext(path))}
 	if len(formats) > 0 && !slices.Contains(formats, f.format) {
-		return nil, setup.Usagef("%s %s: the name must end in %s", flag, path, strings.Join(formats, " or "))
+		return nil, report.Usagef("%s %s: the name must end in %s", flag, path, strings.Join(formats, " or "))
 	}
 	err := os.MkdirAll(filepath.Dir(path), 0o777)
 	if err == nil {
@@ -41,7 +40,7 @@ func (a *app) openResultFile(flag, path string, formats ...string) (*resultFile,
 		err = f.probe()
 	}
 	if err != nil {
-		return nil, setup.Usagef("%s %s cannot be written: %w", flag, path, err)
+		return nil, report.Usagef("%s %s cannot be written: %w", flag, path, err)
 	}
 	return f, nil
 }

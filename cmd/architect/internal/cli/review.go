@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
 
 	"github.com/urfave/cli/v3"
@@ -13,7 +12,6 @@ import (
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/eval"
 	evalreport "github.com/architect-sdk/architect/eval/report"
@@ -43,7 +41,7 @@ func (a *app) reviewCommand() *cli.Command {
 func (a *app) review(ctx context.Context, cmd *cli.Command) error {
 	failOn := evalreport.Severity(cmd.String("fail-on"))
 	if cmd.IsSet("fail-on") && !failOn.Valid() {
-		return setup.Usagef("--fail-on takes low, medium or high")
+		return report.Usagef("--fail-on takes low, medium or high")
 	}
 	if !cmd.IsSet("agent") {
 		a.Config.Run.Agent = "review"
@@ -83,11 +81,11 @@ func (a *app) review(ctx context.Context, cmd *cli.Command) error {
 
 // findDefects returns the review, and the workspace's path from the top of its repository.
 func (a *app) findDefects(ctx context.Context, ref string, result *report.Report) (review *evalreport.Review, folder string, err error) {
-	kit, err := a.Toolkit()
+	inside, err := a.Config.Reading(ctx)
 	if err != nil {
 		return nil, "", err
 	}
-	inside := guard.With(workspace.With(ctx, kit.WS), kit.Guardrails...)
+	ws := workspace.From(inside)
 	args, err := json.Marshal(struct {
 		Ref string `json:"ref"`
 	}{ref})
@@ -98,12 +96,8 @@ func (a *app) findDefects(ctx context.Context, ref string, result *report.Report
 	if err != nil {
 		return nil, "", err
 	} else if changes.Failed {
-		return nil, "", setup.Usagef("the changes cannot be read: %s", changes.Text())
+		return nil, "", report.Usagef("the changes cannot be read: %s", changes.Text())
 	}
-	if access, err := kit.WS.Access(inside); err == nil && access.Top != "" {
-		folder, _ = filepath.Rel(access.Top, kit.WS.Dir()) // both are absolute
-	}
-
 	review = &evalreport.Review{Summary: "There are no changes to review."}
 	if changes.Text() != "No changes." {
 		err := a.perform(ctx, task{
@@ -120,9 +114,9 @@ func (a *app) findDefects(ctx context.Context, ref string, result *report.Report
 			return nil, "", err
 		}
 	}
-	review.Tidy(kit.WS.Dir())
+	review.Tidy(ws.Dir())
 	(&evalreport.Report{Review: review}).Mask(a.Secrets)
-	return review, filepath.ToSlash(folder), nil
+	return review, ws.Prefix(), nil
 }
 
 func (a *app) printReview(review *evalreport.Review, asJSON bool) error {

@@ -14,7 +14,6 @@ import (
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/hook"
@@ -90,7 +89,7 @@ func (a *app) run(ctx context.Context, cmd *cli.Command, result *report.Report) 
 		}
 	}
 	forPeople := !cmd.Bool("json") && !cmd.Bool("events")
-	display := a.Progress(forPeople && a.Flow.Attempts == 1) // the text of several attempts would mix
+	display := a.Progress(forPeople && a.Config.Run.Attempts == 1) // the text of several attempts would mix
 	t.options = append(t.options, architect.WithHooks(display))
 	if cmd.Bool("events") {
 		t.options = append(t.options, architect.WithHooks(hook.Func(func(_ context.Context, e *hook.Event) error { return a.Stdout.JSON(e, "") })))
@@ -98,13 +97,13 @@ func (a *app) run(ctx context.Context, cmd *cli.Command, result *report.Report) 
 
 	err = a.perform(ctx, t, result)
 	if err == nil && len(cmd.StringSlice("check")) > 0 && len(result.Gates) == 0 {
-		err = setup.Usagef("--check was not run, because the agent %s has no tool that changes anything", a.Config.Run.Agent)
+		err = report.Usagef("--check was not run, because the agent %s has no tool that changes anything", a.Config.Run.Agent)
 	}
 	if forPeople {
 		err = errors.Join(err, a.PrintAnswer(result.Output, display, err))
 		if result.Diff != nil {
 			a.PrintDiff(*result.Diff)
-			if a.Flow.Isolated && *result.Diff != "" && !a.Stderr.Quiet {
+			if a.Config.Run.Isolated && *result.Diff != "" && !a.Stderr.Quiet {
 				a.Stderr.Line(terminal.Dim, "The workspace is as it was. architect apply makes these changes.")
 			}
 		}
@@ -118,34 +117,25 @@ func (a *app) run(ctx context.Context, cmd *cli.Command, result *report.Report) 
 // perform runs a task to its end, and fills in the report.
 func (a *app) perform(ctx context.Context, t task, result *report.Report) error {
 	result.Model = a.Config.LLM.Model
-	ctx, stopClock := a.WithMaxTime(ctx) // the wait for servers and plugins counts too
+	ctx, stopClock := a.Config.WithMaxTime(ctx) // the wait for servers and plugins counts too
 	a.OnClose(stopClock)
-	r, err := a.Connect(ctx, t.person)
+	front, err := a.FrontEnd(t.person, append(t.options, architect.WithHooks(result.Recorder(a.Config.LLM.Model)))...)
 	if err != nil {
 		return err
 	}
-	if err := r.CheckFolders(ctx); err != nil {
+	worker, err := a.Config.Open(ctx, front)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	profile := a.Profile()
 	a.Quit = func() { cancel(report.ErrQuit) }
-	r.ApproveWith(a.Approvals(t.person, profile.Mode))
-	options := append(t.options, architect.WithHooks(result.Recorder(a.Config.LLM.Model)))
-	if a.Config.Sessions.Save {
-		options = append(options, architect.WithStore(a.Sessions()))
-	}
-	worker, err := r.Agent(profile, options...)
-	if err != nil {
-		return err
-	}
-	session, err := a.OpenSession(ctx, t.resume, r.WS.Dir())
+	session, err := a.Config.OpenSession(ctx, t.resume)
 	if err != nil {
 		return err
 	}
 
-	prompt, err := r.Expand(ctx, t.prompt)
+	prompt, err := a.Expand(ctx, t.prompt)
 	if err != nil {
 		return err
 	}
@@ -161,12 +151,12 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 	session.SayParts(parts...)
 	err = worker.Run(ctx, session)
 
-	result.Describe(session, a.Flow)
-	result.Keep(session, r.Prices)
+	result.Describe(session, a.Config.Run)
+	result.Keep(session, worker.Prices)
 	if a.Config.Costs.Enabled {
-		result.Costs = report.CostsOf(r.Prices.Total(session.Spend()))
+		result.Costs = report.CostsOf(worker.Prices.Total(session.Spend()))
 	}
-	if r.WS.IsDryRun() || a.Flow.Isolated {
+	if worker.Workspace.IsDryRun() || a.Config.Run.Isolated {
 		diff, diffErr := cmp.Or(flow.Proposal(session), session).Diff()
 		result.Diff, err = &diff, errors.Join(err, diffErr)
 	}
@@ -176,7 +166,8 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 func (a *app) taskFrom(ctx context.Context, cmd *cli.Command) (t task, err error) {
 	t.prompt, t.resume = cmd.Args().First(), cmd.String("session")
 	readsStdin := t.prompt == "-" || slices.Contains(slices.Concat(cmd.StringSlice("image"), cmd.StringSlice("attach")), "-")
-	if t.person = a.Terminal(readsStdin); !readsStdin {
+	t.person = a.Terminal(readsStdin)
+	if !readsStdin {
 		a.NoteUnreadStdin("add --attach - to send it along, or give - as the prompt")
 	}
 	if t.prompt == "-" {
@@ -185,7 +176,7 @@ func (a *app) taskFrom(ctx context.Context, cmd *cli.Command) (t task, err error
 		}
 	}
 	if strings.TrimSpace(t.prompt) == "" {
-		return t, setup.Usagef("the prompt is empty")
+		return t, report.Usagef("the prompt is empty")
 	}
 	if t.attached, err = a.attachments(ctx, cmd); err != nil {
 		return t, err
@@ -193,7 +184,7 @@ func (a *app) taskFrom(ctx context.Context, cmd *cli.Command) (t task, err error
 	if path := cmd.String("output-schema"); path != "" {
 		schema, err := readSchema(path)
 		if err != nil {
-			return t, setup.Usagef("--output-schema %s: %w", path, err)
+			return t, report.Usagef("--output-schema %s: %w", path, err)
 		}
 		t.options = append(t.options, architect.WithMiddleware(eval.Schema(schema)))
 	}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/urfave/cli/v3"
 
+	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/agent/schedule"
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/guard"
 )
@@ -53,11 +53,8 @@ func (a *app) scheduleCommand() *cli.Command {
 func (a *app) schedule() *schedule.File { return schedule.NewFile(a.Config.Run.ScheduleFile) }
 
 func (a *app) addTask(ctx context.Context, cmd *cli.Command) (err error) {
-	if _, err := a.Keyring(); err != nil { // so that a key in the prompt is known, and not stored
-		return err
-	}
 	if cmd.IsSet("every") == cmd.IsSet("cron") {
-		return setup.Usagef("give either --every or --cron")
+		return report.Usagef("give either --every or --cron")
 	}
 	prompt := cmd.Args().First()
 	if prompt == "-" {
@@ -67,18 +64,18 @@ func (a *app) addTask(ctx context.Context, cmd *cli.Command) (err error) {
 	}
 	t := schedule.Task{Prompt: a.Secrets.Mask(prompt), Every: cmd.String("every"), Cron: cmd.String("cron")}
 	if err := t.Validate(); err != nil {
-		return setup.Usage(err)
+		return report.Usage(err)
 	}
-	if t.Settings, err = a.settingsToKeep(cmd); err != nil {
+	if t.Settings, err = a.settingsToKeep(ctx, cmd); err != nil {
 		return err
 	}
 	if t, err = a.schedule().Add(t); err != nil {
 		return err
 	}
-	if a.APIKey != "" {
+	if cmd.String("api-key") != "" {
 		a.Stderr.Warn("--api-key is not stored: give the runner a key, as with architect auth set")
 	}
-	if refused := refusedUnattended(a.Profile().ReadOnly, t.Settings); refused != "" {
+	if refused := refusedUnattended(a.Config.Profile().ReadOnly, t.Settings); refused != "" {
 		a.Stderr.Warn("nobody is there to approve, so in mode %s this task's %s will be refused: add it with --mode yolo to allow them", t.Settings.Mode, refused)
 	}
 	if cmd.Bool("json") {
@@ -103,20 +100,20 @@ func refusedUnattended(readOnly bool, s schedule.Settings) string {
 }
 
 // settingsToKeep returns what must not depend on where and how the runner is started.
-func (a *app) settingsToKeep(cmd *cli.Command) (schedule.Settings, error) {
+func (a *app) settingsToKeep(ctx context.Context, cmd *cli.Command) (schedule.Settings, error) {
 	cfg := a.Config
 	if base, err := url.Parse(cfg.LLM.APIBase); err == nil && (base.User != nil || base.RawQuery != "") {
-		return schedule.Settings{}, setup.Usage(cfg.Fault("llm.api_base", "a task stores no key, so its URL may have no user or query"))
+		return schedule.Settings{}, report.Usage(cfg.Fault("llm.api_base", "a task stores no key, so its URL may have no user or query"))
 	}
-	if _, _, err := a.NamedModel(); err != nil {
+	if err := cfg.Validate(ctx); err != nil {
 		return schedule.Settings{}, err
 	}
-	ws, err := a.Workspace()
+	ws, err := a.Config.OpenWorkspace(ctx)
 	if err != nil {
 		return schedule.Settings{}, err
 	}
 	kept := schedule.Settings{
-		Workspace: ws.Dir(), Agent: cfg.Run.Agent, Mode: a.Profile().Mode, BudgetUSD: cfg.Costs.BudgetUSD,
+		Workspace: ws.Dir(), Agent: cfg.Run.Agent, Mode: a.Config.Profile().Mode, BudgetUSD: cfg.Costs.BudgetUSD,
 		BaseURL: cfg.LLM.APIBase, DryRun: cfg.Run.DryRun,
 	}
 	var earlierFiles []schedule.Setting
@@ -190,7 +187,6 @@ func (a *app) showTask(_ context.Context, cmd *cli.Command) error {
 	return nil
 }
 
-// keptSettings gives a task's settings as if they were flags. What it leaves unset is up to the runner.
 // earlierConfigFile is the key under which a task keeps each -c but the last.
 const earlierConfigFile = "config"
 
@@ -207,6 +203,7 @@ func keptFiles(s schedule.Settings, runners []string) (files []string) {
 	return append(files, s.ConfigFile)
 }
 
+// keptSettings gives a task's settings as if they were flags. What it leaves unset is up to the runner.
 func keptSettings(s schedule.Settings) (settings []config.Setting) {
 	all := []schedule.Setting{{Key: "workspace.root", Value: s.Workspace}, {Key: "run.agent", Value: s.Agent}, {Key: "llm.model", Value: s.Model}, {Key: "llm.api_base", Value: s.BaseURL}}
 	if s.BudgetUSD > 0 {

@@ -10,9 +10,7 @@ import (
 
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent/schedule"
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 )
 
@@ -23,7 +21,8 @@ func (a *app) runTasks(ctx context.Context, cmd *cli.Command) error {
 	ran := 0
 	run := func(ctx context.Context, t schedule.Task) schedule.Outcome {
 		outcome, err := a.runTask(ctx, cmd, t)
-		if ran++; err != nil && firstFailure == nil {
+		ran++
+		if err != nil && firstFailure == nil {
 			firstFailure = fmt.Errorf("task %s: %w", t.ID, err)
 		}
 		return outcome
@@ -31,9 +30,9 @@ func (a *app) runTasks(ctx context.Context, cmd *cli.Command) error {
 	var err error
 	switch {
 	case cmd.Bool("watch") && cmd.NArg() > 0:
-		return setup.Usagef("--watch runs every task, so it takes no ID")
+		return report.Usagef("--watch runs every task, so it takes no ID")
 	case cmd.Bool("watch") && a.Config.Run.DryRun:
-		return setup.Usagef("a dry run leaves its tasks due, so --watch would repeat them forever")
+		return report.Usagef("a dry run leaves its tasks due, so --watch would repeat them forever")
 	case a.Config.Run.DryRun:
 		err = a.rehearse(ctx, cmd.Args().First(), run)
 	case cmd.Bool("watch"):
@@ -109,15 +108,15 @@ func (a *app) runTask(ctx context.Context, cmd *cli.Command, t schedule.Task) (s
 
 // performTask is an invocation of its own, which loads the task's configuration anew and frees what it opens.
 func (a *app) performTask(ctx context.Context, cmd *cli.Command, t schedule.Task, result *report.Report) (err error) {
-	ui := *a.UI
-	ui.Env = &setup.Env{Secrets: a.Secrets, APIKey: a.APIKey, StartedIn: t.Settings.Workspace, OwnFiles: a.OwnFiles, Warn: a.Warn}
-	own := &app{&ui}
+	own := &app{a.Another()}
 	defer own.Close()
-	if own.Config, err = config.Load(keptFiles(t.Settings, cmd.StringSlice("config")), append(settingsFrom(cmd), keptSettings(t.Settings)...)); err != nil {
-		return setup.Usage(err)
+	sources := sourcesFrom(cmd, keptSettings(t.Settings)...)
+	sources.Files, sources.StartedIn = keptFiles(t.Settings, sources.Files), t.Settings.Workspace
+	if err := own.Load(ctx, sources); err != nil {
+		return err
 	}
-	own.WarnOfLeftOut()
-	if own.Profile().Mode != t.Settings.Mode { // only then, as it overrides the sub-agents' own modes too
+	own.Config.WarnOfLeftOut()
+	if own.Config.Profile().Mode != t.Settings.Mode { // only then, as it overrides the sub-agents' own modes too
 		own.Config.Run.Mode = t.Settings.Mode
 	}
 	own.Config.Run.DryRun = own.Config.Run.DryRun || a.Config.Run.DryRun // the runner's may come from a file that the task does not read

@@ -14,10 +14,10 @@ import (
 	"github.com/urfave/cli/v3"
 
 	"github.com/architect-sdk/architect"
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/agent/gateway"
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/guard"
 )
@@ -56,14 +56,14 @@ func (a *app) serveCommand() *cli.Command {
 
 func (a *app) serveGateway(ctx context.Context, cmd *cli.Command) error {
 	if cmd.Int("max-runs") < 1 {
-		return setup.Usagef("--max-runs must be 1 or more")
+		return report.Usagef("--max-runs must be 1 or more")
 	}
 	host := strings.Trim(cmd.String("host"), "[]")
 	auth, err := a.gatewayAuth(host, cmd.Bool("no-auth"))
 	if err != nil {
 		return err
 	}
-	_, worker, err := a.servedAgent(ctx, cmd.Bool("allow-write"))
+	worker, err := a.servedAgent(ctx, cmd.Bool("allow-write"))
 	if err != nil {
 		return err
 	}
@@ -73,14 +73,14 @@ func (a *app) serveGateway(ctx context.Context, cmd *cli.Command) error {
 
 func (a *app) gatewayAuth(host string, keyless bool) (gateway.Auth, error) {
 	if keyless && !onLoopback(host) {
-		return nil, setup.Usagef("--no-auth is for loopback only, and --host is %q: make a key with architect keys new NAME", host)
+		return nil, report.Usagef("--no-auth is for loopback only, and --host is %q: make a key with architect keys new NAME", host)
 	}
 	if keyless {
 		return gateway.Loopback, nil
 	}
 	known, err := a.gatewayKeys().List()
 	if err != nil {
-		return nil, setup.Usage(err)
+		return nil, report.Usage(err)
 	}
 	if len(known) == 0 {
 		a.Stderr.Warn("there is no key yet, so every request is refused: make one with architect keys new NAME")
@@ -93,7 +93,7 @@ func onLoopback(host string) bool {
 }
 
 // servedAgent returns the configured agent, fit to work for clients with nobody there to approve.
-func (a *app) servedAgent(ctx context.Context, write bool) (*setup.Rig, architect.Agent, error) {
+func (a *app) servedAgent(ctx context.Context, write bool) (*config.Agent, error) {
 	if !write || !a.Config.Autonomous() {
 		a.Config.Run.Mode = guard.Yolo
 	}
@@ -101,19 +101,21 @@ func (a *app) servedAgent(ctx context.Context, write bool) (*setup.Rig, architec
 	// A signal ends the start-up. After that, the tools' processes must last until the runs have drained.
 	life, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, end)()
-	r, err := a.Connect(life, nil)
+	front, err := a.FrontEnd(nil, architect.WithHooks(a.PrintWarnings()))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	nobody, _ := a.Approvals(nil, guard.Yolo)
-	options := []architect.Option{architect.WithApprover(nobody), architect.WithHooks(a.PrintWarnings())}
-	profile := a.Profile()
-	if !write && !profile.ReadOnly {
-		profile.ReadOnly = true
-		options = append(options, architect.WithSystem(readOnlyServer))
+	front.Approvals = func(guard.Mode) (guard.Approver, agent.Middleware) {
+		nobody, _ := a.Approvals(nil, guard.Yolo)
+		return nobody, nil
 	}
-	worker, err := r.Agent(profile, options...)
-	return r, worker, err
+	served := *a.Config
+	served.Sessions.Save = false // a server keeps its clients' sessions itself, if at all
+	if !write && !served.Profile().ReadOnly {
+		served.Run.ReadOnly = true
+		front.Options = append(front.Options, architect.WithSystem(readOnlyServer))
+	}
+	return served.Open(life, front)
 }
 
 func (a *app) logServerError(err error) {

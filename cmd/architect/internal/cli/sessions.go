@@ -18,7 +18,7 @@ func (a *app) sessionsCommand() *cli.Command {
 		if !cmd.Bool("json") {
 			return a.ListSessions(ctx)
 		}
-		sessions, err := a.Sessions().List(ctx)
+		sessions, err := a.Config.Store().List(ctx)
 		if err != nil {
 			return err
 		}
@@ -35,7 +35,7 @@ func (a *app) sessionsCommand() *cli.Command {
 }
 
 func (a *app) showSession(ctx context.Context, cmd *cli.Command) error {
-	session, err := a.OpenSession(ctx, cmp.Or(cmd.Args().First(), " "), "")
+	session, err := a.Config.OpenSession(ctx, cmp.Or(cmd.Args().First(), " "))
 	if err != nil {
 		return err
 	}
@@ -64,9 +64,9 @@ func (a *app) showSession(ctx context.Context, cmd *cli.Command) error {
 }
 
 func (a *app) deleteSession(ctx context.Context, cmd *cli.Command) error {
-	id, err := a.FindSession(ctx, cmd.Args().First(), "")
+	id, err := a.Config.FindSession(ctx, cmd.Args().First())
 	if err == nil {
-		err = a.Sessions().Delete(ctx, id)
+		err = a.Config.Store().Delete(ctx, id)
 	}
 	if err == nil {
 		a.Stdout.Printf("deleted %s\n", id)

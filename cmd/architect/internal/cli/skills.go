@@ -14,7 +14,7 @@ import (
 func (a *app) skillCommand() *cli.Command {
 	inWorkspace := func(do func(context.Context, *workspace.Workspace, string) error) cli.ActionFunc {
 		return a.action(func(ctx context.Context, cmd *cli.Command) error {
-			ws, err := a.Workspace()
+			ws, err := a.Config.OpenWorkspace(ctx)
 			if err != nil {
 				return err
 			}
@@ -38,7 +38,7 @@ func (a *app) skillCommand() *cli.Command {
 func (a *app) showSkills(ctx context.Context, ws *workspace.Workspace, _ string) error {
 	ctx = hook.With(workspace.With(ctx, ws), a.PrintWarnings())
 	var rows [][]string
-	for _, s := range a.Skills().List(ctx) {
+	for _, s := range a.Config.SkillLibrary().List(ctx) {
 		rows = append(rows, []string{s.Name, "[" + string(s.Source) + "]", s.Dir + "/", terminal.Clip(s.Description, descriptionShown)})
 	}
 	if len(rows) == 0 {

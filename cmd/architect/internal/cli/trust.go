@@ -10,8 +10,8 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/agent/config"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/guard/trust"
 )
@@ -93,7 +93,7 @@ func spelledOut(text string) string {
 func (a *app) askForTrust(ctx context.Context) error {
 	person := a.Terminal(false)
 	if person == nil {
-		return setup.Usagef("nothing was trusted, as there is no terminal to ask at: if you accept the above, pass --yes")
+		return report.Usagef("nothing was trusted, as there is no terminal to ask at: if you accept the above, pass --yes")
 	}
 	answer, err := person.Ask(ctx, "Hooks and servers run outside the sandbox, with your rights. Trust this? [y/N] ")
 	if err != nil {

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/agent/flow"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/eval"
 )
 
@@ -22,17 +22,19 @@ type Attempt struct {
 }
 
 // Describe fills in what the session holds. After a flow, the steps, calls and checks are those of the work that was chosen.
-func (r *Report) Describe(s *agent.Session, shape setup.Flow) {
+func (r *Report) Describe(s *agent.Session, shape config.Run) {
 	work, owner := flow.Result(s), s
 	r.SessionID, r.Output = s.ID(), cmp.Or(Output(s), Output(work))
 	r.Evaluation, r.Gates = eval.LastVerdict(work), eval.GateResults(work)
-	if r.Structured = eval.JSON(s); r.Structured != nil {
+	r.Structured = eval.JSON(s)
+	if r.Structured != nil {
 		r.Output = string(r.Structured)
 	}
 	if proposal := flow.Proposal(s); shape.Isolated && proposal != nil {
 		owner = proposal
 	}
 	r.FilesChanged = append(r.FilesChanged, owner.FilesChanged()...)
+	r.IgnoredChanged = owner.IgnoredFilesChanged()
 	if attempts := flow.Attempts(owner); shape.Attempts > 1 && len(attempts) > 0 {
 		r.Attempts, owner = describe(attempts), attempts[len(attempts)-1].Session
 		if i := slices.IndexFunc(attempts, func(a flow.Attempt) bool { return a.Chosen }); i >= 0 {

@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/architect-sdk/architect/agent"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool/shell"
@@ -33,11 +33,11 @@ func EndingOf(err error) Ending {
 	switch {
 	case err == nil:
 		return Ending{"success", "llm_done", 0}
-	case errors.Is(err, setup.ErrMaxTime):
+	case errors.Is(err, config.ErrMaxTime):
 		return Ending{"partial", "timeout", 5}
 	case errors.Is(err, context.Canceled):
 		return Ending{"partial", "user_interrupt", 130}
-	case setup.IsUsage(err), errors.Is(err, cost.ErrNoPrice), errors.Is(err, agent.ErrWorkspace), errors.Is(err, workspace.ErrTooLarge), errors.Is(err, shell.ErrUnconfined):
+	case isUsage(err), errors.Is(err, cost.ErrNoPrice), errors.Is(err, agent.ErrWorkspace), errors.Is(err, workspace.ErrTooLarge), errors.Is(err, shell.ErrUnconfined):
 		return Ending{"failed", "config_error", 3}
 	case stopped:
 		return Ending{"partial", string(stop), 2}

@@ -22,23 +22,24 @@ import (
 
 // A Report is the result of a run, as --json prints it.
 type Report struct {
-	Status       string            `json:"status"`
-	StopReason   string            `json:"stop_reason"`
-	Output       string            `json:"output"`
-	Structured   json.RawMessage   `json:"structured_output,omitempty"`
-	Error        string            `json:"error,omitempty"`
-	Steps        int               `json:"steps"`
-	ToolsUsed    []toolUse         `json:"tools_used"`
-	Seconds      float64           `json:"duration_seconds"`
-	Model        string            `json:"model"`
-	SessionID    string            `json:"session_id"`
-	FilesChanged []string          `json:"files_changed"`
-	Costs        *Costs            `json:"costs,omitempty"`
-	Diff         *string           `json:"diff,omitempty"`
-	Evaluation   *eval.Verdict     `json:"evaluation,omitempty"`
-	Gates        []eval.GateResult `json:"quality_gates,omitempty"`
-	Attempts     []Attempt         `json:"attempts,omitempty"`
-	Rounds       []Attempt         `json:"rounds,omitempty"`
+	Status         string            `json:"status"`
+	StopReason     string            `json:"stop_reason"`
+	Output         string            `json:"output"`
+	Structured     json.RawMessage   `json:"structured_output,omitempty"`
+	Error          string            `json:"error,omitempty"`
+	Steps          int               `json:"steps"`
+	ToolsUsed      []toolUse         `json:"tools_used"`
+	Seconds        float64           `json:"duration_seconds"`
+	Model          string            `json:"model"`
+	SessionID      string            `json:"session_id"`
+	FilesChanged   []string          `json:"files_changed"`
+	IgnoredChanged []string          `json:"ignored_files_changed,omitempty"`
+	Costs          *Costs            `json:"costs,omitempty"`
+	Diff           *string           `json:"diff,omitempty"`
+	Evaluation     *eval.Verdict     `json:"evaluation,omitempty"`
+	Gates          []eval.GateResult `json:"quality_gates,omitempty"`
+	Attempts       []Attempt         `json:"attempts,omitempty"`
+	Rounds         []Attempt         `json:"rounds,omitempty"`
 
 	session *agent.Session // nil if no run began
 	prices  cost.Prices

@@ -100,7 +100,7 @@ func (p *approvals) refuseUnattended(_ context.Context, action guard.Action, _ g
 }
 
 func (p *approvals) show(action guard.Action, why guard.Verdict) {
-	p.Stderr.Line(Bold, "%s needs approval (%s)", action.Call.Name, why.Reason)
+	p.Stderr.Line(Bold, "%s needs approval (%s)", action.Name(), why.Reason)
 	switch effect := action.Effect; {
 	case effect.Command != nil:
 		p.showCommand(effect.Command)

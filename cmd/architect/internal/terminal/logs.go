@@ -11,7 +11,6 @@ import (
 	"github.com/hashicorp/go-hclog"
 
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/provider"
@@ -39,7 +38,7 @@ func (u *UI) Logging() (hook.Hook, *http.Client, error) {
 	if cfg.File != "" {
 		file, err := u.openLog(cfg.File)
 		if err != nil {
-			return nil, nil, setup.Usage(u.Config.Fault("logging.file", "%v", err))
+			return nil, nil, u.Config.Fault("logging.file", "%v", err)
 		}
 		l.file = hclog.New(&hclog.LoggerOptions{Level: hclog.Debug, Output: file, JSONFormat: true, JSONEscapeDisabled: true})
 	}
@@ -61,7 +60,6 @@ func (u *UI) openLog(path string) (io.Writer, error) {
 		return nil, err
 	}
 	u.OnClose(func() { _ = file.Close() })
-	u.ownFile(file)
 	return u.Secrets.Writer(file), nil
 }
 

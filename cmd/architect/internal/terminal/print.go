@@ -48,7 +48,7 @@ func (u *UI) PrintWarnings() hook.Hook {
 
 // ListSessions prints the saved sessions.
 func (u *UI) ListSessions(ctx context.Context) error {
-	sessions, err := u.Sessions().List(ctx)
+	sessions, err := u.Config.Store().List(ctx)
 	var rows [][]string
 	for _, s := range sessions {
 		rows = append(rows, []string{s.ID, s.Updated.Local().Format(MinuteLayout), Clip(filepath.Base(s.Workspace), 12), Clip(s.Title, TitleShown)})

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/agent"
-	"github.com/architect-sdk/architect/cmd/architect/internal/setup"
+	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -30,7 +30,7 @@ type Reversal struct {
 // Revert takes changes back and prints them. It returns the files that it changed.
 func (u *UI) Revert(ctx context.Context, ws *workspace.Workspace, what Reversal) (files []string, err error) {
 	if ws.IsDryRun() {
-		return nil, setup.Usagef("a dry run changes no file, so it cannot revert one")
+		return nil, report.Usagef("a dry run changes no file, so it cannot revert one")
 	}
 	ctx, options := redact.With(ctx, u.Secrets), workspace.RevertOptions{Force: what.Force}
 	reverted, verb := make([]workspace.Checkpoint, 1), "reverted"
@@ -57,12 +57,17 @@ func (u *UI) Revert(ctx context.Context, ws *workspace.Workspace, what Reversal)
 			files = append(files, done...)
 		}
 		left = append(left, c.Left...)
+		if len(c.Rebuildable) > 0 {
+			u.Stderr.Warn("%s changed too, and was left as it is: install or build again to match the files", names(c.Rebuildable))
+		}
 	}
 	if what.Force && !what.Redo {
 		u.Stdout.Line(Dim, "What these files held is stored: architect redo brings it back.")
 	}
-	if slices.Sort(left); len(left) > 0 {
-		err = fmt.Errorf("cannot bring back or remove %s: a file that is secret or too large is not stored, so it stays as it is", names(slices.Compact(left)))
+	slices.Sort(left)
+	if len(left) > 0 {
+		err = fmt.Errorf("cannot bring back or remove %s. A file that is secret or too large is not stored. "+
+			"One that changed between calls while a job ran may be your own work, and --force reverts it too", names(slices.Compact(left)))
 	}
 	slices.Sort(files)
 	return slices.Compact(files), err

@@ -1,0 +1,142 @@
+package config
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/architect-sdk/architect"
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/context/compact"
+	"github.com/architect-sdk/architect/context/repomap"
+	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/provider"
+)
+
+// A builder assembles an agent and its sub-agents.
+type builder struct {
+	*models
+	kit   *toolkit
+	front FrontEnd
+	model provider.Provider
+	// switched says that the user has picked the model since the configuration was loaded.
+	switched bool
+}
+
+// top assembles the chosen agent, with all the checks and limits that its sub-agents then work under too.
+func (b *builder) top() (architect.Agent, error) {
+	profile := b.Profile()
+	guardrails, hooks, err := b.Rules()
+	if err != nil {
+		return nil, err
+	}
+	checks, err := b.checks(profile)
+	if err != nil {
+		return nil, err
+	}
+	var options []architect.Option
+	if b.front.Approvals != nil {
+		approver, outermost := b.front.Approvals(profile.Mode)
+		options = append(options, architect.WithApprover(approver))
+		if outermost != nil {
+			checks = slices.Insert(checks, 0, outermost)
+		}
+	}
+	options = append(options,
+		architect.WithSecrets(b.sources.Secrets), architect.WithGuardrails(guardrails...), architect.WithHooks(hooks...), architect.WithMiddleware(checks...),
+		architect.WithBudget(b.Costs.BudgetUSD, cost.WithPrices(b.prices), cost.WithWarning(b.Costs.WarnAtUSD)),
+	)
+	if b.Sessions.Save {
+		options = append(options, architect.WithStore(b.Store()))
+	}
+	assembled, err := b.assemble(profile, append(options, b.front.Options...))
+	if err != nil {
+		return nil, err
+	}
+	return assembled, b.checkPriced()
+}
+
+// modelFor returns the agent's own model if the file gives it one. One that is named for this run beats the file's.
+func (b *builder) modelFor(name string) (provider.Provider, error) {
+	c := b.Config
+	own := c.Agents[name].Endpoint
+	if own.Model == "" || name == c.Run.Agent && (b.switched || c.Rank("llm.model") > FromFile) {
+		return b.model, nil
+	}
+	return b.other("agents."+name+".model", own, true)
+}
+
+// assemble makes one agent, and its sub-agents.
+func (b *builder) assemble(profile agent.Profile, extra []architect.Option) (architect.Agent, error) {
+	c := b.Config
+	model, err := b.modelFor(profile.Name)
+	if err != nil {
+		return nil, err
+	}
+	options := []architect.Option{
+		architect.WithWorkspacePerRun(), architect.WithProfile(profile), architect.WithMaxSteps(profile.MaxSteps), architect.WithTools(b.kit.tools...),
+		architect.WithTools(b.kit.remote...),
+		architect.WithSkills(b.kit.skills), architect.WithProjectTree(c.projectTree()),
+		architect.WithRetries(0), // each model has its own
+		architect.WithResultLimit(c.Context.MaxToolResultTokens), architect.WithCompaction(c.compaction()...),
+		architect.WithStepOptions(c.stepOptions()...),
+	}
+	for _, name := range c.Agents[profile.Name].Subagents {
+		role, _ := c.profileNamed("subagents", name) // checked when the configuration was loaded
+		if c.Agents[name].ConfirmMode == "" || c.Run.Mode != "" {
+			role.Mode = "" // its parent's mode holds anyway
+		}
+		sub, err := b.assemble(role, nil)
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, architect.WithTools(agent.AsTool(name, "Hand a task to the "+name+" agent. "+role.Description, sub)))
+	}
+	if b.front.Unattended {
+		options = append(options, architect.WithUnattended())
+	}
+	if b.kit.memory != nil {
+		options = append(options, architect.WithMemory(b.kit.memory))
+	}
+	assembled, err := architect.New(model, append(options, extra...)...)
+	if err != nil {
+		return nil, invalid{err}
+	}
+	return assembled, nil
+}
+
+func (c *Config) projectTree() agent.Prompt {
+	if !c.Indexer.Enabled {
+		return nil
+	}
+	options := []repomap.Option{
+		repomap.WithMaxFileSize(int64(c.Indexer.MaxFileSize)),
+		repomap.WithExcludeDirs(c.Indexer.ExcludeDirs...), repomap.WithExcludePatterns(c.Indexer.ExcludePatterns...),
+	}
+	if c.Indexer.UseCache {
+		options = append(options, repomap.WithCache(filepath.Join(c.Home, "index")))
+	}
+	return repomap.Prompt(options...)
+}
+
+func (c *Config) compaction() []compact.Option {
+	settings := c.Context
+	options := []compact.Option{compact.WithKeep(settings.KeepRecentSteps)}
+	if !settings.AutoCompact {
+		return append(options, compact.WithLimit(0))
+	}
+	if settings.MaxContextTokens != nil {
+		options = append(options, compact.WithLimit(*settings.MaxContextTokens))
+	}
+	return append(options, compact.WithEvery(settings.SummarizeAfterSteps))
+}
+
+func (c *Config) stepOptions() []agent.StepOption {
+	options := []agent.StepOption{agent.WithMaxTokens(c.LLM.MaxTokens)}
+	if c.LLM.Temperature != nil {
+		options = append(options, agent.WithTemperature(*c.LLM.Temperature))
+	}
+	if !c.Context.ParallelTools {
+		options = append(options, agent.WithParallel(1))
+	}
+	return options
+}

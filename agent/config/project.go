@@ -1,0 +1,221 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/agent/agentfile"
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/guard/trust"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/textfile"
+	"github.com/architect-sdk/architect/internal/work"
+	"github.com/architect-sdk/architect/skill"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// The files of a project that need trust.
+const (
+	ProjectFile = ".architect/config.yaml"
+	MCPFile     = ".mcp.json"
+)
+
+// A Project is the configuration that the workspace brings. Whoever wrote the repository wrote it.
+type Project struct {
+	// Config and MCP are nil if there is no such file.
+	Config, MCP *Gated
+	Agents      []agentfile.Agent
+
+	outer  []outerFile
+	unread []skill.File
+	dotenv map[string]string // of which only providers' own variables are ever used
+	// trustFault is why the trust store could not be read. Nothing is trusted then.
+	trustFault error
+
+	dir   string
+	layer *layer // what holds now
+}
+
+// A Gated file takes full effect only once the user trusts it.
+type Gated struct {
+	trust.File
+	Trusted bool
+	// NeedsTrust is the values of a config file that are more than restrictions.
+	NeedsTrust []Value
+	// Err is why the file cannot be read.
+	Err error
+}
+
+// TrustStore returns where the user's trust is kept.
+func (c *Config) TrustStore() *trust.Store {
+	return trust.NewStore(filepath.Join(c.Home, "trust.json"))
+}
+
+// readWorkspace reads all that the workspace in dir brings, and returns its layers, the outermost first.
+// Base is what the user's home file says.
+func (c *Config) readWorkspace(ctx context.Context, dir string, base *Config) ([]*layer, error) {
+	opened, err := workspace.Open(dir)
+	if err != nil {
+		return nil, nil //nolint:nilerr // whatever needs the workspace reports it
+	}
+	defer opened.Close()
+	ws := (*work.Space)(opened)
+	c.Project.dir, c.Project.dotenv = dir, readProjectEnv(ctx, ws)
+	layers, outerErr := c.readOuter(ctx, ws, base)
+	if err := errors.Join(outerErr, c.readProject(ctx, ws, base)); err != nil {
+		return nil, err
+	}
+	c.Project.unread = c.findUnread(ctx, ws)
+	if c.Project.layer != nil {
+		layers = append(layers, c.Project.layer)
+	}
+	return layers, nil
+}
+
+func (c *Config) readProject(ctx context.Context, ws *work.Space, base *Config) (err error) {
+	p := &c.Project
+	p.Agents, p.MCP = agentfile.Load(ws.FS(ctx)), c.readGated(ctx, ws, MCPFile)
+	if slices.ContainsFunc(c.Files, func(file string) bool { return sameFile(file, ws.Abs(ProjectFile)) }) {
+		return nil // the user has named it, which is trust enough
+	}
+	p.Config = c.readGated(ctx, ws, ProjectFile)
+	if p.Config == nil {
+		return nil
+	}
+	if p.Config.Err != nil { // going on would drop its restrictions
+		return fmt.Errorf("%s: %w", ProjectFile, p.Config.Err)
+	}
+	if p.layer, err = parseLayer(ProjectFile, p.Config.Content); err != nil {
+		return err
+	}
+	if section, ok := p.layer.tree["workspace"].(mapping); ok && section["root"] != nil {
+		if filepath.Clean(word(section, "root")) != "." {
+			return p.layer.alone.Fault("workspace.root", "a project's file cannot name another workspace: pass --workspace")
+		}
+		delete(section, "root")
+	}
+	base.Project.Agents = p.Agents
+	restrictions := p.sift(nil, p.layer.tree, base)
+	if !p.Config.Trusted {
+		p.layer.tree = restrictions
+	}
+	return nil
+}
+
+// readGated returns nil if there is no such file.
+func (c *Config) readGated(ctx context.Context, ws *work.Space, name string) *Gated {
+	g := readProjectFile(ctx, ws, name, host.InWorkspace)
+	if g != nil && g.Err == nil {
+		g.Trusted, c.Project.trustFault = c.TrustStore().Trusts(ws.Dir(), g.File)
+	}
+	return g
+}
+
+func readProjectFile(ctx context.Context, ws *work.Space, name string, reach host.Reach) *Gated {
+	if entry, err := ws.LookAt(ctx, name, host.Look{KeepLink: true, Reach: host.Anywhere}); err == nil && !entry.Exists {
+		return nil
+	}
+	entry, err := ws.LookAt(ctx, name, host.Look{Want: host.WantData, Reach: reach})
+	g := &Gated{File: trust.File{Name: name}, Err: cmp.Or(err, entry.DataErr)}
+	switch {
+	case g.Err != nil:
+	case !entry.Stamp.Mode.IsRegular() || !entry.Exists:
+		g.Err = errors.New("it is not a regular file")
+	case len(entry.Data) > textfile.MaxSize:
+		g.Err = errors.New("it is over the limit of 1 MB")
+	default:
+		g.Content, g.Err = textfile.Decode(entry.Data)
+	}
+	return g
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+func sameFile(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return first != nil && second != nil && os.SameFile(first, second)
+}
+
+// sift returns the restrictions in a section of the project's file, and notes all else as needing trust.
+func (p *Project) sift(path []string, section mapping, base *Config) mapping {
+	kept := mapping{}
+	for _, name := range slices.Sorted(maps.Keys(section)) {
+		at := append(slices.Clip(path), name)
+		inner, isSection := section[name].(mapping)
+		switch {
+		case section[name] == nil:
+		case isSection && len(inner) > 0:
+			if restrictions := p.sift(at, inner, base); len(restrictions) > 0 {
+				kept[name] = restrictions
+			}
+		case restricts(at, p.layer.alone, base):
+			kept[name] = section[name]
+		default:
+			p.Config.NeedsTrust = append(p.Config.NeedsTrust, p.layer.alone.flatten(strings.Join(at, "."), section[name])...)
+		}
+	}
+	return kept
+}
+
+// restricts reports whether a project's value can only narrow what base allows. A key that is not named here needs
+// trust, so a new setting is safe until someone decides otherwise.
+func restricts(path []string, project, base *Config) bool {
+	if len(path) == 3 && path[0] == "agents" {
+		own := project.Agents[path[1]]
+		profile, err := base.profileNamed("", path[1])
+		stricter := own.ConfirmMode == guard.ConfirmAll || own.ConfirmMode == guard.ConfirmSensitive && profile.Mode != guard.ConfirmAll
+		return err == nil && (path[2] == "confirm_mode" && stricter || path[2] == "max_steps" && *own.MaxSteps > 0 && *own.MaxSteps <= profile.MaxSteps)
+	}
+	key := strings.Join(path, ".")
+	return slices.Contains(listsThatAddUp, key) || slices.Contains(lowestLimits, key) || map[string]bool{
+		"guardrails.enabled":       true, // a section that is turned off has been dropped
+		"costs.budget_usd":         isLower(project.Costs.BudgetUSD, base.Costs.BudgetUSD),
+		"commands.default_timeout": isLower(project.Commands.DefaultTimeout, base.Commands.DefaultTimeout),
+		"commands.allowed_only":    true,
+		"commands.enabled":         !project.Commands.Enabled,
+		"commands.allow_dangerous": !project.Commands.AllowDangerous,
+		"commands.network":         !project.Commands.Network.All && len(project.Commands.Network.Hosts) == 0,
+		"workspace.allow_delete":   !project.Workspace.AllowDelete,
+		"web.enabled":              !project.Web.Enabled,
+		"mcp.enabled":              !project.MCP.Enabled,
+		"plugins.enabled":          !project.Plugins.Enabled,
+	}[key]
+}
+
+// fromProject reports whether the project's file gave the key its value.
+func (c *Config) fromProject(key string) bool {
+	return c.Project.layer != nil && strings.HasPrefix(c.origins[key], ProjectFile+":")
+}
+
+// leftOut names what waits for trust, or returns "".
+func (c *Config) leftOut() string {
+	var parts []string
+	if g := c.Project.Config; g != nil && !g.Trusted && len(g.NeedsTrust) > 0 {
+		var keys []string
+		for _, value := range g.NeedsTrust {
+			key, _, _ := strings.Cut(value.Key, "[")
+			names := strings.SplitN(key, ".", 3)
+			keys = append(keys, strings.Join(names[:min(2, len(names))], "."))
+		}
+		keys = slices.Compact(keys)
+		if len(keys) > 6 {
+			keys = append(keys[:5], "more")
+		}
+		parts = append(parts, strings.Join(keys, ", ")+" in "+ProjectFile)
+	}
+	if g := c.Project.MCP; g != nil && !g.Trusted && g.Err == nil && c.MCP.Enabled {
+		parts = append(parts, "the servers in "+MCPFile)
+	}
+	return strings.Join(strings.Fields(strings.Join(parts, ", and ")), " ")
+}

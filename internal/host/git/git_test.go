@@ -1,0 +1,91 @@
+package git_test
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/matryer/is"
+
+	"github.com/architect-sdk/architect/internal/filetest"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/git"
+)
+
+// history makes a repository of many similar files, so that a pack of it holds chains of deltas.
+func history(t testing.TB, init ...string) (p *filetest.Project, contents []string) {
+	p = filetest.New(t, nil)
+	p.Git("", append([]string{"init", "-q"}, init...)...)
+	text := strings.Repeat("a line that all of them share\n", 100)
+	for i := range 30 {
+		text += fmt.Sprintln("line", i)
+		p.Write(fmt.Sprintf("dir/file%d", i), text)
+		contents = append(contents, text)
+	}
+	p.Git("", "add", "-A")
+	p.Git("", "commit", "-qm", "start")
+	return p, contents
+}
+
+func packOf(t testing.TB, p *filetest.Project) (index, data []byte) {
+	names, _ := filepath.Glob(p.Path(".git/objects/pack/*.idx"))
+	index, err := os.ReadFile(names[0])
+	is.New(t).NoErr(err)
+	data, err = os.ReadFile(strings.TrimSuffix(names[0], "idx") + "pack")
+	is.New(t).NoErr(err)
+	return index, data
+}
+
+func TestEveryBlobOfAPackIsRead(t *testing.T) {
+	for _, byOffset := range []string{"true", "false"} {
+		is := is.New(t)
+		p, contents := history(t)
+		p.Git("", "-c", "repack.useDeltaBaseOffset="+byOffset, "repack", "-adq")
+		index, data := packOf(t, p)
+		pack, err := git.OpenPack(bytes.NewReader(index), bytes.NewReader(data))
+		is.NoErr(err)
+		for _, content := range contents {
+			got, err := pack.Read(host.BlobHash([]byte(content)))
+			is.NoErr(err)
+			is.Equal(string(got), content)
+		}
+		is.True(!pack.Has(host.BlobHash([]byte("other"))))
+	}
+}
+
+func TestEveryKindOfIndexIsRead(t *testing.T) {
+	for _, hash := range []string{"sha1", "sha256"} {
+		p, _ := history(t, "--object-format="+hash)
+		p.Write("new", "")
+		p.Git("", "add", "--intent-to-add", "new")
+		for _, version := range []string{"3", "4"} {
+			p.Git("", "update-index", "--index-version", version)
+			is.New(t).Equal([]string(git.ParseIndex([]byte(p.Read(".git/index")))), strings.Fields(p.Git("", "ls-files")))
+		}
+	}
+}
+
+func FuzzIndex(f *testing.F) {
+	p, _ := history(f)
+	f.Add([]byte(p.Read(".git/index")))
+	p.Git("", "update-index", "--index-version", "4")
+	f.Add([]byte(p.Read(".git/index")))
+	f.Fuzz(func(t *testing.T, data []byte) { is.New(t).True(len(git.ParseIndex(data)) <= len(data)) })
+}
+
+func FuzzPack(f *testing.F) {
+	p, contents := history(f)
+	p.Git("", "repack", "-adq")
+	index, data := packOf(f, p)
+	f.Add(index, data)
+	f.Fuzz(func(t *testing.T, index, data []byte) {
+		if pack, err := git.OpenPack(bytes.NewReader(index), bytes.NewReader(data)); err == nil {
+			id := host.BlobHash([]byte(contents[3]))
+			_, err := pack.Read(id)
+			is.New(t).True(err != nil || pack.Has(id))
+		}
+	})
+}

@@ -1,0 +1,179 @@
+// Package git is the one place that knows git. It finds a repository, reads its settings, ignore rules, index and
+// objects from the files, and runs the git program in a way that starts nothing else.
+package git
+
+import (
+	"bytes"
+	"crypto/sha1"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/disk"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/textfile"
+)
+
+// A Repository is where git keeps the data of one checkout. All of its paths are absolute.
+type Repository struct {
+	// Top is the checkout's top folder.
+	Top string
+	// Dir holds the index and HEAD, and Common the objects, branches and settings. They differ in a linked worktree.
+	Dir, Common string
+}
+
+// Find returns the repository whose checkout holds dir.
+func Find(dir string) (Repository, bool) {
+	for {
+		r, ok := At(dir)
+		if ok || filepath.Dir(dir) == dir {
+			return r, ok
+		}
+		dir = filepath.Dir(dir)
+	}
+}
+
+// At returns the repository whose top folder is dir.
+func At(dir string) (Repository, bool) {
+	r := Repository{Top: dir, Dir: filepath.Join(dir, ".git")}
+	if target, ok := strings.CutPrefix(textfile.FirstLine(r.Dir), "gitdir: "); ok { // a worktree or a submodule
+		r.Dir = pathFrom(dir, target)
+	}
+	if _, err := os.Lstat(filepath.Join(r.Dir, "HEAD")); err != nil {
+		return Repository{}, false
+	}
+	r.Common = r.Dir
+	if common := textfile.FirstLine(filepath.Join(r.Dir, "commondir")); common != "" {
+		r.Common = pathFrom(r.Dir, common)
+	}
+	return r, true
+}
+
+// Project is [Find], but passes over a repository that only happens to lie above dir: one of dotfiles in the home
+// folder, one at the top of the disk, or one in a folder such as /tmp, where another user could have left it.
+func Project(dir string) (Repository, bool) {
+	r, ok := Find(dir)
+	if !ok || r.Top == dir {
+		return r, ok
+	}
+	home, _ := os.UserHomeDir()
+	info, err := os.Stat(r.Top)
+	if err != nil || info.Mode()&os.ModeSticky != 0 || disk.SameFolder(r.Top, home) || r.Top == filepath.Dir(r.Top) {
+		return Repository{}, false
+	}
+	return r, true
+}
+
+// pathFrom resolves a path that a file in dir names.
+func pathFrom(dir, name string) string {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(dir, name)
+	}
+	return disk.RealPath(name)
+}
+
+// Prefix returns the path from the top to dir with a final slash, or "" for the top itself.
+func (r Repository) Prefix(dir string) string {
+	rel, err := filepath.Rel(r.Top, dir)
+	if err != nil || rel == "." {
+		return ""
+	}
+	return filepath.ToSlash(rel) + "/"
+}
+
+// Genuine reports whether the repository's folders belong to this checkout. A command can write a .git file that
+// points anywhere, so a folder elsewhere counts only if it names the checkout too.
+func (r Repository) Genuine() bool {
+	if info, err := os.Lstat(filepath.Join(r.Top, ".git")); err == nil && info.IsDir() {
+		return r.Common == r.Dir
+	}
+	if r.Common != r.Dir {
+		return Worktree(r.Dir).Top() == r.Top && filepath.Dir(r.Dir) == filepath.Join(r.Common, "worktrees")
+	}
+	top := r.Config().Value("core.worktree")
+	return top != "" && pathFrom(r.Dir, top) == r.Top
+}
+
+// Borrowed lists the object folders of other repositories that this one reads.
+func (r Repository) Borrowed() (folders []string) {
+	const deepest = 5 // as in git
+	level := []string{filepath.Join(r.Common, "objects")}
+	for range deepest {
+		var next []string
+		for _, objects := range level {
+			for line := range strings.Lines(string(textfile.ReadStart(filepath.Join(objects, "info", "alternates"), 1<<16))) {
+				if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+					next = append(next, pathFrom(objects, line))
+				}
+			}
+		}
+		folders, level = append(folders, next...), next
+	}
+	return folders
+}
+
+// Branch returns the name of the branch that is checked out, or "".
+func (r Repository) Branch() string {
+	branch, ok := strings.CutPrefix(Worktree(r.Dir).Head(), "ref: refs/heads/")
+	if !ok || branch == ".invalid" { // a repository with reftables keeps HEAD elsewhere
+		return ""
+	}
+	return branch
+}
+
+// A Worktree is the folder in which git keeps one checkout's own state.
+type Worktree string
+
+// Worktrees lists all of the repository's checkouts, this one too.
+func (r Repository) Worktrees() []Worktree {
+	all := []Worktree{Worktree(r.Common)}
+	entries, _ := os.ReadDir(filepath.Join(r.Common, "worktrees")) // most repositories have none
+	for _, entry := range entries {
+		if entry.IsDir() {
+			all = append(all, Worktree(filepath.Join(r.Common, "worktrees", entry.Name())))
+		}
+	}
+	return all
+}
+
+// Head returns what its HEAD file says.
+func (w Worktree) Head() string { return textfile.FirstLine(filepath.Join(string(w), "HEAD")) }
+
+// Top returns the top folder of a linked worktree, or "" for the main one.
+func (w Worktree) Top() string {
+	link := textfile.FirstLine(filepath.Join(string(w), "gitdir"))
+	if link == "" {
+		return ""
+	}
+	return pathFrom(string(w), filepath.Dir(link))
+}
+
+// Scratch reports whether the checkout is in a sandbox's own /tmp, where nothing outside can use it.
+func (w Worktree) Scratch() bool {
+	link := textfile.FirstLine(filepath.Join(string(w), "gitdir"))
+	_, err := os.Lstat(link)
+	return strings.HasPrefix(link, "/tmp/") && os.IsNotExist(err)
+}
+
+// HashSize returns the length in bytes of the repository's hashes.
+func (r Repository) HashSize() int {
+	if strings.EqualFold(r.Config().Value("extensions.objectformat"), "sha256") {
+		return sha256.Size
+	}
+	return sha1.Size
+}
+
+// BlobHash returns the name that this repository gives to a file with this content.
+func (r Repository) BlobHash(content []byte) string {
+	if r.HashSize() == sha1.Size {
+		return host.BlobHash(content)
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...)))
+}
+
+// IsBlob reports whether hash names content, or names it as it was before git converted its line ends.
+func (r Repository) IsBlob(hash string, content []byte) bool {
+	return hash == r.BlobHash(content) || hash == r.BlobHash(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")))
+}

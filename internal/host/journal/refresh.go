@@ -1,0 +1,204 @@
+package journal
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/architect-sdk/architect/internal/disk"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/scan"
+)
+
+const (
+	// manyFiles is where looking for a repository to share content with is cheap beside reading the files.
+	manyFiles = 50
+	// manyIgnored is how many ignored files one call may change before their new content is no longer stored at once.
+	// Each request still begins with all of them stored, so undo of a whole request loses nothing.
+	manyIgnored = 200
+)
+
+// refresh scans the workspace as work is about to begin, and stores all that is new.
+func (j *Journal) refresh(ctx context.Context, rules host.Rules, request string) (*host.Folder, error) {
+	dir, limit := j.root.Dir, maxEntries
+	if filepath.Dir(dir) == dir {
+		return nil, fmt.Errorf("%w: it is the whole disk. Work in the project's own folder", host.ErrTooLarge)
+	}
+	if home, err := os.UserHomeDir(); err == nil && disk.SameFolder(home, dir) {
+		limit = maxHomeEntries
+	}
+	options := scan.Options{Purpose: scan.ForJournal, Previous: j.baseline(), Private: rules.Private, Reread: request != j.request, Limit: limit}
+	result, err := j.scanner.Scan(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	defer result.Relock()
+	if result.Cut {
+		return nil, j.tooLarge(fmt.Sprintf("%d files", limit))
+	}
+	fresh, overListed := withinLimits(result.Root, result.Fresh)
+	if overListed {
+		return nil, j.tooLarge(fmt.Sprintf("%d GB", maxListedBytes>>30))
+	}
+	err = j.storeFresh(ctx, rules, fresh, false)
+	if errors.Is(err, host.ErrStorage) {
+		j.collect() // what was stored of a scan that filled the disk must not keep it full
+	}
+	if err != nil {
+		return nil, err
+	}
+	j.tree, j.request = result.Root, request
+	return j.tree, nil
+}
+
+func (j *Journal) tooLarge(limit string) error {
+	return fmt.Errorf("%w: %s holds more than %s. Work in the project's own folder, or have git ignore the largest folders",
+		host.ErrTooLarge, j.root.Dir, limit)
+}
+
+// rescan scans the workspace after work that began at the tree from. If the store fails, it returns the tree all the same.
+func (j *Journal) rescan(ctx context.Context, rules host.Rules, from *host.Folder) (*host.Folder, error) {
+	result, err := j.scanner.Scan(ctx, scan.Options{Purpose: scan.ForJournal, Previous: from, Private: rules.Private, Ending: true})
+	if err != nil {
+		return nil, err
+	}
+	defer result.Relock()
+	fresh, _ := withinLimits(result.Root, result.Fresh)
+	ignored := 0
+	for _, f := range fresh {
+		if f.Node.Is(host.Ignored) {
+			ignored++
+		}
+	}
+	err = j.storeFresh(ctx, rules, fresh, ignored > manyIgnored)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	j.tree = result.Root
+	if err != nil {
+		j.request = "" // so that the next transaction tries to store the rest before it begins
+	}
+	return j.tree, err
+}
+
+// withinLimits marks the largest files as unread where there is no room for all, and returns the others.
+func withinLimits(tree *host.Folder, fresh []scan.Fresh) (kept []scan.Fresh, overListed bool) {
+	var total int64
+	for _, f := range fresh {
+		total += storedSize(f.Node)
+	}
+	if total < maxFileSize/4 { // counting the whole tree is not worth it for a few files
+		return fresh, false
+	}
+	used := map[int64]int64{} // by limit
+	tree.Walk(".", func(_ string, n *host.Node) bool {
+		if n.Version.Kind == host.Blob {
+			used[limitFor(n)] += n.Version.Size
+		}
+		return n.Name != ".git"
+	})
+	slices.SortFunc(fresh, func(a, b scan.Fresh) int {
+		return cmp.Or(cmp.Compare(a.Node.Stamp.Size, b.Node.Stamp.Size), cmp.Compare(a.Path, b.Path))
+	})
+	for _, f := range fresh {
+		limit := limitFor(f.Node)
+		used[limit] += storedSize(f.Node)
+		if used[limit] > limit {
+			f.Node.Version = f.Node.Stamp.Unread()
+		} else {
+			kept = append(kept, f)
+		}
+	}
+	slices.SortFunc(kept, func(a, b scan.Fresh) int { return cmp.Compare(a.Path, b.Path) })
+	return kept, used[maxListedBytes] > maxListedBytes
+}
+
+func limitFor(n *host.Node) int64 {
+	switch {
+	case n.Is(host.Built):
+		return maxBuiltBytes
+	case n.Is(host.Ignored):
+		return maxIgnoredBytes
+	}
+	return maxListedBytes
+}
+
+func storedSize(n *host.Node) int64 {
+	if n.Stamp.Size > maxFileSize {
+		return 0
+	}
+	return n.Stamp.Size
+}
+
+// storeFresh gives each node its version, even if the store fails, so that a full disk hides no change.
+func (j *Journal) storeFresh(ctx context.Context, rules host.Rules, fresh []scan.Fresh, onlyHashIgnored bool) error {
+	k := &keeper{journal: j, rules: rules}
+	var objects, others []scan.Fresh
+	for _, f := range fresh {
+		if f.Node.Stamp.Mode.IsRegular() && scan.GitObjectOf(f.Path) != "" {
+			objects = append(objects, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	if len(others) > manyFiles {
+		k.linkOuterPacks()
+	}
+	// git's objects come first, as the files that they hold then need no copy.
+	objectsErr := j.each(ctx, objects, func(_ *reader, f scan.Fresh) (err error) {
+		f.Node.Version, err = k.keepObject(f.Path)
+		return err
+	})
+	j.store.closePacks()
+	othersErr := j.each(ctx, others, func(r *reader, f scan.Fresh) error {
+		if j.isOwn(f.Path) {
+			f.Node.Flags |= host.Own
+			return nil
+		}
+		version, content := r.load(f.Path, f.Node.Stamp)
+		f.Node.Version = version
+		if onlyHashIgnored && f.Node.Is(host.Ignored) {
+			f.Node.Flags |= host.Unstored
+			return nil
+		}
+		err := k.keep(version, content)
+		if err != nil {
+			f.Node.Flags |= host.Unstored
+		}
+		return err
+	})
+	return cmp.Or(ctx.Err(), objectsErr, othersErr)
+}
+
+// each shares the nodes among a few goroutines, in runs, so that each mostly stays in one folder.
+// It goes on after an error, and returns one of them.
+func (j *Journal) each(ctx context.Context, nodes []scan.Fresh, do func(*reader, scan.Fresh) error) error {
+	const run = 32
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	faults := make([]error, min(runtime.GOMAXPROCS(0), 4, (len(nodes)+run-1)/run))
+	for i := range faults {
+		workers.Go(func() {
+			r := &reader{top: j.root}
+			defer r.close()
+			for ctx.Err() == nil {
+				from := int(next.Add(run)) - run
+				if from >= len(nodes) {
+					return
+				}
+				for _, f := range nodes[from:min(from+run, len(nodes))] {
+					faults[i] = cmp.Or(do(r, f), faults[i])
+				}
+			}
+		})
+	}
+	workers.Wait()
+	return cmp.Or(faults...)
+}

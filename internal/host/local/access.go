@@ -1,0 +1,166 @@
+package local
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/git"
+	"github.com/architect-sdk/architect/internal/secretfile"
+)
+
+// A surveyor turns a tree, and the controller's decisions about it, into what a sandbox must do.
+type surveyor struct {
+	host.Access
+	ctx    context.Context
+	host   *Host
+	tree   *host.Tree
+	limits host.Limits
+	// byRule holds the paths that are hidden whatever their names.
+	byRule     []string
+	repository git.Repository // the zero value if there is none
+	index      *git.Index
+}
+
+// Access implements [host.Runner].
+func (h *Host) Access(ctx context.Context, rules host.Rules, limits host.Limits) (*host.Access, error) {
+	tree, err := h.viewFor(ctx, rules)
+	if err != nil {
+		return nil, err
+	}
+	s := &surveyor{ctx: ctx, host: h, tree: tree, limits: limits, byRule: slices.Concat(rules.Private, limits.Hidden)}
+	s.addRepository()
+	for _, name := range s.byRule {
+		s.hide(name)
+	}
+	tree.Root.Folder.Walk(".", s.visit)
+	for i := range tree.Beside {
+		s.addBeside(&tree.Beside[i])
+	}
+	s.unhideCommitted()
+	for _, name := range limits.ReadOnly {
+		s.protect(name)
+	}
+	if h.forked != nil {
+		s.Origin = h.forked.origin
+		s.Readable = append(s.Readable, h.forked.borrowed...)
+	}
+	h.secrets.learn(&s.Access)
+	s.Env = h.environment(rules, nil)
+	return &s.Access, ctx.Err()
+}
+
+func (s *surveyor) abs(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return s.host.root.Abs(name)
+}
+
+// inRepository turns a path from the workspace into one from the top of the repository.
+func (s *surveyor) inRepository(name string) string {
+	return path.Join(s.repository.Prefix(s.host.root.Dir), name)
+}
+
+// visit looks for secret files and repositories, in the folders that the scan says have any.
+func (s *surveyor) visit(name string, n *host.Node) bool {
+	holdsMore := n.Folder != nil && n.Folder.Notable && !n.Is(host.Closed)
+	switch {
+	case !holdsMore && !n.Is(host.Secret|host.Unreadable), host.WithinAny(name, s.byRule):
+		return false
+	case path.Base(name) == ".git":
+		s.protectControls(s.abs(name))
+		return false
+	case n.Is(host.Unreadable): // a command could give the permission back, and read what was not listed
+		s.Hidden = append(s.Hidden, host.HiddenPath{Path: name + "/.", Real: s.abs(name), Dir: true})
+		return false
+	case n.Is(host.Secret) && !s.harmless(name):
+		s.hide(name)
+		return false
+	}
+	return holdsMore
+}
+
+// harmless reports a name that only looks secret, and that tests need: a fixture, or a Python environment called .env.
+func (s *surveyor) harmless(name string) bool {
+	if host.WithinAny(name, s.limits.ReadOnly) {
+		return false
+	}
+	for dir := name; dir != "." && dir != ".."; dir = path.Dir(dir) {
+		switch path.Base(dir) {
+		case "testdata", "fixtures", "__fixtures__":
+			return true
+		case ".env":
+			if _, err := os.Stat(s.abs(dir + "/pyvenv.cfg")); err == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (s *surveyor) hide(name string) {
+	found := host.HiddenPath{Path: name, Real: s.abs(name), Secret: secretfile.InPath(name)}
+	if filepath.IsAbs(name) {
+		found = host.HiddenPath{Real: name}
+	}
+	info, err := os.Lstat(found.Real)
+	if err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		// A link to a file hides that file. One to a folder hides nothing.
+		if found.Real, err = filepath.EvalSymlinks(found.Real); err == nil {
+			info, err = os.Stat(found.Real)
+		}
+		if err == nil && info.IsDir() {
+			return
+		}
+	}
+	if err != nil || !info.IsDir() && !info.Mode().IsRegular() {
+		return
+	}
+	found.Dir = info.IsDir()
+	tracked := found.Path != "" && s.index.Tracks(s.inRepository(name))
+	if found.Dir && tracked {
+		// To git, an emptied folder is a deletion waiting to be committed. So its files are hidden one by one.
+		s.ReadOnly = append(s.ReadOnly, found.Real)
+		entries, _ := os.ReadDir(found.Real) // what cannot be listed cannot be read
+		for _, entry := range entries {
+			s.hide(name + "/" + entry.Name())
+		}
+		return
+	}
+	found.Tracked = tracked
+	if !slices.ContainsFunc(s.Hidden, func(other host.HiddenPath) bool { return other.Real == found.Real }) {
+		s.Hidden = append(s.Hidden, found)
+	}
+}
+
+func (s *surveyor) protect(name string) {
+	abs := s.abs(name)
+	info, err := os.Lstat(abs)
+	hidden := slices.ContainsFunc(s.Hidden, func(h host.HiddenPath) bool { return h.Real == abs || strings.HasPrefix(abs, h.Real+"/") })
+	if err == nil && info.Mode()&fs.ModeSymlink == 0 && !hidden {
+		s.ReadOnly = append(s.ReadOnly, abs)
+	}
+}
+
+// addBeside shows a part of the checkout that lies beside the workspace.
+func (s *surveyor) addBeside(n *host.Node) {
+	abs := s.abs(n.Name)
+	switch {
+	case n.Stamp.Mode&fs.ModeSymlink != 0:
+		s.Links = append(s.Links, abs)
+	case abs == s.repository.Common:
+	case path.Base(n.Name) == ".git":
+		s.Readable = append(s.Readable, abs)
+	default:
+		s.Readable = append(s.Readable, abs)
+		if s.visit(n.Name, n) {
+			n.Folder.Walk(n.Name, s.visit)
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package host
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Path is relative to the workspace, with forward slashes. It survives JSON even if it is not UTF-8.
+type Path string
+
+// Text is a string that survives JSON even if it is not UTF-8.
+type Text = Path
+
+// encoded starts a value that is stored as base64.
+const encoded = "/base64/"
+
+// MarshalText implements encoding.TextMarshaler.
+func (p Path) MarshalText() ([]byte, error) {
+	if utf8.ValidString(string(p)) && !strings.HasPrefix(string(p), encoded) {
+		return []byte(p), nil
+	}
+	return []byte(encoded + base64.StdEncoding.EncodeToString([]byte(p))), nil
+}
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *Path) UnmarshalText(text []byte) (err error) {
+	if rest, ok := strings.CutPrefix(string(text), encoded); ok {
+		text, err = base64.StdEncoding.DecodeString(rest)
+	}
+	*p = Path(text)
+	return err
+}
+
+// Join returns the path of an entry of a folder. The workspace itself is the folder ".".
+func Join(dir, name string) string {
+	if dir == "." {
+		return name
+	}
+	return dir + "/" + name
+}
+
+// Within reports whether name is dir or lies below it. It ignores letter case, as some disks do.
+func Within(name, dir string) bool {
+	if dir == "." {
+		return true
+	}
+	if len(name) < len(dir) || !strings.EqualFold(name[:len(dir)], dir) {
+		return false
+	}
+	return len(name) == len(dir) || name[len(dir)] == '/'
+}
+
+// WithinAny reports whether name is [Within] one of dirs.
+func WithinAny(name string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(name, dir) })
+}
+
+// GitFolderOf returns the .git folder that a path is or lies in, or "".
+func GitFolderOf(name string) string {
+	if i := strings.Index("/"+name+"/", "/.git/"); i >= 0 {
+		return name[:i+len(".git")]
+	}
+	return ""
+}

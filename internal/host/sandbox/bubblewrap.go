@@ -1,0 +1,147 @@
+package sandbox
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/architect-sdk/architect/internal/process"
+)
+
+func (b *box) useBubblewrap() (err error) {
+	if b.bwrap, err = exec.LookPath("bwrap"); err != nil {
+		return errors.New("bwrap is not on PATH; install the bubblewrap package")
+	}
+	b.nsenter, _ = exec.LookPath("nsenter") // without it, each command has a loopback of its own
+	b.launch, b.try = b.runBubblewrap, b.tryBubblewrap
+	return nil
+}
+
+// tryBubblewrap is needed because being installed proves little: containers and AppArmor often forbid the namespaces.
+func (b *box) tryBubblewrap() error {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Second)
+	defer cancel()
+	output := &process.Output{MaxBytes: 400}
+	args := append(isolation(b.config.Network), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "/bin/sh", "-c", "")
+	probe := exec.Command(b.bwrap, args...)
+	probe.Stdout, probe.Env = output, []string{}
+	code, err := runPinned(ctx, probe)
+	if err == nil && code == 0 {
+		return nil
+	}
+	return errors.New(cmp.Or(strings.TrimSpace(output.String()), fmt.Sprintf("bwrap ended with code %d (%v)", code, err)))
+}
+
+func (b *box) runBubblewrap(ctx context.Context, cmd *exec.Cmd, p *policy) (int, error) {
+	mounts, err := p.mounts()
+	if err != nil {
+		return -1, err
+	}
+	args := slices.Concat(isolation(p.network || p.loopback != nil), mounts, []string{"--chdir", cmd.Dir})
+	// bwrap itself runs unconfined, so the command's variables, such as LD_PRELOAD, must not reach it.
+	// They go through a file, as arguments are visible to other users.
+	for _, pair := range cmd.Env {
+		if name, value, _ := strings.Cut(pair, "="); name != "" {
+			args = append(args, "--setenv", name, value)
+		}
+	}
+	file, err := argsFile(p.support, args)
+	if err != nil {
+		return -1, err
+	}
+	defer file.Close()
+	cmd.Env, cmd.ExtraFiles = []string{}, []*os.File{file}
+	if p.lingering != nil {
+		finish, err := awaitLingering(cmd, p.lingering)
+		if err != nil {
+			return -1, err
+		}
+		defer finish()
+	}
+	wrap(cmd, b.bwrap, "--args", "3", "--")
+	if p.loopback != nil {
+		wrap(cmd, p.loopback.enter[0], p.loopback.enter[1:]...)
+	}
+	return runPinned(ctx, cmd)
+}
+
+// keeper runs a command, and stays while anything else is left in the sandbox, which ends when it does. Signal 0 only
+// asks whether there is a process. Each line on file 4 is answered on file 5 after a pause: the first gives stragglers
+// time to end, and the others report the command's exit code.
+const keeper = `exec 6>&2 2>/dev/null; "$@" 2>&6 4>&- 5<&- 6>&-; code=$?
+kill -s 0 -- -1 && echo >&4 && read _ <&5
+while kill -s 0 -- -1; do echo $code >&4; read _ <&5 || break; done; exit $code`
+
+// awaitLingering puts cmd under the keeper. Call finish after cmd has ended.
+func awaitLingering(cmd *exec.Cmd, lingering func(code int)) (finish func(), err error) {
+	reports, report, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	ticks, tick, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, reports.Close(), report.Close())
+	}
+	cmd.ExtraFiles = append(cmd.ExtraFiles, report, ticks)
+	wrap(cmd, cmd.Path, "-c", keeper, "keeper")
+	var listening sync.WaitGroup
+	listening.Go(func() {
+		told := false
+		for lines := bufio.NewScanner(reports); lines.Scan(); {
+			if code, err := strconv.Atoi(lines.Text()); err == nil && !told {
+				told = true
+				lingering(code)
+			}
+			time.Sleep(process.PollInterval)
+			_, _ = tick.WriteString("\n") // the keeper may have ended
+		}
+	})
+	return func() {
+		report.Close()
+		reports.Close()
+		listening.Wait()
+		ticks.Close()
+		tick.Close()
+	}, nil
+}
+
+func argsFile(dir string, args []string) (*os.File, error) {
+	if slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
+		return nil, errors.New("a variable or path holds a NUL character")
+	}
+	name := filepath.Join(dir, "args")
+	if err := os.WriteFile(name, []byte(strings.Join(args, "\x00")+"\x00"), 0o600); err != nil {
+		return nil, err
+	}
+	defer os.Remove(name)
+	return os.Open(name)
+}
+
+// runPinned keeps the starting thread alive, as bwrap's --die-with-parent follows the thread and not the process.
+func runPinned(ctx context.Context, cmd *exec.Cmd) (int, error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	return process.Run(ctx, cmd, process.Options{})
+}
+
+func isolation(network bool) []string {
+	args := []string{"--die-with-parent", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"}
+	if os.Geteuid() == 0 { // root must still work in a checkout that another user owns
+		args = append(args, "--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER", "--cap-add", "CAP_CHOWN")
+	}
+	if !network {
+		args = append(args, "--unshare-net")
+	}
+	return args
+}

@@ -1,0 +1,104 @@
+package sandbox
+
+import (
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/host/git"
+	"github.com/architect-sdk/architect/internal/mask"
+	"github.com/architect-sdk/architect/internal/secretfile"
+)
+
+// guardGit keeps hidden files out of git's diffs, which would otherwise read them from the repository.
+// Where such a file is replaced by a blank one, git takes it as unchanged or refuses to add it, so that no commit
+// empties it.
+func (p *policy) guardGit(prefix string, blanked bool) error {
+	var attributes strings.Builder
+	attributes.WriteString(secretfile.GitAttributes())
+	escape := strings.NewReplacer(`\`, `?`, `"`, `?`, "[", "?", "\n", "?")
+	for _, entry := range p.hidden {
+		if entry.Path == "" {
+			continue
+		}
+		pattern, filter := escape.Replace(entry.Path), ""
+		if strings.HasPrefix(pattern, "../") {
+			pattern = escape.Replace(path.Join(prefix, entry.Path))
+		}
+		if entry.Dir {
+			pattern += "/**"
+		}
+		if !entry.Dir && blanked {
+			filter = " filter=architect"
+		}
+		fmt.Fprintf(&attributes, "\"**/%s\" diff=architect%s\n", pattern, filter)
+	}
+	file := filepath.Join(p.support, "gitattributes")
+	count := 0
+	for _, pair := range p.env {
+		if value, ok := strings.CutPrefix(pair, "GIT_CONFIG_COUNT="); ok {
+			count, _ = strconv.Atoi(value)
+		}
+	}
+	settings := git.Config{
+		{Key: "core.attributesFile", Value: file},
+		{Key: "core.fsmonitor", Value: "false"},
+		{Key: "diff.architect.binary", Value: "true"},
+		{Key: "diff.architect.textconv", Value: "true"}, // this holds with --text too
+		{Key: "commit.gpgSign", Value: "false"},         // a repository may ask for it, but commands have no keys
+		{Key: "tag.gpgSign", Value: "false"},
+		{Key: "filter.architect.clean", Value: "git cat-file blob :%f"},
+		{Key: "filter.architect.smudge", Value: "cat"},
+		{Key: "filter.architect.required", Value: "true"},
+	}
+	p.env = append(p.env, settings.Environ(count)...)
+	return os.WriteFile(file, []byte(attributes.String()), 0o600)
+}
+
+// userGit is the user's own configuration of git, without credentials.
+type userGit struct {
+	file     string
+	readable []string // the files that it names
+}
+
+// gitSections are those that commands get. The others hold credentials, or settings for signing and for remote servers.
+const gitSections = `user author committer core init alias advice apply blame branch checkout color column commit diff feature fetch filter
+	grep i18n index lfs log merge pretty pull push rebase rerere safe stash status submodule tag`
+
+// userGit copies the configuration once for a session, with its includes resolved for the workspace.
+func (s *Session) userGit(workspace string) (*userGit, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.gitConfig != nil {
+		return s.gitConfig, nil
+	}
+	g := &userGit{file: filepath.Join(s.Dir(), "gitconfig"), readable: below(git.UserFolder(), "ignore")}
+	repository, _ := git.Find(workspace) // with none, no conditional include holds
+	config := slices.DeleteFunc(repository.UserConfig(), staysOutside)
+	for i, setting := range config {
+		if setting.Key == "core.excludesfile" || setting.Key == "core.hookspath" || setting.Key == "commit.template" {
+			config[i].Value = git.ExpandHome(setting.Value)
+			if filepath.IsAbs(config[i].Value) {
+				g.readable = append(g.readable, config[i].Value)
+			}
+		}
+	}
+	if err := os.WriteFile(g.file, []byte(config.String()), 0o600); err != nil {
+		return nil, err
+	}
+	s.gitConfig = g
+	return g, nil
+}
+
+// staysOutside reports a setting that commands do not get.
+func staysOutside(setting git.Setting) bool {
+	section, _, name := setting.Parts()
+	if !slices.Contains(strings.Fields(gitSections), section) || name == "gpgsign" || name == "sshcommand" {
+		return true
+	}
+	return mask.IsSecretVariable(name) || section != "user" && holdsCredential().MatchString(setting.Key+"\n"+setting.Value)
+}

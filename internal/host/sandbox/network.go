@@ -1,0 +1,105 @@
+package sandbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/architect-sdk/architect/internal/host"
+
+	"github.com/architect-sdk/architect/internal/proxy"
+)
+
+var errNoHostList = errors.New("a list of hosts needs bubblewrap and nsenter (from util-linux), or macOS")
+
+// connect gives a command its part of the network. What it opens stays open until ctx ends.
+func (b *box) connect(ctx context.Context, p *policy, command Command) error {
+	if p.network {
+		return nil
+	}
+	granted, err := proxy.ParseHosts(command.Hosts...)
+	if err != nil {
+		return err
+	}
+	server := proxy.New(slices.Concat(b.hosts, granted))
+	server.Refused = command.Refused
+	if len(server.Hosts) == 0 { // these clients take a closed network for a passing fault, and wait
+		for _, name := range []string{"npm_config_fetch_retries", "PIP_RETRIES", "CARGO_NET_RETRY", "UV_HTTP_RETRIES"} {
+			p.setenv(name, "0")
+		}
+	} else if os.Getenv("PIP_RETRIES") == "" {
+		p.setenv("PIP_RETRIES", "2") // with its usual five, a refusal takes eight seconds
+	}
+	listener, err := b.listen(p, command.Session)
+	switch {
+	case err != nil && len(server.Hosts) > 0:
+		return err
+	case err != nil: // no host is listed, so the command can do without a proxy
+		return nil
+	}
+	go server.Serve(ctx, listener)
+	if p.loopback != nil {
+		if err := forward(ctx, p.loopback, granted); err != nil {
+			return err
+		}
+	}
+	_, p.proxyPort, _ = net.SplitHostPort(listener.Addr().String())
+	p.useProxy()
+	return nil
+}
+
+// listen opens a port for one command's proxy, so that a refusal is reported to the command that caused it.
+func (b *box) listen(p *policy, session *Session) (net.Listener, error) {
+	if b.config.Kind == host.Seatbelt {
+		return net.Listen("tcp", "127.0.0.1:0")
+	}
+	if b.nsenter == "" {
+		return nil, errNoHostList
+	}
+	shared, err := session.network(b)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := shared.listen(0)
+	if err == nil { // else it may be one that cannot be entered, and the command gets its own
+		p.loopback = shared
+	}
+	return listener, err
+}
+
+// forward makes the listed ports of this machine's loopback appear on the sandbox's own, until ctx ends.
+func forward(ctx context.Context, l *loopback, hosts proxy.Hosts) error {
+	for port, host := range hosts.Loopback() {
+		listener, err := l.listen(port)
+		if err != nil && !errors.Is(err, syscall.EADDRINUSE) {
+			return err
+		} else if err == nil {
+			go proxy.New(hosts).Forward(ctx, listener, host, strconv.Itoa(int(port)))
+		}
+	}
+	return nil
+}
+
+// useProxy tells the usual clients where the proxy is.
+func (p *policy) useProxy() {
+	direct := "localhost,127.0.0.1,::1,0.0.0.0"
+	if p.loopback == nil { // there is no private loopback, so a listed local port is reached through the proxy too
+		direct = ""
+	}
+	address := "http://127.0.0.1:" + p.proxyPort
+	for name := range strings.FieldsSeq("http_proxy https_proxy all_proxy HTTP_PROXY HTTPS_PROXY ALL_PROXY npm_config_proxy npm_config_https_proxy YARN_HTTP_PROXY YARN_HTTPS_PROXY") {
+		p.setenv(name, address)
+	}
+	p.setenv("no_proxy", direct)
+	p.setenv("NO_PROXY", direct)
+	p.setenv("NODE_USE_ENV_PROXY", "1")
+	java := fmt.Sprintf("-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort=%[1]s -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort=%[1]s", p.proxyPort)
+	p.appendEnv("MAVEN_OPTS", java+" -Daether.connector.http.useSystemProperties=true")
+	p.appendEnv("GRADLE_OPTS", java)
+}

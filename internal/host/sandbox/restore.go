@@ -1,0 +1,195 @@
+package sandbox
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/files"
+	"github.com/architect-sdk/architect/internal/host/scan"
+
+	"github.com/architect-sdk/architect/internal/text"
+)
+
+// maxOriginal is the size of the largest read-only file that can be put back.
+const maxOriginal = 64 << 20
+
+// An original is a file, link or folder as it was before a command.
+type original struct {
+	info    fs.FileInfo
+	content []byte // a link's is its target
+}
+
+// A restorer puts back what the sandbox could not keep a command from changing: under Landlock the read-only paths,
+// and under every kind the control files of git that did not exist, as no rule can cover those.
+type restorer struct {
+	policy    *policy
+	paths     []string
+	originals map[string]*original
+}
+
+// runAndRestore fails a command that changed a read-only path, and says so in its output.
+func (b *box) runAndRestore(ctx context.Context, cmd *exec.Cmd, p *policy, command Command) (int, error) {
+	r := restorer{policy: p, paths: command.Access.Absent}
+	if b.config.Kind == host.Landlock {
+		r.paths = slices.Concat(r.paths, p.readOnly)
+	}
+	r.paths = slices.DeleteFunc(slices.Clone(r.paths), func(name string) bool { return !withinAny(name, p.writable) })
+	r.originals = command.Session.remember(r.paths)
+
+	var notes []string
+	check := func(code int) int {
+		if notes = append(notes, r.restore()...); len(notes) > 0 {
+			return max(code, 1)
+		}
+		return code
+	}
+	if lingering := p.lingering; lingering != nil {
+		p.lingering = func(code int) { lingering(check(code)) }
+	}
+	code, err := b.launch(ctx, cmd, p)
+	code = check(code)
+	if len(notes) > 0 && command.Output != nil {
+		fmt.Fprintf(command.Output, "\n[Protected files are read-only, and the command changed some: %s]\n", text.Ends(strings.Join(notes, "; "), 2000))
+	}
+	return code, err
+}
+
+// remember reads what lies at and below the paths.
+func (s *Session) remember(paths []string) map[string]*original {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	originals := map[string]*original{}
+	for name, info := range listAll(paths) {
+		originals[name] = &original{info, readContent(name, info)}
+		if old := s.originals[name]; old != nil && bytes.Equal(old.content, originals[name].content) {
+			originals[name].content = old.content // one copy serves every job
+		}
+	}
+	s.originals = originals
+	return originals
+}
+
+func listAll(paths []string) map[string]fs.FileInfo {
+	all := map[string]fs.FileInfo{}
+	for _, top := range paths {
+		add := func(name string) bool {
+			info, err := os.Lstat(name) // what cannot be looked at counts as missing
+			if err == nil {
+				all[name] = info
+			}
+			return err == nil && info.IsDir()
+		}
+		if add(top) {
+			scan.Names(context.Background(), top).Walk(top, func(name string, _ *host.Node) bool { return add(name) })
+		}
+	}
+	return all
+}
+
+func readContent(name string, info fs.FileInfo) []byte {
+	if target, err := os.Readlink(name); err == nil {
+		return []byte(target)
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxOriginal {
+		return nil
+	}
+	content, _ := os.ReadFile(name) // an unreadable file is compared by its size and mode
+	return content
+}
+
+func (o *original) matches(name string, info fs.FileInfo) bool {
+	switch {
+	case o == nil || info == nil || o.info.Mode() != info.Mode():
+		return false
+	case info.IsDir():
+		return true
+	case o.content == nil:
+		return o.info.Size() == info.Size() && o.info.ModTime().Equal(info.ModTime())
+	}
+	return bytes.Equal(o.content, readContent(name, info))
+}
+
+// restore returns a note on each path that had changed.
+func (r *restorer) restore() (notes []string) {
+	now := listAll(r.paths)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(r.originals))
+	slices.Sort(names)
+	// The change may be the user's own, so it is kept where commands cannot reach it.
+	aside := filepath.Join(filepath.Dir(r.policy.cache), "replaced", time.Now().Format("20060102-150405.000"))
+	for _, name := range slices.Compact(names) {
+		info, _ := os.Lstat(name) // it may have gone with its folder
+		if info == nil && r.originals[name] == nil || r.originals[name].matches(name, info) {
+			continue
+		}
+		shown := strings.TrimPrefix(name, r.policy.workspace+"/")
+		if err := r.putBack(name, aside); err != nil {
+			notes = append(notes, fmt.Sprintf("%s could not be restored (%v)", shown, err))
+		} else {
+			notes = append(notes, shown+" was restored")
+		}
+	}
+	if len(notes) > 0 && exists(aside) {
+		notes = append(notes, "what was replaced is in "+aside)
+	}
+	return notes
+}
+
+func (r *restorer) putBack(name, aside string) error {
+	// The command may have put links on the way, which must not lead this process out of the writable folder.
+	top := r.policy.writable[slices.IndexFunc(r.policy.writable, func(dir string) bool { return within(name, dir) })]
+	if top == name {
+		top = filepath.Dir(name)
+	}
+	root, err := files.Open(top)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	inside, o := strings.TrimPrefix(name, top+"/"), r.originals[name]
+	if o != nil && !o.info.IsDir() && o.content == nil {
+		return errors.New("it was too large to keep, or unreadable")
+	}
+	if info, err := root.Lstat(inside); err == nil && info.IsDir() && o != nil && o.info.IsDir() {
+		return root.Chmod(inside, o.info.Mode().Perm())
+	} else if err == nil {
+		if err := copyAside(name, filepath.Join(aside, inside)); err != nil {
+			return err
+		}
+	}
+	if err := root.RemoveAll(inside); err != nil || o == nil {
+		return err
+	}
+	if err := root.MkdirAll(filepath.Dir(inside), 0o755); err != nil {
+		return err
+	}
+	change := host.Change{Path: host.Path(inside), After: host.VersionOf(o.info.Mode(), o.content)}
+	open := func(host.Change) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(o.content)), nil }
+	_, err = root.Apply([]host.Change{change}, files.Source{Open: open})
+	return err
+}
+
+// copyAside copies the regular files at and below a path.
+func copyAside(from, to string) error {
+	for name, info := range listAll([]string{from}) {
+		if !info.Mode().IsRegular() {
+			continue
+		}
+		target := to + strings.TrimPrefix(name, from)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o700), os.WriteFile(target, readContent(name, info), 0o600)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

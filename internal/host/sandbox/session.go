@@ -1,0 +1,112 @@
+package sandbox
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/architect-sdk/architect/internal/disk"
+	"github.com/architect-sdk/architect/internal/process"
+)
+
+// A Session is what a series of commands in one workspace share: a temporary folder, which is their /tmp under
+// bubblewrap, and a loopback. It is safe for concurrent use.
+type Session struct {
+	dir    string
+	ctx    context.Context // ends with the session
+	cancel context.CancelFunc
+
+	mu         sync.Mutex
+	loopback   *loopback
+	gitConfig  *userGit
+	toolchains *toolchains
+	originals  map[string]*original
+}
+
+const sessionPrefix = "architect-run-"
+
+// NewSession starts a Session. Close it after its last command has ended.
+func NewSession() (*Session, error) {
+	removeAbandoned()
+	dir, err := os.MkdirTemp("", fmt.Sprint(sessionPrefix, os.Getpid(), "-"))
+	if err != nil {
+		return nil, fmt.Errorf("making a temporary folder for commands: %w", err)
+	}
+	s := &Session{dir: disk.RealPath(dir), originals: map[string]*original{}}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	for _, name := range []string{s.temp(), s.Dir()} {
+		if err := os.Mkdir(name, 0o700); err != nil {
+			s.Close()
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// Dir returns a folder for files that the session's commands may read and not change, such as earlier output.
+func (s *Session) Dir() string { return filepath.Join(s.dir, "kept") }
+
+func (s *Session) temp() string { return filepath.Join(s.dir, "tmp") }
+
+// Close removes the session's folders and its loopback.
+func (s *Session) Close() {
+	s.cancel()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.loopback != nil {
+		s.loopback.close()
+	}
+	disk.RemoveAll(s.dir)
+}
+
+// toolchains are the real paths of the system and its programs, and the links by which they are known.
+type toolchains struct {
+	paths []string
+	links map[string]string
+}
+
+// installed finds the system and the toolchains once for the session.
+func (s *Session) installed(project string) *toolchains {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.toolchains == nil {
+		paths := installed(project)
+		s.toolchains = &toolchains{paths: existing(paths), links: linksTo(paths)}
+	}
+	return s.toolchains
+}
+
+// network returns the session's loopback, which its first command makes.
+func (s *Session) network(b *box) (*loopback, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.ctx.Err(); err != nil || s.loopback != nil {
+		return s.loopback, err
+	}
+	l, err := openLoopback(b.bwrap, b.nsenter)
+	if err != nil {
+		return nil, err
+	}
+	if err := forward(s.ctx, l, b.hosts); err != nil {
+		l.close()
+		return nil, err
+	}
+	s.loopback = l
+	return l, nil
+}
+
+// removeAbandoned clears, once, what killed programs left. It waits a day, as a process in another container may
+// share the folder.
+var removeAbandoned = sync.OnceFunc(func() {
+	names, _ := filepath.Glob(filepath.Join(os.TempDir(), sessionPrefix+"*"))
+	for _, name := range names {
+		var pid int
+		_, err := fmt.Sscanf(filepath.Base(name), sessionPrefix+"%d-", &pid)
+		if info, _ := os.Lstat(name); err == nil && info != nil && info.IsDir() && time.Since(info.ModTime()) > 24*time.Hour && !process.Exists(pid) {
+			disk.RemoveAll(name)
+		}
+	}
+})

@@ -1,0 +1,113 @@
+// Package mask finds secrets, and keeps them out of text and out of stored content.
+// The controller and the host both use it. Package redact is its public face.
+package mask
+
+import (
+	"slices"
+	"strings"
+	"sync"
+)
+
+// The text that stands in for a secret.
+const (
+	KeyMark    = "[hidden key]" // for a key given to [New] or [Masker.AddKey]
+	SecretMark = "[masked]"     // for a value given to [Masker.AddSecret]
+)
+
+const (
+	// Shorter keys are placeholders for local servers, such as "ollama", and masking them would garble ordinary text.
+	shortestKey = 12
+	// A shorter value, such as "true" or "test", would blot out ordinary output.
+	shortestSecret = 6
+)
+
+// A Masker replaces the secrets that it has been told of. It is safe for concurrent use. A nil Masker masks nothing.
+type Masker struct {
+	mu      sync.RWMutex
+	secrets []secret // never changed in place, so a reader can keep the slice
+	outer   []*Masker
+}
+
+type secret struct {
+	value, mark string
+	inContext   bool // value and mark include the text around the secret
+}
+
+// Joined returns a Masker that also knows all that the others do, now and later. Any of them may be nil.
+func Joined(others ...*Masker) *Masker { return &Masker{outer: others} }
+
+// New returns a Masker that knows these keys.
+func New(keys ...string) *Masker {
+	m := &Masker{}
+	for _, key := range keys {
+		m.AddKey(key)
+	}
+	return m
+}
+
+// AddKey hides an API key or token from now on. It ignores one of fewer than 12 characters.
+func (m *Masker) AddKey(key string) {
+	if key = strings.TrimSpace(key); len(key) >= shortestKey {
+		m.add(secret{key, KeyMark, false})
+	}
+}
+
+// AddSecret hides a password, or each line of a private key, from now on. It ignores lines of fewer than 6 characters.
+func (m *Masker) AddSecret(value string) {
+	for line := range strings.Lines(value) {
+		if line = strings.TrimSpace(line); len(line) >= shortestSecret {
+			m.add(secret{line, SecretMark, false})
+		}
+	}
+}
+
+func (m *Masker) add(s secret) {
+	if m == nil || slices.ContainsFunc(m.all(), func(known secret) bool { return known.value == s.value }) {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.secrets = append(m.secrets, s)
+}
+
+func (m *Masker) all() []secret {
+	if m == nil {
+		return nil
+	}
+	m.mu.RLock()
+	all := slices.Clip(m.secrets)
+	m.mu.RUnlock()
+	for _, outer := range m.outer {
+		if more := outer.all(); len(all) == 0 {
+			all = more
+		} else {
+			all = append(all, more...)
+		}
+	}
+	return slices.Clip(all)
+}
+
+// Values returns the secrets that m hides, for code that must keep them from another program.
+func (m *Masker) Values() (values []string) {
+	for _, s := range m.all() {
+		if !s.inContext {
+			values = append(values, s.value)
+		}
+	}
+	return values
+}
+
+// Empty reports whether m knows no secret.
+func (m *Masker) Empty() bool { return len(m.all()) == 0 }
+
+// Mask returns text with a mark in the place of each secret.
+func (m *Masker) Mask(text string) string {
+	if !slices.ContainsFunc(m.all(), func(s secret) bool { return strings.Contains(text, s.value) }) {
+		return text
+	}
+	var masked strings.Builder
+	w := m.Writer(&masked)
+	_, _ = w.Write([]byte(text)) // a Builder cannot fail
+	_ = w.Flush()
+	return masked.String()
+}

@@ -1,0 +1,87 @@
+package mask
+
+import (
+	"bytes"
+	"io"
+	"slices"
+)
+
+// A Writer masks a stream, in which a secret may be split between two writes. It holds back only the bytes that could
+// be the start of a secret. It is not safe for concurrent use.
+type Writer struct {
+	masker  *Masker
+	to      io.Writer
+	pending []byte // may hold the start of a secret
+	covered int    // how much of pending a mark stands for already
+	marked  bool
+}
+
+// Writer returns a [Writer] that passes masked text on. Call Flush at the end of the stream.
+func (m *Masker) Writer(to io.Writer) *Writer { return &Writer{masker: m, to: to} }
+
+func (w *Writer) Write(p []byte) (int, error) {
+	secrets := w.masker.all()
+	w.pending = append(w.pending, p...)
+	return len(p), w.emit(secrets, len(w.pending)-unfinished(secrets, w.pending))
+}
+
+// Flush writes what was held back.
+func (w *Writer) Flush() error { return w.emit(w.masker.all(), len(w.pending)) }
+
+// Masked reports whether anything has been replaced so far.
+func (w *Writer) Masked() bool { return w.marked }
+
+// unfinished returns how many bytes at the end of data could be the start of a secret.
+func unfinished(secrets []secret, data []byte) (longest int) {
+	for _, s := range secrets {
+		for n := min(len(s.value)-1, len(data)); n > longest; n-- {
+			if string(data[len(data)-n:]) == s.value[:n] {
+				longest = n
+			}
+		}
+	}
+	return longest
+}
+
+type span struct {
+	from, to int
+	mark     string
+}
+
+// emit passes on the first n pending bytes. Secrets that overlap get one mark.
+func (w *Writer) emit(secrets []secret, n int) error {
+	if n == 0 {
+		return nil
+	}
+	var spans []span
+	for _, s := range secrets {
+		value := []byte(s.value)
+		for from := 0; from < n; {
+			i := bytes.Index(w.pending[from:], value)
+			if i < 0 || from+i >= n {
+				break
+			}
+			spans = append(spans, span{from + i, from + i + len(value), s.mark})
+			from += i + 1
+		}
+	}
+	slices.SortStableFunc(spans, func(a, b span) int { return a.from - b.from })
+	w.marked = w.marked || len(spans) > 0
+	var out []byte
+	done := w.covered
+	for _, s := range spans {
+		if s.from >= done {
+			out = append(append(out, w.pending[done:s.from]...), s.mark...)
+		}
+		done = max(done, s.to)
+	}
+	if done < n {
+		out = append(out, w.pending[done:n]...)
+	}
+	w.pending, w.covered = append(w.pending[:0], w.pending[n:]...), max(0, done-n)
+	if len(out) == 0 {
+		return nil
+	}
+	_, err := w.to.Write(out)
+	return err
+}

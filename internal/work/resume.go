@@ -1,0 +1,220 @@
+package work
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/ledger"
+	"github.com/architect-sdk/architect/internal/state"
+	"github.com/architect-sdk/architect/tool"
+)
+
+// Resume brings the session in ctx up to date with the workspace, as a run begins. It returns the transactions that a
+// crash left unsettled. They are open, so End finds what they changed.
+func (s *Space) Resume(ctx context.Context) (interrupted []*Transaction, err error) {
+	account := s.account(ctx)
+	if s.dryRun {
+		return nil, nil
+	}
+	request := host.Transaction{Token: host.Token(rand.Text()), Session: account.Session(), Request: account.Request(), Scope: host.Nothing}
+	if _, err := s.host.Begin(ctx, s.Rules(ctx), request); err != nil && !errors.Is(err, host.ErrStorage) {
+		return nil, err // a run that only reads needs no journal, and any other stops at its first change
+	}
+	return s.unsettled(ctx)
+}
+
+// unsettled returns the transactions of the session in ctx that nobody in this process is going to settle.
+func (s *Space) unsettled(ctx context.Context) (interrupted []*Transaction, err error) {
+	account := s.Ledger(ctx)
+	tokens := account.Tokens(ledger.Pending)
+	if s.dryRun || len(tokens) == 0 && !account.Used() {
+		return nil, nil
+	}
+	records, err := s.sync(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range slices.Backward(records) {
+		switch {
+		case r.State == host.Ended && r.Session == account.Session() && !slices.Contains(tokens, r.Token):
+			tokens = append(tokens, r.Token)
+		case !r.State.InForce():
+			tokens = slices.DeleteFunc(tokens, func(token host.Token) bool { return token == r.Token })
+			account.Remove(ledger.Pending, r.Token)
+		}
+	}
+	for _, token := range tokens {
+		if s.live.isOpen(token) {
+			continue
+		}
+		pending, known := account.Get(ledger.Pending, token)
+		if !known { // the process died before the session was saved
+			pending.Scope = host.Background
+		}
+		t := &Transaction{space: s, Transaction: pending.Transaction, state: host.Open, interrupted: true}
+		t.Token, t.Planned = token, pending.Changes
+		interrupted = append(interrupted, t)
+	}
+	return interrupted, nil
+}
+
+// Interrupted reports whether the transaction came from [Space.Resume].
+func (t *Transaction) Interrupted() bool { return t.interrupted }
+
+// sync takes what has been undone off the account of the session in ctx, and returns its records in brief.
+func (s *Space) sync(ctx context.Context) ([]host.Record, error) {
+	account := s.Ledger(ctx)
+	if s.dryRun || account.Session() == "" {
+		return nil, nil
+	}
+	records, err := s.host.Records(ctx, s.Rules(ctx), host.RecordQuery{Session: account.Session(), Brief: true})
+	if err != nil {
+		return nil, err
+	}
+	return records, account.Sync(records, func(name host.Path) host.Version {
+		version, _ := s.peek(ctx, name)
+		return version
+	})
+}
+
+// Sync takes what has been undone off the account of the session in ctx.
+func (s *Space) Sync(ctx context.Context) error {
+	_, err := s.sync(ctx)
+	return err
+}
+
+// AsItStands returns a context whose account has all that the session in ctx has changed and nobody has undone.
+// After a crash, that is a copy with the changes that are still to be judged.
+func (s *Space) AsItStands(ctx context.Context) (context.Context, error) {
+	interrupted, err := s.unsettled(ctx)
+	if err != nil || len(interrupted) == 0 {
+		return ctx, err
+	}
+	bag := state.From(ctx).ForWorkspace()
+	values, err := bag.All()
+	if err != nil {
+		return ctx, err
+	}
+	copied := &state.Bag{Session: bag.Session}
+	copied.Apply(values, true)
+	ctx = state.With(ctx, copied)
+	for _, t := range interrupted {
+		found, err := t.End(ctx)
+		if found == nil {
+			return ctx, err
+		}
+		if err := record(s.Ledger(ctx), t.Token, found); err != nil {
+			return ctx, err
+		}
+	}
+	return ctx, nil
+}
+
+// Changes returns what the session in ctx has changed, one change for each file.
+func (s *Space) Changes(ctx context.Context) ([]host.Change, error) {
+	ctx, err := s.AsItStands(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return s.Ledger(ctx).Changes(ledger.Source{
+		Peek:   func(name host.Path) (host.Version, []byte) { return s.peek(ctx, name) },
+		Stored: func(name host.Path, version host.Version) ([]byte, error) { return s.stored(ctx, name, version) },
+	})
+}
+
+// Release makes the changes that [Transaction.Hold] took back, and keeps them. If one of their files has changed
+// since, it changes nothing and returns a [*host.ConflictError].
+func (s *Space) Release(ctx context.Context, token host.Token) (*Transaction, []tool.Change, error) {
+	account := s.Ledger(ctx)
+	held, ok := account.Get(ledger.Held, token)
+	if !ok {
+		return nil, nil, fmt.Errorf("%w: the session holds no changes under that name", host.ErrNoRecord)
+	}
+	account.Remove(ledger.Held, token)
+	_, err := s.host.Revert(ctx, s.Rules(ctx), host.Revert{To: host.Kept, Token: token})
+	if errors.Is(err, host.ErrNoRecord) { // the journal is another one, so the session's copy must do
+		return s.replayHeld(ctx, held)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	t := &Transaction{space: s, Transaction: held.Transaction, state: host.Open}
+	found, err := t.End(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	return t, found.Changes, errors.Join(t.Keep(ctx), s.Sync(ctx))
+}
+
+func (s *Space) replayHeld(ctx context.Context, held host.Record) (*Transaction, []tool.Change, error) {
+	write := host.Write{Git: held.Git}
+	for _, change := range held.Changes {
+		if change.Class == host.Listed && change.OfFile() {
+			write.Changes = append(write.Changes, s.withContent(ctx, ledger.FilesOnly(change), true))
+		}
+	}
+	others, err := s.Ledger(ctx).Others()
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, other := range others {
+		if other.Token == held.Token {
+			write.Packs = append(write.Packs, other.Packs...)
+		}
+	}
+	t, err := s.Commit(ctx, held.Label, write)
+	if err != nil {
+		return nil, nil, err
+	}
+	return t, t.found.Changes, nil
+}
+
+// Drop forgets changes that were held, and were not approved.
+func (s *Space) Drop(ctx context.Context, token host.Token) { s.Ledger(ctx).Remove(ledger.Held, token) }
+
+// KeepBreach is [Transaction.Keep] for changes that broke a rule and have to stay. [Space.Breaches] returns them.
+func (t *Transaction) KeepBreach(ctx context.Context) error {
+	breach := host.Record{Transaction: host.Transaction{Token: t.Token, Label: t.Label}, Changes: t.found.authored}
+	account := t.space.Ledger(ctx)
+	for _, change := range t.observed.Changes {
+		if slices.ContainsFunc(t.found.Judged, func(c tool.Change) bool { return c.Ignored && c.Path == string(change.Path) }) {
+			breach.Changes = append(slices.Clip(breach.Changes), change)
+		}
+	}
+	return errors.Join(account.Keep(breach.Changes), account.Put(ledger.Breached, breach), t.Keep(ctx))
+}
+
+// Breaches returns what is left of the changes that broke a rule: each file from before that change to how it is now.
+func (s *Space) Breaches(ctx context.Context) (changes []tool.Change) {
+	account := s.Ledger(ctx)
+	for _, token := range account.Tokens(ledger.Breached) {
+		breach, _ := account.Get(ledger.Breached, token)
+		for _, change := range breach.Changes {
+			now, content := s.peek(ctx, change.Path)
+			if now.SameToGit(change.Before) {
+				continue
+			}
+			before, err := s.stored(ctx, change.Path, change.Before)
+			change.After, change.Content = now, nil
+			if (err == nil || !change.Before.Exists()) && now.Kind != host.Unread {
+				change.Content = &host.Content{Before: before, After: content}
+			}
+			described := ledger.ToTool(change)
+			described.Ignored = change.Class != host.Listed
+			changes = append(changes, described)
+		}
+	}
+	return changes
+}
+
+// ClearBreaches forgets them, once the rules accept what is left.
+func (s *Space) ClearBreaches(ctx context.Context) {
+	account := s.Ledger(ctx)
+	for _, token := range account.Tokens(ledger.Breached) {
+		account.Remove(ledger.Breached, token)
+	}
+}
