@@ -142,7 +142,7 @@ func TestABreachWhileAJobLivesBlocksAndRevertsNothing(t *testing.T) {
 			ws, err := workspace.Open(dir)
 			is.NoErr(err)
 			defer ws.Close()
-			is.Equal(len(tool.BusyWorkers(workspace.With(ctx, ws))), 0)
+			is.Equal(len(shell.Jobs(workspace.With(ctx, ws))), 0)
 		})
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"testing"
 
+	space "github.com/architect-sdk/architect/internal/work"
+
 	"github.com/matryer/is"
 
 	"github.com/architect-sdk/architect/internal/filetest"
@@ -28,7 +30,7 @@ func TestALargeFileIsTheSessionsToReplaceUntilSomeoneElseChangesIt(t *testing.T)
 	is.NoErr(os.Truncate(p.Path("users"), 70_000_000))
 	session := play(t, p, sh("dd if=/dev/null of=built bs=1 seek=70000000"), sh("dd if=/dev/null of=built bs=1 seek=80000000"))
 	unstorable := func() []string {
-		names, err := p.Unstorable(session.Context(t.Context()))
+		names, err := (*space.Space)(p.Workspace).Unstorable(session.Context(t.Context()))
 		is.NoErr(err)
 		return names
 	}

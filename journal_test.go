@@ -149,9 +149,11 @@ func TestIgnoredFilesAreKeptForUndoOnly(t *testing.T) {
 	p.Write("build/out", "old")
 	s := play(t, p, sh("rm local.db; echo new > build/out; mkdir node_modules; touch node_modules/x; echo 2 > vendor/lib.go"))
 	is.Equal(s.FilesChanged(), []string{"vendor/lib.go"})
+	is.Equal(s.IgnoredFilesChanged(), []string{"build/out", "local.db", "node_modules"})
 	_, err := p.Undo(t.Context(), careful)
 	is.NoErr(err)
-	is.Equal(p.Read("local.db")+p.Read("build/out"), "rowsnew\n")
+	is.Equal(p.Read("local.db")+p.Read("build/out"), "rowsold")
+	is.Equal(s.IgnoredFilesChanged(), nil)
 }
 
 func TestACommandCannotHideAChangeByIgnoringIt(t *testing.T) {
@@ -187,14 +189,14 @@ func TestADeletedRepositoryComesBackWithItsHistory(t *testing.T) {
 	}
 }
 
-func TestUndoLeavesCommitsToGit(t *testing.T) {
+func TestUndoTakesBackACommit(t *testing.T) {
 	is := is.New(t)
 	p := committed(t, filetest.Files{"a": "1\n"})
 	play(t, p, sh("echo 2 > a; git -c user.name=T -c user.email=t@example.test commit -qam second; git gc -q --prune=now"))
 	undone, err := p.Undo(t.Context(), careful)
 	is.NoErr(err)
-	is.Equal(undone.Files, []string{"a"})
-	is.Equal(p.Git("", "log", "--format=%s")+p.Read("a"), "second\nstart\n1\n")
+	is.Equal(undone.Files, []string{".git", "a"})
+	is.Equal(p.Git("", "log", "--format=%s")+p.Read("a"), "start\n1\n")
 }
 
 func TestWhatCannotBeStoredIsListedAndNamedByUndo(t *testing.T) {
@@ -333,13 +335,13 @@ func TestAChangeAfterTheTestsInOneCommandIsUntested(t *testing.T) {
 	}
 }
 
-func TestOnlyAHookThatIsHandedAFileOwnsItsChange(t *testing.T) {
+func TestWhatAPostHookDoesToTheCallsFilesIsPartOfTheCall(t *testing.T) {
 	inGo := hook.On(hook.PostEdit, func(ctx context.Context, e *hook.Event) error {
 		return os.WriteFile(filepath.Join(workspace.From(ctx).Dir(), e.Effect.Changes[0].Path), []byte("3\n"), 0o644)
 	})
 	for h, handed := range map[hook.Hook]bool{
 		hook.Shell(hook.Command{Event: hook.PostEdit, Line: "echo 3 > {file}"}): true, inGo: true,
-		hook.Shell(hook.Command{Event: hook.PostEdit, Line: "echo 3 > a"}): false, hook.Shell(hook.Command{Event: hook.SessionEnd, Line: "echo 3 > a"}): false,
+		hook.Shell(hook.Command{Event: hook.PostEdit, Line: "echo 3 > a"}): true, hook.Shell(hook.Command{Event: hook.SessionEnd, Line: "echo 3 > a"}): false,
 	} {
 		is := is.New(t)
 		p, s := filetest.New(t, filetest.Files{"a": "1\n"}), asked("work")
@@ -381,7 +383,7 @@ func TestTheWholeDiskIsRefusedBeforeAnythingRuns(t *testing.T) {
 	ws, err := workspace.Open("/")
 	is.NoErr(err)
 	defer ws.Close()
-	_, err = ws.Observe(t.Context(), "nothing")
+	_, err = agent.Observe(workspace.With(t.Context(), ws), "nothing", func(context.Context) error { return nil })
 	is.True(errors.Is(err, workspace.ErrTooLarge))
 }
 

@@ -190,7 +190,6 @@ func TestItHoldsAfterAKillAtAnyPoint(t *testing.T) {
 
 			s, err := sessions.Load(t.Context(), saved[0].ID)
 			is.NoErr(err)
-			is.NoErr(p.Recover(s.Context(t.Context())))
 			_, err = p.Checkpoints() // any use of the journal finishes what the killed process began
 			is.NoErr(err)
 			holdsExactly(t, p, seeded(t, seed), s)

@@ -86,6 +86,9 @@ func manage(ctx context.Context, s *Session, a Agent) error {
 		s.mu.Unlock()
 	}
 	ctx, err := r.prepare(ctx)
+	if err != nil && ctx.Err() != nil {
+		return interruption(ctx)
+	}
 	if err != nil {
 		return err
 	}

@@ -133,7 +133,7 @@ func TestStateLivesAsLongAsItsScope(t *testing.T) {
 func TestForeignDataIsRefused(t *testing.T) {
 	is := is.New(t)
 	var s agent.Session
-	is.True(errors.Is(json.Unmarshal([]byte(`{"version":3,"messages":"another shape"}`), &s), agent.ErrVersion))
+	is.True(errors.Is(json.Unmarshal([]byte(`{"version":99,"messages":"another shape"}`), &s), agent.ErrVersion))
 	is.True(json.Unmarshal([]byte(`{"messages":[]}`), &s) != nil)
 	is.True(json.Unmarshal([]byte(`{"version":1,"header":{"compaction":{"marker":9,"from":3}}}`), &s) != nil)
 	_, err := restore([]*agent.Record{{Version: 1, Seq: 1, Changes: []byte("{}")}})

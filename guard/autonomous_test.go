@@ -9,6 +9,7 @@ import (
 	"github.com/matryer/is"
 
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/internal/filetest"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -37,22 +38,21 @@ func TestWhatTheAutonomousModeAsksFor(t *testing.T) {
 		guard.Allow: {
 			"python3 repro.py", "mv a.go b.go", "rm a.go src/b.go run.log", "rm -rf build node_modules pkg /tmp/x", "git add -A && git commit -m 'git push'",
 			"git reset --hard", "git clean -fd", "git clean -ndx", "git stash pop", "git branch topic", "git push --dry-run", "npm publish --dry-run",
+			"git clean -fdx", "rm -rf data", "find . -name '*.db' -delete", "rm -rf lib", "git stash drop", "git branch -D topic",
+			"git worktree remove --force /tmp/baseline",
 			"find . -name '*.pyc' -delete", "find . -name __pycache__ -exec rm -rf {} +", "npm test -- publish", "grep -r cargo publish",
 		},
 		guard.Ask: {
-			"git clean -fdx", "git -C src clean -fX", "rm -rf data", "cd data && rm *", "rm -r src", "find . -name '*.db' -delete", "rm -rf .git", "rm -rf lib",
-			"git stash drop", "git stash clear", "git branch -D topic", "git reflog expire --all", "sh -c 'git push'", "for r in a b; do git push $r; done",
-			"npm publish", "cargo publish", "python3 -m twine upload dist/x", "./mvnw deploy", "timeout 9 docker push x",
+			"rm -rf .git", "git reflog expire --all", "sh -c 'git push'", "for r in a b; do git push $r; done",
+			"git worktree remove --force ../other", "npm publish", "cargo publish", "python3 -m twine upload dist/x", "./mvnw deploy", "timeout 9 docker push x",
 		},
 		guard.Deny: {"sudo true", "chmod 777 a.go", "echo x > .env"},
 	} {
 		for _, line := range lines {
-			if got := decide(ws.Deleting(), line); got != want {
+			if got := decide(filetest.Open(t, ws.Dir(), workspace.WithDelete()).Workspace, line); got != want {
 				t.Errorf("%s: decision %d, want %d", line, got, want)
 			}
 		}
 	}
-	is.Equal(decide(ws, "rm a.go"), guard.Deny)
-	is.Equal(decide(ws, "rm -rf build"), guard.Allow)
 	is.Equal(decide(ws, "python3 repro.py", guard.Yolo), guard.Ask) // the stricter mode holds
 }

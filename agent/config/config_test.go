@@ -1,6 +1,8 @@
 package config_test
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/architect-sdk/architect/agent"
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
+	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/guard"
 )
 
@@ -18,7 +20,7 @@ func load(t *testing.T, source string, flags ...config.Setting) (*config.Config,
 	t.Setenv("ARCHITECT_HOME", t.TempDir())
 	t.Chdir(t.TempDir())
 	is.New(t).NoErr(os.WriteFile("c.yaml", []byte(source), 0o644))
-	return config.Load([]string{"c.yaml"}, flags)
+	return config.Load(t.Context(), config.Sources{Files: []string{"c.yaml"}, Settings: flags})
 }
 
 func TestAFaultNamesItsFileLineAndKey(t *testing.T) {
@@ -121,7 +123,7 @@ func FuzzLoad(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		is := is.New(t)
 		is.NoErr(os.WriteFile(file, []byte(source), 0o644))
-		_, err := config.Load([]string{file}, nil)
+		_, err := config.Load(t.Context(), config.Sources{Files: []string{file}})
 		is.True(err == nil || strings.Contains(err.Error(), "c.yaml"))
 	})
 }
@@ -142,6 +144,10 @@ func TestTheAutonomousModeTurnsOnWhatIsNotTurnedOff(t *testing.T) {
 	} {
 		c, err := load(t, source, config.Setting{Key: "run.mode", Value: "autonomous", Origin: "--mode"})
 		is.New(t).NoErr(err)
-		is.New(t).Equal([2]bool{c.CommandsOn(), c.DeletionOn()}, want)
+		ws, err := c.OpenWorkspace(t.Context())
+		is.New(t).NoErr(err)
+		_, refusal := ws.PrepareDelete(t.Context(), "missing")
+		is.New(t).Equal([2]bool{c.CommandsOn(), errors.Is(refusal, fs.ErrNotExist)}, want)
+		c.Close()
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/matryer/is"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
+	"github.com/architect-sdk/architect/agent/config"
 )
 
 // layered writes a home file, a project's file and a -c file, and returns the function that loads them.
@@ -24,7 +24,7 @@ func layered(t *testing.T, home, project, named string) func() *config.Config {
 		is.NoErr(os.WriteFile(path, []byte(source), 0o644))
 	}
 	return func() *config.Config {
-		c, err := config.Load([]string{"c.yaml"}, nil)
+		c, err := config.Load(t.Context(), config.Sources{Files: []string{"c.yaml"}})
 		is.NoErr(err)
 		return c
 	}
@@ -85,9 +85,16 @@ func TestRestrictionsHoldAtOnceAndTheRestWithTrust(t *testing.T) {
 	load := layered(t, "web: {enabled: true}", "web: {enabled: false}\ncosts: {budget_usd: 1}\nagents: {build: {max_steps: 5}}\nplugins: {paths: [tools/a]}", "")
 	c := load()
 	is.True(!c.Web.Enabled && c.Costs.BudgetUSD == 1 && c.Profiles()[0].MaxSteps == 5 && c.Plugins.Paths == nil)
-	is.Equal(c.LeftOut(), "plugins.paths in .architect/config.yaml")
+	is.Equal(leftOut(t), "left out until you run architect trust: plugins.paths in .architect/config.yaml")
 	is.NoErr(c.TrustStore().Grant(t.Context(), c.Workspace.Root, c.Project.Config.File))
 	c = load()
 	is.Equal(c.Plugins.Paths, []string{filepath.Join(c.Workspace.Root, "tools/a")})
-	is.Equal(c.LeftOut(), "")
+	is.Equal(leftOut(t), "")
+}
+
+func leftOut(t *testing.T) (warnings string) {
+	c, err := config.Load(t.Context(), config.Sources{Warn: func(message string) { warnings += message }})
+	is.New(t).NoErr(err)
+	c.WarnOfLeftOut()
+	return warnings
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/matryer/is"
 
-	"github.com/architect-sdk/architect/cmd/architect/internal/config"
+	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/guard"
 )
 
@@ -29,7 +29,7 @@ guardrails:
 	}
 	t.Setenv("ARCHITECT_HOME", t.TempDir())
 	t.Chdir(filepath.Join(top, "apps/web"))
-	c, err := config.Load(nil, nil)
+	c, err := config.Load(t.Context(), config.Sources{})
 	is.NoErr(err)
 	is.Equal(c.Guardrails.MaxFilesModified, 3)
 	is.Equal(c.Costs.BudgetUSD, 1.0) // an untrusted file cannot raise it

@@ -187,10 +187,10 @@ func TestConfinement(t *testing.T) {
 		is.Equal(w.host("cat ci/job.yml scripts/check.sh agent.yaml .git/config; ls deploy .git/hooks; test ! -e .git/commondir"),
 			strings.Repeat("text\n", 4)+".git/hooks:\nh\n\ndeploy:\nd\n")
 		_, output := w.run("echo x > /etc/architect-test")
-		is.True(strings.Contains(w.box.Explain(output), "commands.writable"))
-		is.True(strings.Contains(w.box.Explain("curl: (6) Could not resolve host"), "commands.network"))
-		is.Equal(w.box.Explain("FAIL: want 5"), "")
-		is.Equal(w.box.Explain("ModuleNotFoundError: No module named x"), "")
+		is.True(strings.Contains(w.explain(output), "commands.writable"))
+		is.True(strings.Contains(w.explain("curl: (6) Could not resolve host"), "commands.network"))
+		is.Equal(w.explain("FAIL: want 5"), "")
+		is.Equal(w.explain("ModuleNotFoundError: No module named x"), "")
 
 		is.Equal(w.host("cat ../outside/f ../home/.netrc; echo x > ../outside/host"), "text\ntext\n") // the host is not confined
 		code, _ := newWorld(t, sandbox.Config{Kind: kind, Network: true}, nil).run(connect)
@@ -234,7 +234,7 @@ func TestAsAnUnprivilegedUser(t *testing.T) {
 	defer os.RemoveAll(dir)
 	is.NoErr(os.Chmod(dir, 0o755))
 	is.NoErr(exec.Command("cp", os.Args[0], dir+"/test").Run())
-	cmd := exec.Command(dir+"/test", "-test.v", "-test.run=TestConfinement|TestNoProcessIsLeft|TestASessionSharesTmpAndLoopback|TestOnlyListedHostsAreReached")
+	cmd := exec.Command(dir+"/test", "-test.v", "-test.run=TestConfinement|TestNoProcessIsLeft|TestASeriesSharesTmpAndLoopback|TestOnlyListedHostsAreReached")
 	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/bin:/bin"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	output, err := cmd.CombinedOutput()

@@ -1,6 +1,7 @@
 package sandbox_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -136,26 +137,24 @@ func TestCommittedSettingsAreNotBlanked(t *testing.T) {
 	w.expect(false, "grep text .env.late")
 }
 
-func newSession(t *testing.T) *sandbox.Session {
-	session, err := sandbox.NewSession()
-	is.New(t).NoErr(err)
-	t.Cleanup(session.Close)
-	return session
+func (w *world) explain(output string) string {
+	abilities, _ := w.box.Describe(context.Background()) // it cannot fail on this machine
+	return abilities.Explain(output)
 }
 
-func TestASessionSharesTmpAndLoopback(t *testing.T) {
-	is, w, session := is.New(t), newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap}, nil), newSession(t)
+func TestASeriesSharesTmpAndLoopback(t *testing.T) {
+	is, w, series := is.New(t), newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap}, nil), "one"
 	w.host("cp " + os.Args[0] + " server")
 	lingers, ended := make(chan int), make(chan int)
 	go func() {
-		code, _ := w.runCommand(sandbox.Command{Session: session, Lingering: func(code int) { lingers <- code },
+		code, _ := w.runCommand(sandbox.Command{Series: series, Lingering: func(code int) { lingers <- code },
 			Line: "SERVE_ONCE=127.0.0.1:8123 ./server > /tmp/log & until test -s /tmp/log; do sleep 0.01; done; exit 3"})
 		ended <- code
 	}()
 	is.Equal(<-lingers, 3)
 	const fetch = "cat /tmp/log - < /dev/tcp/127.0.0.1/8123"
 	w.expect(false, fetch) // in another session
-	_, output := w.runCommand(sandbox.Command{Session: session, Line: fetch})
+	_, output := w.runCommand(sandbox.Command{Series: series, Line: fetch})
 	is.Equal(output, "up\nserved\n")
 	is.Equal(<-ended, 3)
 }
@@ -172,10 +171,10 @@ func TestOnlyListedHostsAreReached(t *testing.T) {
 		return server.Listener.Addr().String()
 	}
 	listed, other := site(), site()
-	w, session := newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap, Hosts: []string{listed}}, nil), newSession(t)
+	w, series := newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap, Hosts: []string{listed}}, nil), "one"
 	var refused sync.Map
 	curl := func(args string, hosts ...string) string {
-		_, output := w.runCommand(sandbox.Command{Session: session, Line: "curl -sf " + args, Hosts: hosts, Refused: func(host string) { refused.Store(host, true) }})
+		_, output := w.runCommand(sandbox.Command{Series: series, Line: "curl -sf " + args, Hosts: hosts, Refused: func(host string) { refused.Store(host, true) }})
 		return output
 	}
 	is.Equal(curl(listed), "hit 1")
@@ -199,11 +198,11 @@ func TestACommitFromASubfolderKeepsTheLinksAboveIt(t *testing.T) {
 }
 
 func TestAWorktreeInTmpCanBeUsedAndRemovedAndTheUsersCannot(t *testing.T) {
-	is, session := is.New(t), newSession(t)
+	is, series := is.New(t), "one"
 	w := newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap}, map[string]string{"home/.gitconfig": identity, "work/a": ""})
 	w.host("git init -q; git add .; git commit -qm one; git worktree add -q ../users")
 	for _, line := range []string{"git worktree add -q /tmp/architect-baseline", "git -C /tmp/architect-baseline rm -q a", "git worktree remove -f /tmp/architect-baseline"} {
-		code, output := w.runCommand(sandbox.Command{Session: session, Line: line})
+		code, output := w.runCommand(sandbox.Command{Series: series, Line: line})
 		is.Equal(fmt.Sprint(code, output), "0")
 	}
 	w.run("git worktree prune")
@@ -216,8 +215,8 @@ func TestTheModelIsToldTheWayAroundWhatGitCannotDo(t *testing.T) {
 	for line, want := range map[string]string{
 		"git mv api/a b": "Use mv", "git add -A": "':!PATH'", "git config user.name x": "git -c", "mv api server": "cannot be moved",
 	} {
-		if _, output := w.run(line); !strings.Contains(w.box.Explain(output), want) {
-			t.Errorf("%s: %s is explained as %q", line, output, w.box.Explain(output))
+		if _, output := w.run(line); !strings.Contains(w.explain(output), want) {
+			t.Errorf("%s: %s is explained as %q", line, output, w.explain(output))
 		}
 	}
 	w.expect(true, "mv api/a b && git add -A ':!api/.env'")

@@ -125,6 +125,8 @@ type Access struct {
 	// Committed holds the files, such as .env.test, that are named like secrets but are not hidden, because they were
 	// committed as they are before the session began. Their secret values should still be masked.
 	Committed []HiddenPath
+	// Fixtures holds the files in folders of test data that are named like secrets. They are neither hidden nor masked.
+	Fixtures []HiddenPath
 	// Git is the .git folder of the repository that the workspace is in, if any, and Top the top of its checkout.
 	Git, Top string
 	// Readable and Writable hold the absolute paths outside the workspace that git needs: the rest of the checkout,

@@ -44,7 +44,7 @@ type Reader interface {
 	Content(ctx context.Context, rules Rules, name Path, version Version) (io.ReadCloser, error)
 	// Tree lists names and their classes.
 	Tree(ctx context.Context, rules Rules, query TreeQuery) (*Tree, error)
-	// Search yields the files that match, in the order of their names.
+	// Search yields the files that match, those of a folder before those of its folders.
 	Search(ctx context.Context, rules Rules, query Search) iter.Seq2[Found, error]
 }
 

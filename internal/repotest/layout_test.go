@@ -68,7 +68,7 @@ const command = "cmd/architect"
 func TestPackagesImportOneWay(t *testing.T) {
 	order := []string{
 		"tool", "guard/redact", "tool/workspace provider", "guard", "hook", "agent", "eval cost skill memory", ".",
-		command + "/internal/config", command + "/internal/setup", command + "/internal/report",
+		"agent/config", command + "/internal/report",
 		command + "/internal/terminal", command + "/internal/chat", command + "/internal/cli", command,
 	}
 	layer := func(path string) int {
@@ -104,11 +104,31 @@ func TestTheCLIAndExamplesUseThePublicAPI(t *testing.T) {
 	}
 }
 
-func TestSetupKnowsNoTerminal(t *testing.T) {
+func TestConfigKnowsNoTerminal(t *testing.T) {
 	all := packages(t)
-	for _, dep := range all[slices.IndexFunc(all, func(p goPackage) bool { return p.path() == command+"/internal/setup" })].Imports {
+	for _, dep := range all[slices.IndexFunc(all, func(p goPackage) bool { return p.path() == "agent/config" })].Imports {
 		if strings.HasSuffix(dep, "/term") || strings.Contains(dep, "urfave/cli") || strings.Contains(dep, "bubble") {
-			t.Errorf("setup imports %s", dep)
+			t.Errorf("config imports %s", dep)
+		}
+	}
+}
+
+func TestTheWorkspaceIsReachedThroughTheHost(t *testing.T) {
+	// These open a local host, or work in a folder of their own before there is a workspace.
+	openers := []string{"tool/workspace", "internal/work", "guard/sandbox", "skill", "eval/suite"}
+	// These have no files but the workspace's, so they have no use for the disk or for processes.
+	guests := []string{".", "guard", "hook", "memory", "tool/files", "tool/search", "internal/shellscan", "internal/work", "internal/ledger"}
+	for _, p := range packages(t) {
+		isPart := strings.HasPrefix(p.path(), "internal/host/")
+		for _, imported := range p.Imports {
+			path, ours := short(imported)
+			opensOne := path == "internal/host/local" && slices.Contains(openers, p.path())
+			reachesPast := ours && strings.HasPrefix(path, "internal/host/") && !isPart && !opensOne
+			usesThisMachine := (imported == "os" || imported == "os/exec") && slices.Contains(guests, p.path())
+			knowsAgents := ours && strings.HasPrefix(p.path(), "internal/host") && (!strings.HasPrefix(path, "internal/") || path == "internal/state")
+			if reachesPast || usesThisMachine || knowsAgents {
+				t.Errorf("%s imports %s", p.path(), imported)
+			}
 		}
 	}
 }

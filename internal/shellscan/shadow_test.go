@@ -23,9 +23,7 @@ func TestAProgramThatPathFindsInTheWorkspaceIsProjectCode(t *testing.T) {
 	for _, folder := range []string{p.Path(".venv/bin"), ".venv/bin"} {
 		t.Setenv("PATH", folder+string(os.PathListSeparator)+t.TempDir())
 		is.Equal(scan("ls | wc -l").Class, tool.Dev)
-		is.True(!scan("ls | wc -l").Plain("ls | wc -l"))
 		is.Equal(scan("wc -l", "wc").Class, tool.Safe)
 		is.Equal(scan("ls").Class, tool.Safe)
-		is.True(scan("ls").Plain("ls"))
 	}
 }

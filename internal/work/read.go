@@ -7,7 +7,9 @@ import (
 	"fmt"
 	"io/fs"
 	"iter"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/architect-sdk/architect/internal/globs"
 	"github.com/architect-sdk/architect/internal/grep"
@@ -106,7 +108,7 @@ func (s *Space) Search(ctx context.Context, query host.Search) iter.Seq2[host.Fo
 				if found.Path == "" && anyOwn || overlay.at(found.Path) != nil {
 					continue
 				}
-				for ; len(own) > 0 && own[0].Path < found.Path; own = own[1:] {
+				for ; len(own) > 0 && searchOrder(own[0].Path, found.Path) < 0; own = own[1:] {
 					if !pass(own[0]) {
 						return
 					}
@@ -138,7 +140,14 @@ func (o overlay) search(ctx context.Context, query host.Search) (all []host.Foun
 			all = append(all, host.Found{Path: name, Lines: lines})
 		}
 	}
+	slices.SortFunc(all, func(a, b host.Found) int { return searchOrder(a.Path, b.Path) })
 	return all, nil
+}
+
+// searchOrder puts a folder's files before those of its folders, as a host's search does.
+func searchOrder(a, b string) int {
+	folders := func(name string) []string { return strings.Split(path.Dir("/"+name), "/") }
+	return cmp.Or(slices.Compare(folders(a), folders(b)), strings.Compare(a, b))
 }
 
 // peek returns what is at a path now. What cannot be read has a version that matches nothing.

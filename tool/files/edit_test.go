@@ -10,6 +10,7 @@ import (
 	"github.com/matryer/is"
 
 	"github.com/architect-sdk/architect/internal/filetest"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool/files"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -178,7 +179,7 @@ func TestDelete(t *testing.T) {
 
 func TestAMissDoesNotQuoteAHiddenFile(t *testing.T) {
 	p := filetest.New(t, tree{"pay": "salary = 100\n"})
-	p.Ctx = workspace.Hide(p.Ctx, func(name string) bool { return name == "pay" })
+	p.Ctx = work.Restrict(p.Ctx, work.Restriction{Hides: func(name string) bool { return name == "pay" }})
 	p.Refused(edit, args{"path": "pay", "old_str": "salary = 0", "new_str": "x"}, "off limits")
 	p.Refused(patch, args{"path": "pay", "patch": "@@\n-salary = 0\n+x\n"}, "off limits")
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/matryer/is"
 
 	"github.com/architect-sdk/architect/internal/filetest"
-	"github.com/architect-sdk/architect/tool/workspace"
+	"github.com/architect-sdk/architect/internal/work"
 )
 
 func repository(t *testing.T, files tree) *filetest.Project {
@@ -36,7 +36,7 @@ func shows(t *testing.T, text string, parts ...string) {
 
 func TestChangesLeaveSecretsOut(t *testing.T) {
 	p := repository(t, tree{"f": "one\n", "sub/g": "g\n", "sub/.env": "hush1\n", "pay": "hush2\n"})
-	p.Ctx = workspace.Hide(p.Ctx, func(name string) bool { return name == "pay" })
+	p.Ctx = work.Restrict(p.Ctx, work.Restriction{Hides: func(name string) bool { return name == "pay" }})
 	is.New(t).Equal(p.OK(changes, nil), "No changes.")
 	for name, content := range (tree{"f": "two\n", "sub/g": "h\n", "sub/.env": "hush3\n", "pay": "hush4\n", "new": "fresh\n", "k.pem": "hush5\n"}) {
 		p.Write(name, content)

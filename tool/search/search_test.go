@@ -14,6 +14,7 @@ import (
 	"github.com/matryer/is"
 
 	"github.com/architect-sdk/architect/internal/filetest"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool/files"
 	"github.com/architect-sdk/architect/tool/search"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -46,7 +47,7 @@ func TestWhatIsSkipped(t *testing.T) {
 	p.Link("alias", ".ENV")
 	p.Link("loop", ".")
 	p.Link("away", filetest.New(t, tree{"e": "hit"}).Dir())
-	p.Ctx = workspace.Hide(p.Ctx, func(name string) bool { return name == "pay/roll" })
+	p.Ctx = work.Restrict(p.Ctx, work.Restriction{Hides: func(name string) bool { return name == "pay/roll" }})
 	is.Equal(p.OK(grep, args{"text": "hit"}), ".env.example:1:hit\na.go:1:hit\n.github/ci:1:hit\nsub/b.go:1:hit")
 	is.Equal(p.OK(grep, args{"text": "hit", "path": "sub"}), "sub/b.go:1:hit")
 	is.Equal(p.OK(grep, args{"text": "hit", "path": "out"}), "out/c.log:1:hit")

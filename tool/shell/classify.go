@@ -30,19 +30,16 @@ func (s *Shell) classify(ctx context.Context, command tool.Command) (tool.Effect
 		return effect, err
 	}
 	effect.Command.ReadOnly = can.ReadOnly && s.onlyReads(*effect.Command)
-	if can.HidesFiles {
-		return effect, nil
-	}
-	hidden := sync.OnceValue(func() []workspace.HiddenPath { return hiddenInside(ctx) })
-	if effect.Command.Class != tool.Dangerous {
-		if name := exposed(ctx, effect.Reads, hidden); name != "" {
+	open := unhidden(ctx, can)
+	if effect.Command.Class != tool.Dangerous && !can.HidesFiles {
+		if name := exposed(ctx, effect.Reads, open); name != "" {
 			if effect, err = s.config.Policy.Escalate(effect, "it reads a whole folder, which holds the sensitive "+name); err != nil {
 				return effect, err
 			}
 		}
 	}
 	if effect.Command.Class != tool.Safe {
-		effect.Confirm = cmp.Or(shortfall(can, hidden), unprotected(ctx, can), endangered(ctx, effect.Command.Writes, hidden), effect.Confirm)
+		effect.Confirm = cmp.Or(shortfall(can, open), unprotected(ctx, can), endangered(ctx, effect.Command.Writes, open), effect.Confirm)
 	}
 	return effect, nil
 }
@@ -54,59 +51,77 @@ func (s *Shell) onlyReads(command tool.Command) bool {
 	return command.Class == tool.Safe && len(command.Paths) == 0 && !slices.ContainsFunc(command.Parts, isListed)
 }
 
-// hiddenInside returns the paths in the workspace that a better runner would hide.
-func hiddenInside(ctx context.Context) []workspace.HiddenPath {
-	found, err := access(ctx)
-	if err != nil { // then it fails again as the command starts, and nothing runs
-		return nil
-	}
-	return slices.DeleteFunc(found.Hidden, func(entry workspace.HiddenPath) bool {
-		return entry.Path == "" || strings.HasPrefix(entry.Path, "../")
+// exposure is the secret and sensitive paths in the workspace that a command can reach.
+type exposure struct{ shouldBeHidden, fixtures []workspace.HiddenPath }
+
+// unhidden returns a function that finds them when it is first called, as most commands need no survey.
+func unhidden(ctx context.Context, can Abilities) func() exposure {
+	return sync.OnceValue(func() (open exposure) {
+		found, err := access(ctx)
+		if err != nil { // then it fails again as the command starts, and nothing runs
+			return open
+		}
+		open.fixtures = found.Fixtures
+		for _, entry := range found.Hidden {
+			if !can.HidesFiles && entry.Path != "" && !strings.HasPrefix(entry.Path, "../") {
+				open.shouldBeHidden = append(open.shouldBeHidden, entry)
+			}
+		}
+		return open
 	})
 }
 
-// firstBelow returns a hidden path that match accepts and that lies in one of the paths, if that is a folder, or "".
-func firstBelow(ctx context.Context, paths []string, hidden func() []workspace.HiddenPath, match func(workspace.HiddenPath) bool) string {
+// foldersAmong returns those of the paths that are folders.
+func foldersAmong(ctx context.Context, paths []string) (folders []string) {
 	if len(paths) == 0 {
+		return nil
+	}
+	entries, _ := work.From(ctx).Look(ctx, host.Look{Names: paths}) // as in unhidden
+	for _, entry := range entries {
+		if entry.Stamp.Mode.IsDir() {
+			folders = append(folders, entry.Path)
+		}
+	}
+	return folders
+}
+
+// exposed returns a file below the folders that are read, which masking would not keep from the model.
+func exposed(ctx context.Context, reads []string, open func() exposure) string {
+	folders := foldersAmong(ctx, reads)
+	if len(folders) == 0 {
 		return ""
 	}
-	entries, _ := work.From(ctx).Look(ctx, host.Look{Names: paths}) // as in hiddenInside
-	for _, folder := range entries {
-		if !folder.Stamp.Mode.IsDir() {
-			continue
-		}
-		for _, entry := range hidden() {
-			if host.Within(entry.Path, folder.Path) && match(entry) {
-				return entry.Path
-			}
+	for _, entry := range open().shouldBeHidden {
+		if (!entry.Secret || entry.Dir) && host.WithinAny(entry.Path, folders) {
+			return entry.Path
 		}
 	}
 	return ""
 }
 
-// exposed returns a file below the folders that are read, which masking would not keep from the model.
-func exposed(ctx context.Context, reads []string, hidden func() []workspace.HiddenPath) string {
-	return firstBelow(ctx, reads, hidden, func(entry workspace.HiddenPath) bool { return !entry.Secret || entry.Dir })
-}
-
 // endangered names a secret file below the folders that an autonomous command writes, as neither undo nor git has a copy.
-func endangered(ctx context.Context, writes []string, hidden func() []workspace.HiddenPath) string {
+func endangered(ctx context.Context, writes []string, open func() exposure) string {
 	if !guard.IsAutonomous(ctx) {
 		return ""
 	}
-	name := firstBelow(ctx, writes, hidden, func(entry workspace.HiddenPath) bool { return entry.Secret && !entry.Tracked })
-	if name == "" {
+	folders := foldersAmong(ctx, writes)
+	if len(folders) == 0 {
 		return ""
 	}
-	return "it may delete " + name + ", which is secret, so undo keeps no copy, and git has none"
+	for _, entry := range slices.Concat(open().shouldBeHidden, open().fixtures) {
+		if entry.Secret && !entry.Tracked && host.WithinAny(entry.Path, folders) {
+			return "it may delete " + entry.Path + ", which is secret, so undo keeps no copy, and git has none"
+		}
+	}
+	return ""
 }
 
 // shortfall returns why the runner cannot be trusted with the project's code in this workspace, or "".
-func shortfall(can Abilities, hidden func() []workspace.HiddenPath) string {
-	if can.HidesFiles || can.Shortfall == "" || len(hidden()) == 0 {
+func shortfall(can Abilities, open func() exposure) string {
+	if can.HidesFiles || can.Shortfall == "" || len(open().shouldBeHidden) == 0 {
 		return ""
 	}
-	return "the sandbox cannot hide " + hidden()[0].Path + " from the project's code: " + can.Shortfall
+	return "the sandbox cannot hide " + open().shouldBeHidden[0].Path + " from the project's code: " + can.Shortfall
 }
 
 // unprotected names a file that neither undo nor the runner would keep safe from an autonomous command, or returns "".
@@ -130,7 +145,7 @@ func (s *Shell) approveCheck(ctx context.Context, command tool.Command) error {
 	if err != nil {
 		return err
 	}
-	why := shortfall(can, sync.OnceValue(func() []workspace.HiddenPath { return hiddenInside(ctx) }))
+	why := shortfall(can, unhidden(ctx, can))
 	if why == "" {
 		return nil
 	}

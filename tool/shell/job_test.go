@@ -18,6 +18,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/internal/filetest"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/shell"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -78,7 +79,7 @@ func TestWhatIsLeftRunningIsAJobUntilTheRunEnds(t *testing.T) {
 		is := is.New(t)
 		is.Equal(run(ctx, t, sh, "exec 9>lock; flock 9; setsid sh -c ': > up; sleep 60; :' & until test -e up; do sleep 0.01; done; echo up").Text(), "up\n[exit code 0; what it left running is job 1]")
 		is.True(run(ctx, t, sh, "flock -n lock true").Failed)
-		is.Equal(len(tool.BusyWorkers(ctx)), 1)
+		is.Equal(len(shell.Jobs(ctx)), 1)
 		end()
 		ctx, end = tool.WithLifetime(ctx)
 		defer end()
@@ -168,5 +169,25 @@ func TestLandlockByFallbackAsksBeforeItExposesAFile(t *testing.T) {
 		is.Equal(strings.Contains(confirm("make test"), "commands.sandbox: landlock"), asks)
 		is.Equal(confirm("ls"), "")
 		is.Equal(sh.Check("true", 0)(ctx) != nil, asks)
+	}
+}
+
+func TestDeletingTheOnlyCopyOfASecretFileAsks(t *testing.T) {
+	p := filetest.New(t, filetest.Files{"testdata/key.pem": ""}, workspace.WithDelete())
+	p.Git("", "init", "-q")
+	p.Git("", "add", ".")
+	p.Write("fixtures/.env", "")
+	p.Write(".venv/pyvenv.cfg", "")
+	p.Write(".venv/certifi/cacert.pem", "")
+	sh, err := shell.New(shell.Config{})
+	if err != nil {
+		t.Skip(err)
+	}
+	for line, asks := range map[string]bool{"rm -r fixtures": true, "rm -r testdata": false, "rm -r .venv": false} {
+		effect, err := sh.Spec().Preview(guard.With(p.Ctx, guard.Autonomous), tool.Call{Args: []byte(`{"command":"` + line + `"}`)})
+		p.Must(err)
+		if strings.Contains(effect.Confirm, "undo keeps no copy") != asks {
+			t.Errorf("%s: want asking to be %v, got %q", line, asks, effect.Confirm)
+		}
 	}
 }

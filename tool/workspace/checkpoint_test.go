@@ -1,6 +1,7 @@
 package workspace_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -10,28 +11,27 @@ import (
 
 	"github.com/matryer/is"
 
+	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/filetest"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/files"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 var careful, forced = workspace.RevertOptions{}, workspace.RevertOptions{Force: true}
 
-// change makes a change as the agent does, and leaves it to the caller to finish.
-func change(p *filetest.Project, name, content string) (finish func() error) {
-	changes := prepare(p, name, content)
-	finish, err := p.Track(p.Ctx, "test", changes)
-	p.Must(err)
-	p.Must(p.Apply(p.Ctx, changes))
-	return finish
+// change makes a change as a checkpoint of its own.
+func change(p *filetest.Project, name, content string) error {
+	return p.Apply(p.Ctx, prepare(p, name, content))
 }
 
 func TestRewindRefusesToEraseLaterWork(t *testing.T) {
 	is := is.New(t)
 	p := filetest.New(t, tree{"a": "0"}, workspace.WithCheckpoints(t.TempDir()))
-	is.NoErr(change(p, "a", "1")())
+	is.NoErr(change(p, "a", "1"))
 	p.Write("a", "1, and the user's")
-	is.NoErr(change(p, "a", "2")())
-	is.NoErr(change(p, "new/b", "1")())
+	is.NoErr(change(p, "a", "2"))
+	is.NoErr(change(p, "new/b", "1"))
 	p.Write("new/mine", "mine")
 	before := p.Snapshot()
 
@@ -55,9 +55,8 @@ func TestRewindRefusesToEraseLaterWork(t *testing.T) {
 func TestAFormatterIsNotTheUser(t *testing.T) {
 	is := is.New(t)
 	p := filetest.New(t, nil, workspace.WithCheckpoints(t.TempDir()))
-	finish := change(p, "a", "x=1")
-	p.Write("a", "x = 1\n")
-	is.NoErr(finish())
+	p.Ctx = hook.With(p.Ctx, hook.On(hook.PostEdit, func(context.Context, *hook.Event) error { p.Write("a", "x = 1\n"); return nil }))
+	p.OK(files.Write(), filetest.Args{"path": "a", "content": "x=1"})
 	is.True(p.WasRead(p.Ctx, "a", []byte("x = 1\n")))
 	_, err := p.Undo(p.Ctx, careful)
 	is.NoErr(err)
@@ -67,7 +66,7 @@ func TestAFormatterIsNotTheUser(t *testing.T) {
 func TestUndoKeepsTheUsersChmod(t *testing.T) {
 	is := is.New(t)
 	p := filetest.New(t, tree{"a": "0"}, workspace.WithCheckpoints(t.TempDir()))
-	is.NoErr(change(p, "a", "1")())
+	is.NoErr(change(p, "a", "1"))
 	is.NoErr(os.Chmod(p.Path("a"), 0o700))
 	_, err := p.Undo(p.Ctx, careful)
 	is.NoErr(err)
@@ -77,9 +76,11 @@ func TestUndoKeepsTheUsersChmod(t *testing.T) {
 func TestACallThatChangedNothingLeavesNoTrace(t *testing.T) {
 	is := is.New(t)
 	p := filetest.New(t, tree{"a": "0"}, workspace.WithCheckpoints(t.TempDir()))
-	finish, err := p.Track(p.Ctx, "failed", prepare(p, "a", "1"))
-	is.NoErr(err)
-	is.NoErr(finish())
+	failing := tool.Func("fail", "", func(context.Context, struct{}) (string, error) { return "", errors.New("no") },
+		tool.WithPreview(func(context.Context, struct{}) (tool.Effect, error) {
+			return tool.Effect{Changes: prepare(p, "a", "1")}, nil
+		}))
+	p.Refused(failing, nil, "no")
 	p.Write("a", "the user's")
 	list, err := p.Checkpoints()
 	is.NoErr(err)
@@ -91,8 +92,7 @@ func TestACallThatChangedNothingLeavesNoTrace(t *testing.T) {
 func TestNoCheckpointMeansNoChange(t *testing.T) {
 	blocked := filetest.New(t, tree{"file": ""}).Path("file")
 	p := filetest.New(t, nil, workspace.WithCheckpoints(blocked))
-	_, err := p.Track(p.Ctx, "test", prepare(p, "a", "1"))
-	is.New(t).True(err != nil)
+	is.New(t).True(errors.Is(change(p, "a", "1"), workspace.ErrJournal))
 }
 
 func TestCheckpointsArePrivateBoundedAndApart(t *testing.T) {
@@ -100,7 +100,7 @@ func TestCheckpointsArePrivateBoundedAndApart(t *testing.T) {
 	dir := t.TempDir()
 	p, other := filetest.New(t, nil, workspace.WithCheckpoints(dir)), filetest.New(t, nil, workspace.WithCheckpoints(dir))
 	for n := range 502 {
-		is.NoErr(change(p, "a", strconv.Itoa(n))())
+		is.NoErr(change(p, "a", strconv.Itoa(n)))
 	}
 	list, err := p.Checkpoints()
 	is.NoErr(err)
@@ -110,7 +110,7 @@ func TestCheckpointsArePrivateBoundedAndApart(t *testing.T) {
 			t.Fatalf("%s: %s", name, state)
 		}
 	}
-	is.NoErr(change(other, "a", "1")())
+	is.NoErr(change(other, "a", "1"))
 	is.NoErr(p.ClearCheckpoints())
 	list, _ = p.Checkpoints()
 	others, _ := other.Checkpoints()
@@ -121,7 +121,7 @@ func TestStoredFormats(t *testing.T) {
 	is := is.New(t)
 	dir := t.TempDir()
 	p := filetest.New(t, tree{"a.txt": "after\n"}, workspace.WithCheckpoints(dir))
-	is.NoErr(change(p, "new/b.txt", "new\n")())
+	is.NoErr(change(p, "new/b.txt", "new\n"))
 	stored, _ := filepath.Glob(filepath.Join(dir, "*", "1.json"))
 	version1, err := os.ReadFile("testdata/checkpoint-v1.json")
 	is.NoErr(err)

@@ -115,7 +115,6 @@ func TestTheForkOfADeadProcessIsClearedAway(t *testing.T) {
 	is.NoErr(err)
 
 	living := forkOf(t, p)
-	is.NoErr(p.Recover(p.Ctx))
 	_, err = os.Stat(left)
 	is.True(errors.Is(err, os.ErrNotExist))
 	is.Equal(living.Read("a"), "1")

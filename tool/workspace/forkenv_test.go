@@ -5,10 +5,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/matryer/is"
 
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -32,17 +35,30 @@ func TestANestedForkHasGitsObjectsAndItsOwnPythonEnvironment(t *testing.T) {
 	is.NoErr(err)
 	defer fork.Close()
 
-	access, err := fork.Access(t.Context())
-	is.NoErr(err)
-	is.True(slices.Contains(access.Readable, filepath.Join(ws.Dir(), ".git", "objects")))
+	accessIn := func(ws *workspace.Workspace) *workspace.Access {
+		access, err := (*work.Space)(ws).Host().Access(t.Context(), host.Rules{}, host.Limits{})
+		is.NoErr(err)
+		return access
+	}
+	is.True(slices.Contains(accessIn(fork).Readable, filepath.Join(ws.Dir(), ".git", "objects")))
 
 	active := func(dir string) []string {
 		return []string{
-			"VIRTUAL_ENV=" + filepath.Join(dir, ".venv"), "PATH=" + filepath.Join(dir, ".venv", "bin") + string(filepath.ListSeparator) + outside,
+			"VIRTUAL_ENV=" + filepath.Join(dir, ".venv"), "PATH=" + filepath.Join(dir, ".venv", "bin") + string(filepath.ListSeparator) + os.Getenv("PATH"),
 			"URL=https://example.com", "NOT_COPIED=" + filepath.Join(ws.Dir(), "missing"),
 		}
 	}
-	is.Equal(ws.Environ(active(ws.Dir())), active(ws.Dir()))
-	is.Equal(fork.Environ(active(ws.Dir())), active(fork.Dir()))
-	is.Equal(fork.Environ([]string{"CONDA_PREFIX=" + outside}), []string{"CONDA_PREFIX=" + outside, "PYTHONPATH=" + filepath.Join(fork.Dir(), "src")})
+	own, forked := active(ws.Dir()), active(fork.Dir())
+	for _, pair := range own {
+		name, value, _ := strings.Cut(pair, "=")
+		t.Setenv(name, value)
+	}
+	for i := range own {
+		is.True(slices.Contains(accessIn(ws).Env, own[i]))
+		is.True(slices.Contains(accessIn(fork).Env, forked[i]))
+	}
+	t.Setenv("VIRTUAL_ENV", "")
+	t.Setenv("PYTHONPATH", "")
+	t.Setenv("CONDA_PREFIX", outside)
+	is.True(slices.Contains(accessIn(fork).Env, "PYTHONPATH="+filepath.Join(fork.Dir(), "src")))
 }

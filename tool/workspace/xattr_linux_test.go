@@ -15,7 +15,7 @@ func TestExtendedAttributesSurviveAnEditAndItsUndo(t *testing.T) {
 	if err := unix.Setxattr(p.Path("a"), "user.origin", []byte("download"), 0); err != nil {
 		t.Skip("the file system has no extended attributes: ", err)
 	}
-	is.NoErr(change(p, "a", "1")())
+	is.NoErr(change(p, "a", "1"))
 	_, err := p.Undo(p.Ctx, careful)
 	is.NoErr(err)
 	value := make([]byte, 8)

@@ -63,7 +63,17 @@ func TestEveryKindOfIndexIsRead(t *testing.T) {
 		p.Git("", "add", "--intent-to-add", "new")
 		for _, version := range []string{"3", "4"} {
 			p.Git("", "update-index", "--index-version", version)
-			is.New(t).Equal([]string(git.ParseIndex([]byte(p.Read(".git/index")))), strings.Fields(p.Git("", "ls-files")))
+			for _, split := range []string{"--no-split-index", "--split-index"} {
+				p.Git("", "update-index", split)
+				repository, _ := git.Find(p.Dir())
+				index, err := repository.ReadIndex()
+				is.New(t).NoErr(err)
+				var names []string
+				for _, entry := range index.Entries {
+					names = append(names, entry.Path)
+				}
+				is.New(t).Equal(names, strings.Fields(p.Git("", "ls-files")))
+			}
 		}
 	}
 }
@@ -73,7 +83,11 @@ func FuzzIndex(f *testing.F) {
 	f.Add([]byte(p.Read(".git/index")))
 	p.Git("", "update-index", "--index-version", "4")
 	f.Add([]byte(p.Read(".git/index")))
-	f.Fuzz(func(t *testing.T, data []byte) { is.New(t).True(len(git.ParseIndex(data)) <= len(data)) })
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if index, err := git.ParseIndex(string(data), func(string) string { return string(data) }); err == nil && index != nil {
+			is.New(t).True(len(index.Entries) <= len(data))
+		}
+	})
 }
 
 func FuzzPack(f *testing.F) {

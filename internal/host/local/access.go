@@ -82,6 +82,8 @@ func (s *surveyor) visit(name string, n *host.Node) bool {
 	case n.Is(host.Secret) && !s.harmless(name):
 		s.hide(name)
 		return false
+	case n.Is(host.Secret) && !n.IsDir() && secretfile.Match(n.Name):
+		s.Fixtures = append(s.Fixtures, host.HiddenPath{Path: name, Real: s.abs(name), Secret: true, Tracked: s.index.Tracks(s.inRepository(name))})
 	}
 	return holdsMore
 }

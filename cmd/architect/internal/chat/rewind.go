@@ -67,8 +67,24 @@ func (c *chat) revertWith(ctx context.Context, argument string, what terminal.Re
 	return c.revertFiles(ctx, what)
 }
 
+// forkedKey marks a conversation that went back to an earlier message, and so began under another session's id.
+var forkedKey = tool.Key[bool]{Name: "chat.forked"}
+
+func (c *chat) isForked(ctx context.Context) bool {
+	forked, _ := tool.Get(c.session.Context(ctx), forkedKey) // a damaged value is none
+	return forked
+}
+
+// ownChanges returns a context in which an undo leaves other conversations' changes alone, where it can tell them apart.
+func (c *chat) ownChanges(ctx context.Context) context.Context {
+	if c.isForked(ctx) {
+		return ctx
+	}
+	return c.session.Context(ctx)
+}
+
 func (c *chat) revertFiles(ctx context.Context, what terminal.Reversal) error {
-	files, err := c.Revert(c.session.Context(ctx), c.worker.Workspace, what)
+	files, err := c.Revert(c.ownChanges(ctx), c.worker.Workspace, what)
 	if verb := "reverted changes to"; len(files) > 0 {
 		if what.Redo {
 			verb = "brought back the changes to"
@@ -132,7 +148,7 @@ func (c *chat) checkpointsSince(ctx context.Context, place int) (first string, c
 	}
 	checkpoints, err := c.worker.Workspace.Checkpoints()
 	for _, checkpoint := range checkpoints {
-		if !checkpoint.Time.Before(began) && (checkpoint.Session == "" || checkpoint.Session == c.session.ID()) {
+		if !checkpoint.Time.Before(began) && (checkpoint.Session == "" || checkpoint.Session == c.session.ID() || c.isForked(ctx)) {
 			first, count = checkpoint.ID, count+1
 		}
 	}
@@ -149,6 +165,7 @@ func (c *chat) forkBefore(ctx context.Context, place int) error {
 	turns, earlier := maps.Clone(turns), len(requestsIn(fork.Messages()))
 	maps.DeleteFunc(turns, func(i int, _ time.Time) bool { return i >= earlier })
 	err = errors.Join(
+		tool.Update(fork.Context(ctx), forkedKey, func(forked *bool) { *forked = true }),
 		tool.Update(fork.Context(ctx), turnsKey, func(kept *map[int]time.Time) { *kept = turns }),
 		tool.Update(fork.Context(ctx), choicesKey, func(saved *choices) { *saved = choices{c.chosenModel(ctx), c.Config.Run.Agent} }))
 	if err == nil && c.Config.Sessions.Save && place > 0 {

@@ -63,6 +63,7 @@ func TestChatSteersAsksAndStops(t *testing.T) {
 	<-hanging
 	s.await("", "\x1b/undo\r") // at once, so that they come in one read
 	s.await("stopped", "")
+	s.await("changed nothing", "/undo\r") // the request that was stopped
 	s.await("reverted", "dropped\x03\x1b[A\x1b[A again\r")
 	w.True(!exists("a.txt"))
 	s.await("own words", "\x1b[B\x1b[B\r")

@@ -40,9 +40,9 @@ func TestTheExampleConfigHasEveryKeyAtItsDefault(t *testing.T) {
 	is := is.New(t)
 	t.Setenv("ARCHITECT_HOME", t.TempDir())
 	example := repotest.Read(t, "config.example.yaml")
-	defaults, err := config.Load(nil, nil)
+	defaults, err := config.Load(t.Context(), config.Sources{})
 	is.NoErr(err)
-	loaded, err := config.Load([]string{filepath.Join(repotest.Root(), "config.example.yaml")}, nil)
+	loaded, err := config.Load(t.Context(), config.Sources{Files: []string{filepath.Join(repotest.Root(), "config.example.yaml")}})
 	is.NoErr(err)
 	loaded.Workspace.Root = defaults.Workspace.Root // one is absolute
 

@@ -125,7 +125,7 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 	}
 	worker, err := a.Config.Open(ctx, front)
 	if err != nil {
-		return err
+		return cmp.Or(context.Cause(ctx), err)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
