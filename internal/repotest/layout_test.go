@@ -144,6 +144,15 @@ func TestTheRootPackageLinksNoVendorCode(t *testing.T) {
 	}
 }
 
+func TestOnlyItsOwnPackageLinksLangchaingo(t *testing.T) {
+	for _, p := range packages(t) {
+		links := slices.ContainsFunc(p.Deps, func(dep string) bool { return strings.Contains(dep, "langchaingo") })
+		if links && !strings.HasPrefix(p.path(), "provider/langchain") {
+			t.Errorf("%s links langchaingo", p.path())
+		}
+	}
+}
+
 func TestLibraryCodeLeavesTheProcessAlone(t *testing.T) {
 	for _, p := range packages(t) {
 		// This init function acts only in a helper process that the sandbox starts, and must run before any other.

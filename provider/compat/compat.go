@@ -2,14 +2,10 @@ package compat
 
 import (
 	"context"
-	"errors"
-
-	"github.com/tmc/langchaingo/llms"
-	"github.com/tmc/langchaingo/llms/openai"
+	"encoding/json"
 
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/internal/wire"
-	"github.com/architect-sdk/architect/provider/internal/wire/chain"
 )
 
 // A Provider is one model behind a Chat Completions API.
@@ -72,23 +68,10 @@ func (p *Provider) Generate(ctx context.Context, request *provider.Request) (*pr
 			return nil, p.client.Fail(provider.ErrRequest, err.Error())
 		}
 	}
-	messages, patches := p.messages(&readable)
-	doer := &doer{Provider: p, request: request, patches: patches}
-	// The doer adds the real address and key. These values keep langchaingo from reading its own from the environment.
-	llm, err := openai.New(openai.WithHTTPClient(doer), openai.WithModel(p.client.Model.Name),
-		openai.WithToken("unused"), openai.WithBaseURL("http://unused.invalid"))
-	if err != nil {
-		return nil, p.client.Fail(provider.ErrRequest, err.Error())
+	messages := p.messages(&readable)
+	draft := func(lessons wire.Lessons) ([]byte, error) { return json.Marshal(p.body(request, messages, lessons)) }
+	read := func() wire.Decoder {
+		return &decoder{request: request, maker: p.client.Maker, open: map[int]*pendingCall{}}
 	}
-	content, err := llm.GenerateContent(ctx, messages, append(chain.Options(request), llms.WithModel(p.client.Model.Name))...)
-	if failure, ok := errors.AsType[*provider.Error](doer.err); ok {
-		return nil, failure
-	} else if ctx.Err() != nil {
-		return nil, ctx.Err()
-	} else if err != nil {
-		return nil, p.client.Fail(provider.ErrRequest, err.Error())
-	}
-	response := doer.rest
-	response.Message.Parts = append(response.Message.Parts, chain.Parts(content.Choices[0])...)
-	return response, nil
+	return p.client.Generate(ctx, request, p.client.URL("chat/completions"), draft, read)
 }

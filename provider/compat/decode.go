@@ -86,7 +86,8 @@ func (d *decoder) Decode(data []byte) error {
 		return wire.ErrorEvent(bytes.Clone(data))
 	}
 	d.isOllama = d.isOllama || event.Fingerprint == "fp_ollama"
-	if d.id = cmp.Or(d.id, event.ID); len(event.Choices) == 0 {
+	d.id = cmp.Or(d.id, event.ID)
+	if len(event.Choices) == 0 {
 		return nil
 	}
 	first := event.Choices[0]

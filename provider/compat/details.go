@@ -54,3 +54,12 @@ func (d details) encode() json.RawMessage {
 	}
 	return encode(blocks)
 }
+
+// object is a JSON object whose values stay encoded.
+type object map[string]json.RawMessage
+
+// encode is for values that always encode: strings, and JSON that was just decoded.
+func encode(value any) json.RawMessage {
+	data, _ := json.Marshal(value)
+	return data
+}

@@ -5,21 +5,48 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tmc/langchaingo/llms"
-
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/internal/wire"
-	"github.com/architect-sdk/architect/provider/internal/wire/chain"
 	"github.com/architect-sdk/architect/tool"
 )
 
-// A patch is what one message needs that langchaingo cannot express.
-type patch struct {
-	reasoning  *string
-	details    json.RawMessage
-	content    []object // in place of langchaingo's
-	callExtras []json.RawMessage
-	breakpoint bool
+type message struct {
+	Role string `json:"role"`
+	// Content is a string or a []part. A type with a MarshalJSON method would have its whole text scanned twice.
+	Content   any             `json:"content"`
+	Calls     []sentCall      `json:"tool_calls,omitempty"`
+	CallID    string          `json:"tool_call_id,omitempty"`
+	Reasoning *string         `json:"reasoning_content,omitempty"`
+	Details   json.RawMessage `json:"reasoning_details,omitempty"`
+}
+
+type part struct {
+	CacheControl json.RawMessage `json:"cache_control,omitempty"`
+	DocumentURL  string          `json:"document_url,omitempty"`
+	File         file            `json:"file,omitzero"`
+	Image        imageURL        `json:"image_url,omitzero"`
+	Text         *string         `json:"text,omitempty"`
+	Thinking     []part          `json:"thinking,omitempty"`
+	Type         string          `json:"type"`
+}
+
+type imageURL struct {
+	URL string `json:"url"`
+}
+
+type file struct {
+	Data string `json:"file_data"`
+	Name string `json:"filename"`
+}
+
+type sentCall struct {
+	ID       string `json:"id"`
+	Type     string `json:"type"`
+	Function struct {
+		Name      string `json:"name"`
+		Arguments string `json:"arguments"`
+	} `json:"function"`
+	Extra json.RawMessage `json:"extra_content,omitempty"`
 }
 
 // opaque says how reasoning goes back. Reasoning that came in neither form stays behind, as servers refuse fields they do not know.
@@ -30,95 +57,119 @@ type opaque struct {
 	CallExtras []json.RawMessage `json:"call_extras,omitempty"`
 }
 
-// messages converts the history, and returns a patch for each message.
-func (p *Provider) messages(request *provider.Request) (messages []llms.MessageContent, patches []patch) {
-	add := func(message llms.MessageContent, extra patch) {
-		messages, patches = append(messages, message), append(patches, extra)
-	}
-	if strings.TrimSpace(request.System) != "" {
-		add(llms.TextParts(llms.ChatMessageTypeSystem, request.System), patch{breakpoint: p.dialect.breakpoints})
-	}
+// messages converts the system prompt and the history.
+func (p *Provider) messages(request *provider.Request) []message {
 	history := wire.LiftMedia(wire.History(request.Messages, p.client.Maker, p.dialect.fitID))
-	for i, message := range history {
-		switch message.Role {
+	messages := make([]message, 0, len(history)+1)
+	if strings.TrimSpace(request.System) != "" {
+		messages = append(messages, message{Role: "system", Content: request.System})
+	}
+	for i, each := range history {
+		switch each.Role {
 		case provider.Assistant:
-			add(p.reply(message.Parts))
+			messages = append(messages, p.reply(each.Parts))
 		case provider.Tool:
-			for _, part := range message.Parts {
-				add(chain.Result(part.Result), patch{})
+			for _, result := range each.Parts {
+				messages = append(messages, message{Role: "tool", Content: result.Result.Text(), CallID: result.Result.CallID})
 			}
 		default:
 			if p.dialect.replyAfterTools && i > 0 && history[i-1].Role == provider.Tool {
-				add(llms.TextParts(llms.ChatMessageTypeAI, "I have the results."), patch{})
+				messages = append(messages, message{Role: "assistant", Content: "I have the results."})
 			}
-			add(p.user(message.Parts))
+			messages = append(messages, p.user(each.Parts))
 		}
 	}
-	if p.dialect.breakpoints {
-		isReply := func(i int) bool { return messages[i].Role == llms.ChatMessageTypeAI }
-		for _, i := range wire.Breakpoints(len(messages), isReply, len(request.Tools) > 0) {
-			patches[i].breakpoint = true
-		}
+	if p.dialect.breakpoints && len(messages) > 0 {
+		markForCache(messages, len(request.Tools) > 0)
 	}
-	return messages, patches
+	return messages
 }
 
-func (p *Provider) user(parts []tool.Part) (llms.MessageContent, patch) {
-	if p.dialect.textOnly && len(wire.Images(parts)) > 0 {
-		return llms.TextParts(llms.ChatMessageTypeHuman, wire.Text(parts)+"\n\n(An image was left out, as this model cannot see images.)"), patch{}
+func markForCache(messages []message, hasTools bool) {
+	marked := wire.Breakpoints(len(messages), func(i int) bool { return messages[i].Role == "assistant" }, hasTools)
+	if messages[0].Role == "system" {
+		marked = append(marked, 0)
 	}
-	var extra patch
-	if slices.ContainsFunc(parts, tool.Part.IsMedia) {
-		for _, part := range parts {
-			extra.content = append(extra.content, p.userPart(part))
+	for _, i := range marked {
+		parts, _ := messages[i].Content.([]part)
+		if text, isText := messages[i].Content.(string); isText {
+			parts = []part{textPart(text)}
 		}
+		parts[len(parts)-1].CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
+		messages[i].Content = parts
 	}
-	return llms.TextParts(llms.ChatMessageTypeHuman, wire.Text(parts)), extra
 }
 
-func (p *Provider) userPart(part tool.Part) object {
+func (p *Provider) user(parts []tool.Part) message {
 	switch {
-	case part.Image != nil:
-		return object{"type": encode("image_url"), "image_url": encode(object{"url": encode(wire.DataURL(part.Image))})}
-	case part.Document != nil && p.dialect.documentURLs:
-		return object{"type": encode("document_url"), "document_url": encode(wire.DocumentURL(part.Document))}
-	case part.Document != nil:
-		file := object{"filename": encode(wire.DocumentName(part.Document)), "file_data": encode(wire.DocumentURL(part.Document))}
-		return object{"type": encode("file"), "file": encode(file)}
+	case p.dialect.textOnly && len(wire.Images(parts)) > 0:
+		return message{Role: "user", Content: wire.Text(parts) + "\n\n(An image was left out, as this model cannot see images.)"}
+	case !slices.ContainsFunc(parts, tool.Part.IsMedia):
+		return message{Role: "user", Content: wire.Text(parts)}
 	}
-	return textPart(part.Text)
+	content := make([]part, len(parts))
+	for i, each := range parts {
+		content[i] = p.userPart(each)
+	}
+	return message{Role: "user", Content: content}
 }
 
-func textPart(text string) object { return object{"type": encode("text"), "text": encode(text)} }
+func (p *Provider) userPart(from tool.Part) part {
+	switch {
+	case from.Image != nil:
+		return part{Type: "image_url", Image: imageURL{wire.DataURL(from.Image)}}
+	case from.Document != nil && p.dialect.documentURLs:
+		return part{Type: "document_url", DocumentURL: wire.DocumentURL(from.Document)}
+	case from.Document != nil:
+		return part{Type: "file", File: file{Name: wire.DocumentName(from.Document), Data: wire.DocumentURL(from.Document)}}
+	}
+	return textPart(from.Text)
+}
+
+func textPart(text string) part { return part{Type: "text", Text: &text} }
+
+func (p *Provider) reply(parts []tool.Part) message {
+	text := wire.Text(parts)
+	m := message{Role: "assistant", Content: text}
+	var back opaque
+	for _, each := range parts {
+		switch {
+		case each.Call != nil:
+			call := sentCall{ID: each.Call.ID, Type: "function"}
+			call.Function.Name, call.Function.Arguments = each.Call.Name, string(each.Call.Args)
+			m.Calls = append(m.Calls, call)
+		case each.Reasoning == nil || json.Unmarshal(each.Reasoning.Opaque, &back) != nil:
+		case back.AsContent:
+			m.Reasoning = &each.Reasoning.Text
+		case p.dialect.thinkingChunks && each.Reasoning.Text != "":
+			content := []part{{Type: "thinking", Thinking: []part{textPart(each.Reasoning.Text)}}}
+			if text != "" {
+				content = append(content, textPart(text))
+			}
+			m.Content = content
+		}
+	}
+	m.Details = back.Details
+	if len(m.Calls) > 0 {
+		p.completeCalls(&m, back.CallExtras)
+	}
+	return m
+}
 
 // unsignedCall is what Gemini takes in place of a signature, for calls that another model made.
 const unsignedCall = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 
-func (p *Provider) reply(parts []tool.Part) (message llms.MessageContent, extra patch) {
-	message = llms.TextParts(llms.ChatMessageTypeAI, wire.Text(parts))
-	for _, part := range parts {
-		var back opaque
-		switch {
-		case part.Call != nil:
-			message.Parts = append(message.Parts, chain.Call(part.Call))
-			if p.dialect.alwaysReasoning && extra.reasoning == nil {
-				extra.reasoning = new("")
-			}
-		case part.Reasoning != nil && json.Unmarshal(part.Reasoning.Opaque, &back) == nil:
-			extra.details = back.Details
-			extra.callExtras = back.CallExtras
-			if back.AsContent {
-				extra.reasoning = &part.Reasoning.Text
-			} else if p.dialect.thinkingChunks && part.Reasoning.Text != "" {
-				extra.content = []object{{"type": encode("thinking"), "thinking": encode([]object{textPart(part.Reasoning.Text)})}}
-			}
+// completeCalls adds what the server demands of a turn with calls, even if another model made it.
+func (p *Provider) completeCalls(m *message, extras []json.RawMessage) {
+	if p.dialect.alwaysReasoning && m.Reasoning == nil {
+		m.Reasoning = new("")
+	}
+	if p.dialect.signedCalls && extras == nil {
+		extras = []json.RawMessage{json.RawMessage(unsignedCall)}
+	}
+	for i, extra := range extras[:min(len(m.Calls), len(extras))] {
+		if wire.Present(extra) {
+			m.Calls[i].Extra = extra
 		}
 	}
-	if text := wire.Text(parts); extra.content != nil && text != "" {
-		extra.content = append(extra.content, textPart(text))
-	}
-	if p.dialect.signedCalls && extra.callExtras == nil && len(message.Parts) > 1 {
-		extra.callExtras = []json.RawMessage{json.RawMessage(unsignedCall)}
-	}
-	return message, extra
 }

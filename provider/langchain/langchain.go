@@ -16,7 +16,6 @@ import (
 
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/internal/wire"
-	"github.com/architect-sdk/architect/provider/internal/wire/chain"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -90,7 +89,7 @@ func (p *Provider) ask(ctx context.Context, request *provider.Request, text *str
 		defer silence.Stop()
 		heard = func() { silence.Reset(p.client.Timeout) }
 	}
-	options := append(chain.Options(request), schemasAsMaps)
+	options := append(callOptions(request), schemasAsMaps)
 	if text != nil {
 		defer text.end()
 		options = append(options, llms.WithStreamingFunc(func(_ context.Context, chunk []byte) error {
@@ -140,8 +139,8 @@ func (p *Provider) messages(request *provider.Request) (messages []llms.MessageC
 			if part.Call != nil {
 				calls[part.Call.ID] = part.Call
 			} else if part.Result != nil && calls[part.Result.CallID] != nil {
-				call := llms.MessageContent{Role: llms.ChatMessageTypeAI, Parts: []llms.ContentPart{chain.Call(calls[part.Result.CallID])}}
-				messages = append(messages, call, chain.Result(part.Result))
+				call := llms.MessageContent{Role: llms.ChatMessageTypeAI, Parts: []llms.ContentPart{toolCall(calls[part.Result.CallID])}}
+				messages = append(messages, call, resultMessage(part.Result))
 			}
 		}
 	}
@@ -181,7 +180,7 @@ func read(content *llms.ContentResponse, maker string) (reply wire.Reply) {
 		if choice.ReasoningContent != "" {
 			reply.Parts = append(reply.Parts, tool.Part{Reasoning: &tool.Reasoning{Provider: "langchain:" + maker, Text: choice.ReasoningContent}})
 		}
-		reply.Parts = append(reply.Parts, chain.Parts(choice)...)
+		reply.Parts = append(reply.Parts, choiceParts(choice)...)
 		reply.Usage = cmp.Or(usage(choice.GenerationInfo), reply.Usage)
 		reply.Reason = cmp.Or(choice.StopReason, reply.Reason)
 	}

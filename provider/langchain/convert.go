@@ -1,5 +1,4 @@
-// Package chain converts to and from langchaingo's types. It is apart from wire so that only its users link langchaingo.
-package chain
+package langchain
 
 import (
 	"encoding/json"
@@ -11,8 +10,8 @@ import (
 	"github.com/architect-sdk/architect/tool"
 )
 
-// Options returns the request's tools and sampling values.
-func Options(request *provider.Request) []llms.CallOption {
+// callOptions returns the request's tools and sampling values.
+func callOptions(request *provider.Request) []llms.CallOption {
 	var options []llms.CallOption
 	if len(request.Tools) > 0 {
 		// To force one tool, only that one is offered: some servers know "required", but ignore a choice by name.
@@ -38,19 +37,19 @@ func Options(request *provider.Request) []llms.CallOption {
 	return options
 }
 
-// Call converts a call.
-func Call(call *tool.Call) llms.ToolCall {
+// toolCall converts a call.
+func toolCall(call *tool.Call) llms.ToolCall {
 	return llms.ToolCall{ID: call.ID, Type: "function", FunctionCall: &llms.FunctionCall{Name: call.Name, Arguments: string(call.Args)}}
 }
 
-// Result converts the text of a result to a message.
-func Result(result *tool.Result) llms.MessageContent {
+// resultMessage converts the text of a result to a message.
+func resultMessage(result *tool.Result) llms.MessageContent {
 	response := llms.ToolCallResponse{ToolCallID: result.CallID, Name: result.Name, Content: result.Text()}
 	return llms.MessageContent{Role: llms.ChatMessageTypeTool, Parts: []llms.ContentPart{response}}
 }
 
-// Parts returns the text and calls of a choice.
-func Parts(choice *llms.ContentChoice) (parts []tool.Part) {
+// choiceParts returns the text and calls of a choice.
+func choiceParts(choice *llms.ContentChoice) (parts []tool.Part) {
 	if choice.Content != "" {
 		parts = append(parts, tool.Part{Text: choice.Content})
 	}
