@@ -167,14 +167,14 @@ func (c *Config) fileIsForAnother(vendor registry.Vendor) bool {
 func (k *keyring) primary(vendor registry.Vendor) apiKey {
 	key := keyFrom("--api-key", k.sources.APIKey)
 	if !k.fileIsForAnother(vendor) {
-		key = cmp.Or(key, k.named(vendor, k.Config.LLM.Endpoint))
+		key = cmp.Or(key, k.named(vendor, k.LLM.Endpoint))
 	}
 	if vendor.KeyEnv == "" {
 		return key
 	}
 	key = cmp.Or(key, k.inVariable("ARCHITECT_API_KEY"), k.own(vendor))
 	// A proxy's key must not take the place of a cloud account's credentials.
-	if !usesAccount(vendor) || k.Config.LLM.APIBase != "" && cloudCredential(vendor) == "" {
+	if !usesAccount(vendor) || k.LLM.APIBase != "" && cloudCredential(vendor) == "" {
 		key = cmp.Or(key, k.inVariable("LITELLM_API_KEY"))
 	}
 	if key.value != "" {

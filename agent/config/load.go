@@ -24,6 +24,8 @@ type Setting struct {
 
 // Sources are what a configuration is made from, besides the usual files and variables. Any field may be empty.
 type Sources struct {
+	// Home is the folder for the user's own config and all that is stored. If empty, it is ARCHITECT_HOME or ~/.architect.
+	Home string
 	// Files are more config files, which are trusted. A later one wins.
 	Files []string
 	// Settings win over every file and variable, as flags do.
@@ -57,7 +59,7 @@ func Load(ctx context.Context, sources Sources) (*Config, error) {
 
 func load(ctx context.Context, sources Sources) (*Config, error) {
 	flags := sources.Settings
-	home, err := absolute(cmp.Or(os.Getenv("ARCHITECT_HOME"), "~/.architect"))
+	home, err := absolute(cmp.Or(sources.Home, os.Getenv("ARCHITECT_HOME"), "~/.architect"))
 	if err != nil {
 		return nil, fmt.Errorf("%w: set ARCHITECT_HOME", err)
 	}

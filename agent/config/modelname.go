@@ -49,7 +49,7 @@ func (m *models) primaryModel() (registry.Vendor, string, error) {
 	if err != nil || vendor.Name != "" {
 		return vendor, name, err
 	}
-	llm := m.Config.LLM
+	llm := m.LLM
 	owner, owned := ownerOf(llm.APIKeyEnv)
 	own := m.withKeys()
 	inDotenv := slices.DeleteFunc(registry.Vendors(), func(v registry.Vendor) bool { return v.Cloud || m.dotenv[v.KeyEnv] == "" })

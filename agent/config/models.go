@@ -60,7 +60,7 @@ func (m *models) policy() (provider.Policy, provider.Provider, error) {
 	}
 	key := m.primary(vendor)
 	open := func(name string) (provider.Provider, error) { return m.open(vendor, name, m.mainEndpoint(vendor), key) }
-	switch m.Config.LLM.Model {
+	switch m.LLM.Model {
 	case "auto":
 		small, err := open(vendor.Small)
 		if err != nil {
@@ -79,7 +79,7 @@ func (m *models) policy() (provider.Policy, provider.Provider, error) {
 // mainEndpoint returns the llm section's endpoint. Its headers may hold a key, so they go only to the provider
 // that they were written for.
 func (m *models) mainEndpoint(vendor registry.Vendor) Endpoint {
-	at := m.Config.LLM.Endpoint
+	at := m.LLM.Endpoint
 	if m.fileIsForAnother(vendor) {
 		at.Headers, at.ExtraBody = nil, nil
 	}
@@ -135,8 +135,8 @@ func (m *models) main() (provider.Provider, error) {
 }
 
 func (m *models) fallbackEndpoints() []Endpoint {
-	endpoints := m.Config.LLM.Fallbacks.List
-	if m.Config.LLM.Fallbacks.Auto && m.Config.LLM.Model != "free" {
+	endpoints := m.LLM.Fallbacks.List
+	if m.LLM.Fallbacks.Auto && m.LLM.Model != "free" {
 		primary, _, _ := m.primaryModel() // its error is reported when it is opened
 		for _, vendor := range m.withKeys() {
 			if vendor.Name != primary.Name {
@@ -152,7 +152,7 @@ func (m *models) fallbackEndpoints() []Endpoint {
 func (m *models) other(key string, at Endpoint, inherit bool) (provider.Provider, error) {
 	vendor, name, err := registry.Parse(at.Model)
 	if err != nil {
-		return nil, m.Config.Fault(key, "%v", err)
+		return nil, m.Fault(key, "%v", err)
 	}
 	main := m.mainEndpoint(vendor)
 	if primary, _, _ := m.primaryModel(); primary.Name == vendor.Name {
@@ -170,7 +170,7 @@ func (m *models) other(key string, at Endpoint, inherit bool) (provider.Provider
 }
 
 func (m *models) open(vendor registry.Vendor, name string, at Endpoint, key apiKey) (provider.Provider, error) {
-	llm := m.Config.LLM
+	llm := m.LLM
 	options, err := m.extras(at)
 	if err != nil {
 		return nil, err
@@ -197,12 +197,12 @@ func (m *models) open(vendor registry.Vendor, name string, at Endpoint, key apiK
 		return nil, err
 	}
 	m.used = append(m.used, provider.Model{Provider: vendor.Name, Name: name})
-	if m.Config.IsSet("llm.retries") || m.hasSpare {
+	if m.IsSet("llm.retries") || m.hasSpare {
 		p = provider.Retry(p, llm.Retries)
 	} else {
 		p = provider.Retry(p, llm.Retries, provider.WithPatience(time.Minute))
 	}
-	if cache := m.Config.Cache; cache.Enabled {
+	if cache := m.Cache; cache.Enabled {
 		p = provider.Cache(p, cache.Dir, time.Duration(min(cache.TTLHours, 1e6)*float64(time.Hour)))
 	}
 	return p, nil
@@ -211,7 +211,7 @@ func (m *models) open(vendor registry.Vendor, name string, at Endpoint, key apiK
 // checkPriced refuses a budget that could not be kept.
 func (m *models) checkPriced() error {
 	for _, model := range m.used {
-		if _, ok := m.prices.Find(model); !ok && m.Config.Costs.BudgetUSD > 0 {
+		if _, ok := m.prices.Find(model); !ok && m.Costs.BudgetUSD > 0 {
 			return fmt.Errorf("the budget cannot be enforced, because %w for %s: add one with costs.prices_file", cost.ErrNoPrice, model)
 		}
 	}

@@ -4,6 +4,7 @@ package bench_test
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -17,6 +18,7 @@ import (
 	"github.com/matryer/is"
 
 	"github.com/architect-sdk/architect"
+	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/provider/providertest"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -63,9 +65,8 @@ func diskUse(b *testing.B, dir string) float64 {
 }
 
 func observeOnce(b *testing.B, ws *workspace.Workspace) {
-	observation, err := ws.Observe(b.Context(), "nothing")
+	_, err := agent.Observe(workspace.With(b.Context(), ws), "nothing", func(context.Context) error { return nil })
 	is.New(b).NoErr(err)
-	observation.Cancel(b.Context())
 }
 
 func observations(b *testing.B, dir string) {

@@ -34,7 +34,7 @@ func TestGoSnippetsCompile(t *testing.T) {
 	imports, err := compiled()
 	is.New(t).NoErr(err)
 	known := map[string]string{}
-	for _, name := range strings.Fields(`context errors fmt log os slices strings time net/http encoding/json testing log/slog
+	for _, name := range strings.Fields(`context errors fmt log os os/exec slices strings time net/http encoding/json testing log/slog
 		github.com/jackc/pgx/v5/pgxpool go.temporal.io/sdk/client go.temporal.io/sdk/worker`) {
 		known[path.Base(name)] = name
 	}

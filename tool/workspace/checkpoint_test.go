@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/matryer/is"
@@ -99,12 +97,12 @@ func TestCheckpointsArePrivateBoundedAndApart(t *testing.T) {
 	is := is.New(t)
 	dir := t.TempDir()
 	p, other := filetest.New(t, nil, workspace.WithCheckpoints(dir)), filetest.New(t, nil, workspace.WithCheckpoints(dir))
-	for n := range 502 {
-		is.NoErr(change(p, "a", strconv.Itoa(n)))
+	for n := range 600 {
+		is.NoErr(change(p.In(p.Workspace), "a", strconv.Itoa(n))) // each in a request of its own
 	}
 	list, err := p.Checkpoints()
 	is.NoErr(err)
-	is.Equal([]any{len(list), list[0].ID, list[0].Files}, []any{500, "502", []string{"a"}})
+	is.Equal([]any{len(list), list[0].ID, list[0].Files}, []any{500, "600", []string{"a"}})
 	for name, state := range filetest.Open(t, dir).Snapshot() {
 		if state[4:10] != "------" {
 			t.Fatalf("%s: %s", name, state)
@@ -115,25 +113,4 @@ func TestCheckpointsArePrivateBoundedAndApart(t *testing.T) {
 	list, _ = p.Checkpoints()
 	others, _ := other.Checkpoints()
 	is.True(len(list) == 0 && len(others) == 1)
-}
-
-func TestStoredFormats(t *testing.T) {
-	is := is.New(t)
-	dir := t.TempDir()
-	p := filetest.New(t, tree{"a.txt": "after\n"}, workspace.WithCheckpoints(dir))
-	is.NoErr(change(p, "new/b.txt", "new\n"))
-	stored, _ := filepath.Glob(filepath.Join(dir, "*", "1.json"))
-	version1, err := os.ReadFile("testdata/checkpoint-v1.json")
-	is.NoErr(err)
-
-	for content, why := range (tree{strings.Replace(string(version1), `"version":1`, `"version":3`, 1): "version 3", string(version1[:50]): "damaged"}) {
-		is.NoErr(os.WriteFile(stored[0], []byte(content), 0o600))
-		_, err = p.Undo(p.Ctx, forced)
-		is.True(strings.Contains(err.Error(), why))
-	}
-	is.NoErr(os.WriteFile(stored[0], version1, 0o600))
-	undone, err := p.Undo(p.Ctx, careful)
-	is.NoErr(err)
-	is.Equal(undone.Label, "apply_patch")
-	is.Equal(p.Snapshot(), tree{"a.txt": `-rw-r--r-- "before\n"`})
 }

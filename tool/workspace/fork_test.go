@@ -43,7 +43,7 @@ func repository(t *testing.T, files tree) *filetest.Project {
 
 func TestAForkHasThePresentFilesAndSharesNothing(t *testing.T) {
 	is := is.New(t)
-	p := repository(t, tree{".gitignore": "node_modules/\ntarget/\n.venv/\n.env\n", "a": "1\n", "b": "1\n", ".env.test": "A=1\n"})
+	p := repository(t, tree{".gitignore": "node_modules/\ntarget/\n.venv/\n.env\n", "a": "1\n", "b": "1\n", "Cargo.toml": "", ".env.test": "A=1\n"})
 	p.Write("a", "uncommitted\n")
 	p.Write("node_modules/dep/index.js", "dep")
 	p.Write("target/out", "built")

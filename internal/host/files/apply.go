@@ -112,7 +112,7 @@ func (w *writer) overwrites(change host.Change) bool {
 }
 
 func (w *writer) stage(temp string, change host.Change) error {
-	content, err := w.Source.Open(change)
+	content, err := w.Open(change)
 	if err != nil {
 		return err
 	}
@@ -220,7 +220,7 @@ func (w *writer) put(change host.Change) error {
 
 func (w *writer) overwrite(change host.Change) error {
 	name := string(change.Path)
-	content, err := w.Source.Open(change)
+	content, err := w.Open(change)
 	if err != nil {
 		return err
 	}

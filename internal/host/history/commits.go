@@ -103,10 +103,10 @@ type file struct {
 }
 
 func fileOf(hash string, mode uint64) file {
-	switch {
-	case mode == 0 || mode == git.SubmoduleMode || mode == 0o40000:
+	switch mode {
+	case 0, git.SubmoduleMode, 0o40000:
 		return file{}
-	case mode == 0o120000:
+	case 0o120000:
 		return file{hash, fs.ModeSymlink | fs.ModePerm}
 	}
 	return file{hash, fs.FileMode(mode).Perm()}

@@ -13,6 +13,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
+
+	"github.com/architect-sdk/architect/guard/sandbox"
 )
 
 // chat starts a chat, and waits until its screen reads keys.
@@ -265,6 +267,12 @@ func TestChatWritesAConfigAndListsServers(t *testing.T) {
 		self, t.TempDir(), asCommand, t.TempDir())
 	w.stdin = "/mcp\n"
 	w.holds(w.exits(0, m.args("chat")...).out, "read_file", "gone  not connected")
+
+	if _, err := sandbox.New(sandbox.Config{}); err == nil {
+		w.stdin = "/mode autonomous\nhello\n"
+		w.exits(0, m.args("chat")...)
+		w.holds(m.last().body, `"mcp_own_read_file"`, `"run_command"`)
+	}
 }
 
 func TestAScriptSwitchesAgentsAndContinues(t *testing.T) {
