@@ -21,6 +21,8 @@ type Command struct {
 	BaseEnv []string
 	// PassEnv names variables of the host to pass on although they are named like secrets.
 	PassEnv []string
+	// WithoutKeys keeps the keys of models from a command that has no Sandbox, but for those that PassEnv names.
+	WithoutKeys bool
 
 	// Sandbox is how to confine it. If nil, it is the user's own program, such as a hook, and runs as it is.
 	Sandbox *Sandbox
@@ -36,6 +38,10 @@ type Command struct {
 	SoleWorkOf Token
 	// Series is what it shares with other commands. If empty, it shares nothing.
 	Series Series
+	// FreshHome gives it a home folder in which no other series has written. All commands of a series must agree on it.
+	FreshHome bool
+	// Terminal gives a command with a Sandbox a terminal of its own, for its input and its output.
+	Terminal bool
 
 	// Outlives says how long what it starts may go on.
 	Outlives Outlives
@@ -69,6 +75,8 @@ type Streams struct {
 	Refused func(host string)
 	// Lingering is given the exit code of the first process, if others outlive it. Run then waits for those.
 	Lingering func(code int)
+	// Listening is given the TCP ports that a command with a Sandbox listens on, each time that they change.
+	Listening func(ports []uint16)
 }
 
 // SandboxKind names a way to confine commands.
@@ -90,6 +98,7 @@ type Sandbox struct {
 	Hosts                                 []string
 	Readable, Writable, ReadOnly, Private []string
 	CacheDir                              string
+	MaxMemoryMB, MaxProcesses             int
 }
 
 // Confinement is what a sandbox can enforce on a host.

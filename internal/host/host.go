@@ -82,6 +82,8 @@ type Runner interface {
 	Git(ctx context.Context, rules Rules, command Git) (Output, error)
 	// Save adds data to a file that the commands of a series can read, and returns the file's path.
 	Save(ctx context.Context, series Series, name string, data []byte) (string, error)
+	// Dial connects to a port on the localhost of a series. The stream may also have a CloseWrite method.
+	Dial(ctx context.Context, series Series, port uint16) (io.ReadWriteCloser, error)
 	// Release frees what the commands of a series share.
 	Release(series Series)
 }
@@ -133,4 +135,14 @@ type Rules struct {
 	Private []string
 	// Keys are the controller's own secrets, to be cut out of all that is stored. They never leave this process.
 	Keys []string `json:"-"`
+	// View, if set, lets Look, Content, Tree, Search and Write take an absolute path outside the workspace, which is
+	// then absolute in their results too. Such a Write is no part of a transaction, and is not recorded.
+	View *View `json:",omitempty"`
+}
+
+// A View is what the commands of a series see outside the workspace. File tools may read its temporary folder, its kept
+// output and its toolchains, and may write in the first.
+type View struct {
+	Sandbox Sandbox
+	Series  Series
 }

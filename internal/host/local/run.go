@@ -162,6 +162,17 @@ func (h *Host) Save(_ context.Context, series host.Series, name string, data []b
 	return file.Name(), errors.Join(err, file.Close())
 }
 
+// Dial implements [host.Runner].
+func (h *Host) Dial(ctx context.Context, series host.Series, port uint16) (io.ReadWriteCloser, error) {
+	h.mu.Lock()
+	session := h.sessions[series]
+	h.mu.Unlock()
+	if session == nil {
+		return nil, fs.ErrClosed
+	}
+	return session.Dial(ctx, port)
+}
+
 // Release implements [host.Runner].
 func (h *Host) Release(series host.Series) {
 	h.mu.Lock()

@@ -71,7 +71,8 @@ func (b *box) runBubblewrap(ctx context.Context, cmd *exec.Cmd, p *policy) (int,
 	}
 	wrap(cmd, b.bwrap, "--args", "3", "--")
 	if p.loopback != nil {
-		wrap(cmd, p.loopback.enter[0], p.loopback.enter[1:]...)
+		cmd.Args = p.loopback.entering(cmd.Args...)
+		cmd.Path = cmd.Args[0]
 	}
 	return runPinned(ctx, cmd)
 }

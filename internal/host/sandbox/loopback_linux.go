@@ -1,106 +1,88 @@
 package sandbox
 
 import (
-	"bufio"
-	"cmp"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
-	"os/exec"
-	"runtime/debug"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/architect-sdk/architect/internal/host/sandbox/nssocket"
-	"github.com/architect-sdk/architect/internal/process"
+	"github.com/architect-sdk/architect/internal/host/sandbox/nshelper"
 )
 
-// A loopback is a network namespace that the commands of a session share. It lasts while its files are open.
+// A loopback is a network namespace that the commands of a session share.
 type loopback struct {
-	enter []string // the command that runs a program in it
-	files []*os.File
+	namespaces
+	own []*os.File // those of the namespaces that were made for it
 
 	mu    sync.Mutex
-	spare []int // sockets in it that are not bound yet
+	spare map[string][]int // sockets in it that are not bound yet, by the task that makes them; nil once it is closed
 }
 
-// openLoopback has bwrap make the namespace, as many systems allow that to no other program.
-func openLoopback(bwrap, nsenter string) (*loopback, error) {
-	holder := exec.Command(bwrap, "--unshare-net", "--ro-bind", "/", "/", "/bin/sh", "-c", "echo $$; read _")
-	complaint := &process.Output{MaxBytes: 400}
-	holder.Env, holder.Stderr = []string{}, complaint
-	process.Isolate(holder)
-	input, inputErr := holder.StdinPipe()
-	output, outputErr := holder.StdoutPipe()
-	if err := cmp.Or(inputErr, outputErr); err != nil {
-		return nil, err
-	}
-	if err := holder.Start(); err != nil {
-		return nil, err
-	}
-	line, _ := bufio.NewReader(output).ReadString('\n') // without it, no number is found
-	l := &loopback{enter: []string{nsenter, "--preserve-credentials"}}
-	pid, err := strconv.Atoi(strings.TrimSpace(line))
-	if err == nil {
-		err = errors.Join(l.hold(pid, "user"), l.hold(pid, "net"))
-	}
-	input.Close()
-	_ = holder.Wait() // read fails at the end of its input
+// openLoopback makes a network namespace inside others.
+func openLoopback(bwrap string, outer namespaces) (*loopback, error) {
+	l := &loopback{namespaces: outer, spare: map[string][]int{}}
+	err := holdWhile(outer.entering(bwrap, "--unshare-net", "--ro-bind", "/", "/"), func(proc string) (err error) {
+		if l.user, err = openNamespace(proc+"/ns/user", "user"); err != nil {
+			return err
+		}
+		l.net, err = openNamespace(proc+"/ns/net", "net")
+		l.own = []*os.File{l.user, l.net}
+		if err == nil && l.net == nil {
+			return errors.New("bwrap left the network shared")
+		}
+		return err
+	})
 	if err != nil {
 		l.close()
-		return nil, fmt.Errorf("making a private network: %s", cmp.Or(strings.TrimSpace(complaint.String()), err.Error()))
+		return nil, fmt.Errorf("making a private network: %w", err)
 	}
-	l.enter = append(l.enter, "--")
 	return l, nil
-}
-
-// hold keeps one namespace of a process open, unless this process is in it too.
-func (l *loopback) hold(pid int, kind string) error {
-	name := fmt.Sprintf("/proc/%d/ns/%s", pid, kind)
-	theirs, err := os.Readlink(name)
-	if ours, _ := os.Readlink("/proc/self/ns/" + kind); err != nil || theirs == ours && kind == "user" {
-		return err
-	} else if theirs == ours {
-		return errors.New("bwrap left the network shared")
-	}
-	file, err := os.Open(name)
-	if err != nil {
-		return err
-	}
-	l.files = append(l.files, file)
-	l.enter = append(l.enter, fmt.Sprintf("--%s=/proc/%d/fd/%d", kind, os.Getpid(), file.Fd()))
-	return nil
 }
 
 func (l *loopback) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, file := range l.files {
-		file.Close()
+	closeFiles(l.own...)
+	for _, sockets := range l.spare {
+		for _, socket := range sockets {
+			_ = unix.Close(socket)
+		}
 	}
-	for _, socket := range l.spare {
-		_ = unix.Close(socket)
+	l.spare = nil
+}
+
+// socket returns a new socket in the namespace.
+func (l *loopback) socket(task string) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.spare == nil {
+		return -1, fs.ErrClosed
 	}
-	l.files, l.spare = nil, nil
+	if len(l.spare[task]) == 0 {
+		answers, err := l.help([]string{task})
+		if err != nil {
+			return -1, err
+		}
+		if answers[0].err != nil {
+			return -1, answers[0].err
+		}
+		l.spare[task] = answers[0].files
+	}
+	socket := l.spare[task][0]
+	l.spare[task] = l.spare[task][1:]
+	return socket, nil
 }
 
 // listen opens a port on the namespace's 127.0.0.1. Port 0 is any that is free.
 func (l *loopback) listen(port uint16) (net.Listener, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if len(l.spare) == 0 {
-		var err error
-		if l.spare, err = l.fetchSockets(); err != nil {
-			return nil, fmt.Errorf("opening a port in the sandbox: %w", err)
-		}
+	socket, err := l.socket(nshelper.Sockets)
+	if err != nil {
+		return nil, fmt.Errorf("opening a port in the sandbox: %w", err)
 	}
-	socket := l.spare[0]
-	l.spare = l.spare[1:]
 	file := os.NewFile(uintptr(socket), "listener")
 	defer file.Close()
 	if err := errors.Join(
@@ -113,38 +95,32 @@ func (l *loopback) listen(port uint16) (net.Listener, error) {
 	return net.FileListener(file)
 }
 
-func (l *loopback) fetchSockets() ([]int, error) {
-	if build, ok := debug.ReadBuildInfo(); ok && slices.ContainsFunc(build.Settings, func(s debug.BuildSetting) bool {
-		return s.Key == "-buildmode" && s.Value != "exe" && s.Value != "pie"
-	}) {
-		return nil, errors.New("this needs a Go executable, and not a shared library")
+// dial connects to a port of the namespace. A server that asks for "localhost" may listen on ::1 only, as Vite does.
+func (l *loopback) dial(port uint16) (net.Conn, error) {
+	conn, err := l.connect(nshelper.Sockets, &unix.SockaddrInet4{Addr: [4]byte{127, 0, 0, 1}, Port: int(port)})
+	if errors.Is(err, unix.ECONNREFUSED) {
+		return l.connect(nshelper.Sockets6, &unix.SockaddrInet6{Addr: [16]byte{15: 1}, Port: int(port)})
 	}
-	self, err := os.Open("/proc/self/exe")
-	if err != nil {
-		return nil, err
-	}
-	defer self.Close()
-	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer unix.Close(pair[0])
-	theirs := os.NewFile(uintptr(pair[1]), "helper")
-	defer theirs.Close()
+	return conn, err
+}
 
-	helper := exec.Command(l.enter[0], slices.Concat(l.enter[1:], []string{"/proc/self/fd/4"})...)
-	helper.Env, helper.ExtraFiles = append(os.Environ(), nssocket.Variable+"=1"), []*os.File{theirs, self}
-	if output, err := helper.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("%w %s", err, strings.TrimSpace(string(output)))
-	}
-	control := make([]byte, unix.CmsgSpace(4*nssocket.Count))
-	_, n, _, _, err := unix.Recvmsg(pair[0], make([]byte, 1), control, unix.MSG_CMSG_CLOEXEC|unix.MSG_DONTWAIT)
+func (l *loopback) connect(task string, address unix.Sockaddr) (net.Conn, error) {
+	socket, err := l.socket(task)
 	if err != nil {
 		return nil, err
 	}
-	messages, err := unix.ParseSocketControlMessage(control[:n])
-	if err != nil || len(messages) == 0 {
-		return nil, cmp.Or(err, errors.New("the helper sent no socket"))
+	file := os.NewFile(uintptr(socket), "connection")
+	defer file.Close()
+	// On a loopback, a connection waits only for a server whose queue is full.
+	if err := unix.SetsockoptTimeval(socket, unix.SOL_SOCKET, unix.SO_SNDTIMEO, &unix.Timeval{Sec: 10}); err != nil {
+		return nil, err
 	}
-	return unix.ParseUnixRights(&messages[0])
+	err = unix.Connect(socket, address)
+	for errors.Is(err, unix.EINTR) {
+		err = unix.Connect(socket, address)
+	}
+	if err != nil && !errors.Is(err, unix.EISCONN) {
+		return nil, err
+	}
+	return net.FileConn(file)
 }

@@ -8,8 +8,9 @@ import (
 )
 
 // Only Linux has network namespaces.
-type loopback struct{ enter []string }
+type loopback struct{ namespaces }
 
-func openLoopback(_, _ string) (*loopback, error)     { return nil, errors.ErrUnsupported }
-func (*loopback) listen(uint16) (net.Listener, error) { return nil, errors.ErrUnsupported }
-func (*loopback) close()                              {}
+func openLoopback(string, namespaces) (*loopback, error) { return nil, errors.ErrUnsupported }
+func (*loopback) listen(uint16) (net.Listener, error)    { return nil, errors.ErrUnsupported }
+func (*loopback) dial(uint16) (net.Conn, error)          { return nil, errors.ErrUnsupported }
+func (*loopback) close()                                 {}

@@ -3,6 +3,7 @@ package sandbox
 import (
 	"context"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"sync"
@@ -86,7 +87,7 @@ func (s *Session) network(b *box) (*loopback, error) {
 	if err := s.ctx.Err(); err != nil || s.loopback != nil {
 		return s.loopback, err
 	}
-	l, err := openLoopback(b.bwrap, b.nsenter)
+	l, err := openLoopback(b.bwrap, namespaces{nsenter: b.nsenter})
 	if err != nil {
 		return nil, err
 	}
@@ -96,6 +97,17 @@ func (s *Session) network(b *box) (*loopback, error) {
 	}
 	s.loopback = l
 	return l, nil
+}
+
+// Dial connects to a port on the localhost that the session's commands have.
+func (s *Session) Dial(ctx context.Context, port uint16) (net.Conn, error) {
+	s.mu.Lock()
+	private := s.loopback
+	s.mu.Unlock()
+	if private != nil {
+		return private.dial(port)
+	}
+	return new(net.Dialer).DialContext(ctx, "tcp", fmt.Sprint("localhost:", port))
 }
 
 // removeAbandoned clears, once, what killed programs left. It waits a day, as a process in another container may
