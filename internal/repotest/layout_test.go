@@ -157,7 +157,7 @@ func TestLibraryCodeLeavesTheProcessAlone(t *testing.T) {
 	for _, p := range packages(t) {
 		// This init function acts only in a helper process that the sandbox starts, and must run before any other.
 		if p.path() == "internal/host/sandbox/nshelper" {
-			is.New(t).True(len(p.Imports) == 0 || slices.Equal(p.Imports, []string{"syscall"}))
+			is.New(t).True(len(p.Imports) == 0 || slices.Equal(p.Imports, []string{"syscall", "unsafe"}))
 			continue
 		}
 		for _, name := range p.GoFiles {
