@@ -42,10 +42,11 @@ var (
 	scanned = tool.Key[int]{Name: "memory.scanned"}
 )
 
-// Handle keeps the corrections and standing rules, in English or Spanish, that the user has said since the last model call.
+// Handle keeps, with [WithDetection], the corrections and standing rules that the user has said since the last model call,
+// in English or Spanish.
 // It takes nothing from tools, checks, a sub-agent's task or [tool.Part.Quoted] text.
 func (m *Memory) Handle(ctx context.Context, event *hook.Event) error {
-	if event.Kind != hook.PreLLMCall || m.noDetection || event.Parent != "" {
+	if event.Kind != hook.PreLLMCall || !m.detects || event.Parent != "" {
 		return nil
 	}
 	session := agent.Current(ctx)

@@ -3,8 +3,8 @@
 //	notes := memory.New(memory.File())
 //	a, err := architect.New(model, architect.WithWorkspace("."), architect.WithMemory(notes))
 //
-// A note is saved when the model calls the remember tool, or when the user corrects it with a sentence such as "No, use
-// const". The newest notes are added to the prompt of each later run.
+// A note is saved when the model calls the remember tool and, with [WithDetection], when the user corrects it with a
+// sentence such as "No, use const". The newest notes are added to the prompt of each later run.
 //
 // [File] keeps the notes in the workspace. To keep them somewhere else, implement [Store].
 package memory

@@ -49,15 +49,19 @@ type Store interface {
 
 // A Memory connects a store to an agent. Give the agent its Prompt and its Tools, and the memory itself as a hook.
 type Memory struct {
-	store       Store
-	noDetection bool
+	store   Store
+	detects bool
 }
 
 // An Option configures a [Memory].
 type Option func(*Memory)
 
-// WithoutDetection keeps no corrections, only what the model asks to remember.
-func WithoutDetection() Option { return func(m *Memory) { m.noDetection = true } }
+// WithDetection also keeps what the user says that looks like a correction or a standing rule, such as "No, use const".
+// That suits one person's project. In a chat with customers it would keep things like "No, my card is 4242…".
+func WithDetection() Option { return func(m *Memory) { m.detects = true } }
+
+// WithoutDetection keeps only what the model asks to remember, which is the default.
+func WithoutDetection() Option { return func(m *Memory) { m.detects = false } }
 
 // New returns a memory on the store.
 func New(store Store, options ...Option) *Memory {
@@ -83,7 +87,7 @@ func (m *Memory) Prompt(ctx context.Context) (string, error) {
 	if left > 0 {
 		hook.Warn(ctx, "the %d oldest notes of the memory do not fit in the prompt: delete those that no longer apply", left)
 	}
-	return "# Memory\nNotes from earlier work on this project. Where two disagree, the later one holds.\n" + list, nil
+	return "# Memory\nNotes from earlier work. Where two disagree, the later one holds.\n" + list, nil
 }
 
 // newest lists the last notes that fit, and returns how many do not.

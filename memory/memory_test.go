@@ -25,7 +25,7 @@ func Example() {
 	ws, _ := workspace.Open(dir)
 	defer ws.Close()
 
-	notes := memory.New(memory.File())
+	notes := memory.New(memory.File(), memory.WithDetection())
 	ctx := hook.With(workspace.With(context.Background(), ws), notes)
 	a := agent.Step(providertest.New(providertest.Say("Done.")), agent.WithPrompt(notes.Prompt), agent.WithTools(notes.Tools()...))
 	session := agent.NewSession()
@@ -36,7 +36,7 @@ func Example() {
 	fmt.Println(prompt)
 	// Output:
 	// # Memory
-	// Notes from earlier work on this project. Where two disagree, the later one holds.
+	// Notes from earlier work. Where two disagree, the later one holds.
 	// - Always use tabs.
 }
 
@@ -50,7 +50,7 @@ func project(t *testing.T) (ctx context.Context, file string) {
 
 // run returns the notes that there are after a run.
 func run(ctx context.Context, t *testing.T, prompt string, replies ...providertest.Reply) string {
-	m := memory.New(memory.File())
+	m := memory.New(memory.File(), memory.WithDetection())
 	helper := agent.AsTool("helper", "Helps.", agent.Step(providertest.New(providertest.Say("Never use tabs."))))
 	step := agent.Step(providertest.New(append(replies, providertest.Say("ok"))...), agent.WithTools(append(m.Tools(), helper)...))
 	session := agent.NewSession()
@@ -63,6 +63,17 @@ func run(ctx context.Context, t *testing.T, prompt string, replies ...providerte
 		texts = append(texts, note.Text)
 	}
 	return strings.Join(texts, "|")
+}
+
+func TestOrdinaryChatIsNotKeptByDefault(t *testing.T) {
+	is := is.New(t)
+	ctx, _ := project(t)
+	m, session := memory.New(memory.File()), agent.NewSession()
+	session.Say("No, my card is the one that ends in 4242")
+	is.NoErr(agent.Step(providertest.New(providertest.Say("Thanks."))).Run(hook.With(ctx, m), session))
+	prompt, err := m.Prompt(ctx)
+	is.NoErr(err)
+	is.Equal(prompt, "")
 }
 
 func TestDetection(t *testing.T) {

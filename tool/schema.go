@@ -25,15 +25,13 @@ type Schema struct {
 // its jsonschema tag describes it, and its validate tag (github.com/go-playground/validator) is enforced.
 // A type that JSON cannot describe gives a schema that refuses everything and says why.
 func SchemaFor[T any]() *Schema {
-	derived, err := jsonschema.For[T](nil)
+	derived, tagged, err := derive(reflect.TypeFor[T]())
 	if err != nil {
-		return &Schema{err: err}
+		return &Schema{err: fmt.Errorf("%s has no schema: %w", reflect.TypeFor[T](), err)}
 	}
 	s := &Schema{of: reflect.TypeFor[T]()}
-	if refine(derived, reflect.TypeFor[T]()) {
+	if tagged {
 		s.rules = checkTags[T]
-	}
-	if s.rules != nil {
 		if err := tryTags[T](); err != nil {
 			return &Schema{err: err}
 		}

@@ -34,6 +34,10 @@ func refine(s *jsonschema.Schema, t reflect.Type) (tagged bool) {
 	if s == nil {
 		return false
 	}
+	if s.Ref != "" {
+		refineReference(s, t)
+		return false
+	}
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
@@ -76,6 +80,8 @@ func describeEncoded(s *jsonschema.Schema, t reflect.Type) bool {
 		encoded.Type = "number"
 	case pointer.Implements(reflect.TypeFor[encoding.TextUnmarshaler]()) && !pointer.Implements(reflect.TypeFor[json.Unmarshaler]()):
 		encoded.Type = "string"
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+		encoded.Type, encoded.Description = "string", strings.TrimSpace(s.Description+" (base64)")
 	default:
 		return false
 	}

@@ -47,9 +47,9 @@ type toolkit struct {
 func (c *Config) toolkit(ctx context.Context, front FrontEnd) (*toolkit, error) {
 	k := &toolkit{skills: c.SkillLibrary()}
 	if c.Memory.Enabled && c.Memory.AutoDetectCorrections {
-		k.memory = memory.New(memory.File())
+		k.memory = memory.New(memory.File(), memory.WithDetection())
 	} else if c.Memory.Enabled {
-		k.memory = memory.New(memory.File(), memory.WithoutDetection())
+		k.memory = memory.New(memory.File())
 	}
 	webTools, err := c.webTools()
 	if err != nil {

@@ -21,7 +21,7 @@ import (
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-// A Contender is an agent to be measured. It must work in the workspace that each run is given, as one made with
+// A Contender is an agent to be measured. For a task with files it must work in the workspace that each run is given, as one made with
 // architect.WithWorkspacePerRun does.
 type Contender struct {
 	Name  string
@@ -133,17 +133,17 @@ func (s *Suite) Run(ctx context.Context, contenders []Contender, options ...Opti
 
 // try fills in a trial. The error is for what kept it from being a fair one.
 func (r *runner) try(ctx context.Context, start, forChecks *stage, task Task, c Contender, trial *Trial) error {
-	fork, err := start.Fork(ctx)
+	session, began := agent.NewSession(), time.Now()
+	session.Say(task.Prompt)
+	working, closeFork, err := start.enter(ctx)
 	if err != nil {
 		return err
 	}
-	session, began := agent.NewSession(), time.Now()
-	session.Say(task.Prompt)
-	runErr := agent.Chain(c.Agent).Run(workspace.With(ctx, fork), session)
+	runErr := agent.Chain(c.Agent).Run(working, session)
 	trial.Seconds = time.Since(began).Seconds()
 	trial.Report, err = report.Of(session, report.WithPrices(c.Prices))
 	changes, changesErr := session.Changes()
-	if err := cmp.Or(err, changesErr, fork.Close()); err != nil {
+	if err := cmp.Or(err, changesErr, closeFork()); err != nil {
 		return err
 	}
 	var patchErr error
@@ -158,7 +158,29 @@ func (r *runner) try(ctx context.Context, start, forChecks *stage, task Task, c 
 	trial.Verdict, trial.Detail, err = r.check(ctx, forChecks, task, func(fresh *workspace.Workspace) error {
 		return fresh.Replay(agent.NewSession().Context(ctx), "trial", changes)
 	})
+	if err == nil && trial.Verdict != Failed && task.Grade != nil {
+		trial.Verdict, trial.Detail, err = grade(ctx, task, session)
+	}
 	return err
+}
+
+func grade(ctx context.Context, task Task, session *agent.Session) (verdict Verdict, detail string, err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			verdict, err = Broken, fmt.Errorf("the task's Grade panicked: %v", p)
+		}
+	}()
+	return verdictOf(task.Grade(ctx, session))
+}
+
+func verdictOf(fault error) (Verdict, string, error) {
+	switch {
+	case errors.Is(fault, tool.ErrNotRun):
+		return Broken, "", fault
+	case fault != nil:
+		return Failed, fault.Error(), nil
+	}
+	return Passed, "", nil
 }
 
 // check runs in a fork that no agent has been in, so that nothing counts but the changes that git would show.
@@ -177,13 +199,7 @@ func (r *runner) check(ctx context.Context, start *stage, task Task, change func
 	if err != nil {
 		return Broken, "", err
 	}
-	switch err := r.command(ctx, fresh, task, task.Check); {
-	case errors.Is(err, tool.ErrNotRun):
-		return Broken, "", err
-	case err != nil:
-		return Failed, err.Error(), nil
-	}
-	return Passed, "", nil
+	return verdictOf(r.command(ctx, fresh, task, task.Check))
 }
 
 func (r *runner) command(ctx context.Context, ws *workspace.Workspace, task Task, line string) error {
@@ -210,6 +226,13 @@ func (s *Suite) Verify(ctx context.Context, options ...Option) error {
 }
 
 func (r *runner) verify(ctx context.Context, task Task) error {
+	if task.Grade != nil && task.Check == "" {
+		untouched := agent.NewSession()
+		untouched.Say(task.Prompt)
+		if verdict, _, _ := grade(ctx, task, untouched); verdict == Passed {
+			return errors.New("its Grade passes before any work is done")
+		}
+	}
 	start, err := r.stage(ctx, task)
 	if err != nil {
 		return err

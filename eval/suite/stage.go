@@ -35,6 +35,9 @@ func (r *runner) stages(ctx context.Context, task Task) (forAgents, forChecks *s
 }
 
 func (r *runner) stage(ctx context.Context, task Task) (s *stage, err error) {
+	if !task.hasFiles() {
+		return nil, nil
+	}
 	scratch, err := os.MkdirTemp("", "architect-suite")
 	if err != nil {
 		return nil, err
@@ -77,6 +80,18 @@ func (r *runner) stage(ctx context.Context, task Task) (s *stage, err error) {
 		}
 	}
 	return &stage{ws, scratch}, nil
+}
+
+// enter returns a context with a new fork of the stage. A nil stage is that of a task with no files.
+func (s *stage) enter(ctx context.Context) (_ context.Context, leave func() error, err error) {
+	if s == nil {
+		return ctx, func() error { return nil }, nil
+	}
+	fork, err := s.Fork(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	return workspace.With(ctx, fork), fork.Close, nil
 }
 
 func (s *stage) remove() {

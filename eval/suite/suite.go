@@ -1,10 +1,11 @@
 // Package suite measures agents on tasks whose checks they can neither see nor change.
 //
 // Each trial works in a fork of a task's files. Its changes are then made in a second fork, the check's files are laid
-// over them, and the check runs there.
+// over them, and the check runs there. A task that is not about files has a Go function in place of the check.
 package suite
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
@@ -44,6 +46,10 @@ type Task struct {
 	Solution string `yaml:"solution"`
 	// Timeout limits Setup and Check, in seconds. It is 600 if zero.
 	Timeout float64 `yaml:"timeout"`
+
+	// Grade judges the session when the run has ended, and returns what is wrong. A task that has it needs no folder.
+	// Beside a Check, both must pass. An error that wraps tool.ErrNotRun says that nothing could be judged.
+	Grade func(ctx context.Context, session *agent.Session) error `yaml:"-"`
 }
 
 // Load reads a suite from a YAML file, or from the suite.yaml in a folder. Paths in it are relative to the file.
@@ -103,12 +109,16 @@ func (s *Suite) validate() error {
 	return errors.Join(faults...)
 }
 
+func (t Task) hasFiles() bool { return t.Folder != "" || t.Repo != "" }
+
 func (t Task) fault() string {
 	switch {
 	case t.ID == "" || strings.TrimSpace(t.Prompt) == "":
 		return "it needs an id and a prompt"
-	case (t.Folder == "") == (t.Repo == ""), (t.Repo == "") != (t.Ref == ""):
+	case t.Folder != "" && t.Repo != "", (t.Repo == "") != (t.Ref == ""), !t.hasFiles() && t.Grade == nil:
 		return "it needs either a folder, or a repo and a ref"
+	case !t.hasFiles() && t.Setup+t.Check != "":
+		return "its commands need a folder or a repo to run in"
 	case strings.TrimSpace(t.Check) == "" && t.Check+t.CheckFiles+t.Solution != "":
 		return "its check needs a command"
 	case t.Timeout < 0:

@@ -7,6 +7,7 @@
 //	)
 //
 // Like a real API, it refuses a conversation that is malformed, such as one with a tool call that has no result.
+// [PerSession] plays the same script for each of many sessions.
 //
 // If you write a provider, [Conform] checks it against scripted HTTP replies, and [Live] checks it against a real
 // server.

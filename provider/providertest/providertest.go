@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -18,11 +19,13 @@ type Reply = provider.Func
 
 // A Provider gives its replies in order, one for each request. Like a real API, it refuses a broken history.
 type Provider struct {
-	replies []Reply
-	callIDs atomic.Int64
+	replies    []Reply
+	perSession bool
+	callIDs    atomic.Int64
 
 	mu       sync.Mutex
 	next     int
+	failures map[string]int // by session
 	requests []provider.Request
 }
 
@@ -31,7 +34,14 @@ func New(replies ...Reply) *Provider {
 	return &Provider{replies: slices.Clone(replies)}
 }
 
-// Describe names the model test/scripted.
+// PerSession returns a provider that plays the whole script for each session, so that many can run at once.
+// A session's next reply follows from how many its history has, so it can also go on in another process.
+// A sub-agent is a session too, so give it a provider of its own.
+func PerSession(replies ...Reply) *Provider {
+	return &Provider{replies: slices.Clone(replies), perSession: true, failures: map[string]int{}}
+}
+
+// Describe names the model test/scripted. To a budget it costs $1 for a million tokens, in or out.
 func (p *Provider) Describe(context.Context, *provider.Request) provider.Model { return scripted() }
 
 func scripted() provider.Model { return provider.Model{Provider: "test", Name: "scripted"} }
@@ -41,11 +51,14 @@ func (p *Provider) Generate(ctx context.Context, request *provider.Request) (*pr
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	reply, err := p.take(request)
+	reply, err := p.take(sessionOf(ctx), request)
 	if err != nil {
 		return nil, &provider.Error{Fault: provider.ErrRequest, Model: scripted(), Message: err.Error()}
 	}
 	response, err := reply(context.WithValue(ctx, playerKey{}, p), request)
+	if err != nil && ctx.Err() == nil {
+		p.noteFailure(sessionOf(ctx))
+	}
 	if err != nil || response == nil {
 		return response, err
 	}
@@ -56,18 +69,46 @@ func (p *Provider) Generate(ctx context.Context, request *provider.Request) (*pr
 	return &named, nil
 }
 
-func (p *Provider) take(request *provider.Request) (Reply, error) {
+func sessionOf(ctx context.Context) string {
+	if run := runinfo.RunFrom(ctx); run != nil {
+		return run.Session
+	}
+	return ""
+}
+
+// noteFailure counts a reply that was played, and that no history shows.
+func (p *Provider) noteFailure(session string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.perSession {
+		p.failures[session]++
+	}
+}
+
+func (p *Provider) take(session string, request *provider.Request) (Reply, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.requests = append(p.requests, clone(*request))
 	if err := checkHistory(request.Messages); err != nil {
 		return nil, err
 	}
-	if p.next == len(p.replies) {
+	if p.perSession {
+		p.next = p.failures[session] + countReplies(request.Messages)
+	}
+	if p.next >= len(p.replies) {
 		return nil, fmt.Errorf("the script ran out after %d replies", len(p.replies))
 	}
 	p.next++
 	return p.replies[p.next-1], nil
+}
+
+func countReplies(history []provider.Message) (count int) {
+	for _, message := range history {
+		if message.Role == provider.Assistant && !message.Partial {
+			count++
+		}
+	}
+	return count
 }
 
 // Requests returns copies of the requests so far, refused ones included.

@@ -37,6 +37,7 @@ type link struct {
 
 	mu      sync.Mutex
 	callers []*caller
+	byToken map[string]*lent
 }
 
 type connection struct {
@@ -103,6 +104,8 @@ func (l *link) dial(ctx context.Context, version string) (*connection, error) {
 	switch {
 	case (l.URL == "") == (l.Command == ""):
 		return nil, errors.New("give either a URL or a command")
+	case l.Command != "" && l.TokenFor != nil:
+		return nil, errors.New("TokenFor needs a URL")
 	case l.Command != "":
 		open = l.overStdio
 	}
@@ -156,6 +159,7 @@ func (l *link) clientOptions() *sdk.ClientOptions {
 
 func (l *link) close() {
 	l.end()
+	l.closeLent()
 	l.turn <- struct{}{}
 	defer func() { <-l.turn }()
 	if l.current != nil {
@@ -185,8 +189,17 @@ func (l *link) list(ctx context.Context) (tools []*remoteTool, err error) {
 	return slices.CompactFunc(tools, func(a, b *remoteTool) bool { return a.name == b.name }), nil
 }
 
-// call sends a call a second time only if the server turned the first away unread, as one does after a restart.
 func (l *link) call(ctx context.Context, params sdk.CallToolParams) (*sdk.CallToolResult, error) {
+	own, giveBack, err := l.forRun(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer giveBack()
+	return own.deliver(ctx, params)
+}
+
+// deliver sends a call a second time only if the server turned the first away unread, as one does after a restart.
+func (l *link) deliver(ctx context.Context, params sdk.CallToolParams) (*sdk.CallToolResult, error) {
 	ctx, clock, done := l.bound(ctx, callTime)
 	defer done()
 	defer l.await(ctx, clock)()

@@ -25,6 +25,9 @@ type Server struct {
 	// Token is sent as a bearer token. Like Headers, it goes to URL's own scheme, host and port, and nowhere else.
 	Token   string
 	Headers map[string]string
+	// TokenFor gives the token for a call from its run's context, so that one agent can act for many users. Each token
+	// has a connection of its own. The tools are listed with Token, or with no token if that is empty.
+	TokenFor func(ctx context.Context) (string, error)
 	// Logins holds the tokens that [Login] got. They are used, and renewed, if there is no Token or Authorization header.
 	Logins *Logins
 	OAuth  OAuthClient
