@@ -14,6 +14,7 @@ import (
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/provider"
@@ -75,6 +76,7 @@ func New(p Provider, options ...Option) (Agent, error) {
 		needsWorkspace: s.usesWorkspace, dryRun: s.dryRun, deletes: s.autonomous, unattended: s.unattended, store: s.store, approver: s.approver, secrets: s.secrets,
 		hooks: s.hooks, guardrails: s.guardrailsFor(profile),
 	}
+	a.waits = slices.ContainsFunc(a.guardrails, asksOften)
 	if err := cmp.Or(tool.Validate(tools...), hook.Validate(a.hooks...), guard.Validate(a.guardrails...)); err != nil {
 		return nil, err
 	}
@@ -162,6 +164,12 @@ func (s *settings) guardrailsFor(profile agent.Profile) []Guardrail {
 	return append(guardrails, hook.Guardrails(s.hooks...)...) // a command hook is one, to protect its script
 }
 
+// asksOften reports whether a guardrail is a mode in which ordinary work needs approval.
+func asksOften(g Guardrail) bool {
+	mode, _ := unwrap.As[guard.Mode](g)
+	return mode == guard.ConfirmAll || mode == guard.ConfirmSensitive
+}
+
 func (s *settings) prompt(profile agent.Profile, tools []Tool) (sections []agent.Prompt) {
 	if s.skills != nil {
 		sections = append(sections, s.skills.Instructions)
@@ -193,6 +201,7 @@ type assembled struct {
 	dryRun         bool
 	unattended     bool
 	deletes        bool
+	waits          bool // its mode asks, so a call may wait for a person
 	guardrails     []Guardrail
 	hooks          []Hook
 	approver       guard.Approver
@@ -230,6 +239,9 @@ func (a *assembled) Run(ctx context.Context, session *Session) error {
 	}
 	if a.approver != nil {
 		ctx = guard.WithApprover(ctx, a.approver)
+	}
+	if (a.waits || guard.ApproverFrom(ctx) != nil) && ctx.Value(unattendedKey{}) == nil {
+		ctx = runinfo.WithMayWait(ctx)
 	}
 	if a.store != nil {
 		ctx = agent.ContextWithStore(ctx, a.store)

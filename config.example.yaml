@@ -14,6 +14,7 @@ llm:
   # retries: 2                     # unset, 2, and an overload or a rate limit is waited out for a minute
   stream: true
   prompt_caching: true
+  cache_lifetime: auto             # of the prompt cache: auto, 5m, 30m, 1h or 12h
   # temperature: 0.2
   # max_tokens: 4096
   # reasoning_effort: high
@@ -40,7 +41,8 @@ context:
   max_tool_result_tokens: 8000
   # max_context_tokens: 80000      # unset, the model's window less room for a reply, at most 200,000
   summarize_after_steps: 0
-  keep_recent_steps: 4
+  keep_recent_steps: 10
+  compact_early: true              # leave out old results, and summarise, before the window fills if that pays
   auto_compact: true               # with false, only a provider's overflow error compacts
   parallel_tools: true
 
@@ -48,7 +50,7 @@ evaluation:
   mode: off                        # basic judges once; full sends the issues back
   max_retries: 2
   confidence_threshold: 0.8
-  # model: gpt-5-mini              # another judge; it takes api, api_base and api_key_env too
+  # model: gpt-6-luna              # another judge; it takes api, api_base and api_key_env too
 
 agents: {}
   # build:                         # a built-in agent inherits what you leave out
@@ -59,7 +61,7 @@ agents: {}
   #   allowed_tools: [read_file, grep, search_code]
   #   confirm_mode: confirm-sensitive
   #   max_steps: 25
-  #   model: claude-haiku-4-5      # it takes api, api_base and api_key_env too
+  #   model: claude-haiku-5-5      # it takes api, api_base and api_key_env too
 
 commands:
   enabled: false                   # leave this out to let the autonomous mode turn commands on

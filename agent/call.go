@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/picture"
 	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
@@ -200,6 +201,9 @@ func (a *attempt) preview(ctx context.Context) (err error) {
 	if a.call.Args, err = a.spec.Schema.Accept(a.call.Args); err != nil {
 		return fmt.Errorf("invalid arguments for %s: %w", a.spec.Name, err)
 	}
+	if err := a.refuseStub(); err != nil {
+		return err
+	}
 	e := &a.effect
 	if a.spec.Preview != nil {
 		*e, err = a.spec.Preview(ctx, a.call)
@@ -237,8 +241,9 @@ func (a *attempt) preHooks(ctx context.Context) (rewritten bool) {
 func (a *attempt) finish(ctx context.Context) *tool.Result {
 	result := a.result
 	result.CallID, result.Name = a.call.ID, a.call.Name
+	result.Parts = picture.FitAll(result.Parts)
 	for _, note := range a.notes {
-		result.Parts = append(slices.Clip(result.Parts), tool.Part{Text: note})
+		result.Parts = append(slices.Clip(result.Parts), tool.Part{Text: note, Lasting: true})
 	}
 	result.Parts, _ = redact.From(ctx).MaskParts(result.Parts)
 	a.emit(ctx, hook.ToolResult)

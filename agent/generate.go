@@ -231,6 +231,7 @@ func (g *generation) settle(got *provider.Response, err error) (*provider.Respon
 		usage.Input, usage.Output, usage.Estimated = g.tokens, response.Message.EstimateTokens(), true
 	}
 	g.count(&response.Usage)
+	g.watchCache(response.Usage)
 	return &response, nil
 }
 

@@ -75,9 +75,14 @@ type offer struct {
 	listed *toolbox // with its sets
 	tools  *toolbox // with their members, as of this step
 	tokens int
+
+	recalls bool // listed has the tool recall
 }
 
 func (o *offer) update(ctx context.Context) {
+	if !o.recalls && Current(ctx).hasStubs() {
+		o.listed, o.recalls = o.listed.withRecall(), true
+	}
 	if tools := o.listed.expanded(ctx); tools != o.tools {
 		o.tools, o.tokens = tools, (&provider.Request{System: o.system, Tools: tools.specs}).EstimateTokens()
 	}

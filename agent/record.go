@@ -197,11 +197,8 @@ func (s *Session) apply(c *changes, stored bool) {
 }
 
 func (s *Session) finishRestore() error {
-	if c := s.head.Cut; c != nil {
-		if c.From < 0 || c.From > c.Marker || c.Marker >= len(s.messages) {
-			return fmt.Errorf("session %s is damaged: its compaction points outside its history", s.head.ID)
-		}
-		s.rebuildView()
+	if err := s.restoreView(); err != nil {
+		return err
 	}
 	if err := ledger.Migrate(&s.state, s.head.Dir, s.head.isDryRun()); err != nil {
 		return fmt.Errorf("session %s is damaged: %w", s.head.ID, err)

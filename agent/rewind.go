@@ -25,7 +25,9 @@ func (s *Session) ForkBefore(index int) (*Session, error) {
 	}
 	if compacted {
 		fork.head.Cut = s.head.Cut
-		fork.rebuildView()
 	}
-	return fork, nil
+	if len(fork.messages) == index && s.head.LeftOut.Before < index { // the messages have kept their places
+		fork.head.LeftOut = s.head.LeftOut
+	}
+	return fork, fork.restoreView()
 }

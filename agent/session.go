@@ -10,6 +10,7 @@ import (
 
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/picture"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
@@ -32,10 +33,12 @@ type Session struct {
 	parent   *Session       // during a sub-agent's run
 	secrets  *redact.Masker // of the latest run
 	saved    position
+	asked    *provider.Request // the latest step's, without its messages. It is not stored
 
 	// These follow from the above.
 	view       []provider.Message // nil until the first compaction
 	viewTokens int
+	savings    map[int]int // what stubs would save, in tokens, by the index of the message
 	open       []tool.Call
 	callIDs    map[string]struct{}
 }
@@ -50,6 +53,8 @@ type header struct {
 	Steps       int                `json:"steps,omitempty"`
 	Queue       []provider.Message `json:"queue,omitempty"`
 	Cut         *cut               `json:"compaction,omitempty"`
+	LeftOut     leftOut            `json:"left_out,omitzero"`
+	Cached      cached             `json:"cached,omitzero"`
 	Size        size               `json:"size,omitzero"`
 	Flight      flight             `json:"in_flight,omitzero"`
 	// GaveUp is the reason of a give_up call, until the other calls of its turn have their results.
@@ -102,7 +107,7 @@ func (s *Session) Say(text string, images ...tool.Image) {
 // SayParts is [Session.Say] for any mix of text, images and documents. Other kinds of part are left out.
 func (s *Session) SayParts(parts ...tool.Part) {
 	message := provider.Message{Role: provider.User}
-	for _, part := range parts {
+	for _, part := range picture.FitAll(parts) {
 		if part.IsMedia() || strings.TrimSpace(part.Text) != "" {
 			message.Parts = append(message.Parts, part)
 		}

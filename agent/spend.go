@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -18,20 +19,44 @@ type Spend struct {
 	Usage  provider.Usage  `json:"usage"`
 	// Long marks the row of calls whose input was so long that the model charges a higher price.
 	Long bool `json:"long,omitempty"`
+	// Above is the largest of the sizes at which any model's price rises that the input of these calls was above, or 0.
+	Above int `json:"above,omitempty"`
+	// Day is the date of the first of these calls, such as 2027-01-02, whose prices they pay. Empty means today.
+	Day string `json:"day,omitempty"`
+}
+
+// takes reports whether a call belongs in the row, as it has the same source and price.
+func (s Spend) takes(call Spend) bool {
+	if s.Source != call.Source || s.Model != call.Model || s.Usage.Billed != call.Usage.Billed || s.Long != call.Long || s.Above != call.Above {
+		return false
+	}
+	if s.Day == call.Day {
+		return true
+	}
+	mine, _ := models.FindOn(cmp.Or(s.Day, call.Day), s.Model.Provider, s.Model.Name)
+	theirs, _ := models.FindOn(call.Day, s.Model.Provider, s.Model.Name)
+	return mine.From == theirs.From
+}
+
+func (g *generation) spendOf(usage provider.Usage) Spend {
+	return Spend{
+		Source: g.source, Model: g.model, Usage: usage, Day: models.Today(),
+		Long: models.IsLong(g.model.Provider, g.model.Name, usage.Input), Above: models.SizeBelow(usage.Input),
+	}
 }
 
 var spendKey = tool.Key[[]Spend]{Name: state.Unforked("agent.spend"), Scope: tool.Shared}
 
 func (g *generation) count(usage *provider.Usage) {
-	long := models.IsLong(g.model.Provider, g.model.Name, usage.Input)
+	call := g.spendOf(*usage)
 	err := tool.Update(g.ctx, spendKey, func(rows *[]Spend) {
 		for i, row := range *rows {
-			if row.Source == g.source && row.Model == g.model && row.Usage.Billed == usage.Billed && row.Long == long {
+			if row.takes(call) {
 				(*rows)[i].Usage = row.Usage.Add(*usage)
 				return
 			}
 		}
-		*rows = append(*rows, Spend{g.source, g.model, *usage, long})
+		*rows = append(*rows, call)
 	})
 	if err != nil {
 		hook.Warn(g.ctx, "spend was not counted: %v", err)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/provider"
@@ -28,15 +29,16 @@ func Step(p provider.Provider, options ...StepOption) Agent {
 }
 
 type step struct {
-	provider    provider.Provider
-	prompts     []Prompt
-	listed      []tool.Tool
-	tools       *toolbox
-	parallel    int
-	maxTokens   int
-	temperature *float64
-	toolChoice  string
-	err         error
+	provider      provider.Provider
+	prompts       []Prompt
+	listed        []tool.Tool
+	tools         *toolbox
+	parallel      int
+	maxTokens     int
+	temperature   *float64
+	toolChoice    string
+	cacheLifetime time.Duration
+	err           error
 }
 
 func (st *step) Run(ctx context.Context, s *Session) error {
@@ -62,6 +64,7 @@ func (st *step) Run(ctx context.Context, s *Session) error {
 			return err
 		}
 	}
+	r.notePlace()
 	if err := offer.tools.runOpenCalls(ctx, r, st.parallel); err != nil {
 		return err
 	}
@@ -90,19 +93,13 @@ func (st *step) ask(ctx context.Context, r *run, offer *offer) error {
 
 	request := &provider.Request{
 		System: offer.system, Messages: s.View(), Tools: offer.tools.specs, ToolsOff: r.lastStep,
-		MaxTokens: st.maxTokens, Temperature: st.temperature,
+		MaxTokens: st.maxTokens, Temperature: st.temperature, CacheLifetime: st.lifetimeFor(ctx, s),
 	}
+	s.rememberRequest(*request)
 	st.constrain(ctx, s, request)
-	if r.blind {
-		request.Messages, _ = withoutImages(request.Messages)
-	}
-	response, err := st.generateSomething(ctx, request, s.Tokens())
-	if refusedImage(err) {
-		if request.Messages, r.blind = withoutImages(request.Messages); r.blind {
-			hook.Warn(ctx, "going on without images or documents: %v", err)
-			response, err = st.generateSomething(ctx, request, s.Tokens())
-		}
-	}
+	response, err := sendWithMedia(ctx, st.provider, request, func(request *provider.Request) (*provider.Response, error) {
+		return st.generateSomething(ctx, request, s.Tokens())
+	})
 	if err != nil {
 		return err
 	}

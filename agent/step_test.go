@@ -199,7 +199,7 @@ func TestSpendCountsMissingUsageAndFailedAttempts(t *testing.T) {
 	is.NoErr(looped(p).Run(t.Context(), s))
 	is.Equal(s.Spend(), []agent.Spend{{
 		Source: provider.SourceAgent, Model: provider.Model{Provider: "test", Name: "scripted"},
-		Usage: provider.Usage{Input: 1108, Output: 106, Estimated: true},
+		Usage: provider.Usage{Input: 1108, Output: 106, Estimated: true}, Day: s.Spend()[0].Day,
 	}})
 	is.True(s.Tokens() > 1000) // the next request is sized from the provider's count
 }
@@ -235,7 +235,7 @@ func TestAnImageThatTheModelRefusesDoesNotEndTheSession(t *testing.T) {
 		return tool.Result{Parts: []tool.Part{{Image: &picture}}}, nil
 	})
 	refuse := pt.Fail(&provider.Error{Fault: provider.ErrRequest, Message: "This model does not support Image input"})
-	p := pt.New(pt.Call("look", ""), refuse, pt.Call("look", ""), pt.Say("I cannot see it"), refuse, refuse)
+	p := pt.New(pt.Call("look", ""), refuse, pt.Call("look", ""), pt.Say("I cannot see it"), refuse)
 	s := saying("go")
 	is.NoErr(looped(p, look).Run(t.Context(), s))
 	is.True(strings.Contains(p.Requests()[3].Messages[4].Parts[0].Result.Text(), "left out"))
@@ -243,7 +243,7 @@ func TestAnImageThatTheModelRefusesDoesNotEndTheSession(t *testing.T) {
 
 	s.Say("and this one?", picture)
 	is.True(errors.Is(looped(p, look).Run(t.Context(), s), provider.ErrRequest))
-	is.Equal(p.Requests()[5].Messages[6].Parts[1].Image, &picture) // the user's own is never dropped
+	is.Equal(p.Requests()[4].Messages[6].Parts[1].Image, &picture) // the user's own is never dropped
 }
 
 func TestAProvidersPanicEndsTheCallAndTheRunInOrder(t *testing.T) {

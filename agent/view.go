@@ -2,6 +2,7 @@ package agent
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/architect-sdk/architect/provider"
@@ -22,7 +23,7 @@ type size struct {
 	Drift int `json:"drift"` // how far the provider's last count was above the estimate
 }
 
-// View returns the messages that the next request sends: the history, less what compaction has replaced.
+// View returns the messages that the next request sends: the history, less what compaction has replaced or left out.
 // Do not change them.
 func (s *Session) View() []provider.Message {
 	s.mu.Lock()
@@ -78,36 +79,71 @@ func (s *Session) Compact(summary string, keep int) error {
 	for from < len(s.messages) && s.messages[from].Role == provider.Tool {
 		from++
 	}
-	before := s.head.Size.Fixed + s.viewTokens
 	s.head.Cut = &cut{Marker: len(s.messages), From: from}
 	s.messages = append(s.messages, provider.Message{Role: provider.User, Origin: summaryOrigin, Parts: []tool.Part{{Text: summary}}})
+	s.shrinkView()
+	return nil
+}
+
+// shrinkView rebuilds the view, and scales what the estimate is known to miss.
+func (s *Session) shrinkView() {
+	before := s.head.Size.Fixed + s.viewTokens
 	s.rebuildView()
 	if before > 0 {
 		s.head.Size.Drift = s.head.Size.Drift * (s.head.Size.Fixed + s.viewTokens) / before
 	}
-	return nil
 }
 
 func (s *Session) rebuildView() {
-	c := s.head.Cut
-	request := c.Marker
-	for request > 0 && !s.messages[request].IsRequest() {
-		request--
+	s.view, s.savings = make([]provider.Message, 0, len(s.messages)-s.wholeFrom()), nil
+	from := 0
+	if c := s.head.Cut; c != nil {
+		from = c.From
+		s.viewSummary(c)
 	}
-	s.view = nil
-	for _, message := range s.messages[min(request, c.From):c.From] {
-		if message.Role == provider.User && message.Origin == "" {
-			s.view = append(s.view, message)
+	left := s.head.LeftOut
+	for i := from; i < len(s.messages); i++ {
+		if (i == left.Before || i == left.Earlier) && len(s.view) > 0 {
+			s.view[len(s.view)-1].CachePoint = true
 		}
-	}
-	s.view = append(s.view, s.messages[c.Marker])
-	for _, message := range s.messages[c.From:] {
-		if message.Origin != summaryOrigin {
-			s.view = append(s.view, message)
+		switch {
+		case s.messages[i].Origin == summaryOrigin:
+		case i < left.Before:
+			s.view = append(s.view, s.stubbed(i, left.Before))
+		default:
+			s.view = append(s.view, s.messages[i])
 		}
 	}
 	s.viewTokens = 0
 	for _, message := range s.view {
 		s.viewTokens += message.EstimateTokens()
 	}
+}
+
+// viewSummary starts the view with the user's words for the request that a cut fell in, and then the summary.
+func (s *Session) viewSummary(c *cut) {
+	request := c.Marker
+	for request > 0 && !s.messages[request].IsRequest() {
+		request--
+	}
+	for _, message := range s.messages[min(request, c.From):c.From] {
+		if message.Role == provider.User && message.Origin == "" {
+			s.view = append(s.view, message)
+		}
+	}
+	summary := s.messages[c.Marker]
+	summary.CachePoint = true
+	s.view = append(s.view, summary)
+}
+
+// restoreView checks a stored header against the history, and builds the view that it describes.
+func (s *Session) restoreView() error {
+	c, left := s.head.Cut, s.head.LeftOut
+	if c != nil && (c.From < 0 || c.From > c.Marker || c.Marker >= len(s.messages)) || left.Before < 0 || left.Before > len(s.messages) {
+		return fmt.Errorf("session %s is damaged: its compaction points outside its history", s.head.ID)
+	}
+	if c != nil || left.Before > 0 {
+		s.rebuildView()
+	}
+	return nil
 }

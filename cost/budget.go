@@ -8,6 +8,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/models"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
@@ -147,8 +148,13 @@ func (s settings) quote(event *hook.Event) (quote, error) {
 	if err != nil {
 		return quote{}, fmt.Errorf("a budget cannot be kept: %w", err)
 	}
+	rules := models.RulesOf(event.Model.Name)
+	perInput := max(perToken(price.Input), price.orInput(price.CacheWrite))
+	if rules.Cache.IsLong(event.Request.CacheLifetime) {
+		perInput = max(perInput, price.longWrite())
+	}
 	q := quote{
-		input:     provider.Money(event.Tokens) * max(perToken(price.Input), price.orInput(price.CacheWrite)),
+		input:     provider.Money(event.Tokens) * perInput,
 		perOutput: perToken(price.Output),
 		outputs:   event.Request.MaxTokens,
 		longest:   event.Request.MaxTokens,
@@ -156,6 +162,7 @@ func (s settings) quote(event *hook.Event) (quote, error) {
 	if q.outputs == 0 {
 		listing, _ := Find(event.Model)
 		q.outputs, q.longest = min(cmp.Or(listing.MaxOutput, unlistedOutputs), mostOutputs), max(listing.MaxOutput, longestReply)
+		q.outputs = max(q.outputs, rules.UsualOutput) // Claude's thinking counts against it
 	}
 	return q, nil
 }

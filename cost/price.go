@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,16 +20,27 @@ type Price struct {
 	// CacheRead and CacheWrite are the Input price if nil.
 	CacheRead  *float64 `json:"cached_input_per_million,omitempty"`
 	CacheWrite *float64 `json:"cache_write_per_million,omitempty"`
+
+	// long takes the place of this price for an input of more than longAbove tokens. Only LiteLLM's table sets it.
+	long      *Price
+	longAbove int
 }
 
-// Of returns what the usage costs at this price.
-func (p Price) Of(usage provider.Usage) provider.Money {
+// Of returns what the usage costs at this price. A cache entry with the longer lifetime costs twice the input price to write.
+func (p Price) Of(usage provider.Usage) provider.Money { return p.split(usage).sum() }
+
+func (p Price) split(usage provider.Usage) Split {
 	fresh := max(0, usage.Input-usage.CacheRead-usage.CacheWrite)
-	return provider.Money(fresh)*perToken(p.Input) +
-		provider.Money(usage.CacheRead)*p.orInput(p.CacheRead) +
-		provider.Money(usage.CacheWrite)*p.orInput(p.CacheWrite) +
-		provider.Money(usage.Output)*perToken(p.Output)
+	return Split{
+		Input:     provider.Money(fresh) * perToken(p.Input),
+		CacheRead: provider.Money(usage.CacheRead) * p.orInput(p.CacheRead),
+		CacheWrite: provider.Money(usage.CacheWrite-usage.LongCacheWrite)*p.orInput(p.CacheWrite) +
+			provider.Money(usage.LongCacheWrite)*p.longWrite(),
+		Output: provider.Money(usage.Output) * perToken(p.Output),
+	}
 }
+
+func (p Price) longWrite() provider.Money { return models.LongWriteFactor * perToken(p.Input) }
 
 func (p Price) orInput(perMillion *float64) provider.Money {
 	if perMillion == nil {
@@ -42,7 +54,7 @@ func perToken(perMillion float64) provider.Money { return provider.USD(perMillio
 // Prices are your own prices, by NAME or PROVIDER/NAME. They come before the built-in table, so nil is that table alone.
 type Prices map[string]Price
 
-// ParsePrices reads a JSON object of [Price] values by model name.
+// ParsePrices reads a JSON object of [Price] values by model name, or LiteLLM's model_prices_and_context_window.json.
 func ParsePrices(data []byte) (Prices, error) {
 	decoded, err := textfile.Decode(data)
 	if err != nil {
@@ -54,6 +66,9 @@ func ParsePrices(data []byte) (Prices, error) {
 			err = fmt.Errorf("line %d: %w", 1+strings.Count(decoded[:syntax.Offset], "\n"), err)
 		}
 		return nil, fmt.Errorf("not a JSON object of prices by model: %w", err)
+	}
+	if isLiteLLM(rows) {
+		return fromLiteLLM(rows)
 	}
 	prices := Prices{}
 	for name, row := range rows {
@@ -96,24 +111,42 @@ func unquoteAmounts(row json.RawMessage) (json.RawMessage, error) {
 
 // Find returns a model's price, if it is known. Ollama's models and OpenRouter's :free ones cost nothing.
 // For a model that charges more for a long input, this is the lower price: see [Listing].
-func (p Prices) Find(model provider.Model) (Price, bool) { return p.find(model, false) }
+func (p Prices) Find(model provider.Model) (Price, bool) { return p.find(agent.Spend{Model: model}) }
 
-func (p Prices) find(model provider.Model, long bool) (Price, bool) {
-	if len(p) > 0 {
-		for _, want := range []string{model.String(), model.Name, models.Undated(model.String()), models.Undated(model.Name)} {
-			for name, price := range p {
-				if strings.EqualFold(name, want) {
-					return price, true
-				}
+// find returns the price for a row's model, day and length of input.
+func (p Prices) find(row agent.Spend) (Price, bool) {
+	model := row.Model
+	if price, ok := p.own(model); ok {
+		if price.long != nil && row.Above >= price.longAbove {
+			return *price.long, true
+		}
+		return price, true
+	}
+	listed, ok := models.FindOn(cmp.Or(row.Day, models.Today()), model.Provider, model.Name)
+	switch {
+	case ok && row.Long && listed.LongAbove > 0:
+		return priceOf(listed.LongPrice), true
+	case ok:
+		return priceOf(listed.Price), true
+	}
+	return Price{}, model.Provider == "ollama" || model.Provider == "openrouter" && strings.HasSuffix(model.Name, ":free")
+}
+
+func (p Prices) own(model provider.Model) (Price, bool) {
+	if len(p) == 0 {
+		return Price{}, false
+	}
+	for _, want := range []string{model.String(), model.Name, models.Undated(model.String()), models.Undated(model.Name)} {
+		if price, ok := p[want]; ok {
+			return price, true
+		}
+		for name, price := range p {
+			if len(name) == len(want) && strings.EqualFold(name, want) {
+				return price, true
 			}
 		}
 	}
-	if listing, ok := Find(model); ok && long && listing.LongAbove > 0 {
-		return listing.LongPrice, true
-	} else if ok {
-		return listing.Price, true
-	}
-	return Price{}, model.Provider == "ollama" || model.Provider == "openrouter" && strings.HasSuffix(model.Name, ":free")
+	return Price{}, false
 }
 
 // ErrNoPrice means that a model's price is not known, so its cost cannot be added up or kept within a budget.
@@ -121,53 +154,18 @@ var ErrNoPrice = errors.New("no price is known")
 
 // of returns what one call cost.
 func (p Prices) of(model provider.Model, usage provider.Usage) (provider.Money, error) {
-	return p.ofRow(agent.Spend{Model: model, Usage: usage, Long: models.IsLong(model.Provider, model.Name, usage.Input)})
-}
-
-func (p Prices) ofRow(row agent.Spend) (provider.Money, error) {
-	if row.Usage.Billed {
-		return row.Usage.Cost, nil
+	if usage.Billed {
+		return usage.Cost, nil
 	}
-	price, err := p.need(row.Model, row.Long)
-	return price.Of(row.Usage), err
+	price, err := p.forCall(model, usage.Input)
+	return price.Of(usage), err
 }
 
 // forCall returns the price of a call with this many input tokens.
 func (p Prices) forCall(model provider.Model, input int) (Price, error) {
-	return p.need(model, models.IsLong(model.Provider, model.Name, input))
-}
-
-func (p Prices) need(model provider.Model, long bool) (Price, error) {
-	price, ok := p.find(model, long)
+	price, ok := p.find(agent.Spend{Model: model, Long: models.IsLong(model.Provider, model.Name, input), Above: models.SizeBelow(input)})
 	if !ok {
 		return Price{}, fmt.Errorf("%w for the model %q: give it one with cost.WithPrices", ErrNoPrice, model)
 	}
 	return price, nil
-}
-
-// Totals is what a session consumed and cost.
-type Totals struct {
-	Usage provider.Usage
-	Bill
-	BySource map[provider.Source]Bill
-}
-
-// A Bill is an amount of money.
-type Bill struct {
-	Cost provider.Money
-	// Incomplete says that Cost leaves out a model whose price is not known.
-	Incomplete bool
-}
-
-// Total adds up [agent.Session.Spend]. It takes the provider's own figure where there is one.
-func (p Prices) Total(spend []agent.Spend) Totals {
-	totals := Totals{BySource: map[provider.Source]Bill{}}
-	for _, row := range spend {
-		amount, err := p.ofRow(row)
-		add := func(b Bill) Bill { return Bill{b.Cost + amount, b.Incomplete || err != nil} }
-		totals.Usage = totals.Usage.Add(row.Usage)
-		totals.Bill, totals.BySource[row.Source] = add(totals.Bill), add(totals.BySource[row.Source])
-	}
-	totals.Usage.Cost, totals.Usage.Billed = totals.Cost, false
-	return totals
 }

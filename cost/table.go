@@ -15,6 +15,8 @@ type Listing struct {
 	// LongPrice replaces Price for a call whose input is more than LongAbove tokens. If that is 0, there is one price.
 	LongAbove int
 	LongPrice Price
+	// Ends is the day on which the model is retired, such as 2027-01-14, or "" if none is announced.
+	Ends string
 }
 
 // Listings returns the built-in table, sorted by provider and name.
@@ -38,7 +40,7 @@ func Find(model provider.Model) (Listing, bool) {
 func listingOf(row models.Row) Listing {
 	listing := Listing{
 		Model: provider.Model{Provider: row.Provider, Name: row.Name, Window: row.Window},
-		Price: priceOf(row.Price), MaxOutput: row.MaxOutput, LongAbove: row.LongAbove,
+		Price: priceOf(row.Price), MaxOutput: row.MaxOutput, LongAbove: row.LongAbove, Ends: row.Ends,
 	}
 	if row.LongAbove > 0 {
 		listing.LongPrice = priceOf(row.LongPrice)

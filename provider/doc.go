@@ -4,7 +4,7 @@
 // The functions here wrap one provider in another, so you can combine them:
 //
 //	claude := provider.Retry(anthropic.New("claude-sonnet-5-5"), 2)
-//	gpt := provider.Retry(openai.New("gpt-5"), 2)
+//	gpt := provider.Retry(openai.New("gpt-6.1-sol"), 2)
 //	model := provider.Failover(claude, gpt)
 //
 // [Retry] repeats a call that failed for a passing reason. [Failover] moves on to another model. [Route] picks a model

@@ -28,6 +28,9 @@ type Message struct {
 	Steering bool `json:"steering,omitempty"`
 	// Partial marks a reply that a token or step limit ended. It is not an answer, and its calls never run.
 	Partial bool `json:"partial,omitempty"`
+	// CachePoint says that a later request may be the same up to the end of this message, and differ after it.
+	// A provider that caches only what is marked puts a mark here. It is not stored.
+	CachePoint bool `json:"-"`
 }
 
 // UserText returns a message from the user.

@@ -39,6 +39,10 @@ type Request struct {
 	// MaxTokens caps the output, and Temperature sets the sampling. Unset values are left to the provider.
 	MaxTokens   int      `json:"max_tokens,omitempty"`
 	Temperature *float64 `json:"temperature,omitempty"`
+	// CacheLifetime is how long the provider should keep the prompt in its cache. The request gets the longest
+	// lifetime on offer that is not above this, or else the shortest. A longer one costs more to write.
+	CacheLifetime time.Duration `json:"-"`
+
 	// Source is the part of the agent that asks. It is not sent.
 	Source Source `json:"-"`
 	// OnProgress, if set, hears of the reply as it forms. It is never called concurrently, nor after Generate returns.
@@ -109,7 +113,7 @@ type Response struct {
 // A Model names a model.
 type Model struct {
 	Provider string `json:"provider,omitempty"` // such as "anthropic"
-	Name     string `json:"name,omitempty"`     // such as "claude-sonnet-4-6"
+	Name     string `json:"name,omitempty"`     // such as "claude-sonnet-5-5"
 	// Window is the size of the context in tokens, where the provider sets that itself. Otherwise it is 0.
 	Window int `json:"window,omitempty"`
 	// Setup stands for whatever else shapes an answer, such as the base URL, so that [Cache] keeps setups apart.

@@ -13,6 +13,8 @@ type Usage struct {
 	Input      int `json:"input"`
 	CacheRead  int `json:"cache_read,omitempty"`
 	CacheWrite int `json:"cache_write,omitempty"`
+	// LongCacheWrite is the part of CacheWrite that was written for the longer lifetime, which costs more.
+	LongCacheWrite int `json:"long_cache_write,omitempty"`
 	// Output counts every output token, Reasoning included.
 	Output    int `json:"output"`
 	Reasoning int `json:"reasoning,omitempty"`
@@ -27,7 +29,8 @@ type Usage struct {
 func (u Usage) Add(v Usage) Usage {
 	return Usage{
 		Input: u.Input + v.Input, CacheRead: u.CacheRead + v.CacheRead, CacheWrite: u.CacheWrite + v.CacheWrite,
-		Output: u.Output + v.Output, Reasoning: u.Reasoning + v.Reasoning,
+		LongCacheWrite: u.LongCacheWrite + v.LongCacheWrite,
+		Output:         u.Output + v.Output, Reasoning: u.Reasoning + v.Reasoning,
 		Cost: u.Cost + v.Cost, Billed: u.Billed || v.Billed, Estimated: u.Estimated || v.Estimated,
 	}
 }

@@ -26,7 +26,7 @@ type request struct {
 
 // Tool returns load_skill, which gives a skill's body or one of its other files. It is offered only if there are skills.
 func (l *Library) Tool() tool.Tool {
-	return tool.Func("load_skill", "Read a skill's instructions.", l.read, tool.ReadOnly(), tool.WithPreview(l.preview),
+	return tool.Func("load_skill", "Read a skill's instructions.", l.load, tool.ReadOnly(), tool.WithPreview(l.preview),
 		func(spec *tool.Spec) {
 			spec.Paged = true
 			spec.Offered = func(ctx context.Context) bool {
@@ -71,6 +71,12 @@ func (l *Library) preview(ctx context.Context, in request) (tool.Effect, error) 
 		return tool.Effect{}, err
 	}
 	return tool.Effect{Reads: []string{resolved}}, nil
+}
+
+// load marks a skill's body as lasting, as instructions hold for the rest of the task.
+func (l *Library) load(ctx context.Context, in request) (tool.Result, error) {
+	content, err := l.read(ctx, in)
+	return tool.Result{Parts: []tool.Part{{Text: content, Lasting: in.File == ""}}}, err
 }
 
 func (l *Library) read(ctx context.Context, in request) (string, error) {

@@ -2,7 +2,7 @@ package tool
 
 import "encoding/json"
 
-// A Part is one piece of a message or a result. Exactly one field is set, apart from Quoted.
+// A Part is one piece of a message or a result. Exactly one field is set, apart from Quoted and Lasting.
 type Part struct {
 	Text      string     `json:"text,omitempty"`
 	Image     *Image     `json:"image,omitempty"`
@@ -14,6 +14,8 @@ type Part struct {
 	// Quoted marks text in a user's message that the user did not write, such as an attached file or a saved prompt.
 	// The model sees no difference, but package memory takes no notes from it.
 	Quoted bool `json:"quoted,omitempty"`
+	// Lasting marks text in a result that stays when old results are left out, such as the user's answer or instructions.
+	Lasting bool `json:"lasting,omitempty"`
 }
 
 // An Image is an encoded picture.

@@ -25,6 +25,9 @@ type Spec struct {
 	// Nil accepts any object.
 	Schema *Schema `json:"schema,omitempty"`
 
+	// Freeform, if set, lets a model that is trained for it write one argument as plain text, with no JSON around it.
+	Freeform *Freeform `json:"freeform,omitempty"`
+
 	// ReadOnly promises that no call changes anything. Such tools run in parallel, and read-only agents get them.
 	ReadOnly bool `json:"-"`
 	// Delegates promises that the tool changes things only through other calls that go through the agent, as a
@@ -42,6 +45,17 @@ type Spec struct {
 	Preview func(ctx context.Context, call Call) (Effect, error) `json:"-"`
 	// Offered, if set, is asked once a run whether the model should be told of this tool.
 	Offered func(ctx context.Context) bool `json:"-"`
+}
+
+// A Freeform is a tool's other shape, in which the whole input is one text. GPT-5 and later get it on the Responses API.
+// The tool is still called with a JSON object, so guardrails and hooks see no difference.
+type Freeform struct {
+	// Argument names the string argument that the text becomes. No other may be required.
+	Argument string `json:"argument"`
+	// Description takes the place of the tool's own.
+	Description string `json:"description"`
+	// Grammar, if set, is a Lark grammar that the text must fit.
+	Grammar string `json:"grammar,omitempty"`
 }
 
 // ErrNotRun marks the error of a check that never got to judge anything, for example because its runner is down.

@@ -165,7 +165,7 @@ func (a *Agent) Switch(ctx context.Context, choice Choice) (*Agent, error) {
 func (a *Agent) Compact(ctx context.Context, session *agent.Session) error {
 	c := a.Config
 	summarise := agent.Func(func(ctx context.Context, s *agent.Session) error {
-		return compact.Now(ctx, a.Model, s, append(c.compaction(), compact.WithKeep(1))...)
+		return compact.Now(ctx, a.Model, s, append(c.compaction(a.Prices), compact.WithKeep(1))...)
 	})
 	ctx, err := a.inWorkspace(ctx)
 	if err != nil {

@@ -3,6 +3,7 @@ package config
 import (
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
@@ -77,7 +78,7 @@ func (b *builder) assemble(profile agent.Profile, extra []architect.Option) (arc
 		architect.WithTools(b.kit.remote...),
 		architect.WithSkills(b.kit.skills), architect.WithProjectTree(c.projectTree()),
 		architect.WithRetries(0), // each model has its own
-		architect.WithResultLimit(c.Context.MaxToolResultTokens), architect.WithCompaction(c.compaction()...),
+		architect.WithResultLimit(c.Context.MaxToolResultTokens), architect.WithCompaction(c.compaction(b.prices)...),
 		architect.WithStepOptions(c.stepOptions()...),
 	}
 	for _, name := range c.Agents[profile.Name].Subagents {
@@ -118,9 +119,15 @@ func (c *Config) projectTree() agent.Prompt {
 	return repomap.Prompt(options...)
 }
 
-func (c *Config) compaction() []compact.Option {
+// usualKeep is the default of context.keep_recent_steps, which package compact has too.
+const usualKeep = 10
+
+func (c *Config) compaction(prices cost.Prices) []compact.Option {
 	settings := c.Context
-	options := []compact.Option{compact.WithKeep(settings.KeepRecentSteps)}
+	options := []compact.Option{compact.WithPrices(prices), compact.WithEarly(settings.CompactEarly)}
+	if settings.KeepRecentSteps != usualKeep {
+		options = append(options, compact.WithKeep(settings.KeepRecentSteps))
+	}
 	if !settings.AutoCompact {
 		return append(options, compact.WithLimit(0))
 	}
@@ -134,6 +141,9 @@ func (c *Config) stepOptions() []agent.StepOption {
 	options := []agent.StepOption{agent.WithMaxTokens(c.LLM.MaxTokens)}
 	if c.LLM.Temperature != nil {
 		options = append(options, agent.WithTemperature(*c.LLM.Temperature))
+	}
+	if lifetime, err := time.ParseDuration(c.LLM.CacheLifetime); err == nil { // it is not auto
+		options = append(options, agent.WithCacheLifetime(lifetime))
 	}
 	if !c.Context.ParallelTools {
 		options = append(options, agent.WithParallel(1))

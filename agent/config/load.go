@@ -134,11 +134,11 @@ func (c *Config) override(variables, flags []Setting) error {
 func defaults(home string) *Config {
 	return &Config{
 		Home: home, origins: map[string]string{}, ranks: map[string]Rank{},
-		LLM:         LLM{Timeout: 300, Retries: 2, Stream: true, PromptCaching: true},
+		LLM:         LLM{Timeout: 300, Retries: 2, Stream: true, PromptCaching: true, CacheLifetime: "auto"},
 		Workspace:   Workspace{Root: "."},
 		Logging:     Logging{Level: "human"},
 		Indexer:     Indexer{Enabled: true, MaxFileSize: 1_000_000, UseCache: true},
-		Context:     Context{MaxToolResultTokens: 8000, KeepRecentSteps: 4, ParallelTools: true, AutoCompact: true},
+		Context:     Context{MaxToolResultTokens: 8000, KeepRecentSteps: usualKeep, ParallelTools: true, AutoCompact: true, CompactEarly: true},
 		Evaluation:  Evaluation{Mode: "off", MaxRetries: 2, ConfidenceThreshold: 0.8},
 		MCP:         MCP{Enabled: true},
 		Commands:    Commands{DefaultTimeout: 120, MaxOutputLines: 200, Sandbox: "auto"},

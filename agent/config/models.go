@@ -35,13 +35,16 @@ func (c *Config) models() (*models, error) {
 	return &models{keyring: keys, prices: prices}, err
 }
 
+// maxPricesFile leaves room for LiteLLM's table, which has a few megabytes.
+const maxPricesFile = 32 << 20
+
 // Prices reads costs.prices_file, if there is one.
 func (c *Config) Prices() (cost.Prices, error) {
 	file := c.Costs.PricesFile
 	if file == "" {
 		return nil, nil
 	}
-	source, err := textfile.ReadFile(file)
+	source, err := textfile.ReadFileUpTo(file, maxPricesFile)
 	if err != nil {
 		return nil, c.Fault("costs.prices_file", "%v", err)
 	}

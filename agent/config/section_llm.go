@@ -18,6 +18,7 @@ type LLM struct {
 	Retries         int       `yaml:"retries" validate:"min=0,max=100"`
 	Stream          bool      `yaml:"stream"`
 	PromptCaching   bool      `yaml:"prompt_caching"`
+	CacheLifetime   string    `yaml:"cache_lifetime" validate:"omitempty,oneof=auto 5m 30m 1h 12h"`
 	Temperature     *float64  `yaml:"temperature" validate:"omitnil,min=0,max=2"`
 	MaxTokens       int       `yaml:"max_tokens" validate:"min=0"`
 	NumCtx          int       `yaml:"num_ctx" validate:"min=0"`
@@ -39,6 +40,7 @@ type Context struct {
 	MaxContextTokens    *int `yaml:"max_context_tokens" validate:"omitnil,min=0"`
 	ParallelTools       bool `yaml:"parallel_tools"`
 	AutoCompact         bool `yaml:"auto_compact"`
+	CompactEarly        bool `yaml:"compact_early"`
 }
 
 // Evaluation is the evaluation section. Its endpoint, if it names a model, is the judge's.

@@ -19,6 +19,8 @@ const (
 	unknownLimit  = 80_000
 	largestLimit  = 200_000 // past this, providers charge more and models attend less
 	modelsLimit   = -1
+	usualKeep     = -1
+	recentSteps   = 10 // that made calls
 )
 
 // An Option configures [Summarize] and [Now].
@@ -28,30 +30,43 @@ type Option func(*compactor)
 // The default is the model's window less room for the reply, at most 200,000, or 80,000 if the window is not known.
 func WithLimit(tokens int) Option { return func(c *compactor) { c.limit = max(0, tokens) } }
 
-// WithKeep sets how many recent steps stay word for word, as far as they fit. The default is 4.
+// WithKeep sets how many recent steps stay word for word at a summary, as far as they fit. By default those are the
+// last ten that made calls. Old bulk is never left out of those ten, or of more if steps is larger.
 func WithKeep(steps int) Option { return func(c *compactor) { c.keep = max(0, steps) } }
 
 // WithEvery also summarises after every so many steps. Each summary costs a call and empties the provider's cache,
-// so by default only size counts.
+// so by default only size and price count.
 func WithEvery(steps int) Option { return func(c *compactor) { c.every = steps } }
 
 // WithSummarizer has another model, such as a cheaper one, write the summaries.
 func WithSummarizer(p provider.Provider) Option { return func(c *compactor) { c.summarizer = p } }
 
+// WithEarly says whether to compact before the window fills, when that lowers the bill. It is on by default.
+func WithEarly(on bool) Option { return func(c *compactor) { c.early = on } }
+
+// WithPrices adds prices of your own, by which to judge when compacting pays.
+func WithPrices(prices cost.Prices) Option { return func(c *compactor) { c.prices = prices } }
+
 type compactor struct {
-	model, summarizer  provider.Provider
+	model              provider.Provider
+	summarizer         provider.Provider // nil for the model itself
 	limit, keep, every int
+	early              bool
+	prices             cost.Prices
 }
 
 func newCompactor(p provider.Provider, options []Option) *compactor {
-	c := &compactor{model: p, summarizer: p, limit: modelsLimit, keep: 4}
+	c := &compactor{model: p, limit: modelsLimit, keep: usualKeep, early: true}
 	for _, option := range options {
 		option(c)
 	}
 	return c
 }
 
-// Summarize goes inside the loop, and keeps requests to p within a limit. At three quarters of it, older steps are replaced
+// Summarize goes inside the loop, and keeps requests to p cheap and within a limit.
+//
+// It first leaves out old bulk, as [agent.Session.LeaveOut] does: in batches, whenever the model's cache prices make that
+// pay, and at three quarters of the limit. If that is not enough, or much else has piled up, older steps are replaced
 // by a summary, or dropped if no useful summary comes. The user's current request always stays word for word.
 // So do their earlier messages while they fit, and those are never dropped without a summary.
 // Between compactions each request extends the last, so that the provider's cache hits.
@@ -65,9 +80,9 @@ func Summarize(p provider.Provider, options ...Option) agent.Middleware {
 	}
 }
 
-// Now summarises all but the recent steps at once, between runs. It does nothing if there are no others.
+// Now summarises all but the last four steps, or those of [WithKeep], at once, between runs. It does nothing if there are no others.
 func Now(ctx context.Context, p provider.Provider, s *agent.Session, options ...Option) error {
-	c := newCompactor(p, options)
+	c := newCompactor(p, append([]Option{WithKeep(4)}, options...))
 	return agent.Chain(agent.Func(func(ctx context.Context, s *agent.Session) error {
 		if len(s.OpenCalls()) > 0 { // before a summary is paid for
 			return errors.New("cannot compact while a call has no result: go on with the session first")
@@ -140,7 +155,13 @@ func (c *compactor) fit(ctx context.Context, s *agent.Session) error {
 	}
 	tokens := s.Tokens()
 	due := c.every > 0 && stepsSinceSummary(s.Messages()) >= c.every
-	if !due && (limit == 0 || tokens <= limit*3/4) {
+	switch {
+	case due:
+	case limit == 0:
+		return nil
+	case tokens <= limit*3/4:
+		return c.economize(ctx, s, limit)
+	case c.makeRoom(ctx, s, limit):
 		return nil
 	}
 	limit = cmp.Or(limit, largestLimit)
@@ -219,11 +240,22 @@ func stepsSinceSummary(history []provider.Message) (steps int) {
 }
 
 func (c *compactor) compact(ctx context.Context, s *agent.Session, plan plan, limit int) error {
-	before := s.Tokens()
-	summary, outcome, err := c.summarize(ctx, plan, limit)
+	summary, err := c.summarize(ctx, s, plan, limit)
 	if err != nil {
 		return err
 	}
+	if summary != "" {
+		return replace(ctx, s, plan, summary, "summarised")
+	}
+	notice, err := plan.withoutSummary(reminders(ctx, s, plan.room/2))
+	if err != nil {
+		return err
+	}
+	return replace(ctx, s, plan, notice, "dropped, as no usable summary came")
+}
+
+func replace(ctx context.Context, s *agent.Session, plan plan, summary, outcome string) error {
+	before := s.Tokens()
 	if err := s.Compact(summary, plan.keep); err != nil {
 		return err
 	}

@@ -251,6 +251,6 @@ func TestTheProvidersCountDecidesWhenToSummarise(t *testing.T) {
 	})
 	s := agent.NewSession()
 	s.Say(task)
-	is.NoErr(agent.Chain(agent.Step(counting, agent.WithTools(read)), agent.Loop(10), compact.Summarize(counting)).Run(t.Context(), s))
+	is.NoErr(agent.Chain(agent.Step(counting, agent.WithTools(read)), agent.Loop(10), compact.Summarize(counting, compact.WithKeep(4))).Run(t.Context(), s))
 	is.True(model.summaries > 0)
 }

@@ -54,6 +54,7 @@ func (c *compactor) plan(s *agent.Session, limit int) plan {
 	quotesBefore := func(i int) []string { return quotes(s.Messages(), countUsers(view[i:])) }
 	floor := fixed + tokensIn(wordsSection(fitting(quotesBefore(max(0, request)), p.wordsRoom)))
 
+	keep := c.stepsToKeep(view)
 	cut, kept, steps, size := len(view), 0, 0, 0
 	for i := range slices.Backward(view) {
 		if view[i].Origin == summaryOrigin {
@@ -63,7 +64,7 @@ func (c *compactor) plan(s *agent.Session, limit int) plan {
 		if view[i].Role != provider.Assistant && (steps > 0 || view[i].Role == provider.Tool) {
 			continue // a step runs from one reply to the next
 		}
-		if steps > 0 && (steps >= c.keep || floor+size > limit/2) || floor+size > limit-limit/16 {
+		if steps > 0 && (steps >= keep || floor+size > limit/2) || floor+size > limit-limit/16 {
 			break
 		}
 		if view[i].Role == provider.Assistant {
@@ -76,6 +77,27 @@ func (c *compactor) plan(s *agent.Session, limit int) plan {
 	p.free = limit - fixed - kept - framing
 	p.room = min(limit/4, p.free)
 	return p
+}
+
+// stepsToKeep counts replies. By default the answers between the recent steps with calls are kept besides those.
+func (c *compactor) stepsToKeep(view []provider.Message) int {
+	if c.keep != usualKeep {
+		return c.keep
+	}
+	replies, withCalls := 0, 0
+	for _, message := range slices.Backward(view) {
+		if message.Role != provider.Assistant {
+			continue
+		}
+		replies++
+		if len(message.Calls()) > 0 {
+			withCalls++
+		}
+		if withCalls == recentSteps || replies == 2*recentSteps {
+			break
+		}
+	}
+	return replies
 }
 
 func countUsers(messages []provider.Message) (n int) {

@@ -1,17 +1,16 @@
 // Package models is the one table of what differs by model: price, window, output cap, and the rules of its API.
 //
-// catwalk.csv is generated. overrides.csv corrects it and adds to it. families.go holds the rules, which go by family,
-// so that a model that is newer than the table is treated like its nearest relative.
+// catwalk.csv is generated. overrides.csv corrects it and adds to it, and ends.csv says when a model is retired.
+// families.go holds the rules, which go by family, so that a model that is newer than the table is treated like its nearest relative.
 package models
 
 import (
 	_ "embed"
-	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
+	"time"
 )
 
 var (
@@ -20,6 +19,8 @@ var (
 	generated string
 	//go:embed overrides.csv
 	overrides string
+	//go:embed ends.csv
+	ends string
 )
 
 // A Row is one model at one provider.
@@ -31,7 +32,19 @@ type Row struct {
 	// LongPrice is for the whole of a call whose input is more than LongAbove tokens. If that is 0, there is one price.
 	LongAbove int
 	LongPrice Price
+	// From is the first day of these prices, or "" if they are the model's first. Ends is the day on which the model
+	// is retired, or "" if none is announced.
+	From, Ends Day
 }
+
+// A Day is a date in UTC, written as 2006-01-02, so that days sort as text.
+type Day = string
+
+// Today returns the present day.
+func Today() Day { return time.Now().UTC().Format(time.DateOnly) }
+
+// Ended reports whether the model is retired on a day.
+func (r Row) Ended(day Day) bool { return r.Ends != "" && r.Ends <= day }
 
 // A Price is in US dollars for a million tokens.
 type Price struct{ Input, Output, CacheRead, CacheWrite float64 }
@@ -52,11 +65,25 @@ func IsLong(provider, name string, input int) bool {
 // ShortestLong is the lowest LongAbove of the table, so that most calls need no look-up.
 const ShortestLong = 100_000
 
-// Rows returns the table, sorted by provider and name.
+// SizeBelow returns the largest of the input sizes at which vendors raise their prices that is below input, or 0.
+func SizeBelow(input int) int {
+	for _, size := range []int{512_000, 272_000, 256_000, 200_000, 128_000, ShortestLong} {
+		if input > size {
+			return size
+		}
+	}
+	return 0
+}
+
+// Rows returns today's table, sorted by provider and name.
 func Rows() []Row {
-	return slices.SortedFunc(maps.Values(table().rows), func(a, b Row) int {
-		return strings.Compare(a.Provider+"/"+a.Name, b.Provider+"/"+b.Name)
-	})
+	var rows []Row
+	today := Today()
+	for _, history := range table().rows {
+		rows = append(rows, history.on(today))
+	}
+	slices.SortFunc(rows, func(a, b Row) int { return strings.Compare(a.Provider+"/"+a.Name, b.Provider+"/"+b.Name) })
+	return rows
 }
 
 var (
@@ -68,11 +95,14 @@ var (
 // bedrockRegional is what Bedrock adds to the maker's price, except for a model whose name starts with "global.".
 const bedrockRegional = 1.1
 
-// Find returns a model's row. A dated name, such as gpt-4o-mini-2024-07-18, takes its family's.
-func Find(provider, name string) (Row, bool) {
+// Find returns a model's row of today. A dated name, such as gpt-4o-mini-2024-07-18, takes its family's.
+func Find(provider, name string) (Row, bool) { return FindOn(Today(), provider, name) }
+
+// FindOn is [Find] for the prices of another day.
+func FindOn(day Day, provider, name string) (Row, bool) {
 	name = strings.ToLower(name)
 	if provider == "bedrock" {
-		row, ok := Find("anthropic", withoutBedrockMarks(name))
+		row, ok := FindOn(day, "anthropic", withoutBedrockMarks(name))
 		if !strings.HasPrefix(name, "global.") {
 			row.Price, row.LongPrice = row.Price.times(bedrockRegional, bedrockRegional), row.LongPrice.times(bedrockRegional, bedrockRegional)
 		}
@@ -85,11 +115,11 @@ func Find(provider, name string) (Row, bool) {
 	for _, candidate := range []string{name, Undated(name)} {
 		for _, p := range providers {
 			at := key{p, candidate}
-			if row, ok := t.rows[at]; ok {
-				return row, true
+			if rows, ok := t.rows[at]; ok {
+				return rows.on(day), true
 			}
 			if dated, ok := t.dated[at]; ok {
-				return t.rows[dated], true
+				return t.rows[dated].on(day), true
 			}
 		}
 	}
@@ -112,44 +142,4 @@ func Undated(name string) string {
 		return name[:at[0]]
 	}
 	return name
-}
-
-type key struct{ provider, name string }
-
-type index struct {
-	rows  map[key]Row
-	dated map[key]key // from a name without its date
-}
-
-var table = sync.OnceValue(func() index {
-	t := index{rows: map[key]Row{}, dated: map[key]key{}}
-	for _, file := range []string{generated, overrides} {
-		for line := range strings.Lines(file) {
-			if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
-				continue
-			}
-			row := parseRow(line)
-			at := key{row.Provider, row.Name}
-			t.rows[at] = row
-			if undated := Undated(row.Name); undated != row.Name {
-				t.dated[key{row.Provider, undated}] = at
-			}
-		}
-	}
-	return t
-})
-
-func parseRow(line string) Row {
-	fields := strings.Split(line, ",")
-	number := func(i int) float64 {
-		if i >= len(fields) {
-			return 0
-		}
-		n, _ := strconv.ParseFloat(fields[i], 64) // a test checks the rows
-		return n
-	}
-	row := Row{Price: Price{number(1), number(2), number(3), number(4)}, Window: int(number(5)), MaxOutput: int(number(6)), LongAbove: int(number(7))}
-	row.Provider, row.Name, _ = strings.Cut(fields[0], "/")
-	row.LongPrice = row.Price.times(number(8), number(9))
-	return row
 }

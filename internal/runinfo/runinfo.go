@@ -11,6 +11,8 @@ type Run struct {
 	Session, ID, Parent string
 	Subagent            bool // it, or a run around it, was started by a tool
 	Step                atomic.Int64
+	// Place is the length of the history at the present step. The model no longer sees the bulk of the messages before WholeFrom.
+	Place, WholeFrom atomic.Int64
 }
 
 type runKey struct{}
@@ -45,3 +47,13 @@ func CallFrom[E any](ctx context.Context) *Call[E] {
 	call, _ := ctx.Value(callKey{}).(*Call[E])
 	return call
 }
+
+type mayWaitKey struct{}
+
+// WithMayWait marks runs that may have to wait for a person.
+func WithMayWait(ctx context.Context) context.Context {
+	return context.WithValue(ctx, mayWaitKey{}, true)
+}
+
+// MayWait reports whether [WithMayWait] has marked ctx.
+func MayWait(ctx context.Context) bool { return ctx.Value(mayWaitKey{}) != nil }

@@ -62,18 +62,21 @@ func Read(fsys fs.FS, name string) (content string, cut bool, err error) {
 }
 
 // ReadFile returns the text of a file that the user named, which may be a pipe. It refuses one larger than [MaxSize].
-func ReadFile(name string) (string, error) {
+func ReadFile(name string) (string, error) { return ReadFileUpTo(name, MaxSize) }
+
+// ReadFileUpTo is [ReadFile] with another limit, which is a whole number of megabytes.
+func ReadFileUpTo(name string, limit int) (string, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return "", err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	data, err := io.ReadAll(io.LimitReader(file, int64(limit)+1))
 	if err != nil {
 		return "", err
 	}
-	if len(data) > MaxSize {
-		return "", fmt.Errorf("%s is larger than the limit of 1 MB", name)
+	if len(data) > limit {
+		return "", fmt.Errorf("%s is larger than the limit of %d MB", name, limit>>20)
 	}
 	content, err := Decode(data)
 	if err != nil {

@@ -61,8 +61,17 @@ func (p *Provider) Generate(ctx context.Context, request *provider.Request) (*pr
 	if err != nil {
 		return nil, err
 	}
-	draft := func(lessons wire.Lessons) ([]byte, error) { return wire.Encode(p.body(request, lessons)) }
-	return p.client.Generate(ctx, request, endpoint, draft, func() wire.Decoder { return &decoder{request: request, maker: p.client.Maker} })
+	askedLong := false
+	draft := func(lessons wire.Lessons) ([]byte, error) {
+		askedLong = p.cachesLong(request, lessons)
+		return wire.Encode(p.body(request, lessons))
+	}
+	read := func() wire.Decoder { return &decoder{request: request, maker: p.client.Maker, askedLong: askedLong} }
+	return p.client.Generate(ctx, request, endpoint, draft, read)
+}
+
+func (p *Provider) cachesLong(request *provider.Request, lessons wire.Lessons) bool {
+	return p.client.Rules.Cache.IsLong(request.CacheLifetime) && !lessons.Has(wire.NoCacheOptions)
 }
 
 func (p *Provider) endpoint(ctx context.Context) (*url.URL, error) {

@@ -54,7 +54,10 @@ type usage struct {
 	CacheRead  int `json:"cache_read_input_tokens"`
 	CacheWrite int `json:"cache_creation_input_tokens"`
 	Output     int `json:"output_tokens"`
-	Details    struct {
+	Written    *struct {
+		Long int `json:"ephemeral_1h_input_tokens"`
+	} `json:"cache_creation"`
+	Details struct {
 		Thinking int `json:"thinking_tokens"`
 	} `json:"output_tokens_details"`
 }
@@ -67,6 +70,8 @@ type pendingBlock struct {
 type decoder struct {
 	request *provider.Request
 	maker   string
+	// askedLong says that the request marked its prompt for the longer cache lifetime.
+	askedLong bool
 
 	blocks   []*pendingBlock
 	usage    usage
@@ -128,6 +133,11 @@ func (d *decoder) Reply() wire.Reply {
 		Input: u.Input + u.CacheRead + u.CacheWrite, CacheRead: u.CacheRead, CacheWrite: u.CacheWrite,
 		Output: u.Output, Reasoning: u.Details.Thinking,
 	}}
+	if u.Written != nil {
+		reply.Usage.LongCacheWrite = u.Written.Long
+	} else if d.askedLong { // some proxies leave out the split
+		reply.Usage.LongCacheWrite = u.CacheWrite
+	}
 	for _, b := range d.blocks {
 		switch b.Type {
 		case "text":
@@ -163,6 +173,8 @@ func ending(stop string) wire.Ending {
 		return wire.Complete
 	case "max_tokens", "model_context_window_exceeded":
 		return wire.Limit
+	case "schema_enforcement_failed": // the reply must be thrown away with its calls, and the next try may fit
+		return wire.Failed
 	}
 	return wire.Refused
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/models"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/internal/wire"
 	"github.com/architect-sdk/architect/tool"
@@ -25,8 +24,9 @@ type body struct {
 	Messages    []message     `json:"messages"`
 }
 
-type typed struct {
-	Type string `json:"type"`
+type cacheControl struct {
+	Type     string `json:"type"`
+	Lifetime string `json:"ttl,omitempty"`
 }
 
 type outputConfig struct {
@@ -53,6 +53,8 @@ type declaration struct {
 type message struct {
 	Role    string  `json:"role"`
 	Content []block `json:"content"`
+
+	cachePoint bool
 }
 
 type block struct {
@@ -68,7 +70,7 @@ type block struct {
 	IsError  bool            `json:"is_error,omitempty"`
 	Thinking *string         `json:"thinking,omitempty"`
 	seal
-	Cache typed `json:"cache_control,omitzero"`
+	Cache cacheControl `json:"cache_control,omitzero"`
 }
 
 // A seal is the signature of a thinking block, or the data of a redacted one.
@@ -87,7 +89,7 @@ const vertexVersion = "vertex-2023-10-16"
 
 func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
 	c := p.client
-	b := &body{Model: c.Model.Name, MaxTokens: cmp.Or(request.MaxTokens, defaultMaxTokens(c.Rules, lessons)), Stream: c.Streaming}
+	b := &body{Model: c.Model.Name, MaxTokens: cmp.Or(request.MaxTokens, defaultMaxTokens(c, lessons)), Stream: c.Streaming}
 	if p.vertex != nil {
 		b.Model, b.Version = "", vertexVersion // the model is in the URL
 	}
@@ -123,18 +125,25 @@ func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
 		b.Output.Format = &format{"json_schema", answer.Schema}
 	}
 	if c.PromptCaching {
-		b.markBreakpoints()
+		mark := cacheControl{Type: "ephemeral"}
+		if p.cachesLong(request, lessons) {
+			mark.Lifetime = "1h"
+		}
+		b.markBreakpoints(mark)
 	}
 	return b
 }
 
 // defaultMaxTokens is needed because the API has no default.
-func defaultMaxTokens(rules models.Rules, lessons wire.Lessons) int {
-	const usual, small = 32000, 4096
-	if lessons.Has(wire.NoDefaultCap) {
+func defaultMaxTokens(c *wire.Client, lessons wire.Lessons) int {
+	const unknownModel, small = 32000, 4096
+	switch {
+	case lessons.Has(wire.NoDefaultCap):
 		return small
+	case c.Rules.DeepOutput > 0 && (c.Effort == "xhigh" || c.Effort == "max"):
+		return c.Rules.DeepOutput
 	}
-	return cmp.Or(rules.MaxOutput, usual)
+	return cmp.Or(c.Rules.UsualOutput, unknownModel)
 }
 
 func (b *body) add(turn provider.Message) {
@@ -142,11 +151,12 @@ func (b *body) add(turn provider.Message) {
 	if turn.Role == provider.Assistant {
 		role = "assistant"
 	}
-	if last := len(b.Messages) - 1; last >= 0 && b.Messages[last].Role == role {
-		b.Messages[last].Content = append(b.Messages[last].Content, blocks(turn.Parts)...)
-		return
+	if len(b.Messages) == 0 || b.Messages[len(b.Messages)-1].Role != role {
+		b.Messages = append(b.Messages, message{Role: role, Content: make([]block, 0, len(turn.Parts))})
 	}
-	b.Messages = append(b.Messages, message{role, blocks(turn.Parts)})
+	last := &b.Messages[len(b.Messages)-1]
+	last.Content = append(last.Content, blocks(turn.Parts)...)
+	last.cachePoint = last.cachePoint || turn.CachePoint
 }
 
 func blocks(parts []tool.Part) []block {
@@ -176,16 +186,22 @@ func blocks(parts []tool.Part) []block {
 	return converted
 }
 
-// markBreakpoints uses at most three of the four that a request may have. The system prompt's covers the tools too.
-func (b *body) markBreakpoints() {
+// markBreakpoints marks the messages, and the system prompt if a mark is left. That one covers the tools too.
+func (b *body) markBreakpoints(control cacheControl) {
 	mark := func(content []block) {
 		if len(content) > 0 {
-			content[len(content)-1].Cache.Type = "ephemeral"
+			content[len(content)-1].Cache = control
 		}
 	}
-	mark(b.System)
-	isReply := func(i int) bool { return b.Messages[i].Role == "assistant" }
-	for _, i := range wire.Breakpoints(len(b.Messages), isReply, len(b.Tools) > 0) {
+	turns := make([]wire.Turn, len(b.Messages))
+	for i, m := range b.Messages {
+		turns[i] = wire.Turn{IsReply: m.Role == "assistant", CachePoint: m.cachePoint}
+	}
+	marked := wire.Breakpoints(turns, len(b.Tools) > 0)
+	for _, i := range marked {
 		mark(b.Messages[i].Content)
+	}
+	if len(marked) < wire.MostBreakpoints {
+		mark(b.System)
 	}
 }

@@ -44,15 +44,16 @@ func (b *body) think(c *wire.Client, lessons wire.Lessons) {
 		b.thinkWithBudget(effort)
 	default:
 		b.Thinking.Type, b.Output.Effort = "adaptive", wire.EffortWithin(effort, "low", "max")
-		if c.Rules.HidesThinking && !lessons.Has(wire.NoSummary) {
-			b.Thinking.Display = "summarized"
-		}
+	}
+	adaptive := b.Thinking.Type == "adaptive" || b.Thinking.Type == "" && c.Rules.ThinksUnasked
+	// The newer models write their notes between calls as thinking, so without this the user would see none.
+	if adaptive && c.Rules.HidesThinking && !lessons.Has(wire.NoSummary) && !lessons.Has(wire.NoEffort) {
+		b.Thinking.Type, b.Thinking.Display = "adaptive", "summarized"
 	}
 
 	// Compaction, a new system prompt or another set of tools makes the older thinking blocks invalid. The server drops
 	// those if it is asked to. Servers that imitate the API refuse the field, so they get it only once they need it.
 	wanted := c.Rules.BindsThinking && c.OwnHost || lessons.Has(wire.AskToDropThinking)
-	adaptive := b.Thinking.Type == "adaptive" || b.Thinking.Type == "" && c.Rules.ThinksUnasked
 	if wanted && adaptive && !lessons.Has(wire.NoDropThinking) {
 		b.Thinking.Type, b.Thinking.Binding = "adaptive", binding{"drop_block"}
 	}

@@ -18,6 +18,8 @@ type message struct {
 	CallID    string          `json:"tool_call_id,omitempty"`
 	Reasoning *string         `json:"reasoning_content,omitempty"`
 	Details   json.RawMessage `json:"reasoning_details,omitempty"`
+
+	cachePoint bool
 }
 
 type part struct {
@@ -78,16 +80,27 @@ func (p *Provider) messages(request *provider.Request) []message {
 			}
 			messages = append(messages, p.user(each.Parts))
 		}
+		if each.CachePoint && len(messages) > 0 {
+			messages[len(messages)-1].cachePoint = true
+		}
 	}
 	if p.dialect.breakpoints && len(messages) > 0 {
-		markForCache(messages, len(request.Tools) > 0)
+		p.markForCache(messages, request)
 	}
 	return messages
 }
 
-func markForCache(messages []message, hasTools bool) {
-	marked := wire.Breakpoints(len(messages), func(i int) bool { return messages[i].Role == "assistant" }, hasTools)
-	if messages[0].Role == "system" {
+func (p *Provider) markForCache(messages []message, request *provider.Request) {
+	control := json.RawMessage(`{"type":"ephemeral"}`)
+	if p.client.Rules.Cache.IsLong(request.CacheLifetime) {
+		control = json.RawMessage(`{"type":"ephemeral","ttl":"1h"}`)
+	}
+	turns := make([]wire.Turn, len(messages))
+	for i, m := range messages {
+		turns[i] = wire.Turn{IsReply: m.Role == "assistant", CachePoint: m.cachePoint}
+	}
+	marked := wire.Breakpoints(turns, len(request.Tools) > 0)
+	if messages[0].Role == "system" && len(marked) < wire.MostBreakpoints {
 		marked = append(marked, 0)
 	}
 	for _, i := range marked {
@@ -95,7 +108,7 @@ func markForCache(messages []message, hasTools bool) {
 		if text, isText := messages[i].Content.(string); isText {
 			parts = []part{textPart(text)}
 		}
-		parts[len(parts)-1].CacheControl = json.RawMessage(`{"type":"ephemeral"}`)
+		parts[len(parts)-1].CacheControl = control
 		messages[i].Content = parts
 	}
 }

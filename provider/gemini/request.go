@@ -97,7 +97,7 @@ func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
 		b.Config.Temperature = request.Temperature
 	}
 	if !lessons.Has(wire.NoEffort) {
-		b.Config.Thinking = think(p.client.Effort, rules.Thinking)
+		b.Config.Thinking = think(p.client.Effort, rules)
 	}
 	if answer := wire.AnswerOf(request, lessons, rules.SchemaBesideTools); answer != nil {
 		b.Config.MediaType, b.Config.Schema = "application/json", answer.Schema
@@ -132,17 +132,17 @@ func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
 	return b
 }
 
-func think(effort string, how models.Thinking) thinking {
-	inTokens := how == models.ByBudget
+func think(effort string, rules models.Rules) thinking {
+	inTokens := rules.Thinking == models.ByBudget
 	switch {
-	case effort == "", how == models.Never:
+	case effort == "", rules.Thinking == models.Never:
 		return thinking{}
 	case effort == "none" && inTokens:
 		return thinking{Budget: new(0)}
 	case inTokens:
 		return thinking{Include: true, Budget: new(cmp.Or(map[string]int{"minimal": 512, "low": 2048, "medium": 8192}[effort], 24576))}
 	}
-	return thinking{Include: true, Level: strings.ToUpper(wire.EffortWithin(effort, "minimal", "high"))}
+	return thinking{Include: true, Level: strings.ToUpper(wire.EffortWithin(effort, "minimal", cmp.Or(rules.HighestEffort, "high")))}
 }
 
 // parts converts a message. A signature is kept as reasoning just before the part that it belongs to.

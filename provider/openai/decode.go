@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/provider"
@@ -35,6 +36,9 @@ type response struct {
 		InputDetails struct {
 			Cached  int `json:"cached_tokens"`
 			Written int `json:"cache_write_tokens"`
+			Split   struct {
+				Long int `json:"ttl_12h_tokens"`
+			} `json:"cache_write_tokens_details"`
 		} `json:"input_tokens_details"`
 		OutputDetails struct {
 			Reasoning int `json:"reasoning_tokens"`
@@ -48,8 +52,12 @@ type outputItem struct {
 	CallID    string    `json:"call_id"`
 	Name      string    `json:"name"`
 	Arguments string    `json:"arguments"`
+	Input     string    `json:"input"`
 	opaque
 }
+
+// commentary is the phase of a message that tells the user what the model is doing.
+const commentary = "commentary"
 
 // paragraph parts the messages of one reply, such as commentary and the answer.
 const paragraph = "\n\n"
@@ -86,7 +94,7 @@ func (d *decoder) Decode(data []byte) error {
 		wire.Emit(d.request, provider.ReasoningDelta, e.Delta)
 	case "response.output_item.added":
 		d.begun[e.Index] = e.Item
-	case "response.function_call_arguments.delta":
+	case "response.function_call_arguments.delta", "response.custom_tool_call_input.delta":
 		wire.EmitArguments(d.request, d.begun[e.Index].CallID, d.begun[e.Index].Name, e.Delta)
 	case "response.output_item.done":
 		d.items = append(d.items, e.Item)
@@ -119,13 +127,15 @@ func (d *decoder) parts() (parts []tool.Part, refusal string) {
 		data, _ := json.Marshal(back)
 		return tool.Part{Reasoning: &tool.Reasoning{Provider: d.maker, Text: text, Opaque: data}}
 	}
-	separator := ""
+	separator, remarked := "", false
 	for _, item := range d.items {
 		switch item.Type {
 		case "reasoning":
 			parts = append(parts, reasoned(join(item.Summary, paragraph), item.opaque))
 		case "function_call":
 			parts = append(parts, tool.Part{Call: &tool.Call{ID: item.CallID, Name: item.Name, Args: json.RawMessage(item.Arguments)}})
+		case "custom_tool_call":
+			parts = append(parts, tool.Part{Call: &tool.Call{ID: item.CallID, Name: item.Name, Args: freeformArgs(d.request.Tools, item.Name, item.Input)}})
 		case "message":
 			for _, piece := range item.Content {
 				refusal = cmp.Or(refusal, piece.Refusal)
@@ -134,16 +144,34 @@ func (d *decoder) parts() (parts []tool.Part, refusal string) {
 			if text == "" {
 				continue
 			}
+			if item.Phase == commentary && !d.calls() { // the text of such a reply is taken for the answer
+				parts, remarked = append(parts, reasoned(text, opaque{Phase: commentary})), true
+				continue
+			}
 			if item.Phase != "" {
 				parts = append(parts, reasoned("", opaque{Phase: item.Phase}))
 			}
 			parts, separator = append(parts, tool.Part{Text: separator + text}), paragraph
 		}
 	}
-	if separator == "" && d.streamed.Len() > 0 { // the message never got its closing event
+	if separator == "" && !remarked && d.streamed.Len() > 0 { // the message never got its closing event
 		parts = append(parts, tool.Part{Text: d.streamed.String()})
 	}
 	return parts, refusal
+}
+
+func (d *decoder) calls() bool {
+	return slices.ContainsFunc(d.items, func(item outputItem) bool { return item.Type == "function_call" || item.Type == "custom_tool_call" })
+}
+
+// onlyCommentary returns the parts of a whole reply that has commentary, but neither an answer nor a call.
+func (d *decoder) onlyCommentary() []tool.Part {
+	parts, _ := d.parts()
+	remarks := slices.ContainsFunc(d.items, func(item outputItem) bool { return item.Phase == commentary })
+	if !remarks || d.calls() || strings.TrimSpace(provider.Message{Parts: parts}.Text()) != "" {
+		return nil
+	}
+	return parts
 }
 
 func join(pieces []content, separator string) string {
@@ -158,7 +186,7 @@ func (d *decoder) Reply() wire.Reply {
 	parts, refusal := d.parts()
 	u, status := d.final.Usage, d.final.Status
 	reply := wire.Reply{ID: d.final.ID, Parts: parts, Reason: cmp.Or(d.final.Incomplete.Reason, status), Usage: provider.Usage{
-		Input: u.Input, CacheRead: u.InputDetails.Cached, CacheWrite: u.InputDetails.Written,
+		Input: u.Input, CacheRead: u.InputDetails.Cached, CacheWrite: u.InputDetails.Written, LongCacheWrite: u.InputDetails.Split.Long,
 		Output: u.Output, Reasoning: u.OutputDetails.Reasoning,
 	}}
 	switch {

@@ -20,12 +20,23 @@ type body struct {
 	MaxTokens   int           `json:"max_output_tokens,omitempty"`
 	Temperature *float64      `json:"temperature,omitempty"`
 	CacheKey    string        `json:"prompt_cache_key,omitempty"`
+	Cache       cacheOptions  `json:"prompt_cache_options,omitzero"`
 	Tools       []declaration `json:"tools,omitempty"`
 	ToolChoice  any           `json:"tool_choice,omitempty"` // a word or a namedChoice
 	Text        *textConfig   `json:"text,omitempty"`
 	Input       []inputItem   `json:"input"`
 
 	messageType string
+	freeform    freeformTools
+	marksCache  bool
+}
+
+type cacheOptions struct {
+	Lifetime string `json:"ttl"`
+}
+
+type breakpoint struct {
+	Mode string `json:"mode"`
 }
 
 type reasoning struct {
@@ -50,21 +61,23 @@ type format struct {
 }
 
 type declaration struct {
-	Type        string      `json:"type"`
-	Name        string      `json:"name"`
-	Description string      `json:"description,omitempty"`
-	Parameters  wire.Schema `json:"parameters"`
-	Strict      bool        `json:"strict"` // left out it means true, which makes every argument required
+	Type        string       `json:"type"`
+	Name        string       `json:"name"`
+	Description string       `json:"description,omitempty"`
+	Parameters  *wire.Schema `json:"parameters,omitempty"`
+	Strict      *bool        `json:"strict,omitempty"` // left out it means true, which makes every argument required
+	Format      *grammar     `json:"format,omitempty"`
 }
 
 type inputItem struct {
-	Type      string `json:"type,omitempty"`
-	Role      string `json:"role,omitempty"`
-	Content   any    `json:"content,omitempty"` // a string or []content
-	CallID    string `json:"call_id,omitempty"`
-	Name      string `json:"name,omitempty"`
-	Arguments string `json:"arguments,omitempty"`
-	Output    any    `json:"output,omitempty"` // a string or []content
+	Type      string  `json:"type,omitempty"`
+	Role      string  `json:"role,omitempty"`
+	Content   any     `json:"content,omitempty"` // a string or []content
+	CallID    string  `json:"call_id,omitempty"`
+	Name      string  `json:"name,omitempty"`
+	Arguments string  `json:"arguments,omitempty"`
+	Input     *string `json:"input,omitempty"`
+	Output    any     `json:"output,omitempty"` // a string or []content
 	opaque
 }
 
@@ -83,6 +96,8 @@ type content struct {
 	Filename string `json:"filename,omitempty"`
 	FileData string `json:"file_data,omitempty"`
 	Refusal  string `json:"refusal,omitempty"`
+
+	Breakpoint breakpoint `json:"prompt_cache_breakpoint,omitzero"`
 }
 
 const fewestOutputTokens = 16
@@ -114,8 +129,17 @@ func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
 	if c.PromptCaching && c.OwnHost && !lessons.Has(wire.NoCacheKey) {
 		b.CacheKey = wire.Digest(request.System) // steers requests with one prefix to one cache
 	}
+	if c.PromptCaching && c.OwnHost && c.Rules.Cache.Long > 0 && !lessons.Has(wire.NoCacheOptions) {
+		b.marksCache = true
+		if c.Rules.Cache.IsLong(request.CacheLifetime) {
+			b.Cache.Lifetime = "12h"
+		}
+	}
+	if c.Rules.Freeform && !lessons.Has(wire.NoFreeform) {
+		b.freeform = freeformAmong(request.Tools)
+	}
 	for _, spec := range request.Tools {
-		b.Tools = append(b.Tools, declaration{Type: "function", Name: spec.Name, Description: spec.Description, Parameters: wire.Schema{Of: spec.Schema}})
+		b.Tools = append(b.Tools, b.freeform.declare(spec))
 	}
 	messages := request.Messages
 	switch forced := wire.Forced(request); {
@@ -126,6 +150,8 @@ func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
 		messages = wire.AskToCall(request)
 	case len(forced) == len(request.Tools):
 		b.ToolChoice = "required"
+	case b.freeform.has(request.ToolChoice):
+		b.ToolChoice = namedChoice{"custom", request.ToolChoice}
 	default:
 		b.ToolChoice = namedChoice{"function", request.ToolChoice}
 	}
@@ -135,6 +161,7 @@ func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
 	if strings.TrimSpace(request.System) != "" {
 		b.Input = append(b.Input, inputItem{Role: instructor, Content: request.System})
 	}
+	var cachePoints []int
 	for _, message := range wire.History(messages, maker, wire.PortableID) {
 		switch message.Role {
 		case provider.Assistant:
@@ -144,8 +171,31 @@ func (p *Provider) body(request *provider.Request, lessons wire.Lessons) *body {
 		default:
 			b.Input = append(b.Input, inputItem{Role: "user", Content: contents(message.Parts)})
 		}
+		if message.CachePoint && message.Role != provider.Assistant {
+			cachePoints = append(cachePoints, len(b.Input)-1)
+		}
+	}
+	if b.marksCache {
+		b.markBreakpoints(cachePoints)
 	}
 	return b
+}
+
+// markBreakpoints marks the last two of these input items. The server marks the end of the prompt by itself.
+func (b *body) markBreakpoints(items []int) {
+	for _, i := range items[max(0, len(items)-2):] {
+		item := &b.Input[i]
+		if text, isText := item.Output.(string); isText {
+			item.Output = []content{{Type: "input_text", Text: text}}
+		}
+		pieces, _ := item.Output.([]content)
+		if pieces == nil {
+			pieces, _ = item.Content.([]content)
+		}
+		if len(pieces) > 0 {
+			pieces[len(pieces)-1].Breakpoint.Mode = "explicit"
+		}
+	}
 }
 
 func (b *body) addReply(parts []tool.Part) {
@@ -154,7 +204,7 @@ func (b *body) addReply(parts []tool.Part) {
 		var back opaque
 		switch {
 		case part.Call != nil:
-			b.Input = append(b.Input, inputItem{Type: "function_call", CallID: part.Call.ID, Name: part.Call.Name, Arguments: string(part.Call.Args)})
+			b.Input = append(b.Input, b.freeform.call(part.Call))
 		case part.Text != "":
 			b.Input = append(b.Input, inputItem{Type: b.messageType, Role: "assistant", Content: part.Text, opaque: opaque{Phase: phase}})
 			phase = ""
@@ -162,6 +212,8 @@ func (b *body) addReply(parts []tool.Part) {
 		case back.Encrypted != "": // nothing is stored, so an id alone would not be found
 			back.Summary = append([]content{}, back.Summary...) // required, even if empty
 			b.Input = append(b.Input, inputItem{Type: "reasoning", opaque: back})
+		case back.Phase == commentary && part.Reasoning.Text != "":
+			b.Input = append(b.Input, inputItem{Type: b.messageType, Role: "assistant", Content: part.Reasoning.Text, opaque: opaque{Phase: commentary}})
 		default:
 			phase = back.Phase
 		}
@@ -174,7 +226,7 @@ func (b *body) addReply(parts []tool.Part) {
 
 func (b *body) addResults(parts []tool.Part) {
 	for _, part := range parts {
-		item := inputItem{Type: "function_call_output", CallID: part.Result.CallID, Output: part.Result.Text()}
+		item := inputItem{Type: b.freeform.outputType(part.Result.CallID), CallID: part.Result.CallID, Output: part.Result.Text()}
 		if slices.ContainsFunc(part.Result.Parts, tool.Part.IsMedia) {
 			item.Output = contents(part.Result.Parts)
 		}

@@ -30,7 +30,7 @@ func TestEachModelGetsWhatItTakes(t *testing.T) {
 		{"claude-sonnet-4-6", "", []string{`"temperature"`, `!"thinking"`}},
 		{"claude-opus-4-7", "", []string{`!"temperature"`, `!"thinking"`}},
 		{"claude-sonnet-5", "none", []string{`"thinking":{"type":"disabled"}`}},
-		{"claude-sonnet-5-5", "", []string{`{"type":"adaptive","block_binding":{"prefix_mismatch_behavior":"drop_block"}}`}},
+		{"claude-sonnet-5-5", "", []string{`{"type":"adaptive","display":"summarized","block_binding":{"prefix_mismatch_behavior":"drop_block"}}`}},
 		{"claude-sonnet-5-5", "none", []string{`"effort":"low"`, `!disabled`}},
 		{"claude-haiku-5-5", "none", []string{`"thinking":{"type":"disabled"}`}},
 		{"claude-haiku-4-5", " Low ", []string{`"budget_tokens":2048`}},

@@ -38,7 +38,7 @@ func Vendors() []Vendor {
 			families: []string{"claude-"},
 		},
 		{
-			wire: wire.Gemini, Default: "gemini-3.8-flash", Small: "gemini-3.5-flash-lite", Large: "gemini-4-argon",
+			wire: wire.Gemini, Default: "gemini-3.8-flash", Small: "gemini-3.5-flash-lite", Large: "gemini-4-neon",
 			families: []string{"gemini-"},
 		},
 		{wire: wire.Ollama, Default: "qwen3-coder", Small: "qwen3", Large: "qwen3-coder", Free: "qwen3-coder"},
@@ -56,10 +56,10 @@ func Vendors() []Vendor {
 			families: []string{"mistral-", "ministral-", "magistral-", "codestral-", "devstral-", "pixtral-"},
 		},
 		{wire: wire.XAI, Default: "grok-4.7", Small: "grok-4.3", Large: "grok-4.7", families: []string{"grok-"}},
-		{wire: wire.Together, Default: "openai/gpt-oss-120b", Small: "openai/gpt-oss-120b", Large: "zai-org/GLM-5.3"},
+		{wire: wire.Together, Default: "zai-org/GLM-5.3", Small: "zai-org/GLM-5.3-Flash", Large: "zai-org/GLM-5.3"},
 		{wire: wire.Azure, Default: "gpt-6.1-sol", Small: "gpt-6-luna", Large: "gpt-6.1-sol"}, // if deployments are named after their models
 		{wire: wire.Bedrock, Default: "anthropic.claude-sonnet-5-5", Small: "anthropic.claude-haiku-5-5", Large: "anthropic.claude-sonnet-5-5"},
-		{wire: wire.Vertex, Default: "gemini-3.8-flash", Small: "gemini-3.5-flash-lite", Large: "gemini-4-argon"},
+		{wire: wire.Vertex, Default: "gemini-3.8-flash", Small: "gemini-3.5-flash-lite", Large: "gemini-4-neon"},
 	}
 	for i := range vendors {
 		v := &vendors[i]

@@ -23,7 +23,7 @@ func Tools() []tool.Tool {
 var errNoWorkspace = errors.New("this run has no workspace, so it has no files")
 
 // changing makes a tool of a function that works out changes. The same plan is previewed, approved and applied.
-func changing[In any](name, description string, plan func(context.Context, *workspace.Workspace, In) ([]tool.Change, error)) tool.Tool {
+func changing[In any](name, description string, plan func(context.Context, *workspace.Workspace, In) ([]tool.Change, error), options ...tool.Option) tool.Tool {
 	preview := func(ctx context.Context, in In) (tool.Effect, error) {
 		ws := workspace.From(ctx)
 		if ws == nil {
@@ -49,8 +49,11 @@ func changing[In any](name, description string, plan func(context.Context, *work
 		if err := workspace.From(ctx).Apply(ctx, effect.Changes); err != nil {
 			return "", err
 		}
+		if written, isWrite := any(in).(writeInput); isWrite && written.Mode != "append" {
+			workspace.From(ctx).MarkRead(ctx, effect.Changes[0].Path, effect.Changes[0].After)
+		}
 		return summarize(effect.Changes), nil
-	}, tool.WithPreview(preview))
+	}, append(options, tool.WithPreview(preview))...)
 }
 
 func summarize(changes []tool.Change) string {

@@ -25,7 +25,23 @@ func Patch() tool.Tool {
 	return changing("apply_patch",
 		"Apply a unified diff or a *** Begin Patch block, whole or not at all: best for several changes or files. "+
 			"It can add, delete and rename files. Hunks are found by their context lines.",
-		planPatch)
+		planPatch, func(s *tool.Spec) { s.Freeform = &freeformPatch })
+}
+
+// freeformPatch is the shape of the tool that GPT models are trained on.
+var freeformPatch = tool.Freeform{
+	Argument:    "patch",
+	Description: "Add, change, rename or delete files, all or none. Write the patch as plain text, not as JSON. Hunks are found by their context lines.",
+	Grammar: `start: "*** Begin Patch" NL section+ "*** End Patch" NL?
+section: added | deleted | updated
+added: "*** Add File: " TEXT NL ("+" TEXT? NL)+
+deleted: "*** Delete File: " TEXT NL
+updated: "*** Update File: " TEXT NL ("*** Move to: " TEXT NL)? (anchor | row)* ("*** End of File" NL)?
+anchor: "@@" TEXT? NL
+row: (" " | "+" | "-") TEXT? NL
+TEXT: /[^\n]+/
+NL: "\n"
+`,
 }
 
 func planPatch(ctx context.Context, ws *workspace.Workspace, in patchInput) ([]tool.Change, error) {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/notebook"
 	"github.com/architect-sdk/architect/internal/patch"
+	"github.com/architect-sdk/architect/internal/picture"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
@@ -26,7 +27,6 @@ const (
 	defaultLines = 500
 	pageBytes    = 32 << 10
 	longPage     = 128 << 10 // for a call that asks for more than defaultLines
-	maxImage     = 3750_000  // 5 MB in base64, the least that providers allow
 	maxNotebook  = 64 << 20  // most of it is images
 	numberWidth  = 6
 )
@@ -92,7 +92,7 @@ func read(ctx context.Context, in readInput) (tool.Result, error) {
 	}
 	start = start[:n]
 	if textfile.IsBinary(start) || bytes.HasPrefix(start, []byte("%PDF-")) && in.Offset == 0 {
-		return describeBinary(name, start, info.Size()), nil
+		return describeBinary(name, start, file, info.Size())
 	}
 	shown, heading := start, ""
 	if notebook.IsNamed(name) && whole {
@@ -121,20 +121,22 @@ func lineCount(content []byte) int {
 	return bytes.Count(bytes.TrimSuffix(content, []byte{'\n'}), []byte{'\n'}) + 1
 }
 
-func describeBinary(name string, start []byte, size int64) tool.Result {
+// describeBinary shows a file whose start has been read. The agent scales down an image that providers would refuse.
+func describeBinary(name string, start []byte, rest io.Reader, size int64) (tool.Result, error) {
 	switch kind := http.DetectContentType(start); kind {
 	case "image/png", "image/jpeg", "image/gif", "image/webp":
-		if size > maxImage {
-			return tool.Text(fmt.Sprintf("%s is an image of %d bytes, too large to show: the limit is %d.", name, size, maxImage))
+		if size > picture.MaxSource {
+			return tool.Text(fmt.Sprintf("%s is an image of %d bytes, too large to show: the limit is %d.", name, size, picture.MaxSource)), nil
 		}
-		return tool.Result{Parts: []tool.Part{{Text: name}, {Image: &tool.Image{MediaType: kind, Data: start}}}}
+		more, err := io.ReadAll(io.LimitReader(rest, picture.MaxSource))
+		return tool.Result{Parts: []tool.Part{{Text: name}, {Image: &tool.Image{MediaType: kind, Data: append(start, more...)}}}}, err
 	case "application/pdf":
-		if size > maxImage {
-			return tool.Text(fmt.Sprintf("%s is a PDF of %d bytes, too large to show: the limit is %d.", name, size, maxImage))
+		if size > picture.MaxBytes {
+			return tool.Text(fmt.Sprintf("%s is a PDF of %d bytes, too large to show: the limit is %d.", name, size, picture.MaxBytes)), nil
 		}
-		return tool.Result{Parts: []tool.Part{{Text: name}, {Document: &tool.Document{Name: path.Base(name), MediaType: kind, Data: start}}}}
+		return tool.Result{Parts: []tool.Part{{Text: name}, {Document: &tool.Document{Name: path.Base(name), MediaType: kind, Data: start}}}}, nil
 	}
-	return tool.Text(fmt.Sprintf("%s is a binary file of %d bytes (or UTF-16 with no BOM), so it is not shown.", name, size))
+	return tool.Text(fmt.Sprintf("%s is a binary file of %d bytes (or UTF-16 with no BOM), so it is not shown.", name, size)), nil
 }
 
 // readPage also returns the first line that it leaves out.

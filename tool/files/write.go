@@ -8,6 +8,8 @@ import (
 
 	"github.com/architect-sdk/architect/internal/notebook"
 	"github.com/architect-sdk/architect/internal/patch"
+	"github.com/architect-sdk/architect/internal/stub"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -18,7 +20,7 @@ type writeInput struct {
 	Mode    string `json:"mode,omitempty" validate:"omitempty,oneof=overwrite append"`
 }
 
-// Write returns write_file. It overwrites a file only if the session has read or written its present content.
+// Write returns write_file. It overwrites a file only if the model has read or written its present content, and still sees that.
 func Write() tool.Tool {
 	return changing("write_file",
 		"Create a file and its folders, append to one, or overwrite one that you have read. To change part of a file use edit_file.",
@@ -36,6 +38,8 @@ func Write() tool.Tool {
 					return patch.Append(content, in.Content)
 				case content != "" && !ws.WasRead(ctx, change.Path, change.Before):
 					return "", errUnseen(ctx, change.Path, change.Before)
+				case stub.IsBulk(content) && work.OutOfView(ctx, change.Path):
+					return "", errors.New("you saw this file so long ago that its text is no longer before you: read it again, or use edit_file")
 				}
 				return patch.Overwrite(content, in.Content)
 			})

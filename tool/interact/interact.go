@@ -20,13 +20,13 @@ type Question struct {
 func AskUser(ask func(context.Context, Question) (string, error)) tool.Tool {
 	type turn struct{ floor chan struct{} }
 	key := tool.Key[turn]{Name: "interact.turn", Scope: tool.PerRun}
-	return tool.Func("ask_user", "Ask the user, only when you cannot decide well alone.", func(ctx context.Context, q Question) (string, error) {
+	return tool.Func("ask_user", "Ask the user, only when you cannot decide well alone.", func(ctx context.Context, q Question) (tool.Result, error) {
 		const goOn = " Use your judgement, and say what you assumed."
 		if ask == nil {
-			return "Nobody is there to answer." + goOn, nil
+			return tool.Text("Nobody is there to answer." + goOn), nil
 		}
 		if strings.TrimSpace(q.Text) == "" || len(q.Options) > 10 {
-			return "", fmt.Errorf("give a question, and at most 10 options (there are %d)", len(q.Options))
+			return tool.Result{}, fmt.Errorf("give a question, and at most 10 options (there are %d)", len(q.Options))
 		}
 		// Read-only calls of one turn run together, but a person answers one by one. Other sessions do not wait.
 		var floor chan struct{}
@@ -36,19 +36,19 @@ func AskUser(ask func(context.Context, Question) (string, error)) tool.Tool {
 			}
 			floor = t.floor
 		}); err != nil {
-			return "", err
+			return tool.Result{}, err
 		}
 		select {
 		case floor <- struct{}{}:
 			defer func() { <-floor }()
 		case <-ctx.Done():
-			return "", ctx.Err()
+			return tool.Result{}, ctx.Err()
 		}
 		answer, err := ask(ctx, q)
 		if strings.TrimSpace(answer) == "" {
-			return "The user gave no answer." + goOn, err
+			return tool.Text("The user gave no answer." + goOn), err
 		}
-		return "The user answered: " + answer, err
+		return tool.Result{Parts: []tool.Part{{Text: "The user answered: " + answer, Lasting: true}}}, err
 	}, tool.ReadOnly(), func(spec *tool.Spec) { spec.Offered = func(context.Context) bool { return ask != nil } })
 }
 
@@ -72,6 +72,17 @@ type checklist struct {
 	Todos []Todo `json:"todos" validate:"max=100,dive"`
 }
 
+func (c checklist) String() string {
+	if len(c.Todos) == 0 {
+		return ""
+	}
+	lines := []string{"Your checklist:"}
+	for _, todo := range c.Todos {
+		lines = append(lines, fmt.Sprintf("- [%s] %s", todo.Status, todo.Title))
+	}
+	return strings.Join(lines, "\n")
+}
+
 // WriteTodos returns write_todos, which gives show the whole checklist each time that the model writes it.
 // Show may be nil, and must be safe for concurrent use.
 func WriteTodos(show func(context.Context, []Todo)) tool.Tool {
@@ -81,6 +92,7 @@ func WriteTodos(show func(context.Context, []Todo)) tool.Tool {
 			if show != nil {
 				show(ctx, in.Todos)
 			}
+			tool.Remind(ctx, "interact.todos", in.String())
 			return fmt.Sprintf("%d of %d done.", len(in.Todos)-len(open), len(in.Todos)), nil
 		}, tool.ReadOnly())
 }

@@ -11,13 +11,13 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/architect-sdk/architect/internal/picture"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 )
 
 const (
 	descriptionLimit = 2048
-	imageLimit       = 3750_000 // providers take 5 MB of base64
 	unknownContent   = "[Content that cannot be read was left out.]"
 )
 
@@ -136,9 +136,9 @@ func partOf(content sdk.Content) tool.Part {
 // binary goes by the bytes, not the label: one mislabelled image in the history fails every later request.
 func binary(label string, data []byte) tool.Part {
 	switch kind := http.DetectContentType(data); {
-	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) && len(data) <= imageLimit:
+	case slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, kind) && len(data) <= picture.MaxSource:
 		return tool.Part{Image: &tool.Image{MediaType: kind, Data: data}}
-	case kind == "application/pdf" && len(data) <= imageLimit:
+	case kind == "application/pdf" && len(data) <= picture.MaxBytes:
 		return tool.Part{Document: &tool.Document{MediaType: kind, Data: data}}
 	case kind == "text/plain; charset=utf-8":
 		return tool.Part{Text: string(data)}

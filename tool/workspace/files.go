@@ -54,7 +54,7 @@ func (w *Workspace) Apply(ctx context.Context, changes []tool.Change) error {
 
 // MarkRead records that the model in this session has seen content as that of the file at a resolved path.
 func (w *Workspace) MarkRead(ctx context.Context, path string, content []byte) {
-	w.space().MarkRead(ctx, path, content)
+	w.space().MarkShown(ctx, path, content)
 }
 
 // WasRead reports whether content is what the model in this session last read or wrote at a resolved path.

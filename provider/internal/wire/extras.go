@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,7 +18,7 @@ func (c *Client) useExtras() (setup string, err error) {
 	if c.Effort, err = parseEffort(c.Effort); err != nil {
 		return "", err
 	}
-	c.Effort = EffortWithin(c.Effort, c.Rules.LowestEffort, "max")
+	c.Effort = EffortWithin(c.Effort, c.Rules.LowestEffort, cmp.Or(c.Rules.HighestEffort, "max"))
 	setup = c.Effort + string(c.ExtraBody)
 	if len(c.ExtraBody) > 0 && asObject(c.ExtraBody) == nil {
 		return "", errors.New("the extra body must be a JSON object")

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/architect-sdk/architect/internal/models"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/provider"
 )
@@ -71,7 +72,13 @@ func (c *Client) rejection(status int, header http.Header, body []byte) error {
 	if status/100 == 3 {
 		message = "the server redirects to " + header.Get("Location") + "; if you trust that address, use it as the base URL"
 	}
+	if code := strings.Trim(string(found.Code), `"`); mentions(code, imageFaults...) {
+		message = code + ": " + message // the agent looks for the word image
+	}
 	failure := c.Fail(Classify(meant, string(body)), message)
+	if row, _ := models.Find(c.Model.Provider, c.Model.Name); status == http.StatusNotFound && row.Ended(models.Today()) {
+		failure.Message += " (this model was retired on " + row.Ends + ")"
+	}
 	failure.Status, failure.RetryAfter = status, retryAfter(header)
 	if failure.RetryAfter == 0 && failure.Retryable() {
 		failure.RetryAfter = waitInText(message)
@@ -106,8 +113,12 @@ func Classify(status int, account string) provider.Fault {
 		return provider.ErrAuth
 	case status == http.StatusPaymentRequired,
 		says("insufficient_quota", "insufficient balance", "credit balance is too low", "billing_error", "available credits", "any credits",
-			"api usage limits"):
+			"api usage limits", "spend_limit_reached", "spend_limit_exceeded"):
 		return provider.ErrQuota
+	case says("misalignment_policy_violation", "bio_policy"): // OpenAI forbids sending such a request again, whatever the status
+		return provider.ErrRefused
+	case status < http.StatusInternalServerError && says(imageFaults...): // inside a stream they have no status
+		return provider.ErrRequest
 	case status == http.StatusTooManyRequests:
 		return provider.ErrRateLimit
 	case says("tool_use_failed"): // Groq's 400 for a call that the model garbled; it quotes the model, so it goes first
@@ -124,12 +135,18 @@ func Classify(status int, account string) provider.Fault {
 	case status == http.StatusForbidden,
 		says("api_key_invalid", "api key not valid", "incorrect api key", "invalid_api_key", "authentication_error"):
 		return provider.ErrAuth
-	case status != 0, says("invalid_request_error", "invalid_prompt"):
+	case status != 0, says("invalid_request_error", "invalid_prompt", "data_residency_mismatch"):
 		return provider.ErrRequest
 	case says("rate_limit"):
 		return provider.ErrRateLimit
 	}
 	return provider.ErrUnavailable
+}
+
+// imageFaults are OpenAI's codes for an image that it cannot take.
+var imageFaults = []string{
+	"invalid_image", "invalid_base64_image", "image_too_large", "image_too_small", "image_parse_error", "image_content_policy_violation",
+	"image_file_too_large", "unsupported_image_media_type", "empty_image_file",
 }
 
 const longestWait = 24 * time.Hour

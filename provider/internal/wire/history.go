@@ -25,6 +25,7 @@ func History(messages []provider.Message, maker string, fitID func(string) strin
 			merged = append(merged, provider.Message{Role: message.Role, Parts: make([]tool.Part, 0, len(message.Parts))})
 		}
 		last := &merged[len(merged)-1]
+		last.CachePoint = last.CachePoint || message.CachePoint
 		for _, part := range message.Parts {
 			if part, keep := h.fit(message.Role, part); keep {
 				last.Parts = append(last.Parts, part)
@@ -176,19 +177,4 @@ func LiftMedia(messages []provider.Message) []provider.Message {
 		}
 	}
 	return lifted
-}
-
-// Breakpoints picks the messages at whose ends to cache a prompt, given which of n messages are the model's.
-// The last writes this request's prefix. The one before the last reply reads the previous request's, which the server
-// would not find by itself behind a long turn. A lone question without tools has no sequel to repay a cache write.
-func Breakpoints(n int, isReply func(i int) bool, hasTools bool) []int {
-	for i := n - 1; i > 0; i-- {
-		if isReply(i) {
-			return []int{i - 1, n - 1}
-		}
-	}
-	if hasTools && n > 0 {
-		return []int{n - 1}
-	}
-	return nil
 }

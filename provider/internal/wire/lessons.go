@@ -29,6 +29,8 @@ const (
 	CompletionTokens
 	AskToDropThinking
 	NoDropThinking
+	NoFreeform
+	NoCacheOptions
 
 	// These may be about one conversation, so they hold for its run only.
 	NoOldThinking
@@ -58,7 +60,9 @@ var advice = []struct {
 	{NoEncryption, []string{"encrypted content", "encrypted_content"}, unsupported, ""},
 	{NoStreamOptions, []string{"stream_options"}, nil, ""},
 	{NoCacheKey, []string{"prompt_cache_key"}, nil, ""},
+	{NoCacheOptions, []string{"prompt_cache_options", "prompt_cache_breakpoint", "ttl"}, nil, ""},
 	{NoForcedTool, []string{"tool_choice"}, nil, ""},
+	{NoFreeform, []string{"custom", "lark", "grammar", "tools[", "tools.", "tool type", "type of tool"}, nil, ""},
 	{NoSchema, []string{"schema", "format", "grammar", "mime", "output_config", "structured"}, nil, ""},
 	{NoEffort, []string{"effort", "think", "reasoning", "output_config"}, unsupported, "the effort"},
 }

@@ -95,6 +95,7 @@ func plausible(u provider.Usage) provider.Usage {
 	if u.Input < u.CacheRead+u.CacheWrite { // a proxy that counts cached tokens beside the input
 		u.Input += u.CacheRead + u.CacheWrite
 	}
+	u.LongCacheWrite = min(max(u.LongCacheWrite, 0), u.CacheWrite)
 	if u.Cost < 0 {
 		u.Cost, u.Billed = 0, false
 	}

@@ -26,6 +26,7 @@ var settingTable = []settingFlag{
 	{"model", "llm.model", "", "`MODEL` as PROVIDER/NAME or a known name, or auto, or free"},
 	{"provider", "llm.provider", "", "the model's provider, by `NAME`"},
 	{"api-base base-url", "llm.api_base", "", "the `URL` of the model's API"},
+	{"effort", "llm.reasoning_effort", "", "how hard the model thinks: `LEVEL` is none, minimal, low, medium, high, xhigh or max"},
 	{"temperature", "llm.temperature", "", "the sampling temperature `T`"},
 	{"max-tokens", "llm.max_tokens", "", "cap each reply at `N` tokens"},
 	{"timeout", "llm.timeout", "", "wait at most `SECONDS` for a reply, or for the next piece of a stream"},
@@ -43,7 +44,7 @@ var settingTable = []settingFlag{
 	{"disable-mcp", "mcp.enabled", "false", "connect to no MCP server"},
 	{"no-save", "sessions.save", "false", "do not save the session"},
 
-	{"show-costs", "costs.show", "true", "print tokens and cost at the end"},
+	{"show-costs", "costs.show", "true", "print at the end where the money went"},
 	{"quiet q", "run.quiet", "true", "print only errors to stderr"},
 	{"log-level", "logging.level", "", "`LEVEL` on stderr: debug, info, human, warn or error"},
 	{"log-file", "logging.file", "", "append every event to `FILE` as JSON lines"},
