@@ -154,7 +154,6 @@ func TestConfinement(t *testing.T) {
 			{"echo x > .git/index", allowed},
 			{"echo x > ../outside/new", denied},
 			{"echo x > out/f", denied},
-			{"echo x > ~/new", denied},
 			{"rm ../outside/f", denied},
 			{"truncate -s0 ../outside/f", denied},
 			{"ln ../outside/f hard", denied},
@@ -174,8 +173,6 @@ func TestConfinement(t *testing.T) {
 			{"mv ci moved", denied},
 			{"echo x > scripts/check.sh", denied},
 			{"echo x > agent.yaml", denied},
-			{"echo x > .git/config", denied},
-			{"echo x > .git/hooks/new", denied},
 			{"mv .git old", denied},
 			{"chmod 600 ../outside/f", deniedByBubblewrap},
 		} {
@@ -184,6 +181,8 @@ func TestConfinement(t *testing.T) {
 				t.Errorf("%s: exit %d, want success %v: %s", c.line, code, want, output)
 			}
 		}
+		w.run("echo x > ~/new; echo x > .git/config; echo x > .git/hooks/new")
+		w.host("test ! -e ~/new")
 		is.Equal(w.host("cat ci/job.yml scripts/check.sh agent.yaml .git/config; ls deploy .git/hooks; test ! -e .git/commondir"),
 			strings.Repeat("text\n", 4)+".git/hooks:\nh\n\ndeploy:\nd\n")
 		_, output := w.run("echo x > /etc/architect-test")

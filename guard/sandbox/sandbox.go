@@ -54,8 +54,14 @@ type Config struct {
 	ReadOnly []string
 	// Private lists more files and folders that commands may not read.
 	Private []string
-	// CacheDir holds a folder of build caches for each workspace. If empty, it is in the user's cache folder.
+	// CacheDir holds each workspace's private home and build caches. If empty, it is in the user's cache folder.
 	CacheDir string
+	// MaxMemoryMB ends a command whose processes together have more memory in use. If zero, it is three quarters of
+	// the memory of the machine or its container. If negative, there is no limit.
+	MaxMemoryMB int
+	// MaxProcesses ends a command that has more processes at once, or ten times as many threads. It is 2,000 if zero.
+	// If negative, there is no limit.
+	MaxProcesses int
 }
 
 // A Sandbox runs commands. It holds no run state, so it serves many workspaces at once.
@@ -91,6 +97,11 @@ type Command struct {
 	// Lingering, if set, lets the processes that the command started outlive its shell. If any does, Lingering is
 	// given the shell's exit code, and Run goes on until they have all ended.
 	Lingering func(code int)
+	// Listening, if set, is given the TCP ports that the command listens on, each time that they change.
+	// A [Sandbox] calls it only if this machine's own localhost does not have them.
+	Listening func(ports []uint16)
+	// Terminal gives it a terminal, for its input and its output.
+	Terminal bool
 	// Detached lets it go on after this process has ended. That works only with the kind [Off].
 	Detached bool
 }
@@ -100,6 +111,7 @@ func New(config Config) (*Sandbox, error) {
 	settings := host.Sandbox{
 		Kind: host.SandboxKind(config.Kind), Network: config.Network, Hosts: config.Hosts, CacheDir: config.CacheDir,
 		Readable: config.Readable, Writable: config.Writable, ReadOnly: config.ReadOnly, Private: config.Private,
+		MaxMemoryMB: config.MaxMemoryMB, MaxProcesses: config.MaxProcesses,
 	}
 	here, err := local.Probe(settings)
 	if err != nil {
@@ -119,7 +131,7 @@ func (s *Sandbox) confinement(ctx context.Context) (host.Confinement, error) {
 	return s.here, nil
 }
 
-// Run runs a command for the workspace and guardrails in ctx, with no terminal. It returns the shell's exit
+// Run runs a command for the workspace and guardrails in ctx. It returns the shell's exit
 // code, and leaves no process behind. If ctx ends first, so does the command, and the error is ctx's.
 func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
 	ws := work.From(ctx)
@@ -135,7 +147,7 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
 	order := host.Command{
 		Line: command.Line, Dir: command.Dir, Env: command.Env, BaseEnv: command.HostEnv, PassEnv: command.PassEnv,
 		Sandbox: &settings, Access: command.Access, ReadOnly: command.ReadOnly, Hosts: command.Hosts, Writable: command.Writable,
-		Series: host.Series(command.Series), SoleWorkOf: ws.SoleWorkOf(ctx),
+		Series: host.Series(command.Series), SoleWorkOf: ws.SoleWorkOf(ctx), Terminal: command.Terminal,
 	}
 	if command.Detached {
 		order.Outlives = host.TheHost
@@ -146,5 +158,8 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
 		}
 	}
 	streams := host.Streams{Output: command.Output, Input: command.Input, Refused: command.Refused, Lingering: command.Lingering}
+	if !ws.Info().Local || confinement.SharedLoopback && !settings.Network {
+		streams.Listening = command.Listening
+	}
 	return ws.Host().Run(ctx, ws.Rules(ctx), order, streams)
 }

@@ -65,11 +65,13 @@ func TestEverythingCanBeMadeReadable(t *testing.T) {
 func TestWorkspacesShareNoWritableCache(t *testing.T) {
 	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
 		w := newWorld(t, sandbox.Config{Kind: kind}, map[string]string{"home/go/pkg/mod/m/f": "", "home/.cache/go-build/f": "", "home/.npm/f": ""})
-		w.expect(true, `for d in "$GOCACHE" "$npm_config_cache" "$XDG_CACHE_HOME"; do mkdir -p "$d" && touch "$d/planted" || exit; done`, `test -e "$GOCACHE/planted"`)
-		w.expect(false, "touch ~/go/pkg/mod/m/planted", "touch ~/.cache/go-build/planted", "touch ~/.npm/planted")
-		_, first := w.run(`printf %s "$GOCACHE"`)
+		const plant = `cd "${GOCACHE:-$HOME/.cache/go-build}" && touch planted`
+		w.expect(true, `mkdir -p "${GOCACHE:-/tmp}"; `+plant, strings.Replace(plant, "touch", "test -e", 1))
+		w.run("touch ~/go/pkg/mod/m/planted ~/.cache/go-build/planted ~/.npm/planted")
+		w.host("test -z \"$(find ~/go ~/.cache/go-build ~/.npm -name planted)\"")
+		first := strings.TrimSpace(w.host("find ~/.cache/architect -name planted | head -1"))
 		w.moveTo("outside")
-		w.expect(false, `test -e "$GOCACHE/planted"`, "ls "+first)
+		w.expect(false, strings.Replace(plant, "touch", "test -e", 1), "cat "+first)
 	})
 }
 
@@ -102,8 +104,8 @@ func TestGitWorksInEveryLayout(t *testing.T) {
 				w.host("git init -q; git add .; git commit -qm one; mkdir other; echo x | tee other/f lib/.env; " + layout)
 				w.moveTo(dir)
 				w.expect(true, "git switch -qc topic && echo x > new && git add new && git commit -qm two && git diff --quiet")
-				w.expect(false, "git config core.pager planted", `echo x > "$(git rev-parse --git-path hooks)/pre-commit"`,
-					"echo x > "+w.root+"/work/top", "cat "+w.root+"/work/other/f")
+				w.run(`git config core.pager planted; echo x > "$(git rev-parse --git-path hooks)/pre-commit"`)
+				w.expect(false, "echo x > "+w.root+"/work/top", "cat "+w.root+"/work/other/f")
 				if kind == sandbox.Bubblewrap || dir != "work/sub" {
 					w.expect(false, "grep x "+w.root+"/work/lib/.env")
 				}
@@ -213,7 +215,7 @@ func TestTheModelIsToldTheWayAroundWhatGitCannotDo(t *testing.T) {
 	w := newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap}, map[string]string{"home/.gitconfig": identity, "work/api/a": ""})
 	w.host("git init -q; git add .; git commit -qm one; echo A=1 > api/.env")
 	for line, want := range map[string]string{
-		"git mv api/a b": "Use mv", "git add -A": "':!PATH'", "git config user.name x": "git -c", "mv api server": "cannot be moved",
+		"git mv api/a b": "Use mv", "git add -A": "':!PATH'", "mv api server": "cannot be moved",
 	} {
 		if _, output := w.run(line); !strings.Contains(w.explain(output), want) {
 			t.Errorf("%s: %s is explained as %q", line, output, w.explain(output))
@@ -232,11 +234,12 @@ func TestNoOptionPutsASensitiveFileInADiff(t *testing.T) {
 	}
 }
 
-func TestAnUntrackedFolderOfHooksIsReadOnly(t *testing.T) {
+func TestAnUntrackedFolderOfHooksStaysAsItIs(t *testing.T) {
 	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
 		w := newWorld(t, sandbox.Config{Kind: kind}, map[string]string{"work/.husky/_/.gitignore": "*", "work/.husky/_/pre-commit": "", "work/.husky/pre-commit": ""})
 		w.host("git init -q; git add .; git config core.hooksPath .husky/_")
-		w.expect(false, "echo x > .husky/_/pre-commit", "echo x > .husky/_/post-merge")
+		_, output := w.run("echo x > .husky/_/pre-commit; echo x > .husky/_/post-merge")
+		is.New(t).True(strings.Contains(output, "post-merge"))
 		w.expect(true, "echo x > .husky/pre-commit")
 		is.New(t).Equal(w.host("cat .husky/_/*"), "")
 	})

@@ -131,6 +131,9 @@ type Access struct {
 	ReadOnly []string
 	// Absent holds the absolute paths of git's control files that do not exist, and that a command must not create.
 	Absent []string
+	// GitConfigs and GitHooks hold the config files and the folders of hooks of the repositories. Those that exist
+	// are among ReadOnly too. A runner may give the command copies in their place.
+	GitConfigs, GitHooks []string
 	// Committed holds the files, such as .env.test, that are named like secrets but are not hidden, because they were
 	// committed as they are before the session began. Their secret values should still be masked.
 	Committed []HiddenPath

@@ -14,6 +14,12 @@ func Isolate(*exec.Cmd) {}
 // Terminate is [Kill], as there is no signal to ask with.
 func Terminate(cmd *exec.Cmd) { Kill(cmd) }
 
+// Pause does nothing here.
+func Pause(*exec.Cmd) {}
+
+// UseTerminal does nothing here.
+func UseTerminal(*exec.Cmd) {}
+
 // Kill ends a command that is still running, and its children.
 func Kill(cmd *exec.Cmd) {
 	// Once the process has been waited for, its id may be another's.

@@ -21,6 +21,15 @@ func Isolate(cmd *exec.Cmd) {
 // Terminate asks the group of an isolated command to end.
 func Terminate(cmd *exec.Cmd) { signal(cmd, syscall.SIGTERM) }
 
+// Pause stops a command's first process, and not its group, until it is killed.
+func Pause(cmd *exec.Cmd) { _ = cmd.Process.Signal(syscall.SIGSTOP) }
+
+// UseTerminal makes the terminal that is cmd's standard input its own, so that it gets Ctrl-C and can open /dev/tty.
+func UseTerminal(cmd *exec.Cmd) {
+	Isolate(cmd)
+	cmd.SysProcAttr.Setctty = true
+}
+
 // Kill ends the group of an isolated command at once.
 func Kill(cmd *exec.Cmd) { signal(cmd, syscall.SIGKILL) }
 

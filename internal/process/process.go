@@ -33,6 +33,8 @@ type Options struct {
 	// KeepChildren spares what the process leaves in the background when it ends by itself.
 	KeepChildren bool
 
+	// Stop replaces the way in which the group is asked to end. It returns when the group has, or its time is up.
+	Stop func()
 	// linger is called when the process has ended by itself, while its output is still read.
 	linger func(code int) error
 }
@@ -55,6 +57,9 @@ func Run(ctx context.Context, cmd *exec.Cmd, options Options) (code int, err err
 	if options.Start == nil {
 		options.Start = cmd.Start
 	}
+	if options.Stop == nil {
+		options.Stop = func() { stopGroup(cmd) }
+	}
 	if err := options.Start(); err != nil {
 		return -1, err
 	}
@@ -67,12 +72,8 @@ func Run(ctx context.Context, cmd *exec.Cmd, options Options) (code int, err err
 		case <-exited:
 		case <-ctx.Done():
 			stopped = ctx.Err()
-			Terminate(cmd)
-			select {
-			case <-exited:
-			case <-time.After(grace):
-				Kill(cmd)
-			}
+			options.Stop()
+			Kill(cmd)
 		}
 	})
 	err = cmd.Wait()
@@ -80,6 +81,9 @@ func Run(ctx context.Context, cmd *exec.Cmd, options Options) (code int, err err
 	watcher.Wait()
 	if stopped == nil && options.linger != nil && cmd.ProcessState != nil {
 		stopped = options.linger(exitCode(cmd.ProcessState))
+		if stopped != nil {
+			options.Stop()
+		}
 	}
 	if stopped != nil || !options.KeepChildren {
 		Kill(cmd)
@@ -88,6 +92,19 @@ func Run(ctx context.Context, cmd *exec.Cmd, options Options) (code int, err err
 		return -1, err
 	}
 	return exitCode(cmd.ProcessState), stopped
+}
+
+// stopGroup waits for the whole group. A shell ends at once, while the program that it ran still cleans up.
+func stopGroup(cmd *exec.Cmd) {
+	Terminate(cmd)
+	AwaitEnd(func() bool { return groupExists(cmd.Process.Pid) })
+}
+
+// AwaitEnd gives processes that were asked to end their second to do so.
+func AwaitEnd(alive func() bool) {
+	for deadline := time.Now().Add(grace); alive() && time.Now().Before(deadline); {
+		time.Sleep(5 * time.Millisecond)
+	}
 }
 
 // pipeOutput copies the output itself, as cmd.Wait would wait for background processes that hold it open.
@@ -105,7 +122,7 @@ func pipeOutput(cmd *exec.Cmd) (finish func(), err error) {
 	shared := cmd.Stderr == nil
 	for _, stream := range streams {
 		to := *stream
-		if to == nil {
+		if to == nil || isTerminal(cmd, to) {
 			continue
 		}
 		r, w, err := os.Pipe()
@@ -119,6 +136,12 @@ func pipeOutput(cmd *exec.Cmd) (finish func(), err error) {
 		cmd.Stderr = cmd.Stdout
 	}
 	return finish, nil
+}
+
+// isTerminal reports a stream that is the command's input too.
+func isTerminal(cmd *exec.Cmd, stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	return ok && cmd.Stdin == io.Reader(file)
 }
 
 func closeAll(files []*os.File) {

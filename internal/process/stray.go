@@ -14,6 +14,8 @@ import (
 // and still carry the mark. Only Linux shows them.
 func Tag(cmd *exec.Cmd) (sweep func()) { return tag(cmd).sweep }
 
+const markPrefix = "ARCHITECT_COMMAND_"
+
 // A tree is a command and all that it starts.
 type tree struct {
 	cmd  *exec.Cmd
@@ -21,7 +23,7 @@ type tree struct {
 }
 
 func tag(cmd *exec.Cmd) tree {
-	t := tree{cmd, "ARCHITECT_COMMAND_" + rand.Text() + "=1"}
+	t := tree{cmd, markPrefix + rand.Text() + "=1"}
 	cmd.Env = append(cmd.Env, t.mark)
 	return t
 }

@@ -30,6 +30,11 @@ func RunTree(ctx context.Context, cmd *exec.Cmd, start func() error, lingering f
 		}
 		return err
 	}}
+	options.Stop = func() {
+		Terminate(cmd)
+		// A group also counts the processes that have ended and that nobody collects, as in a container with no init.
+		AwaitEnd(func() bool { return runtime.GOOS != "windows" && Exists(cmd.Process.Pid) || t.alive() })
+	}
 	if lingering != nil {
 		options.linger = func(code int) error { return t.await(ctx, func() { lingering(code) }) }
 	}

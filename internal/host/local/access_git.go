@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/git"
+	"github.com/architect-sdk/architect/internal/host/sandbox"
 	"github.com/architect-sdk/architect/internal/secretfile"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
@@ -48,6 +49,9 @@ func (s *surveyor) protectHooksFolder() {
 	name, inside := s.host.relative(disk.RealPath(folder))
 	if inside && name != "." && !s.index.Tracks(s.inRepository(name)) {
 		s.protect(name)
+		if !slices.Contains(s.GitHooks, s.abs(name)) && !host.WithinAny(name, slices.Concat(s.byRule, s.limits.ReadOnly)) {
+			s.GitHooks = append(s.GitHooks, s.abs(name))
+		}
 	}
 }
 
@@ -62,11 +66,12 @@ func (s *surveyor) protectControls(dir string) {
 		return
 	}
 	s.protectOrForbid(dir, "config", "config.worktree", "hooks", "commondir")
-	s.protectSubmodules(filepath.Join(dir, "modules"))
+	s.protectSubmodules(dir)
+	s.addBorrowed(dir)
 	for _, worktree := range (git.Repository{Common: dir}).Worktrees()[1:] {
 		if string(worktree) == s.repository.Dir {
 			s.protectOrForbid(string(worktree), "config.worktree", "commondir", "gitdir")
-			s.protectSubmodules(filepath.Join(string(worktree), "modules"))
+			s.protectSubmodules(string(worktree))
 		} else if !worktree.Scratch() {
 			s.ReadOnly = append(s.ReadOnly, string(worktree))
 		}
@@ -77,26 +82,40 @@ func (s *surveyor) protectOrForbid(dir string, names ...string) {
 	for _, name := range names {
 		name = filepath.Join(dir, name)
 		info, err := os.Lstat(name)
-		if err != nil {
+		switch {
+		case err != nil:
 			s.Absent = append(s.Absent, name)
-		} else if info.Mode()&fs.ModeSymlink == 0 {
+		case info.Mode()&fs.ModeSymlink != 0:
+			continue
+		default:
 			s.ReadOnly = append(s.ReadOnly, name)
+		}
+		switch base := filepath.Base(name); {
+		case base == "hooks" && (err != nil || info.IsDir()):
+			s.GitHooks = append(s.GitHooks, name)
+		case strings.HasPrefix(base, "config") && err == nil && info.Mode().IsRegular():
+			s.GitConfigs = append(s.GitConfigs, name)
 		}
 	}
 }
 
-// protectSubmodules finds the repositories under a modules folder. A submodule's name may hold slashes.
-func (s *surveyor) protectSubmodules(modules string) {
-	entries, _ := os.ReadDir(modules) // most repositories have none
-	for _, entry := range entries {
-		if !entry.IsDir() {
-			continue
-		}
-		dir := filepath.Join(modules, entry.Name())
-		if _, err := os.Stat(filepath.Join(dir, "HEAD")); err == nil {
-			s.protectControls(dir)
-		} else {
-			s.protectSubmodules(dir)
+func (s *surveyor) protectSubmodules(dir string) {
+	for _, module := range sandbox.Submodules(dir) {
+		s.protectControls(module)
+	}
+}
+
+// addBorrowed shows the objects that a repository borrows from another, as after git clone --reference.
+// No command can change which those are.
+func (s *surveyor) addBorrowed(dir string) {
+	s.protectOrForbid(dir, "objects/info/alternates")
+	isProjects := s.Top != "" && (dir == s.repository.Common || strings.HasPrefix(dir, s.repository.Common+"/modules/"))
+	if !isProjects { // a command may have made a nested repository, with any list
+		return
+	}
+	for _, objects := range (git.Repository{Common: dir}).Borrowed() {
+		if _, inside := s.host.relative(objects); !inside && filepath.Base(objects) == "objects" {
+			s.Readable = append(s.Readable, objects)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/architect-sdk/architect/internal/process"
@@ -36,7 +37,7 @@ func (b *box) tryBubblewrap() error {
 	args := append(isolation(b.config.Network), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "/bin/sh", "-c", "")
 	probe := exec.Command(b.bwrap, args...)
 	probe.Stdout, probe.Env = output, []string{}
-	code, err := runPinned(ctx, probe)
+	code, err := runPinned(ctx, probe, process.Options{})
 	if err == nil && code == 0 {
 		return nil
 	}
@@ -48,7 +49,7 @@ func (b *box) runBubblewrap(ctx context.Context, cmd *exec.Cmd, p *policy) (int,
 	if err != nil {
 		return -1, err
 	}
-	args := slices.Concat(isolation(p.network || p.loopback != nil), mounts, []string{"--chdir", cmd.Dir})
+	args := slices.Concat(isolation(p.network || p.loopback != nil), p.cache.mounts.asUser(), mounts, []string{"--chdir", cmd.Dir})
 	// bwrap itself runs unconfined, so the command's variables, such as LD_PRELOAD, must not reach it.
 	// They go through a file, as arguments are visible to other users.
 	for _, pair := range cmd.Env {
@@ -62,19 +63,39 @@ func (b *box) runBubblewrap(ctx context.Context, cmd *exec.Cmd, p *policy) (int,
 	}
 	defer file.Close()
 	cmd.Env, cmd.ExtraFiles = []string{}, []*os.File{file}
+	shell := cmd.Path
+	if p.terminal != "" { // if it were bwrap's terminal too, Ctrl-C would end the sandbox
+		wrap(cmd, "setsid", "-c")
+	}
 	if p.lingering != nil {
-		finish, err := awaitLingering(cmd, p.lingering)
+		finish, err := awaitLingering(cmd, shell, p.lingering)
 		if err != nil {
 			return -1, err
 		}
 		defer finish()
 	}
 	wrap(cmd, b.bwrap, "--args", "3", "--")
+	around := p.cache.namespaces(b.nsenter)
 	if p.loopback != nil {
-		cmd.Args = p.loopback.entering(cmd.Args...)
-		cmd.Path = cmd.Args[0]
+		around = p.loopback.namespaces
 	}
-	return runPinned(ctx, cmd)
+	cmd.Args = around.entering(cmd.Args...)
+	cmd.Path = cmd.Args[0]
+	return runPinned(ctx, cmd, process.Options{Start: p.starting(cmd, cmd.Start), Stop: func() { stopInside(cmd) }})
+}
+
+// stopInside asks what runs in the sandbox to end. bwrap is kept out of that and paused, as it would end as soon as it
+// or the shell did, and take all the rest with it.
+func stopInside(cmd *exec.Cmd) {
+	const bwraps = 2 // one outside, and the first process inside
+	process.Pause(cmd)
+	family := process.FamilyOf(cmd)
+	for _, member := range family.Members() {
+		if member.ID != cmd.Process.Pid {
+			member.Signal(syscall.SIGTERM)
+		}
+	}
+	process.AwaitEnd(func() bool { return len(family.Members()) > bwraps })
 }
 
 // keeper runs a command, and stays while anything else is left in the sandbox, which ends when it does. Signal 0 only
@@ -85,7 +106,7 @@ kill -s 0 -- -1 && echo >&4 && read _ <&5
 while kill -s 0 -- -1; do echo $code >&4; read _ <&5 || break; done; exit $code`
 
 // awaitLingering puts cmd under the keeper. Call finish after cmd has ended.
-func awaitLingering(cmd *exec.Cmd, lingering func(code int)) (finish func(), err error) {
+func awaitLingering(cmd *exec.Cmd, shell string, lingering func(code int)) (finish func(), err error) {
 	reports, report, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -95,7 +116,7 @@ func awaitLingering(cmd *exec.Cmd, lingering func(code int)) (finish func(), err
 		return nil, errors.Join(err, reports.Close(), report.Close())
 	}
 	cmd.ExtraFiles = append(cmd.ExtraFiles, report, ticks)
-	wrap(cmd, cmd.Path, "-c", keeper, "keeper")
+	wrap(cmd, shell, "-c", keeper, "keeper")
 	var listening sync.WaitGroup
 	listening.Go(func() {
 		told := false
@@ -130,10 +151,10 @@ func argsFile(dir string, args []string) (*os.File, error) {
 }
 
 // runPinned keeps the starting thread alive, as bwrap's --die-with-parent follows the thread and not the process.
-func runPinned(ctx context.Context, cmd *exec.Cmd) (int, error) {
+func runPinned(ctx context.Context, cmd *exec.Cmd, options process.Options) (int, error) {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	return process.Run(ctx, cmd, process.Options{})
+	return process.Run(ctx, cmd, options)
 }
 
 func isolation(network bool) []string {

@@ -8,5 +8,5 @@ func SeatbeltArgs(network bool, writable, readOnly, hidden []string) []string {
 	for _, name := range hidden {
 		p.hidden = append(p.hidden, host.HiddenPath{Real: name})
 	}
-	return p.seatbeltArgs()
+	return p.seatbeltArgs("/private/var/folders/ab/cd/T")
 }

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path"
@@ -9,16 +10,49 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/git"
 	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/internal/secretfile"
 )
 
+// setUpGit gives git the settings that it needs in a sandbox.
+func (p *policy) setUpGit(command Command, kind host.SandboxKind) error {
+	var settings git.Config
+	if kind != host.Off {
+		// Housekeeping goes on in the background, and would leave its locks when it is ended with the run.
+		settings = git.Config{{Key: "gc.auto", Value: "0"}, {Key: "maintenance.auto", Value: "false"}}
+	}
+	if found := command.Access; found.Git != "" {
+		user, err := command.Session.userGit(p.workspace)
+		if err != nil {
+			return err
+		}
+		prefix, _ := filepath.Rel(cmp.Or(found.Top, p.workspace), p.workspace) // both are absolute
+		guards, err := p.guardGit(user.attributes, filepath.ToSlash(prefix), kind == host.Bubblewrap)
+		if err != nil {
+			return err
+		}
+		settings = append(settings, guards...)
+	}
+	count := 0
+	for _, pair := range p.env {
+		if value, ok := strings.CutPrefix(pair, "GIT_CONFIG_COUNT="); ok {
+			count, _ = strconv.Atoi(value)
+		}
+	}
+	if len(settings) > 0 {
+		p.env = append(p.env, settings.Environ(count)...)
+	}
+	return nil
+}
+
 // guardGit keeps hidden files out of git's diffs, which would otherwise read them from the repository.
 // Where such a file is replaced by a blank one, git takes it as unchanged or refuses to add it, so that no commit
 // empties it.
-func (p *policy) guardGit(prefix string, blanked bool) error {
+func (p *policy) guardGit(usersAttributes, prefix string, blanked bool) (git.Config, error) {
 	var attributes strings.Builder
+	attributes.WriteString(usersAttributes + "\n") // first, as later lines win
 	attributes.WriteString(secretfile.GitAttributes())
 	escape := strings.NewReplacer(`\`, `?`, `"`, `?`, "[", "?", "\n", "?")
 	for _, entry := range p.hidden {
@@ -38,12 +72,6 @@ func (p *policy) guardGit(prefix string, blanked bool) error {
 		fmt.Fprintf(&attributes, "\"**/%s\" diff=architect%s\n", pattern, filter)
 	}
 	file := filepath.Join(p.support, "gitattributes")
-	count := 0
-	for _, pair := range p.env {
-		if value, ok := strings.CutPrefix(pair, "GIT_CONFIG_COUNT="); ok {
-			count, _ = strconv.Atoi(value)
-		}
-	}
 	settings := git.Config{
 		{Key: "core.attributesFile", Value: file},
 		{Key: "core.fsmonitor", Value: "false"},
@@ -55,14 +83,14 @@ func (p *policy) guardGit(prefix string, blanked bool) error {
 		{Key: "filter.architect.smudge", Value: "cat"},
 		{Key: "filter.architect.required", Value: "true"},
 	}
-	p.env = append(p.env, settings.Environ(count)...)
-	return os.WriteFile(file, []byte(attributes.String()), 0o600)
+	return settings, os.WriteFile(file, []byte(attributes.String()), 0o600)
 }
 
 // userGit is the user's own configuration of git, without credentials.
 type userGit struct {
-	file     string
-	readable []string // the files that it names
+	file       string
+	readable   []string // the files that it names
+	attributes string   // the text of the user's attributes file
 }
 
 // gitSections are those that commands get. The others hold credentials, or settings for signing and for remote servers.
@@ -87,8 +115,13 @@ func (s *Session) userGit(workspace string) (*userGit, error) {
 			}
 		}
 	}
-	if err := os.WriteFile(g.file, []byte(config.String()), 0o600); err != nil {
-		return nil, err
+	// By default git warns of line ends once for each file, which would fill a result.
+	config = slices.Insert(config, 0, git.Setting{Key: "core.safecrlf", Value: "false"})
+	g.attributes = readSettings(cmp.Or(git.ExpandHome(config.Value("core.attributesfile")), filepath.Join(git.UserFolder(), "attributes")))
+	for _, name := range []string{g.file, filepath.Join(s.git.configDir(), globalConfig)} {
+		if err := os.WriteFile(name, []byte(config.String()), 0o600); err != nil {
+			return nil, err
+		}
 	}
 	s.gitConfig = g
 	return g, nil

@@ -71,7 +71,7 @@ func runLandlock(ctx context.Context, cmd *exec.Cmd, p *policy, abi int) (int, e
 		wrap(cmd, "/usr/bin/env", early...)
 	}
 	wrap(cmd, "/bin/sh", "-c", holdBack, "sh")
-	return process.RunTree(ctx, cmd, func() error {
+	return process.RunTree(ctx, cmd, p.starting(cmd, func() error {
 		err := onSpareThread(func() error {
 			if err := confine(ruleset, p.network, abi); err != nil {
 				return fmt.Errorf("landlock: %w", err)
@@ -82,7 +82,7 @@ func runLandlock(ctx context.Context, cmd *exec.Cmd, p *policy, abi int) (int, e
 			_, _ = release.WriteString("\n") // if this fails, the command ends with 125
 		}
 		return err
-	}, p.lingering)
+	}), p.lingering)
 }
 
 func loadsCode(pair string) bool {
@@ -165,6 +165,9 @@ func (p *policy) ruleset(abi int) (int, error) {
 		landlock.PathAccess(ll.AccessFSReadDir, folders...).IgnoreIfMissing(),
 		landlock.PathAccess(readFile, open...).IgnoreIfMissing(),
 		landlock.PathAccess(writeFile, "/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom").IgnoreIfMissing(),
+	}
+	if p.terminal != "" {
+		rules = append(rules, landlock.PathAccess(writeFile, "/dev/tty", p.terminal).IgnoreIfMissing())
 	}
 	for _, name := range append(existing([]string{"/dev/shm"}), p.writable...) {
 		access := handled &^ devices

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/architect-sdk/architect/internal/disk"
 )
 
 // maxMounts keeps a command's start under a few seconds, as each mount costs more than the last.
@@ -20,7 +18,7 @@ type mount struct{ option, from, to string }
 func (p *policy) mounts() ([]string, error) {
 	list := []mount{{"--dev", "", "/dev"}, {"--proc", "", "/proc"}, {"--bind", p.temp, "/tmp"}}
 	for _, name := range p.readable {
-		if !withinAny(name, p.writable) {
+		if !withinAny(name, p.writable) && !p.home.overlays(name) {
 			list = append(list, mount{"--ro-bind-try", name, name})
 		}
 	}
@@ -33,10 +31,11 @@ func (p *policy) mounts() ([]string, error) {
 		list = append(list, mount{"--bind", name, name})
 	}
 	for _, name := range p.readOnly {
-		if withinAny(name, p.writable) {
+		if withinAny(name, p.writable) && !slices.Contains(p.covered, name) {
 			list = append(list, mount{"--ro-bind-try", name, name})
 		}
 	}
+	list = append(list, p.standIns...)
 	// A hidden file reads as blank. One that could not be opened would fail grep -r, and a Makefile that includes .env.
 	empty := filepath.Join(p.support, "empty")
 	if err := os.WriteFile(empty, nil, 0o600); err != nil {
@@ -61,12 +60,12 @@ func (p *policy) mounts() ([]string, error) {
 		return nil, fmt.Errorf("the sandbox would have to cover %d secret, sensitive and protected paths one by one, and takes at most %d: "+
 			"the user can name their folders in the guardrails instead", len(list), maxMounts)
 	}
-	sealed := p.passages(list)
-	for _, dir := range sealed {
-		list = append(list, mount{"--tmpfs", "", dir})
+	list, sealed, err := p.home.arrange(list)
+	if err != nil {
+		return nil, err
 	}
-	if home, _ := os.UserHomeDir(); exists(home) && !p.shows(disk.RealPath(home)) && !within(home, "/tmp") {
-		list = append(list, mount{"--dir", "", disk.RealPath(home)})
+	for _, dir := range p.passages(list) {
+		list, sealed = append(list, mount{"--tmpfs", "", dir}), append(sealed, dir)
 	}
 	slices.SortStableFunc(list, func(a, b mount) int { return strings.Compare(a.to, b.to) })
 	var args []string
@@ -99,7 +98,7 @@ func (p *policy) mounts() ([]string, error) {
 func (p *policy) passages(list []mount) (dirs []string) {
 	for _, m := range list {
 		rest, inTemp := strings.CutPrefix(m.to, "/tmp/")
-		if top, _, deeper := strings.Cut(rest, "/"); inTemp && deeper && !p.shows("/tmp/"+top) && !slices.Contains(dirs, "/tmp/"+top) {
+		if top, _, deeper := strings.Cut(rest, "/"); inTemp && deeper && !p.shows("/tmp/"+top) && !p.home.serves("/tmp/"+top) && !slices.Contains(dirs, "/tmp/"+top) {
 			dirs = append(dirs, "/tmp/"+top)
 		}
 	}

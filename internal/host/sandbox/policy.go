@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,26 +19,34 @@ import (
 type policy struct {
 	workspace string
 	temp      string // the session's
-	cache     string // the workspace's
+	cache     *cache // the workspace's
+	home      *home  // nil unless the sandbox is bubblewrap
 	support   string // files made for the command to read
 	readable  []string
 	links     map[string]string // those by which the readable and writable paths are known
 	writable  []string
 	readOnly  []string
 	hidden    []host.HiddenPath
-	env       []string
+	// standIns are the session's own files and folders that are shown in the place of others.
+	standIns []mount
+	// covered holds the read-only paths of git in whose place the command has a copy of its own.
+	covered []string
+	env     []string
 
 	network   bool      // all of it
 	loopback  *loopback // the session's, or nil
 	proxyPort string    // "" if there is no proxy
+	terminal  string    // the path of the command's own, or ""
 
+	// started is called once the command's first process runs. Lingering may be nil.
+	started   func(*exec.Cmd)
 	lingering func(code int)
 }
 
 // credentials lie under the home folder.
 const credentials = `.architect .ssh .gnupg .aws .azure .kube .docker .oci .netrc .git-credentials .npmrc .pypirc .pgpass .my.cnf .env
 	.vault-token .password-store .terraform.d/credentials.tfrc.json .cargo/credentials .cargo/credentials.toml .gem/credentials
-	.m2/settings.xml .gradle/gradle.properties .cache/huggingface/token .claude .claude.json .codex .gemini .mozilla
+	.local/share/uv/credentials .gradle/gradle.properties .cache/huggingface/token .claude .claude.json .codex .gemini .mozilla
 	.config/gcloud .config/gh .config/glab-cli .config/hub .config/op .config/sops .config/rclone .config/git/credentials
 	.config/google-chrome .config/chromium .local/share/keyrings .bash_history .zsh_history
 	Library/Keychains Library/Cookies`
@@ -51,7 +60,7 @@ func (b *box) plan(ctx context.Context, program, support string, command Command
 	p.hidden = slices.Clone(found.Hidden)
 	p.readOnly = slices.Concat(found.ReadOnly, existing(b.config.ReadOnly))
 	if b.config.Kind != host.Off {
-		if err := b.planView(p, program, command); err != nil {
+		if err := b.planView(ctx, p, command, program, p.support); err != nil {
 			return nil, err
 		}
 		if err := b.connect(ctx, p, command); err != nil {
@@ -59,53 +68,76 @@ func (b *box) plan(ctx context.Context, program, support string, command Command
 		}
 	}
 	p.env = append(p.env, command.Env...)
-	if found.Git == "" {
-		return p, nil
-	}
-	prefix, _ := filepath.Rel(cmp.Or(found.Top, p.workspace), p.workspace) // both are absolute
-	return p, p.guardGit(filepath.ToSlash(prefix), b.config.Kind == host.Bubblewrap)
+	return p, p.setUpGit(command, b.config.Kind)
 }
 
-// planView settles what the command can see and change.
-func (b *box) planView(p *policy, program string, command Command) error {
+// planView settles what the command can see and change. It can also read the extra paths.
+func (b *box) planView(ctx context.Context, p *policy, command Command, extra ...string) (err error) {
 	found, session := command.Access, command.Session
 	git, err := session.userGit(p.workspace)
 	if err != nil {
+		return err
+	}
+	user, err := session.installed(cmp.Or(found.Top, p.workspace))
+	if err != nil {
+		return err
+	}
+	if p.cache, err = session.openCache(b, cmp.Or(found.Origin, p.workspace), command.FreshHome); err != nil {
 		return err
 	}
 	p.setenv("GIT_CONFIG_GLOBAL", git.file)
 	if found.Top != "" { // the workspace is a mount of its own, at which git would stop looking
 		p.setenv("GIT_DISCOVERY_ACROSS_FILESYSTEM", "1")
 	}
-
-	p.temp, p.cache = session.temp(), b.openCache(cmp.Or(found.Origin, p.workspace), session)
-	writable := slices.Concat([]string{p.workspace, p.cache}, found.Writable, b.config.Writable, command.Writable)
-	var viewOnly []string
+	given := slices.Concat([]string{p.workspace}, found.Writable, b.config.Writable, command.Writable)
+	readable := slices.Concat(git.readable, found.Readable, splitRoot(b.config.Readable), extra, []string{session.Dir()})
 	if command.ReadOnly {
-		viewOnly, writable = writable, []string{p.cache}
+		readable = append(readable, splitRoot(given)...)
+	} else {
+		p.writable = existing(given)
 	}
-	temp := "/tmp"
-	if b.config.Kind != host.Bubblewrap || slices.Contains(existing(writable), disk.RealPath(temp)) {
-		temp, writable = p.temp, append(writable, p.temp)
-	}
-	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} {
-		p.setenv(name, temp)
-	}
-	p.writable = existing(writable)
+	p.useTemp(session.temp(), b.config.Kind)
 
-	downloads := p.useCaches(p.network || len(b.hosts)+len(command.Hosts) > 0)
-	toolchains := session.installed(cmp.Or(found.Top, p.workspace))
-	readable := slices.Concat(splitRoot(viewOnly), downloads, git.readable, found.Readable, splitRoot(b.config.Readable), []string{program, p.support, session.Dir()})
-	p.readable = outermost(slices.Sorted(slices.Values(slices.Concat(toolchains.paths, existing(readable)))))
-	p.links = linksTo(slices.DeleteFunc(slices.Concat(readable, writable), func(name string) bool { return !exists(name) }))
-	maps.Copy(p.links, toolchains.links)
+	online := p.network || len(b.hosts)+len(command.Hosts) > 0
+	installed := user.paths
+	if b.config.Kind == host.Bubblewrap {
+		installed = user.besideHome
+		p.home = planHome(p.cache, user, slices.Concat(existing(slices.Concat(given, readable)), installed))
+		p.home.addStores(ctx, user.stores, existing(given), online)
+		readable = append(readable, p.home.frozen...)
+	}
+	readable = append(readable, p.redirect(user, online)...)
+	p.tuneToolchains(user)
+	p.readable = outermost(slices.Sorted(slices.Values(slices.Concat(installed, existing(readable)))))
+	p.links = linksTo(slices.DeleteFunc(slices.Concat(readable, given), func(name string) bool { return !exists(name) }))
+	maps.Copy(p.links, user.links)
 	for _, name := range found.Links {
 		if target, err := os.Readlink(name); err == nil {
 			p.links[name] = target
 		}
 	}
+	p.hideCredentials(slices.Concat(b.config.Private, user.withCredentials, []string{CachesDir(b.config.CacheDir)}))
+	return nil
+}
 
-	private := slices.Concat(b.config.Private, strings.Fields(systemCredentials), below(os.Getenv("CARGO_HOME"), "credentials credentials.toml"))
+// useTemp gives the command its temporary folder, which is /tmp where that can be mounted.
+func (p *policy) useTemp(dir string, kind host.SandboxKind) {
+	p.temp = dir
+	seenAs := "/tmp"
+	if kind != host.Bubblewrap || slices.Contains(p.writable, disk.RealPath(seenAs)) {
+		seenAs, p.writable = dir, append(p.writable, dir)
+	}
+	for _, name := range []string{"TMPDIR", "TMP", "TEMP"} {
+		p.setenv(name, seenAs)
+	}
+	if kind != host.Bubblewrap { // Java ignores those
+		p.appendEnv("JAVA_TOOL_OPTIONS", `"-Djava.io.tmpdir=`+dir+`"`)
+	}
+}
+
+// hideCredentials adds the known credentials, and more paths, to what is hidden. It keeps only what would show.
+func (p *policy) hideCredentials(more []string) {
+	private := slices.Concat(more, strings.Fields(systemCredentials), below(os.Getenv("CARGO_HOME"), "credentials credentials.toml"))
 	for _, name := range []string{"ARCHITECT_HOME", "KUBECONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "GNUPGHOME"} {
 		private = append(private, os.Getenv(name))
 	}
@@ -113,17 +145,18 @@ func (b *box) planView(p *policy, program string, command Command) error {
 		private = append(private, below(home, credentials)...)
 	}
 	for _, name := range existing(private) {
-		if info, err := os.Stat(name); err == nil && name != p.workspace && !slices.ContainsFunc(p.hidden, func(h host.HiddenPath) bool { return h.Real == name }) &&
-			(info.IsDir() || info.Mode().IsRegular()) {
+		info, err := os.Stat(name)
+		isKnown := slices.ContainsFunc(p.hidden, func(h host.HiddenPath) bool { return h.Real == name })
+		if err == nil && name != p.workspace && !isKnown && (info.IsDir() || info.Mode().IsRegular()) {
 			p.hidden = append(p.hidden, host.HiddenPath{Real: name, Dir: info.IsDir()})
 		}
 	}
 	p.hidden = slices.DeleteFunc(p.hidden, func(h host.HiddenPath) bool { return !p.shows(h.Real) })
-	return nil
 }
 
+// shows reports whether the command sees what this machine has at a path.
 func (p *policy) shows(name string) bool {
-	return withinAny(name, p.readable) || withinAny(name, p.writable)
+	return withinAny(name, p.readable) || withinAny(name, p.writable) || p.home.overlays(name)
 }
 
 func (p *policy) setenv(name, value string) {

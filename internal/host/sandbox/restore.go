@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,8 +17,6 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/host/scan"
-
-	"github.com/architect-sdk/architect/internal/text"
 )
 
 // maxOriginal is the size of the largest read-only file that can be put back.
@@ -39,31 +36,25 @@ type restorer struct {
 	originals map[string]*original
 }
 
-// runAndRestore fails a command that changed a read-only path, and says so in its output.
-func (b *box) runAndRestore(ctx context.Context, cmd *exec.Cmd, p *policy, command Command) (int, error) {
-	r := restorer{policy: p, paths: command.Access.Absent}
+func (b *box) newRestorer(p *policy, command Command) *restorer {
+	r := &restorer{policy: p, paths: command.Access.Absent}
 	if b.config.Kind == host.Landlock {
 		r.paths = slices.Concat(r.paths, p.readOnly)
 	}
-	r.paths = slices.DeleteFunc(slices.Clone(r.paths), func(name string) bool { return !withinAny(name, p.writable) })
+	r.paths = slices.DeleteFunc(slices.Clone(r.paths), func(name string) bool { return !withinAny(name, p.writable) || slices.Contains(p.covered, name) })
 	r.originals = command.Session.remember(r.paths)
+	return r
+}
 
-	var notes []string
-	check := func(code int) int {
-		if notes = append(notes, r.restore()...); len(notes) > 0 {
-			return max(code, 1)
+// redirectsGit reports whether the command has made a file that sends the user's git to another folder.
+func (r *restorer) redirectsGit() bool {
+	return slices.ContainsFunc(r.paths, func(name string) bool {
+		if base := filepath.Base(name); r.originals[name] != nil || base != "commondir" && base != "alternates" {
+			return false
 		}
-		return code
-	}
-	if lingering := p.lingering; lingering != nil {
-		p.lingering = func(code int) { lingering(check(code)) }
-	}
-	code, err := b.launch(ctx, cmd, p)
-	code = check(code)
-	if len(notes) > 0 && command.Output != nil {
-		fmt.Fprintf(command.Output, "\n[Protected files are read-only, and the command changed some: %s]\n", text.Ends(strings.Join(notes, "; "), 2000))
-	}
-	return code, err
+		_, err := os.Lstat(name)
+		return err == nil
+	})
 }
 
 // remember reads what lies at and below the paths.
@@ -126,8 +117,7 @@ func (r *restorer) restore() (notes []string) {
 	now := listAll(r.paths)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(r.originals))
 	slices.Sort(names)
-	// The change may be the user's own, so it is kept where commands cannot reach it.
-	aside := filepath.Join(filepath.Dir(r.policy.cache), "replaced", time.Now().Format("20060102-150405.000"))
+	aside := r.policy.aside()
 	for _, name := range slices.Compact(names) {
 		info, _ := os.Lstat(name) // it may have gone with its folder
 		if info == nil && r.originals[name] == nil || r.originals[name].matches(name, info) {
@@ -147,17 +137,12 @@ func (r *restorer) restore() (notes []string) {
 }
 
 func (r *restorer) putBack(name, aside string) error {
-	// The command may have put links on the way, which must not lead this process out of the writable folder.
-	top := r.policy.writable[slices.IndexFunc(r.policy.writable, func(dir string) bool { return within(name, dir) })]
-	if top == name {
-		top = filepath.Dir(name)
-	}
-	root, err := files.Open(top)
+	root, inside, err := r.policy.rootOf(name)
 	if err != nil {
 		return err
 	}
 	defer root.Close()
-	inside, o := strings.TrimPrefix(name, top+"/"), r.originals[name]
+	o := r.originals[name]
 	if o != nil && !o.info.IsDir() && o.content == nil {
 		return errors.New("it was too large to keep, or unreadable")
 	}
@@ -178,6 +163,11 @@ func (r *restorer) putBack(name, aside string) error {
 	open := func(host.Change) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(o.content)), nil }
 	_, err = root.Apply([]host.Change{change}, files.Source{Open: open})
 	return err
+}
+
+// aside returns a new folder for what is replaced. The change may be the user's own, so it is kept, out of commands' reach.
+func (p *policy) aside() string {
+	return filepath.Join(p.cache.dir, "replaced", time.Now().Format("20060102-150405.000"))
 }
 
 // copyAside copies the regular files at and below a path.

@@ -108,6 +108,7 @@ type Command struct {
 	Input          io.Reader
 	Refused        func(host string)
 	Lingering      func(code int)
+	Listening      func(ports []uint16)
 }
 
 // Run runs a command, whose Sandbox has a kind that [Probe] returned, and whose Access and BaseEnv are set.
@@ -132,14 +133,11 @@ func Run(ctx context.Context, command Command) (int, error) {
 		return -1, err
 	}
 	cmd.Dir, cmd.Env = cmp.Or(command.Dir, command.Workspace), p.env
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Input, command.Output, command.Errors
-	switch {
-	case command.Outlives == host.TheHost && b.config.Kind == host.Off:
+	if command.Outlives == host.TheHost && b.config.Kind == host.Off && !command.Terminal {
+		cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Input, command.Output, command.Errors
 		return runOutliving(ctx, cmd, command.Lingering)
-	case b.config.Kind == host.Off:
-		return b.launch(ctx, cmd, p)
 	}
-	return b.runAndRestore(ctx, cmd, p, command)
+	return b.supervise(ctx, cmd, p, command)
 }
 
 // Program returns the program and arguments of a command.
@@ -153,7 +151,7 @@ func Program(command host.Command) (*exec.Cmd, error) {
 }
 
 func runUnconfined(ctx context.Context, cmd *exec.Cmd, p *policy) (int, error) {
-	return process.RunTree(ctx, cmd, cmd.Start, p.lingering)
+	return process.RunTree(ctx, cmd, p.starting(cmd, cmd.Start), p.lingering)
 }
 
 // wrap makes cmd the last arguments of another program.

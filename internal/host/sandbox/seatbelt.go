@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"sync"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/process"
 )
 
@@ -20,19 +22,47 @@ func (b *box) useSeatbelt() {
 		return nil
 	}
 	b.launch = func(ctx context.Context, cmd *exec.Cmd, p *policy) (int, error) {
-		wrap(cmd, sandboxExec, p.seatbeltArgs()...)
-		return process.RunTree(ctx, cmd, cmd.Start, p.lingering)
+		wrap(cmd, sandboxExec, p.seatbeltArgs(userTemp())...)
+		return process.RunTree(ctx, cmd, p.starting(cmd, cmd.Start), p.lingering)
 	}
 }
 
-// In a profile the last rule that matches wins.
+// userTemp returns the user's own folder under /var/folders. Apple's tools use it whatever TMPDIR says.
+var userTemp = sync.OnceValue(func() string {
+	output, err := exec.Command("/usr/bin/getconf", "DARWIN_USER_TEMP_DIR").Output()
+	if err != nil {
+		return ""
+	}
+	return disk.RealPath(strings.TrimSpace(string(output)))
+})
+
+// In a profile the last rule that matches wins. A terminal that the command opens itself carries the extension, and
+// those of the user do not. The sysctls leave out kern.procargs2, which has the variables of other processes.
 const seatbeltBase = `(version 1)
 (deny default)
-(allow process-exec process-fork sysctl-read file-read-metadata ipc-posix-sem ipc-posix-shm pseudo-tty user-preference-read)
-(allow file-read* (literal "/") (subpath "/dev"))
+(allow process-exec process-fork file-read-metadata ipc-posix-sem ipc-posix-shm pseudo-tty user-preference-read)
 (allow signal process-info* (target same-sandbox))
-(allow file-write-data file-ioctl (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx") (subpath "/dev/fd"))
+(allow file-read* (literal "/") (literal "/dev") (literal "/dev/random") (literal "/dev/urandom") (literal "/dev/autofs_nowait"))
+(allow file-read* file-write-data file-ioctl
+  (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx") (literal "/dev/tty") (literal "/dev/dtracehelper") (subpath "/dev/fd"))
+(allow file-read* file-write* file-ioctl (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
+(allow sysctl-read
+  (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "kern.proc.pid.") (sysctl-name-prefix "kern.proc.pgrp.")
+  (sysctl-name-prefix "net.routetable.")
+  (sysctl-name "kern.argmax") (sysctl-name "kern.boottime") (sysctl-name "kern.hostname") (sysctl-name "kern.ipc.somaxconn")
+  (sysctl-name "kern.maxfiles") (sysctl-name "kern.maxfilesperproc") (sysctl-name "kern.maxproc") (sysctl-name "kern.ngroups")
+  (sysctl-name "kern.osproductversion") (sysctl-name "kern.osrelease") (sysctl-name "kern.ostype") (sysctl-name "kern.osvariant_status")
+  (sysctl-name "kern.osversion") (sysctl-name "kern.secure_kernel") (sysctl-name "kern.usrstack64") (sysctl-name "kern.version")
+  (sysctl-name "sysctl.proc_cputype") (sysctl-name "sysctl.proc_translated") (sysctl-name "vm.loadavg"))
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.bsd.dirhelper"))
+(allow system-socket (socket-domain AF_UNIX))
+(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))
+`
+
+// seatbeltSockets lets a command use Unix sockets in a folder that it can write.
+const seatbeltSockets = `(allow network-bind network-inbound (local unix-socket (subpath (param %[1]q))))
+(allow network-outbound (remote unix-socket (subpath (param %[1]q))))
 `
 
 const seatbeltNetwork = `(allow network-outbound (remote ip) (literal "/private/var/run/mDNSResponder"))
@@ -42,7 +72,7 @@ const seatbeltNetwork = `(allow network-outbound (remote ip) (literal "/private/
 `
 
 // seatbeltArgs passes paths as parameters, so that no file name becomes part of the profile.
-func (p *policy) seatbeltArgs() []string {
+func (p *policy) seatbeltArgs(userTemp string) []string {
 	var args []string
 	profile := seatbeltBase
 	add := func(rule, filter string, paths ...string) {
@@ -56,8 +86,18 @@ func (p *policy) seatbeltArgs() []string {
 		profile += seatbeltNetwork
 	}
 	if p.proxyPort != "" {
-		profile += fmt.Sprintf("(allow network-outbound (remote ip \"localhost:%s\"))\n", p.proxyPort)
 		profile += "(allow mach-lookup (global-name \"com.apple.trustd.agent\"))\n"
+	}
+	if p.terminal != "" {
+		add("allow file-read* file-write* file-ioctl", "literal", p.terminal)
+	}
+	if userTemp != "" {
+		// That folder is shared with the user's other programs. So a command gets only the names that mktemp and xcrun make.
+		add("allow file-read* file-write*", "prefix", userTemp+"/tmp.", userTemp+"/xcrun_db")
+	}
+	for _, dir := range p.writable {
+		args = append(args, "-D", fmt.Sprintf("P%d=%s", len(args)/2, dir))
+		profile += fmt.Sprintf(seatbeltSockets, fmt.Sprint("P", len(args)/2-1))
 	}
 	add("allow file-read*", "subpath", p.readable...)
 	var inner []string

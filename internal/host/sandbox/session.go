@@ -14,7 +14,7 @@ import (
 )
 
 // A Session is what a series of commands in one workspace share: a temporary folder, which is their /tmp under
-// bubblewrap, and a loopback. It is safe for concurrent use.
+// bubblewrap, a loopback, and their own settings of git. It is safe for concurrent use.
 type Session struct {
 	dir    string
 	ctx    context.Context // ends with the session
@@ -22,9 +22,14 @@ type Session struct {
 
 	mu         sync.Mutex
 	loopback   *loopback
+	cache      *cache
 	gitConfig  *userGit
 	toolchains *toolchains
 	originals  map[string]*original
+
+	git     privateGit
+	told    sync.Map // by subject
+	servers sync.Map // the *watch of each running command whose ports are wanted
 }
 
 const sessionPrefix = "architect-run-"
@@ -38,7 +43,8 @@ func NewSession() (*Session, error) {
 	}
 	s := &Session{dir: disk.RealPath(dir), originals: map[string]*original{}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	for _, name := range []string{s.temp(), s.Dir()} {
+	s.git.dir = filepath.Join(s.dir, "git")
+	for _, name := range []string{s.temp(), s.Dir(), s.git.dir, s.git.configDir()} {
 		if err := os.Mkdir(name, 0o700); err != nil {
 			s.Close()
 			return nil, err
@@ -60,24 +66,44 @@ func (s *Session) Close() {
 	if s.loopback != nil {
 		s.loopback.close()
 	}
+	if s.cache != nil {
+		s.cache.close()
+		s.cache = nil
+	}
 	disk.RemoveAll(s.dir)
 }
 
-// toolchains are the real paths of the system and its programs, and the links by which they are known.
-type toolchains struct {
-	paths []string
-	links map[string]string
-}
-
 // installed finds the system and the toolchains once for the session.
-func (s *Session) installed(project string) *toolchains {
+func (s *Session) installed(project string) (*toolchains, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	var err error
 	if s.toolchains == nil {
-		paths := installed(project)
-		s.toolchains = &toolchains{paths: existing(paths), links: linksTo(paths)}
+		s.toolchains, err = findToolchains(project, s.Dir())
 	}
-	return s.toolchains
+	return s.toolchains, err
+}
+
+// openCache returns the workspace's cache, or one that ends with the session if that cannot be used or is not wanted.
+func (s *Session) openCache(b *box, workspace string, fresh bool) (_ *cache, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.ctx.Err(); err != nil || s.cache != nil {
+		return s.cache, err
+	}
+	if dir := b.cacheDir(workspace); dir != "" && !fresh {
+		s.cache, _ = b.openCache(s.ctx, dir, workspace)
+	}
+	if s.cache == nil {
+		s.cache, err = b.openCache(s.ctx, filepath.Join(s.dir, "cache"), workspace)
+	}
+	return s.cache, err
+}
+
+// isNews reports whether the session has not been asked about a subject before.
+func (s *Session) isNews(subject string) bool {
+	_, told := s.told.LoadOrStore(subject, true)
+	return !told
 }
 
 // network returns the session's loopback, which its first command makes.
@@ -87,7 +113,7 @@ func (s *Session) network(b *box) (*loopback, error) {
 	if err := s.ctx.Err(); err != nil || s.loopback != nil {
 		return s.loopback, err
 	}
-	l, err := openLoopback(b.bwrap, namespaces{nsenter: b.nsenter})
+	l, err := openLoopback(b.bwrap, s.cache.namespaces(b.nsenter))
 	if err != nil {
 		return nil, err
 	}

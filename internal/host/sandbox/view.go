@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"github.com/architect-sdk/architect/internal/disk"
-	"github.com/architect-sdk/architect/internal/textfile"
 )
 
 // system holds the operating system and the programs that it installs, on Linux and macOS.
@@ -23,14 +22,18 @@ const system = `/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /snap 
 const managed = `.rustup .pyenv .nvm .sdkman .asdf .volta .rbenv .jdks .tool-versions .local/share/uv/python .local/share/mise .config/mise
 	.m2/wrapper .m2/toolchains.xml`
 
-// settings lists, under the home folder, the files that tell toolchains of mirrors and options.
-const settings = `.config/go/env .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .cargo/config.toml .cargo/config .condarc`
+// settings lists, under the home folder, the files that tell toolchains of mirrors and options. One that holds a
+// credential is left out.
+const settings = `.config/go/env .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .cargo/config.toml .cargo/config .condarc
+	.m2/settings.xml`
 
 // locations lists the variables that name a toolchain, or the certificates that it trusts.
 const locations = `GOROOT JAVA_HOME MAVEN_HOME M2_HOME GRADLE_HOME RUSTUP_HOME PYENV_ROOT NVM_DIR VIRTUAL_ENV CONDA_PREFIX ANDROID_HOME DOTNET_ROOT
 	PLAYWRIGHT_BROWSERS_PATH PIP_FIND_LINKS SSL_CERT_FILE SSL_CERT_DIR CURL_CA_BUNDLE REQUESTS_CA_BUNDLE PIP_CERT NODE_EXTRA_CA_CERTS CARGO_HTTP_CAINFO`
 
-var holdsCredential = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)://[^/\s]+@|token|password`) })
+var holdsCredential = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)://[^/\s]+@|token|password|passphrase|secret|authorization|<server>`)
+})
 
 // installed returns the system and the toolchains, without any folder that holds the project or a home folder.
 // Nothing in the project decides it, since a command could change that.
@@ -42,11 +45,7 @@ func installed(project string) []string {
 	v.add("/etc/resolv.conf") // often a link into /run
 	for _, home := range homes() {
 		v.add(below(home, managed)...)
-		for _, name := range below(home, settings) {
-			if !holdsCredential().Match(textfile.ReadStart(name, 1<<16)) {
-				v.add(name)
-			}
-		}
+		v.add(below(home, settings)...)
 	}
 	for name := range strings.FieldsSeq(locations) {
 		v.add(os.Getenv(name))

@@ -1,0 +1,346 @@
+package sandbox
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/architect-sdk/architect/internal/disk"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/files"
+	"github.com/architect-sdk/architect/internal/host/git"
+)
+
+// privateGit holds a session's own copies of the files that decide which programs git runs: each repository's config
+// and its hooks. Under bubblewrap, commands change those copies and never the user's. After each command, the few
+// settings that a [border] admits are written to the real config.
+//
+// git replaces its config by renaming a new file, which fails on a mount. But it follows a link first. So a link is
+// mounted on the real file, and leads to the copy, in a folder that commands can write.
+type privateGit struct {
+	dir string
+
+	mu      sync.Mutex
+	configs map[string]*privateConfig // by the real path
+	hooks   map[string]*privateHooks  // the same
+}
+
+const (
+	// configsSeenAt is where a command sees the copies. Each sandbox has a /dev of its own.
+	configsSeenAt = "/dev/git"
+	globalConfig  = "global"
+	maxConfig     = 1 << 20 // bytes
+)
+
+func (g *privateGit) configDir() string { return filepath.Join(g.dir, "configs") }
+
+type privateConfig struct {
+	border
+	real, copy string
+	// base is the real file, and seen the copy, when they were last compared.
+	base []byte
+	seen values
+	// own holds the changes that stay in the sandbox.
+	own values
+}
+
+func (g *privateGit) config(real string) *privateConfig {
+	if g.configs[real] == nil {
+		c := &privateConfig{real: real, copy: filepath.Join(g.configDir(), nameFor(real)), own: values{}}
+		c.added, c.first = map[string]bool{}, valuesOf(git.ReadConfig(real))
+		g.configs[real] = c
+	}
+	return g.configs[real]
+}
+
+// update brings the copy up to date with the real file, which the user or an undo may have changed.
+func (c *privateConfig) update() error {
+	content, err := readRegular(c.real)
+	if err != nil || c.seen != nil && bytes.Equal(content, c.base) {
+		return err
+	}
+	c.base = content
+	if len(c.own) > 0 {
+		content = []byte(c.own.applyTo(git.ParseConfig(string(content))).String())
+	}
+	c.seen = valuesOf(git.ParseConfig(string(content)))
+	return replaceIn(filepath.Dir(c.copy), filepath.Base(c.copy), content)
+}
+
+// collect takes what commands have changed in the copy, and returns the keys that stay in the sandbox.
+func (c *privateConfig) collect() (stayed []string, err error) {
+	content, err := readRegular(c.copy)
+	if err != nil || c.seen == nil { // a command has removed it, so the next one gets a new copy
+		c.seen = nil
+		return nil, nil //nolint:nilerr // that is no fault of the real config
+	}
+	now := valuesOf(git.ParseConfig(string(content)))
+	changes := c.seen.changesTo(now)
+	c.seen = now
+	stay, err := c.export(changes)
+	for key := range changes {
+		delete(c.own, key)
+	}
+	maps.Copy(c.own, stay)
+	return slices.Collect(maps.Keys(stay)), err
+}
+
+// export writes to the real config those changes that may leave the sandbox, and returns the others.
+func (c *privateConfig) export(changes values) (stay values, err error) {
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	dir := filepath.Dir(c.real)
+	c.users = valuesOf(git.Repository{Dir: dir, Common: dir}.Settings())
+	leave, stay := c.sort(changes)
+	if len(leave) == 0 || filepath.Base(c.real) != "config" { // undo does not cover a worktree's own file
+		return changes, nil
+	}
+	if err := writeConfig(c.real, leave); err != nil {
+		return changes, err
+	}
+	return stay, nil
+}
+
+// A gitWork is one command's use of the session's [privateGit].
+type gitWork struct {
+	*privateGit
+	policy *policy
+	access *host.Access
+	// configs and hooks are the real paths of which the command has a copy.
+	covers, hookFolders []string
+	// exposed holds the content of each config that the sandbox cannot keep the command from writing.
+	exposed map[string][]byte
+	// known holds the folders of the repositories that were there before the command.
+	known []string
+}
+
+// begin gives a command the copies. What cannot be copied stays read-only.
+func (g *privateGit) begin(p *policy, command Command, kind host.SandboxKind) *gitWork {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.configs == nil {
+		g.configs, g.hooks = map[string]*privateConfig{}, map[string]*privateHooks{}
+	}
+	w := &gitWork{privateGit: g, policy: p, access: command.Access, exposed: map[string][]byte{}}
+	w.known = w.repositories()
+	switch kind {
+	case host.Bubblewrap:
+		w.mountCopies(command.ReadOnly)
+	case host.Landlock:
+		for _, real := range command.Access.GitConfigs {
+			if content, err := readRegular(real); err == nil && withinAny(real, p.writable) {
+				g.config(real)
+				w.exposed[real], p.covered = content, append(p.covered, real)
+			}
+		}
+	}
+	return w
+}
+
+func (w *gitWork) mountCopies(readOnly bool) {
+	p, option := w.policy, "--bind"
+	if readOnly {
+		option = "--ro-bind"
+	}
+	p.standIns = append(p.standIns, mount{option, w.configDir(), configsSeenAt})
+	p.setenv("GIT_CONFIG_GLOBAL", configsSeenAt+"/"+globalConfig)
+	if p.cache.mounts != nil {
+		configs := slices.Concat(w.access.GitConfigs, w.makeWorktreeConfigs())
+		failed := p.cache.mounts.cover(configs, p.cache.linkFor)
+		for _, real := range configs {
+			if !slices.Contains(failed, real) {
+				c := w.config(real)
+				_, _ = c.collect() // a job may have changed it; its own end reports a fault
+				_ = c.update()     // git then says that it has no config
+				w.covers = append(w.covers, real)
+			}
+		}
+	}
+	for _, real := range w.access.GitHooks {
+		if hooks := w.hooksOf(real); withinAny(real, p.writable) && hooks.update(p) == nil {
+			w.hookFolders = append(w.hookFolders, real)
+			p.standIns = append(p.standIns, mount{"--bind", hooks.copy, real})
+		}
+	}
+	p.covered = slices.Concat(w.covers, w.hookFolders)
+	p.readOnly = append(p.readOnly, p.covered...) // so that the folders above them cannot be moved
+}
+
+// makeWorktreeConfigs makes, empty, each config.worktree that git would read, as only what exists can be covered.
+func (w *gitWork) makeWorktreeConfigs() (made []string) {
+	for _, name := range w.access.Absent {
+		if filepath.Base(name) != "config.worktree" {
+			continue
+		}
+		common := filepath.Dir(name)
+		if filepath.Base(filepath.Dir(common)) == "worktrees" {
+			common = filepath.Dir(filepath.Dir(common))
+		}
+		if (git.Repository{Common: common}).Config().IsOn("extensions.worktreeconfig") && w.policy.replace(name, nil) == nil {
+			made = append(made, name)
+		}
+	}
+	return made
+}
+
+// linkFor returns a link to where commands see the copy of a config.
+func (c *cache) linkFor(real string) (string, error) {
+	link := filepath.Join(c.workDirs(), nameFor(real))
+	err := errors.Join(os.MkdirAll(c.workDirs(), 0o700), os.Symlink(configsSeenAt+"/"+nameFor(real), link))
+	if errors.Is(err, fs.ErrExist) {
+		return link, nil
+	}
+	return link, err
+}
+
+// keepCovered covers a config again that the user's git has replaced while the command runs.
+func (w *gitWork) keepCovered() {
+	if len(w.covers) > 0 {
+		w.policy.cache.mounts.cover(w.covers, w.policy.cache.linkFor)
+	}
+}
+
+// settle lets out of the sandbox what may leave it, and returns notes on the rest.
+func (w *gitWork) settle() (notes []string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	var kept, dropped []string
+	var faults []error
+	for _, real := range w.covers {
+		stayed, err := w.config(real).collect()
+		kept, faults = append(kept, stayed...), append(faults, err)
+	}
+	for _, real := range w.hookFolders {
+		kept = append(kept, w.hooksOf(real).collect()...)
+	}
+	aside := w.policy.aside()
+	for real := range w.exposed {
+		stayed, err := w.takeBack(real, aside)
+		dropped, faults = append(dropped, stayed...), append(faults, err)
+	}
+	for _, dir := range w.repositories() {
+		if !slices.Contains(w.known, dir) {
+			stayed, hooks, err := w.cleanNew(dir, aside)
+			kept, dropped, faults = append(kept, stayed...), append(dropped, hooks...), append(faults, err)
+		}
+	}
+	const why = "Only upstreams, new remotes and submodules reach the user's repository"
+	if len(kept) > 0 {
+		notes = append(notes, fmt.Sprintf("The sandbox left out of the user's git: %s. %s. The rest holds for your commands in this run", listed(kept), why))
+	}
+	if len(dropped) > 0 {
+		notes = append(notes, fmt.Sprintf("The sandbox left out of the user's git: %s. %s. Give a setting to one command with git -c. What was replaced is in %s",
+			listed(dropped), why, aside))
+	}
+	if err := errors.Join(faults...); err != nil {
+		notes = append(notes, "The sandbox could not write git's config: "+err.Error())
+	}
+	return notes
+}
+
+func listed(names []string) string {
+	slices.Sort(names)
+	return strings.Join(slices.Compact(names), ", ")
+}
+
+// takeBack puts back a config that the command could write, and then makes the changes that are allowed.
+// The command's own text is never kept, as git might read in it what this program does not.
+func (w *gitWork) takeBack(real, aside string) (stayed []string, err error) {
+	before := w.exposed[real]
+	now, err := readRegular(real)
+	if err == nil && bytes.Equal(now, before) {
+		return nil, nil
+	}
+	if err := errors.Join(copyAside(real, filepath.Join(aside, nameFor(real))), w.policy.replace(real, before)); err != nil {
+		return nil, err
+	}
+	if err != nil {
+		return []string{"the removal of " + real}, nil //nolint:nilerr // it is back
+	}
+	stay, err := w.config(real).export(valuesOf(git.ParseConfig(string(before))).changesTo(valuesOf(git.ParseConfig(string(now)))))
+	if content, readErr := readRegular(real); readErr == nil {
+		w.exposed[real] = content
+	}
+	return slices.Collect(maps.Keys(stay)), err
+}
+
+// rootOf opens the writable folder that holds a path, and returns the path within it. A command may have put links on
+// the way, which must not lead this process out of that folder.
+func (p *policy) rootOf(name string) (files.Root, string, error) {
+	i := slices.IndexFunc(p.writable, func(dir string) bool { return within(name, dir) })
+	if i < 0 {
+		return files.Root{}, "", fs.ErrPermission
+	}
+	top := p.writable[i]
+	if top == name {
+		top = filepath.Dir(name)
+	}
+	root, err := files.Open(top)
+	return root, strings.TrimPrefix(name, top+"/"), err
+}
+
+// replace puts a new file in the place of whatever is at a path in a writable folder.
+func (p *policy) replace(name string, content []byte) error {
+	root, inside, err := p.rootOf(name)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	if err := root.MkdirAll(filepath.Dir(inside), 0o755); err != nil {
+		return err
+	}
+	return replaceAt(root.Root, inside, content)
+}
+
+func replaceIn(dir, name string, content []byte) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	return replaceAt(root, name, content)
+}
+
+func replaceAt(root *os.Root, name string, content []byte) error {
+	mode, draft := fs.FileMode(0o644), name+".architect"
+	if info, err := root.Lstat(name); err == nil && info.Mode().IsRegular() {
+		mode = info.Mode().Perm()
+	} else {
+		_ = root.RemoveAll(name) // a rename does not replace a folder
+	}
+	_ = root.RemoveAll(draft)
+	return errors.Join(root.WriteFile(draft, content, mode), root.Rename(draft, name))
+}
+
+// readRegular reads a file that a command may have replaced with a link or a pipe.
+func readRegular(name string) ([]byte, error) {
+	if disk.RealPath(name) != name {
+		return nil, files.ErrSpecial
+	}
+	root, err := os.OpenRoot(filepath.Dir(name))
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	var content bytes.Buffer
+	err = files.Read(root, filepath.Base(name), maxConfig, &content)
+	return content.Bytes(), err
+}
+
+// overwrite changes a file's content, and keeps it the same file.
+func overwrite(name string, content []byte) error {
+	file, err := os.OpenFile(name, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Truncate(int64(len(content))), file.Close())
+}
