@@ -2,10 +2,12 @@ package cost_test
 
 import (
 	"context"
-	"path/filepath"
+	"io/fs"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/matryer/is"
 
@@ -17,38 +19,69 @@ import (
 	"github.com/architect-sdk/architect/provider/registry"
 )
 
-func TestEveryDefaultModelHasAPrice(t *testing.T) {
+// checkCurrent fails a month before a model ends, so that there is time to release. The remedy is to name its successor.
+func checkCurrent(t *testing.T, where string, model provider.Model) {
+	t.Helper()
+	if _, priced := cost.Prices(nil).Find(model); !priced {
+		t.Errorf("%s names %s, which has no price", where, model)
+	}
+	soon := time.Now().AddDate(0, 1, 0).Format(time.DateOnly)
+	if listing, _ := cost.Find(model); listing.Ends != "" && listing.Ends <= soon {
+		t.Errorf("%s names %s, which is retired on %s", where, model, listing.Ends)
+	}
+}
+
+func TestEveryDefaultModelHasAPriceAndHasNotEnded(t *testing.T) {
 	for _, vendor := range registry.Vendors() {
 		for _, name := range []string{vendor.Default, vendor.Small, vendor.Large, vendor.Free} {
-			if _, listed := cost.Find(provider.Model{Provider: vendor.Name, Name: name}); !listed && name != "" && vendor.Name != "ollama" {
-				t.Errorf("%s/%s has no price", vendor.Name, name)
+			if name != "" {
+				checkCurrent(t, "the registry", provider.Model{Provider: vendor.Name, Name: name})
 			}
 		}
 	}
 }
 
-func TestEveryModelInTheManualHasAPrice(t *testing.T) {
-	pages, err := filepath.Glob(filepath.Join(repotest.Root(), "docs", "*.md"))
-	is.New(t).NoErr(err)
-	names := []string{"README.md", "config.example.yaml"}
-	for _, page := range pages {
-		names = append(names, "docs/"+filepath.Base(page))
+func TestEveryDocumentedModelHasAPriceAndHasNotEnded(t *testing.T) {
+	var pages []string
+	for _, pattern := range []string{"README.md", "config.example.yaml", "docs/*.md", "doc.go", "*/doc.go", "*/*/doc.go", "examples/*/main.go"} {
+		matches, err := fs.Glob(os.DirFS(repotest.Root()), pattern)
+		is.New(t).NoErr(err)
+		pages = append(pages, matches...)
 	}
 	model := regexp.MustCompile(`\b(?:(?:groq|together|openrouter|bedrock|vertex)/[a-z][\w./@-]*\d[\w.-]*|(?:gpt|claude|gemini|grok|deepseek|mistral)-[\w.-]+)`)
 	found := 0
-	for _, page := range names {
+	for _, page := range pages {
 		for _, name := range model.FindAllString(repotest.Read(t, page), -1) {
 			vendor, name, err := registry.Parse(strings.TrimRight(name, "."))
 			if err != nil {
 				continue // an open model, which has no one price
 			}
 			found++
-			if _, priced := cost.Prices(nil).Find(provider.Model{Provider: vendor.Name, Name: name}); !priced {
-				t.Errorf("%s names %s/%s, which has no price", page, vendor.Name, name)
-			}
+			checkCurrent(t, page, provider.Model{Provider: vendor.Name, Name: name})
 		}
 	}
 	is.New(t).True(found > 5)
+}
+
+func TestACallKeepsThePriceOfItsDay(t *testing.T) {
+	row := agent.Spend{Model: provider.Model{Provider: "gemini", Name: "gemini-3.8-flash"}, Usage: provider.Usage{Input: 1e6}}
+	for day, want := range map[string]float64{"2026-12-31": 0.75, "2027-01-01": 1.5, "": 1.5} {
+		row.Day = day
+		is.New(t).Equal(cost.Prices(nil).Total([]agent.Spend{row}).Cost, provider.USD(want))
+	}
+}
+
+func TestTotalsSayWhereTheMoneyWent(t *testing.T) {
+	is := is.New(t)
+	claude := provider.Model{Provider: "anthropic", Name: "claude-sonnet-4-6"}
+	totals := cost.Prices(nil).Total([]agent.Spend{
+		{Model: claude, Usage: provider.Usage{Input: 6e6, CacheRead: 2e6, CacheWrite: 3e6, LongCacheWrite: 1e6, Output: 1e6}},
+		{Model: provider.Model{Name: "routed"}, Usage: provider.Usage{Input: 5, Cost: provider.USD(1), Billed: true}},
+	})
+	usd := provider.USD
+	is.Equal(totals.ByKind, cost.Split{Input: usd(3), CacheRead: usd(0.6), CacheWrite: usd(2*3.75 + 6), Output: usd(15), Reported: usd(1)})
+	is.Equal(totals.ByModel, map[string]cost.Bill{claude.String(): {Cost: usd(32.1)}, "routed": {Cost: usd(1)}})
+	is.Equal(totals.Cost, usd(33.1))
 }
 
 func TestTheCloudsChargeTheMakersPrice(t *testing.T) {

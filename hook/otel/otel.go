@@ -53,35 +53,14 @@ func New(options ...Option) hook.Hook {
 	for _, option := range options {
 		option(&s)
 	}
-	meter := s.metrics.Meter(scopeName, metric.WithSchemaURL(semconv.SchemaURL))
-	tokens, tokensErr := meter.Int64Histogram("gen_ai.client.token.usage",
-		metric.WithUnit("{token}"), metric.WithDescription("Number of input and output tokens used."), buckets(1, 4))
-	seconds, secondsErr := meter.Float64Histogram("gen_ai.client.operation.duration",
-		metric.WithUnit("s"), metric.WithDescription("GenAI operation duration."), buckets(0.01, 2))
-	if err := errors.Join(tokensErr, secondsErr); err != nil {
-		global.Handle(err)
-	}
-	r := &reporter{
-		tracer: s.traces.Tracer(scopeName, trace.WithSchemaURL(semconv.SchemaURL)),
-		tokens: tokens, seconds: seconds, content: s.content,
-	}
+	r := &reporter{tracer: s.traces.Tracer(scopeName), meters: newMeters(s.metrics.Meter(scopeName)), content: s.content}
 	r.key = keyFor(r)
 	return r
 }
 
-// buckets gives the 14 boundaries that the conventions advise.
-func buckets(first, factor float64) metric.HistogramOption {
-	bounds := []float64{first}
-	for len(bounds) < 14 {
-		bounds = append(bounds, bounds[len(bounds)-1]*factor)
-	}
-	return metric.WithExplicitBucketBoundaries(bounds...)
-}
-
 type reporter struct {
 	tracer  trace.Tracer
-	tokens  metric.Int64Histogram
-	seconds metric.Float64Histogram
+	meters  meters
 	content bool
 	key     string // of its open spans in a session
 }
@@ -111,9 +90,10 @@ func (r *reporter) Handle(ctx context.Context, event *hook.Event) error {
 
 // An operation is an open span, and what its duration is counted under.
 type operation struct {
-	span   trace.Span
-	began  time.Time
-	labels []attribute.KeyValue
+	span    trace.Span
+	began   time.Time
+	labels  []attribute.KeyValue
+	seconds metric.Float64Histogram
 }
 
 func (r *reporter) begin(ctx context.Context, name string, kind trace.SpanKind, began time.Time, event *hook.Event, labels ...attribute.KeyValue) operation {
@@ -122,7 +102,7 @@ func (r *reporter) begin(ctx context.Context, name string, kind trace.SpanKind, 
 		options = append(options, trace.WithAttributes(semconv.GenAIConversationID(event.Session)))
 	}
 	_, span := r.tracer.Start(ctx, name, options...)
-	return operation{span, began, labels}
+	return operation{span: span, began: began, labels: labels}
 }
 
 // An outcome is how an operation ended. The zero value is success.
@@ -145,7 +125,7 @@ func (r *reporter) end(ctx context.Context, op operation, at time.Time, how outc
 		}
 		op.span.SetStatus(codes.Error, valid(how.text))
 	}
-	r.seconds.Record(trace.ContextWithSpan(ctx, op.span), at.Sub(op.began).Seconds(), metric.WithAttributes(op.labels...))
+	op.seconds.Record(trace.ContextWithSpan(ctx, op.span), at.Sub(op.began).Seconds(), metric.WithAttributes(op.labels...))
 	op.span.End(trace.WithTimestamp(at))
 }
 

@@ -205,14 +205,14 @@ func TestContentIsRecordedOnlyOnRequest(t *testing.T) {
 
 func TestNamesAndNumbersFollowTheConventions(t *testing.T) {
 	b := newBench(t)
-	usage := pt.Spend(provider.Usage{Input: 100, CacheRead: 60, Output: 7})
+	usage := pt.Spend(provider.Usage{Input: 100, CacheRead: 60, CacheWrite: 30, Output: 7})
 	b.is.NoErr(ask(b.ctx, looped(pt.New(pt.Together(callAct, usage), pt.Together(done, usage)), act)))
 	chat := b.spans.Ended()[1]
 	b.is.Equal(chat.SpanKind(), trace.SpanKindClient)
 	for key, want := range map[attribute.Key]string{
 		"gen_ai.operation.name": "chat", "gen_ai.provider.name": "test", "gen_ai.request.model": "scripted",
 		"gen_ai.usage.input_tokens": "100", "gen_ai.usage.cache_read.input_tokens": "60", "gen_ai.usage.output_tokens": "7",
-		"gen_ai.response.finish_reasons": "[tool_call]",
+		"gen_ai.response.finish_reasons": "[tool_call]", "gen_ai.usage.cache_write.input_tokens": "30",
 	} {
 		b.is.Equal(value(chat.Attributes(), key), want)
 	}
@@ -222,7 +222,11 @@ func TestNamesAndNumbersFollowTheConventions(t *testing.T) {
 		switch data := m.Data.(type) {
 		case metricdata.Histogram[int64]:
 			for _, point := range data.DataPoints {
-				got[m.Name+" "+value(point.Attributes.ToSlice(), "gen_ai.token.type")] = point.Sum
+				got[m.Name] = point.Sum
+			}
+		case metricdata.Sum[int64]:
+			for _, point := range data.DataPoints {
+				got[m.Name] = point.Value
 			}
 		case metricdata.Histogram[float64]:
 			for _, point := range data.DataPoints {
@@ -231,7 +235,10 @@ func TestNamesAndNumbersFollowTheConventions(t *testing.T) {
 		}
 	}
 	b.is.Equal(got, map[string]int64{
-		"gen_ai.client.token.usage input": 200, "gen_ai.client.token.usage output": 14, "gen_ai.client.operation.duration chat": 2,
-		"gen_ai.client.operation.duration execute_tool": 1, "gen_ai.client.operation.duration invoke_agent": 1,
+		"gen_ai.client.inference.operation.input_tokens": 200, "gen_ai.client.inference.operation.output_tokens": 14,
+		"gen_ai.client.inference.usage.input_tokens": 200, "gen_ai.client.inference.usage.output_tokens": 14,
+		"gen_ai.client.inference.usage.cache_read.input_tokens": 120, "gen_ai.client.inference.usage.cache_write.input_tokens": 60,
+		"gen_ai.client.inference.usage.reasoning.output_tokens": 0, "gen_ai.client.inference.duration chat": 2,
+		"gen_ai.execute_tool.duration execute_tool": 1, "gen_ai.invoke_agent.duration invoke_agent": 1,
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/metric"
 	semconv "go.opentelemetry.io/otel/semconv/v1.41.0"
 	"go.opentelemetry.io/otel/trace"
 
@@ -22,6 +21,7 @@ func (r *reporter) startRun(ctx context.Context, t *tree, event *hook.Event) {
 	if n.starts++; n.starts == 1 {
 		ctx = t.runs[event.Parent].within(ctx, false)
 		n.operation = r.begin(ctx, "invoke_agent", trace.SpanKindInternal, event.Time, event, semconv.GenAIOperationNameInvokeAgent)
+		n.seconds = r.meters.runSeconds
 	}
 }
 
@@ -44,6 +44,7 @@ func (r *reporter) beginTool(ctx context.Context, n *run, event *hook.Event) *ca
 	spec := cmp.Or(event.Tool, &tool.Spec{Name: "unknown"}) // a name that the model made up is content
 	op := r.begin(n.within(ctx, spec.ReadOnly), "execute_tool "+spec.Name, trace.SpanKindInternal, event.Time, event,
 		semconv.GenAIOperationNameExecuteTool, semconv.GenAIToolName(spec.Name))
+	op.seconds = r.meters.toolSeconds
 	op.span.SetAttributes(semconv.GenAIToolType("function"), semconv.GenAIToolCallID(valid(event.Call.ID)), stepKey.Int(event.Step))
 	if r.content {
 		op.span.SetAttributes(semconv.GenAIToolCallArgumentsKey.String(valid(string(event.Call.Args))))
@@ -92,6 +93,7 @@ func (r *reporter) modelCall(ctx context.Context, t *tree, event *hook.Event) {
 	n, request := t.runs[event.Run], event.Request
 	op := r.begin(n.within(ctx, false), strings.TrimSpace("chat "+event.Model.Name), trace.SpanKindClient,
 		event.Time.Add(-event.Duration), event, chatLabels(event)...)
+	op.seconds = r.meters.chatSeconds
 	if n != nil && n.span != nil && (event.Source == provider.SourceAgent || event.Source == provider.SourceSubagent) {
 		n.span.SetAttributes(providerName(event.Model))
 	}
@@ -118,7 +120,7 @@ func responseAttributes(response *provider.Response) []attribute.KeyValue {
 	}
 	return []attribute.KeyValue{
 		reason, semconv.GenAIUsageInputTokens(usage.Input), semconv.GenAIUsageOutputTokens(usage.Output),
-		semconv.GenAIUsageCacheReadInputTokens(usage.CacheRead), semconv.GenAIUsageCacheCreationInputTokens(usage.CacheWrite),
+		semconv.GenAIUsageCacheReadInputTokens(usage.CacheRead), cacheWriteKey.Int(usage.CacheWrite),
 		semconv.GenAIUsageReasoningOutputTokens(usage.Reasoning),
 	}
 }
@@ -135,9 +137,7 @@ func finishReason(reply provider.Message) string {
 
 // spend counts each attempt, as one that failed may have been billed.
 func (r *reporter) spend(ctx context.Context, _ *tree, event *hook.Event) {
-	labels := metric.WithAttributes(chatLabels(event)...)
-	r.tokens.Record(ctx, int64(event.Usage.Input), labels, metric.WithAttributes(semconv.GenAITokenTypeInput))
-	r.tokens.Record(ctx, int64(event.Usage.Output), labels, metric.WithAttributes(semconv.GenAITokenTypeOutput))
+	r.meters.count(ctx, event.Usage, chatLabels(event))
 }
 
 // note marks on the run's span what has no span of its own.
@@ -163,6 +163,12 @@ func providerName(model provider.Model) attribute.KeyValue {
 	switch model.Provider {
 	case "gemini":
 		return semconv.GenAIProviderNameGCPGemini
+	case "azure":
+		return semconv.GenAIProviderNameAzureAIOpenAI
+	case "bedrock":
+		return semconv.GenAIProviderNameAWSBedrock
+	case "vertex":
+		return semconv.GenAIProviderNameGCPVertexAI
 	case "mistral":
 		return semconv.GenAIProviderNameMistralAI
 	case "xai":

@@ -49,18 +49,18 @@ func (a *app) modelsCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			rows := [][]string{{"MODEL", "WINDOW", "INPUT", "OUTPUT"}}
-			add := func(name, window string, price cost.Price) {
+			rows := [][]string{{"MODEL", "WINDOW", "INPUT", "OUTPUT", "ENDS"}}
+			add := func(name, window, ends string, price cost.Price) {
 				if strings.Contains(strings.ToLower(name), strings.ToLower(cmd.Args().First())) && strings.HasPrefix(name, a.Config.LLM.Provider) {
-					rows = append(rows, []string{name, window, fmt.Sprint(price.Input), fmt.Sprint(price.Output)})
+					rows = append(rows, []string{name, window, fmt.Sprint(price.Input), fmt.Sprint(price.Output), cmp.Or(ends, "-")})
 				}
 			}
 			for _, name := range slices.Sorted(maps.Keys(prices)) {
-				add(name, "-", prices[name])
+				add(name, "-", "", prices[name])
 			}
 			for _, listing := range cost.Listings() {
 				price, _ := prices.Find(listing.Model)
-				add(listing.Model.String(), strconv.Itoa(listing.Model.Window), price)
+				add(listing.Model.String(), strconv.Itoa(listing.Model.Window), listing.Ends, price)
 			}
 			a.Stdout.Table(rows)
 			return nil
