@@ -100,7 +100,7 @@ func TestOldBulkIsLeftOutAsOftenAsThePricesMakeItPay(t *testing.T) {
 	var batches []int
 	for _, name := range []string{"claude-sonnet-5-5", "claude-sonnet-4-6", "gpt-4o"} { // a read costs 5%, 10% and 50% of the input
 		is := is.New(t)
-		model := &caching{name: name, script: dumps(60)}
+		model := &caching{name: name, script: dumps(80)}
 		session := billed(t, model)
 		for step, request := range model.requests {
 			sent := asJSON(request.Messages)
@@ -112,7 +112,7 @@ func TestOldBulkIsLeftOutAsOftenAsThePricesMakeItPay(t *testing.T) {
 		is.True(strings.Contains(model.sent(), "[left out: 400 lines; recall id 2]"))
 		is.True(!strings.Contains(asJSON(session.Messages()), "left out"))
 
-		whole := billed(t, &caching{name: name, script: dumps(60)}, architect.WithCompaction(compact.WithEarly(false), compact.WithLimit(1e6)))
+		whole := billed(t, &caching{name: name, script: dumps(80)}, architect.WithCompaction(compact.WithEarly(false), compact.WithLimit(1e6)))
 		is.True(cost.Prices{}.Total(session.Spend()).Cost < cost.Prices{}.Total(whole.Spend()).Cost)
 		is.Equal(len(whole.CacheMisses()), 0)
 		for _, miss := range session.CacheMisses() {

@@ -58,8 +58,10 @@ func Build() Profile {
 
 - Search and read before you change anything. Ask for independent reads in one turn.
 - Make the smallest change that does the job, in the style of the code around it.
+- For a bug, find the root cause and fix that. Add a regression test that fails without the fix.
 - Prefer edit_file for one place, apply_patch for several, and write_file for new files.
 - If you can run commands, build and test what you changed, and fix what fails.
+- Leave the user's uncommitted changes as they are. Do not commit, amend, stash or reset unless you are asked to.
 - When a call is refused, do not try to get around the rule: find a permitted way, or say that there is none.
 - When you are done, reply without tool calls: a short account of what changed and how you checked it.
 - If the task cannot be finished, call give_up with the reason.

@@ -18,8 +18,12 @@ func Truncate(tokens int) agent.Middleware {
 	cut := hook.On(hook.PostToolUse, func(ctx context.Context, event *hook.Event) error {
 		limit := tool.RoomFor(ctx).FitLarge(tokens * bytesPerToken)
 		if whole := event.Result.Text(); len(whole) > limit && !event.Tool.Paged {
+			shorten := text.Ends
+			if event.Result.Failed || event.Effect != nil && event.Effect.Command != nil {
+				shorten = text.Shorten // which keeps the lines that report errors
+			}
 			media := slices.DeleteFunc(slices.Clone(event.Result.Parts), func(p tool.Part) bool { return !p.IsMedia() })
-			event.Result.Parts = append([]tool.Part{{Text: text.Ends(whole, max(0, limit-markerRoom))}}, media...)
+			event.Result.Parts = append([]tool.Part{{Text: shorten(whole, max(0, limit-markerRoom))}}, media...)
 		}
 		return nil
 	})

@@ -2,6 +2,7 @@ package repomap
 
 import (
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -26,4 +27,19 @@ func generated(name string) bool {
 		return true
 	}
 	return strings.HasSuffix(name, ".min.js") || strings.HasSuffix(name, ".min.css") || strings.HasSuffix(name, ".js.map")
+}
+
+// isSource reports whether a file is in a programming language, and not data or prose.
+func isSource(name string) bool {
+	return !slices.Contains([]string{"", "JSON", "Markdown", "TOML", "XML", "YAML"}, languageOf(name))
+}
+
+// holdsBulk reports whether a folder's name says that it holds many files of one kind that a task seldom needs.
+func holdsBulk(name string) bool {
+	switch strings.ToLower(strings.Trim(name, "_")) {
+	case "locale", "locales", "translations", "l10n", "snapshots", "image_snapshots", "fixtures", "testdata", "golden", "goldens",
+		"baselines", "cassettes", "icons":
+		return true
+	}
+	return strings.HasSuffix(name, ".lproj") || strings.HasSuffix(name, "-snapshots")
 }

@@ -99,7 +99,9 @@ type folder struct {
 	path    string
 	files   []string
 	folders []*folder
-	total   int // files in it and below it
+	total   int  // files in it and below it
+	source  int  // those of them that are code
+	bulk    bool // it is, or lies in, a folder of data such as translations
 }
 
 // survey lists every folder, but opens no file.
@@ -110,7 +112,7 @@ func survey(ctx context.Context, ws *work.Space, dirs, patterns globs.Set) (*pro
 		parent := byPath[path.Dir(name)]
 		switch {
 		case n.IsDir() && !dirs.Match(name):
-			byPath[name] = &folder{path: name}
+			byPath[name] = &folder{path: name, bulk: parent.bulk || holdsBulk(n.Name)}
 			parent.folders = append(parent.folders, byPath[name])
 			return true
 		case n.Stamp.Mode.IsRegular() && !generated(n.Name) && (patterns.Empty() || !patterns.Match(name)):
@@ -129,14 +131,22 @@ func survey(ctx context.Context, ws *work.Space, dirs, patterns globs.Set) (*pro
 	return p, nil
 }
 
-// sum sets the totals and drops the folders that hold no file.
-func (f *folder) sum() int {
+// sum sets the totals, drops the folders that hold no file, and puts source files first.
+func (f *folder) sum() {
 	f.total = len(f.files)
-	f.folders = slices.DeleteFunc(f.folders, func(child *folder) bool {
-		f.total += child.sum()
-		return child.total == 0
-	})
-	return f.total
+	if !f.bulk {
+		others := slices.DeleteFunc(slices.Clone(f.files), isSource)
+		f.source = f.total - len(others)
+		if f.path != "." { // what a project is shows in the other files at its top
+			f.files = append(slices.DeleteFunc(f.files, func(name string) bool { return !isSource(name) }), others...)
+		}
+	}
+	for _, child := range f.folders {
+		child.sum()
+		f.total += child.total
+		f.source += child.source
+	}
+	f.folders = slices.DeleteFunc(f.folders, func(child *folder) bool { return child.total == 0 })
 }
 
 func (p *project) heading() string {

@@ -112,3 +112,23 @@ func BenchmarkGoSource(b *testing.B) {
 		rows(p)
 	}
 }
+
+func TestTheRoomGoesToSource(t *testing.T) {
+	is := is.New(t)
+	files := filetest.Files{"package.json": "{}"}
+	for n := range 150 {
+		files[fmt.Sprintf("app/locales/lang%d/messages.js", n)] = "x"
+		files[fmt.Sprintf("app/i18n/lang%d/common.json", n)] = "x"
+		files[fmt.Sprintf("app/__snapshots__/view%d.test.tsx.snap", n)] = "x"
+		files[fmt.Sprintf("app/src/features/cart/a-picture-%d.svg", n)] = "x"
+	}
+	for n := range 30 {
+		files[fmt.Sprintf("app/src/features/part%d/deep/view.tsx", n)] = "x"
+	}
+	files["app/src/features/cart/total.ts"] = "x"
+	got := rows(filetest.New(t, files))
+	is.Equal(strings.Count(got, "view.tsx"), 30)
+	is.True(strings.Contains(got, "cart/: total.ts (1)"))
+	is.True(strings.Contains(got, "app/locales/: +150 files, 150 dirs") && strings.Contains(got, "app/__snapshots__/: +150 files"))
+	is.True(!strings.Contains(got, "lang1"))
+}

@@ -14,6 +14,8 @@ import (
 type Toolchain struct {
 	Checks     []Check
 	Formatters []Formatter
+	// Programs names the build tools and package managers that the project's files call for.
+	Programs []string
 }
 
 // A Check is a command line that suits a quality gate.
@@ -28,7 +30,9 @@ type Formatter struct {
 // Detect looks at the top folder of a project in Go, Rust, JavaScript, Python, Java, Kotlin or Ruby.
 // For any other it knows only a Makefile's test target.
 func Detect(project fs.FS) Toolchain {
-	d := &detector{project: project}
+	entries, _ := fs.ReadDir(project, ".") // a folder that cannot be listed suggests nothing
+	d := &detector{project: project, top: entries}
+	d.programs()
 	if d.has("go.mod") {
 		d.check("go-vet", "go vet ./...")
 		d.check("go-test", "go test ./...")
@@ -56,6 +60,7 @@ func Detect(project fs.FS) Toolchain {
 type detector struct {
 	Toolchain
 	project fs.FS
+	top     []fs.DirEntry
 }
 
 func (d *detector) check(name, command string) { d.Checks = append(d.Checks, Check{name, command}) }
@@ -64,12 +69,12 @@ func (d *detector) format(name, command string, files ...string) {
 	d.Formatters = append(d.Formatters, Formatter{name, command, files})
 }
 
-func (d *detector) has(names ...string) bool { return len(textfile.Find(d.project, ".", names...)) > 0 }
+func (d *detector) has(names ...string) bool { return len(textfile.Among(d.top, ".", names...)) > 0 }
 
 // read joins the text of those of the files that there are.
 func (d *detector) read(names ...string) string {
 	var all strings.Builder
-	for _, name := range textfile.Find(d.project, ".", names...) {
+	for _, name := range textfile.Among(d.top, ".", names...) {
 		content, _, _ := textfile.Read(d.project, name) // one that cannot be read suggests nothing
 		all.WriteString(content + "\n")
 	}

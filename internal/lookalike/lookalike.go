@@ -1,5 +1,6 @@
 // Package lookalike finds files whose names read the same as a name that does not exist: with another kind of space,
 // quote or dash, in another Unicode form, or in another letter case. A model cannot see or type these differences.
+// It also explains an edit that misses for such a reason.
 package lookalike
 
 import (
@@ -54,17 +55,27 @@ func appearance(name string) string {
 			return ' '
 		case r < unicode.MaxASCII:
 			return unicode.ToLower(r)
-		case unicode.In(r, unicode.Cf, unicode.Variation_Selector):
-			return -1
-		case unicode.Is(unicode.Pd, r):
-			return '-'
-		case r == '‘' || r == '’':
-			return '\''
-		case r == '“' || r == '”':
-			return '"'
+		}
+		if plain := plainMark(r); plain != r {
+			return plain
 		}
 		return unicode.ToLower(unicode.ToUpper(r))
 	}, norm.NFKC.String(name)))
+}
+
+// plainMark gives the ASCII form of a dash or a quote, and -1 for a character that takes no room.
+func plainMark(r rune) rune {
+	switch {
+	case unicode.In(r, unicode.Cf, unicode.Variation_Selector):
+		return -1
+	case unicode.Is(unicode.Pd, r) || r == '−':
+		return '-'
+	case r == '‘' || r == '’':
+		return '\''
+	case r == '“' || r == '”':
+		return '"'
+	}
+	return r
 }
 
 // String gives the existing name, and spells out its characters if they may be what differs.

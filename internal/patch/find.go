@@ -1,11 +1,13 @@
 package patch
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/lookalike"
 	"github.com/architect-sdk/architect/internal/text"
 )
 
@@ -49,12 +51,13 @@ func lineList(indexes []int) string {
 // nearest shows the part of the file that is most like want, so that the model can retry without another read.
 func nearest(lines, want []string) string {
 	const shownLines, shownBytes, margin = 30, 200, 2
+	unseen := lookalike.Explain(strings.Join(lines, "\n"), strings.Join(want, "\n"))
 	start, ok := mostSharedLines(lines, want)
 	if !ok {
 		start, ok = mostSimilarLine(lines, want)
 	}
 	if !ok {
-		return "No similar text is in the file: read the file again."
+		return cmp.Or(strings.TrimSpace(unseen), "No similar text is in the file: read the file again.")
 	}
 	// In a long block, what the model needs is the first line that differs.
 	same := 0
@@ -63,7 +66,7 @@ func nearest(lines, want []string) string {
 	}
 	from := max(0, start-margin, start+same-shownLines/2)
 	var out strings.Builder
-	out.WriteString("The nearest lines are:")
+	out.WriteString(unseen + "The nearest lines are:")
 	for i := from; i < min(len(lines), start+len(want)+margin, from+shownLines); i++ {
 		fmt.Fprintf(&out, "\n%6d\t%s", i+1, text.Head(lines[i], shownBytes))
 	}

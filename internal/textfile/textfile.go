@@ -18,6 +18,11 @@ const MaxSize = 1 << 20
 // Find returns the paths of those names that dir holds, in any letter case, in the order of names.
 func Find(fsys fs.FS, dir string, names ...string) (paths []string) {
 	entries, _ := fs.ReadDir(fsys, dir) // a folder that cannot be listed holds nothing
+	return Among(entries, dir, names...)
+}
+
+// Among is [Find] for a folder that has been listed.
+func Among(entries []fs.DirEntry, dir string, names ...string) (paths []string) {
 	for _, name := range names {
 		found := ""
 		for _, entry := range entries {

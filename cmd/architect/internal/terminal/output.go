@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/architect-sdk/architect/internal/text"
 )
 
 // outputLines returns a command's output as a terminal would leave it, without blank lines: of a line that was
@@ -24,9 +26,7 @@ func outputLines(output string) (lines []string) {
 	return lines
 }
 
-var failureSign = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(error|exception)\b|\b(fail(ed|ure)?|panic(ked)?|fatal|not found|denied|undefined)\b|^E  |^\s*\S+\.\w+:\d+:`)
-})
+var placeInFile = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*\S+\.\w+:\d+:`) })
 
 // linesThatMatter picks at most limit lines of a failed command's output: the first that name a fault, and the last.
 // A line of dots stands for each gap.
@@ -34,7 +34,7 @@ func linesThatMatter(lines []string, limit int) (picked []string) {
 	const lastKept = 3
 	keep := make([]bool, len(lines))
 	for i, line := range lines {
-		if limit > lastKept && failureSign().MatchString(line) {
+		if limit > lastKept && (text.ReportsFailure(line) || placeInFile().MatchString(line)) {
 			keep[i] = true
 			limit--
 		}
