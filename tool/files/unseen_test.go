@@ -13,7 +13,7 @@ func TestAMissOnAnInvisibleCharacterNamesIt(t *testing.T) {
 		{"it’s done — now\n", "it's done - now", "U+2014 (the look-alike —) on line 1, U+2019"},
 		{"cafe\u0301 au lait\n", "café au", "U+0301 (a combining mark)"},
 		{"p\u0430ssword = 1\n", "password =", "U+0430"},
-		{"a b\n", "a\u2009b c", "old_str is not in the file. The nearest"},
+		{"a b\n", "a\u2009b c", "old_str is not in the file. No similar"},
 		{"one \"two\"\n", "one “two”", "Your text has U+201C"},
 	} {
 		p := filetest.New(t, tree{"a": c.content})
