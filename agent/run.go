@@ -143,7 +143,14 @@ func (r *run) prepare(ctx context.Context) (context.Context, error) {
 	if err := r.session.bind(work.From(ctx)); err != nil {
 		return ctx, err
 	}
+	plan, err := r.planRebuild(ctx) // before the first save, so that a session which does not fit is stored as it was
+	if err != nil {
+		return ctx, err
+	}
 	if err := r.attach(ctx); err != nil {
+		return ctx, err
+	}
+	if err := r.rebuild(ctx, plan); err != nil {
 		return ctx, err
 	}
 	return ctx, r.resume(ctx)

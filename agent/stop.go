@@ -27,7 +27,8 @@ var (
 	ErrBusy = errors.New("the session is in use by another run")
 	// ErrStale means that the stored session has moved on since this copy was loaded.
 	ErrStale = errors.New("the session was changed elsewhere: load it again")
-	// ErrWorkspace means that the session began in another workspace, or would change between a dry run and a real one.
+	// ErrWorkspace means that the session belongs to another workspace, that its work does not fit the one it was moved
+	// to, or that it would change between a dry run and a real one.
 	ErrWorkspace = errors.New("the session cannot continue in this workspace")
 	// ErrNotPaused means that no call waits under the id given to [Session.Approve] or [Session.Deny].
 	ErrNotPaused = errors.New("no call waits for approval under that id")

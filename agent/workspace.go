@@ -2,8 +2,10 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/ledger"
@@ -33,7 +35,9 @@ func (s *Session) bind(ws *work.Space) error {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.head.Dir != "" && s.head.Dir != ws.Dir() && s.head.WorkspaceID != ws.Info().ID {
+	if s.parent != nil && ws.IsFork() { // each run of a child gets a new fork
+		s.account().MoveHome(ws.Dir())
+	} else if s.head.Dir != "" && s.head.Dir != ws.Dir() && s.head.WorkspaceID != ws.Info().ID {
 		return fmt.Errorf("%w: it belongs to %s", ErrWorkspace, s.head.Dir)
 	}
 	s.head.Dir, s.head.WorkspaceID = ws.Dir(), ws.Info().ID
@@ -60,8 +64,17 @@ func (s *Session) bindMode(ws *workspace.Workspace, settle bool) error {
 	return nil
 }
 
+// account returns the ledger of the session's own workspace.
+func (s *Session) account() ledger.Ledger {
+	return ledger.Open(s.Context(context.Background()), ledger.Home{}, false)
+}
+
+// Base returns the git commit that the session began on, or "". A fresh clone of that commit can take the session.
+func (s *Session) Base() string { return s.account().Base().Commit }
+
 // Move tells the session that its workspace is now at dir, as when a job resumes on another machine.
-// The files there must be as the session left them.
+// If the files there lack the session's work, the next run makes it again, commits included. If the work does not fit
+// them, that run fails with [ErrWorkspace] and changes nothing.
 func (s *Session) Move(dir string) error {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
@@ -83,10 +96,8 @@ func (s *Session) move(from, to string) error {
 		return nil
 	}
 	s.head.Dir, s.head.WorkspaceID = to, ""
-	if account := ledger.Open(s.Context(context.Background()), ledger.Home{}, false); account.Home().Dir == host.Path(from) {
-		home := account.Home()
-		home.Dir = host.Path(to)
-		account.SetHome(home)
+	if s.account().Home().Dir == host.Path(from) {
+		s.account().MoveHome(to)
 	}
 	for _, inner := range s.inner() {
 		if err := inner.move(from, to); err != nil {
@@ -94,4 +105,42 @@ func (s *Session) move(from, to string) error {
 		}
 	}
 	return nil
+}
+
+// planRebuild checks that the session's work fits a checkout that lacks it. It returns nil in the session's own.
+func (r *run) planRebuild(ctx context.Context) (*work.Rebuild, error) {
+	rebuild, err := work.From(ctx).PlanRebuild(ctx)
+	return rebuild, asMisplaced(err)
+}
+
+// rebuild makes the work again, and tells the model what is gone.
+func (r *run) rebuild(ctx context.Context, plan *work.Rebuild) error {
+	if plan == nil {
+		return nil
+	}
+	gone, err := plan.Do(ctx)
+	if err != nil || r.session.Answered() {
+		return asMisplaced(err)
+	}
+	var lines []string
+	if gone.Commands {
+		lines = append(lines, "Background jobs have ended, and what commands installed or left outside the project is gone.")
+	}
+	if len(gone.Files) > 0 {
+		lines = append(lines, "Your changes to these ignored, secret or very large files are gone: "+listNames(gone.Files))
+	}
+	if gone.Commits {
+		lines = append(lines, "Your commits are gone, because the user's branch has moved on. Their changes are there, uncommitted.")
+	}
+	if len(lines) > 0 {
+		r.session.Note("workspace", "The workspace is a new copy, in which your earlier changes have been made again.\n"+strings.Join(lines, "\n"))
+	}
+	return nil
+}
+
+func asMisplaced(err error) error {
+	if errors.Is(err, work.ErrMisfit) {
+		return fmt.Errorf("%w: %w", ErrWorkspace, err)
+	}
+	return err
 }

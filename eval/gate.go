@@ -15,6 +15,7 @@ import (
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -119,6 +120,10 @@ func Gates(gates ...Gate) agent.Middleware {
 
 // runGates returns the required gates that failed.
 func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error) {
+	dropped, err := work.From(ctx).DropUndelivered(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var results []GateResult
 	for _, gate := range gates {
 		began := time.Now()
@@ -136,7 +141,7 @@ func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error
 		verb := "passed"
 		switch {
 		case fault != nil:
-			verb, result.Output = "failed", text.Ends(fault.Error(), gateOutput)
+			verb, result.Output = "failed", text.Ends(fault.Error(), gateOutput)+droppedNote(dropped)
 			if result.Required {
 				failed = append(failed, result)
 			}
@@ -155,6 +160,14 @@ func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error
 		})
 		state.Results = append(others, results...)
 	})
+}
+
+// droppedNote explains a check that fails in a fork, although it may have passed for the model.
+func droppedNote(dropped []string) string {
+	if len(dropped) == 0 {
+		return ""
+	}
+	return "\n\nThe user will not get changes to files that git ignores, so these were taken back before the check: " + text.Ends(strings.Join(dropped, ", "), 1000)
 }
 
 func (g Gate) run(ctx context.Context) (err error) {

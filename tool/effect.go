@@ -68,6 +68,10 @@ type Change struct {
 	// Ignored marks an observed change to a file that git ignores. Guardrails see one only if it is a deletion or the
 	// file is protected. It is Unread, and counts toward no limit.
 	Ignored bool `json:"ignored,omitempty"`
+	// Normalized and Filtered say that git stores the file in another form: with LF for each CRLF, or as a filter such as
+	// Git LFS makes it. Only a session's summed-up changes have them, for the sake of a patch.
+	Normalized bool `json:"normalized,omitempty"`
+	Filtered   bool `json:"filtered,omitempty"`
 }
 
 // Op is the kind of a [Change].

@@ -13,8 +13,8 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/provider"
-	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -33,14 +33,14 @@ type bestOf struct{ judge provider.Provider }
 // An attempt can win only if its agent succeeds, gates included. Among those, the smallest diff wins, but an empty diff
 // comes last. With no winner nothing changes. The error is then [agent.ErrCheckFailed], unless every attempt was stopped
 // from outside, as by a provider's fault or the budget: then it holds their errors.
-// A winner that cannot be merged, as after a conflict, becomes the session's [Proposal].
+// The winner's commits are merged too. A winner that cannot be merged, as after a conflict, becomes the session's [Proposal].
 func BestOf(agents []agent.Agent, options ...Option) agent.Agent {
 	b := &bestOf{}
 	for _, option := range options {
 		option(b)
 	}
 	return newFlow(agents, func(ctx context.Context, r run) error {
-		candidates, err := r.inForks(ctx, agents, nil)
+		candidates, err := r.attempt(ctx, agents)
 		if err != nil {
 			return err
 		}
@@ -54,18 +54,52 @@ func BestOf(agents []agent.Agent, options ...Option) agent.Agent {
 			}
 		}
 		if len(passed) == 0 && slices.ContainsFunc(failures, fellShort) {
-			return fmt.Errorf("%w: no attempt passed, so nothing was changed\n%s", agent.ErrCheckFailed, errors.Join(failures...).Error())
-		} else if len(passed) == 0 {
+			err := fmt.Errorf("%w: no attempt passed, so nothing was changed\n%s", agent.ErrCheckFailed, errors.Join(failures...).Error())
+			return errors.Join(err, proposeAttempts(ctx, ""))
+		}
+		if len(passed) == 0 {
 			return errors.Join(failures...)
 		}
 		best := b.choose(ctx, r.session, candidates, passed)
 		hook.Emit(ctx, &hook.Event{Kind: hook.Check, Text: fmt.Sprintf("attempt %d is the best of the %d that passed, out of %d", best+1, len(passed), len(agents))})
-		if err := merge(ctx, candidates[best].changes); err != nil {
-			keepErr := tool.Update(ctx, proposalKey, func(name *string) { *name = r.name(best) })
-			return errors.Join(fmt.Errorf("the best attempt was not merged, and is kept to be applied later: %w", err), keepErr)
+		if err := mergeWinner(ctx, candidates[best]); err != nil {
+			return errors.Join(fmt.Errorf("the best attempt was not merged, and is kept to be applied later: %w", err), propose(ctx, r.name(best)))
 		}
-		return r.finish(ctx, candidates[best].session.Answer(), best)
+		return cmp.Or(proposeAttempts(ctx, ""), r.finish(ctx, candidates[best].session.Answer(), best))
 	})
+}
+
+// attempt runs the attempts, and has them stand as the proposal meanwhile, so that a kill loses no finished step.
+// They go on from attempts that were cut off like that.
+func (r run) attempt(ctx context.Context, agents []agent.Agent) ([]candidate, error) {
+	var cutOff *agent.Session
+	if attempts, _ := proposalNames(r.session); attempts != "" {
+		cutOff = Pending(r.session)
+	}
+	children, err := r.forkChildren(ctx, len(agents), cutOff)
+	if err == nil && workspace.From(ctx) != nil {
+		err = proposeAttempts(ctx, r.prefix)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return inForks(ctx, agents, children)
+}
+
+// mergeWinner brings the winner's commits too, unless the repository has moved on meanwhile.
+func mergeWinner(ctx context.Context, winner candidate) error {
+	commits, err := work.CommitsOf(accountOf(winner.session))
+	if err != nil {
+		return err
+	}
+	withCommits := commits.Made() && merge(ctx, winner.changes, commits) == nil
+	if !withCommits {
+		err = merge(ctx, winner.changes, work.Commits{})
+	}
+	if err == nil && workspace.From(ctx) != nil {
+		warnOfRest(ctx, winner.session, withCommits)
+	}
+	return err
 }
 
 func (b *bestOf) choose(ctx context.Context, session *agent.Session, candidates []candidate, passed []int) int {

@@ -12,8 +12,6 @@
 //		return flow.BestOf([]agent.Agent{next, next, next})
 //	}
 //	a, err := architect.New(model, architect.WithWorkspace("."), architect.WithMiddleware(bestOfThree, eval.Gates(tests)))
-//
-// The package uses the public API only, so it also shows how to write a flow of your own.
 package flow
 
 import (
@@ -91,12 +89,10 @@ func newFlow(agents []agent.Agent, body func(context.Context, run) error) agent.
 		// The history does not grow until the flow ends, so its length names the same children after a resume,
 		// and new ones when a check sends the flow back.
 		r := run{s, fmt.Sprintf("flow/%d/", len(s.Messages()))}
-		proposal, err := tool.Get(ctx, proposalKey)
-		if err != nil {
-			return err
-		}
+		attempts, proposal := proposalNames(s)
 		s.DropChildren(func(name string) bool {
-			return strings.HasPrefix(name, "flow/") && !strings.HasPrefix(name, r.prefix) && name != proposal
+			isProposed := name == proposal || attempts != "" && strings.HasPrefix(name, attempts)
+			return strings.HasPrefix(name, "flow/") && !strings.HasPrefix(name, r.prefix) && !isProposed
 		})
 		return body(ctx, r)
 	}))

@@ -12,6 +12,11 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/ledger"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -25,26 +30,47 @@ type candidate struct {
 
 var errNoWorkspace = errors.New("this flow works in forks of a workspace: use it as middleware of an agent that has one, or give the run one with workspace.With")
 
-// inForks runs the agents at the same time, each in a fork that starts with the given changes. No fork outlasts it.
-// With no workspace they just run.
-func (r run) inForks(ctx context.Context, agents []agent.Agent, start []tool.Change) ([]candidate, error) {
-	candidates := make([]candidate, len(agents))
-	for i := range agents {
-		var err error
-		if candidates[i].session, err = r.child(ctx, i, ""); err != nil {
+const inACopy = "You work in a copy of the user's project. Your changes to files are handed over afterwards. " +
+	"Files that git ignores are not, and the checks run without your changes to those."
+
+// forkChildren returns the sessions of n attempts that work in forks. A new one goes on from the earlier work, if any.
+func (r run) forkChildren(ctx context.Context, n int, earlier *agent.Session) (children []*agent.Session, err error) {
+	note := inACopy
+	if ws := work.From(ctx); ws == nil || ws.IsFork() {
+		note = ""
+	}
+	if earlier != nil && len(earlier.FilesChanged()) > 0 {
+		note += "\nThe copy already has the changes of your earlier work, to: " + text.Ends(strings.Join(earlier.FilesChanged(), ", "), 2000)
+	}
+	for i := range n {
+		isNew := r.session.Child(r.name(i), nil) == nil
+		child, err := r.child(ctx, i, strings.TrimSpace(note))
+		if err == nil && isNew && earlier != nil {
+			err = accountOf(child).Append(accountOf(earlier))
+		}
+		if err != nil {
 			return nil, err
 		}
+		children = append(children, child)
 	}
+	return children, nil
+}
+
+// inForks runs the agents at the same time, each on its child and in a fork of its own. No fork outlasts it.
+// With no workspace they just run.
+func inForks(ctx context.Context, agents []agent.Agent, children []*agent.Session) ([]candidate, error) {
+	candidates := make([]candidate, len(agents))
 	var running sync.WaitGroup
 	for i, a := range agents {
 		running.Go(func() {
 			c := &candidates[i]
+			c.session = children[i]
 			defer func() {
 				if p := recover(); p != nil { // on this goroutine, nobody else could recover it
 					c.err = fmt.Errorf("the agent panicked: %v", p)
 				}
 			}()
-			c.changes, c.err = inFork(ctx, a, c.session, start)
+			c.changes, c.err = inFork(ctx, a, c.session)
 		})
 	}
 	running.Wait()
@@ -57,15 +83,15 @@ func (r run) inForks(ctx context.Context, agents []agent.Agent, start []tool.Cha
 	return candidates, context.Cause(ctx)
 }
 
-// inFork advances a child in a new fork. A child that was paused or interrupted finds its changes there again.
-func inFork(ctx context.Context, a agent.Agent, child *agent.Session, start []tool.Change) ([]tool.Change, error) {
+// inFork advances a child in a new fork. The run makes there again what the child has done so far.
+func inFork(ctx context.Context, a agent.Agent, child *agent.Session) ([]tool.Change, error) {
 	ws := workspace.From(ctx)
 	if ws == nil {
 		return nil, advance(ctx, a, child)
 	}
-	earlier, err := child.Changes()
-	if ended, how := endOf(child); ended || err != nil {
-		return earlier, cmp.Or(err, how)
+	if ended, how := endOf(child); ended {
+		changes, err := child.Changes()
+		return changes, cmp.Or(err, how)
 	}
 	if pause := child.Paused(); pause != nil && guard.ApproverFrom(ctx) == nil {
 		return nil, pause
@@ -75,17 +101,6 @@ func inFork(ctx context.Context, a agent.Agent, child *agent.Session, start []to
 		return nil, err
 	}
 	defer fork.Close()
-	if err := child.Move(fork.Dir()); err != nil {
-		return nil, err
-	}
-	if len(earlier) > 0 {
-		err = fork.Replay(agent.NewSession().Context(ctx), "earlier work", earlier) // the child has these on its account already
-	} else {
-		err = fork.Replay(child.Context(ctx), "earlier work", start)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("the workspace has changed, so the work so far can no longer be applied to it: %w", err)
-	}
 	failure := advance(workspace.With(ctx, fork), a, child)
 	changes, err := child.Changes()
 	return changes, cmp.Or(failure, err)
@@ -98,7 +113,11 @@ func inFork(ctx context.Context, a agent.Agent, child *agent.Session, start []to
 // one file in different ways.
 func Parallel(agents ...agent.Agent) agent.Agent {
 	return newFlow(agents, func(ctx context.Context, r run) error {
-		candidates, err := r.inForks(ctx, agents, nil)
+		children, err := r.forkChildren(ctx, len(agents), nil)
+		if err != nil {
+			return err
+		}
+		candidates, err := inForks(ctx, agents, children)
 		if err != nil {
 			return err
 		}
@@ -123,8 +142,11 @@ func Parallel(agents ...agent.Agent) agent.Agent {
 		if len(clashes) > 0 {
 			return fmt.Errorf("two agents changed the same file: %w", &workspace.ConflictError{Files: clashes})
 		}
-		if err := merge(ctx, changes); err != nil {
+		if err := merge(ctx, changes, work.Commits{}); err != nil {
 			return err
+		}
+		for _, c := range candidates {
+			warnOfRest(ctx, c.session, false)
 		}
 		return r.finish(ctx, strings.Join(answers, "\n\n"), all...)
 	})
@@ -141,9 +163,21 @@ func at(change tool.Change) func(tool.Change) bool {
 	}
 }
 
-func merge(ctx context.Context, changes []tool.Change) error {
-	if len(changes) == 0 {
+// merge makes the changes in the workspace, with the commits that they are part of.
+func merge(ctx context.Context, changes []tool.Change, commits work.Commits) error {
+	if len(changes)+len(commits.Git) == 0 {
 		return nil
 	}
-	return workspace.From(ctx).Replay(ctx, "merge", changes)
+	_, err := work.From(ctx).Replay(ctx, "merge", host.Write{Changes: ledger.AllFromTool(changes), Git: commits.Git, Packs: commits.Packs})
+	return asConflict(err)
+}
+
+// warnOfRest says what a merge has left behind in a child's fork.
+func warnOfRest(ctx context.Context, child *agent.Session, withCommits bool) {
+	if commits, _ := work.CommitsOf(accountOf(child)); commits.Made() && !withCommits {
+		hook.Warn(ctx, "the agent's changes were merged, but not its commits")
+	}
+	if ignored := child.IgnoredFilesChanged(); len(ignored) > 0 {
+		hook.Warn(ctx, "changes to files that git ignores were not merged: %s", text.Ends(strings.Join(ignored, ", "), 500))
+	}
 }

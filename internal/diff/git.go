@@ -142,12 +142,18 @@ func (s *Side) data() []byte {
 }
 
 func (s *Side) gitMode() fs.FileMode {
-	switch {
-	case s == nil:
+	if s == nil {
 		return 0
-	case s.Mode&fs.ModeSymlink != 0:
+	}
+	return GitMode(s.Mode)
+}
+
+// GitMode returns the mode that git gives a file or a link.
+func GitMode(mode fs.FileMode) fs.FileMode {
+	switch {
+	case mode&fs.ModeSymlink != 0:
 		return 0o120000
-	case s.Mode&0o100 != 0:
+	case mode&0o100 != 0:
 		return 0o100755
 	}
 	return 0o100644
@@ -167,4 +173,12 @@ func deflate(data []byte) []byte {
 	_, _ = w.Write(data) // a buffer does not fail
 	w.Close()
 	return packed.Bytes()
+}
+
+// Normalize puts LF in the place of each CRLF, as git does for a text file. It leaves a binary file as it is.
+func Normalize(content []byte) []byte {
+	if bytes.IndexByte(content, 0) >= 0 {
+		return content
+	}
+	return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 }

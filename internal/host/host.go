@@ -116,6 +116,15 @@ type Facts struct {
 	Path []string
 	// Commits are those that HEAD and the newest branches point to.
 	Commits []string
+	// Head is what the project's repository has checked out.
+	Head Head
+}
+
+// Head is what a repository has checked out. Its JSON is part of the session format.
+type Head struct {
+	// Branch is "" if HEAD is detached, and Commit is "" before the first one.
+	Branch string `json:"branch,omitempty"`
+	Commit string `json:"commit,omitempty"`
 }
 
 // Fact is a set of the fields of [Facts].
@@ -127,6 +136,7 @@ const (
 	WantTools
 	WantPath
 	WantCommits
+	WantHead
 )
 
 // Rules are what a host must leave out of one operation.

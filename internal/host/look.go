@@ -7,6 +7,9 @@ import (
 // MaxLoaded is the size in bytes of the largest file whose content is handed over whole.
 const MaxLoaded = 16 << 20
 
+// MaxStored is the size in bytes of the largest file whose content the journal stores.
+const MaxStored = 64 << 20
+
 // A Look asks what is at some paths.
 type Look struct {
 	// Names are as a model or a user spelled them: relative to the workspace or absolute, with links on the way.
@@ -29,6 +32,19 @@ const (
 	WantData Want = 1 << iota
 	WantEntries
 	WantLines
+	WantForm
+)
+
+// A Form is how git stores a file. The values are part of the session format.
+type Form string
+
+// The forms.
+const (
+	AsIs Form = ""
+	// Normalized is with LF in place of each CRLF.
+	Normalized Form = "lf"
+	// Filtered is as a program or an encoding makes it.
+	Filtered Form = "filtered"
 )
 
 // Reach is how far a [Look] may go.
@@ -72,6 +88,8 @@ type Entry struct {
 	Entries []Node
 	// Lines is the number of lines, or -1 if the file is not text.
 	Lines int
+	// Form is how git would store a file here.
+	Form Form
 }
 
 // A Search looks for lines in a file, or in the files that a [Tree] of a folder has as searched.

@@ -9,6 +9,8 @@ import (
 type Token string
 
 // SinceFork is the token for which End, in a fork, returns all that has changed since the fork was made. It records nothing.
+// For this token, Revert takes back the changes that a merge would leave behind: those to ignored files, and to
+// installed dependencies. What tools can make again from the rest may stay.
 const SinceFork Token = "since-fork"
 
 // A Transaction is one piece of work whose changes are recorded together, as those of a call are.
@@ -98,6 +100,8 @@ type Change struct {
 	// Inherited says that the new content came whole from a commit that was there before, as in a switch of branch.
 	Inherited bool `json:"inherited,omitempty"`
 
+	// Form is set only in a session's summed-up changes.
+	Form Form `json:"-"`
 	// Content is nil unless both sides have been loaded. It is never stored with the change.
 	Content *Content `json:"-"`
 }
@@ -163,6 +167,9 @@ type Write struct {
 	// Git holds changes to make in repositories too, and Packs the objects that they need.
 	Git   []RepoChange
 	Packs []Pack
+	// Foreign says that those were made in another checkout, whose index, stash and local branches were not this one's.
+	// They are fitted to what is here. Only a ref that has gone another way is a conflict.
+	Foreign bool
 }
 
 // A Pack is git objects for one repository, in the form that git sends them.
@@ -195,6 +202,8 @@ type Revert struct {
 	Token   Token
 	Since   int
 	Request bool
+	// Spare lists paths to leave alone, with [SinceFork].
+	Spare []string
 	// Force also takes back what someone has changed since.
 	Force bool
 }

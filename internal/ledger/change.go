@@ -37,6 +37,7 @@ func AllFromTool(changes []tool.Change) []host.Change {
 // ToTool is the reverse of [FromTool].
 func ToTool(c host.Change) tool.Change {
 	change := tool.Change{Op: tool.Modify, Path: string(c.Path), Mode: c.Before.Mode, Unread: c.Content == nil}
+	change.Normalized, change.Filtered = c.Form == host.Normalized, c.Form == host.Filtered
 	if c.Content != nil {
 		change.Before, change.After = c.Content.Before, c.Content.After
 	}

@@ -10,8 +10,12 @@ import (
 	"github.com/architect-sdk/architect/internal/state"
 )
 
-// maxKept is how many bytes of content one call may add to a session. The rest is read from the journal.
-const maxKept = 48 << 20
+// These are how many bytes of content one call may add to a session. The rest is read from the journal, so a session
+// whose journal is fleeting takes more.
+const (
+	maxKept         = 48 << 20
+	maxKeptFleeting = 512 << 20
+)
 
 // ErrNoContent means that the session does not hold a version's content.
 var ErrNoContent = errors.New("the session does not hold it")
@@ -34,6 +38,9 @@ func (l Ledger) holds(hash string) bool {
 // Keep stores the content of changes, without recording them.
 func (l Ledger) Keep(changes []host.Change) error {
 	room := maxKept
+	if l.Home().Fleeting() {
+		room = maxKeptFleeting
+	}
 	put := func(version host.Version, c content, data []byte) error {
 		if version.Kind != host.Blob || len(data) > room || l.holds(version.Hash) {
 			return nil

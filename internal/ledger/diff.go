@@ -1,10 +1,6 @@
 package ledger
 
 import (
-	"bytes"
-	"slices"
-	"strings"
-
 	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/host"
 )
@@ -20,18 +16,17 @@ type Source struct {
 // Changes returns the session's own changes, one for each file. One whose content is not to be had has no Content.
 func (l Ledger) Changes(source Source) (changes []host.Change, err error) {
 	for _, name := range l.paths() {
-		steps, err := l.steps(name)
-		if err != nil {
-			return nil, err
-		}
 		if !l.Has(string(name)) {
 			continue
 		}
-		steps = slices.DeleteFunc(steps, func(s step) bool { return s.Undone })
-		r := &fileReader{ledger: l, source: source, name: name, complete: true}
-		before, after := r.side(steps[0].Before), ownResult(steps, r.side)
-		if before != nil || after != nil {
-			changes = append(changes, r.change(before, after, steps))
+		steps, err := l.stepsInForce(name)
+		if err != nil {
+			return nil, err
+		}
+		change := (&fileReader{ledger: l, source: source, name: name}).sum(steps)
+		change.Form, _ = l.Form(name)
+		if change.Before.IsFile() || change.After.IsFile() {
+			changes = append(changes, change)
 		}
 	}
 	return changes, nil
@@ -39,10 +34,10 @@ func (l Ledger) Changes(source Source) (changes []host.Change, err error) {
 
 // A fileReader finds the versions of one file.
 type fileReader struct {
-	ledger   Ledger
-	source   Source
-	name     host.Path
-	complete bool // it has found all that it was asked for
+	ledger  Ledger
+	source  Source
+	name    host.Path
+	lacking bool // it has not found all that it was asked for
 }
 
 func (r *fileReader) peek() (host.Version, []byte) {
@@ -60,7 +55,7 @@ func (r *fileReader) side(version host.Version) *diff.Side {
 		return nil
 	}
 	data, found := r.content(version)
-	r.complete = r.complete && found
+	r.lacking = r.lacking || !found
 	return &diff.Side{Mode: version.Mode, Data: data}
 }
 
@@ -85,9 +80,11 @@ func (r *fileReader) content(version host.Version) ([]byte, bool) {
 	return data, err == nil
 }
 
-func (r *fileReader) change(before, after *diff.Side, steps []step) host.Change {
+// sum returns the one change that the steps make.
+func (r *fileReader) sum(steps []step) host.Change {
+	before, after := r.side(steps[0].Before), ownResult(steps, r.side)
 	change := host.Change{Path: r.name, Before: steps[0].Before, After: steps[len(steps)-1].After}
-	if !r.complete {
+	if r.lacking {
 		return change
 	}
 	change.Content, change.After = &host.Content{}, host.Version{}
@@ -123,41 +120,7 @@ func ownResult(steps []step, side func(host.Version) *diff.Side) *diff.Side {
 		if base.Mode != after.Mode {
 			result.Mode = after.Mode
 		}
-		result.Data = carryOver(base.Data, after.Data, result.Data)
+		result.Data, _ = diff.Merge(base.Data, after.Data, result.Data) // in a clash the step wins, as it was made on top of the other work
 	}
 	return result
-}
-
-// carryOver makes in target the edits that turn base into edited. Where target differs from base in the same lines,
-// the edit wins, as it was made on top of that difference.
-func carryOver(base, edited, target []byte) []byte {
-	if bytes.Equal(base, edited) {
-		return target
-	}
-	if bytes.IndexByte(base, 0) >= 0 {
-		return edited
-	}
-	from, to, other := diff.Split(string(base)), diff.Split(string(edited)), diff.Split(string(target))
-	edits, differences := diff.Edits(from, to), diff.Edits(from, other)
-	var out strings.Builder
-	write := func(lines []string) { out.WriteString(strings.Join(lines, "")) }
-	at := 0
-	for len(edits) > 0 || len(differences) > 0 {
-		takeEdit := len(differences) == 0 || len(edits) > 0 && edits[0].Start < max(differences[0].End, differences[0].Start+1)
-		if takeEdit {
-			e := edits[0]
-			write(from[at:e.Start])
-			write(to[e.ReplStart:e.ReplEnd])
-			at, edits = e.End, edits[1:]
-			continue
-		}
-		d := differences[0]
-		if differences = differences[1:]; d.Start >= at {
-			write(from[at:d.Start])
-			write(other[d.ReplStart:d.ReplEnd])
-			at = d.End
-		}
-	}
-	write(from[at:])
-	return []byte(out.String())
 }

@@ -18,6 +18,8 @@ type step struct {
 	// Token is empty in a session of format 1 or 2.
 	Token  host.Token `json:"token,omitempty"`
 	Undone bool       `json:"undone,omitempty"`
+	// Stage numbers the request that it was made in.
+	Stage int `json:"stage,omitempty"`
 }
 
 // A history sums up the steps of one path, each of which has a key of its own so that a save writes only the new one.
@@ -72,6 +74,11 @@ func (l Ledger) steps(name host.Path) ([]step, error) {
 		steps[i], _, err = state.Get[step](l.bag, l.stepKey(name, i+1))
 	}
 	return steps, err
+}
+
+func (l Ledger) stepsInForce(name host.Path) ([]step, error) {
+	steps, err := l.steps(name)
+	return slices.DeleteFunc(steps, func(s step) bool { return s.Undone }), err
 }
 
 // paths lists, sorted, every path that has a history.
@@ -132,21 +139,29 @@ func (l Ledger) Add(token host.Token, changes, authored []host.Change) error {
 
 // Amend adds to a transaction what a formatter made of its changes. That counts toward no limit.
 func (l Ledger) Amend(token host.Token, changes []host.Change) error {
-	if err := l.Keep(changes); err != nil {
+	if len(changes) == 0 {
+		return nil
+	}
+	stage, err := l.stage()
+	if err := errors.Join(err, l.Keep(changes)); err != nil {
 		return err
 	}
 	for _, change := range changes {
-		s := step{Change: host.Change{Path: change.Path, Before: change.Before, After: change.After, Inherited: change.Inherited}, Token: token}
-		n := 0
-		err := l.updateHistory(s.Path, func(h *history) {
-			h.add(s)
-			n = h.Steps
-		})
-		if err := errors.Join(err, state.Set(l.bag, l.stepKey(s.Path, n), s)); err != nil {
+		change := host.Change{Path: change.Path, Before: change.Before, After: change.After, Inherited: change.Inherited}
+		if err := l.addStep(step{Change: change, Token: token, Stage: stage}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (l Ledger) addStep(s step) error {
+	n := 0
+	err := l.updateHistory(s.Path, func(h *history) {
+		h.add(s)
+		n = h.Steps
+	})
+	return errors.Join(err, state.Set(l.bag, l.stepKey(s.Path, n), s))
 }
 
 // updateHistory changes a path's history, and keeps the total of files in step.
@@ -198,4 +213,17 @@ func Lines(changes []host.Change) (lines int) {
 		lines += len(added) + len(removed)
 	}
 	return lines
+}
+
+const formTable = "form"
+
+// Form returns how git stores a path, and whether that has been recorded.
+func (l Ledger) Form(name host.Path) (host.Form, bool) {
+	form, known, _ := state.Get[host.Form](l.bag, l.pathKey(formTable, name)) // a damaged value is the plain form
+	return form, known
+}
+
+// SetForm records it.
+func (l Ledger) SetForm(name host.Path, form host.Form) error {
+	return state.Set(l.bag, l.pathKey(formTable, name), form)
 }

@@ -8,6 +8,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"regexp"
@@ -34,22 +35,19 @@ type Home struct {
 	Store host.Path `json:"store,omitempty"`
 	// Remote says that Dir is a path on another machine.
 	Remote bool `json:"remote,omitempty"`
+	// Fork says that it is a temporary copy.
+	Fork bool `json:"fork,omitempty"`
 }
 
-// HomeOf describes a host as a session's home.
-func HomeOf(info host.Info) Home {
-	home := Home{ID: info.ID, Dir: host.Path(info.Dir), Remote: !info.Local}
-	if info.Local {
-		home.Store = host.Path(info.Store)
-	}
-	return home
-}
+// Fleeting reports a home that the session cannot count on finding again, so that it must hold all of its work itself.
+func (h Home) Fleeting() bool { return h.Remote || h.Fork }
 
 // Is reports whether a workspace is the home: the same folder under any name, or the folder that is now at its path.
 func (h Home) Is(other Home) bool { return h.Dir == "" || h.Dir == other.Dir || h.ID == other.ID }
 
 var (
 	homeKey    = key("journal.workspace")
+	baseKey    = key("journal.base")
 	requestKey = state.Name{Life: state.Request, Key: "journal.turn"}
 )
 
@@ -60,8 +58,8 @@ func Owns(key string) bool { return ownKeys().MatchString(key) }
 
 var ownKeys = sync.OnceValue(func() *regexp.Regexp {
 	const otherWorkspace = `([0-9a-f]+\.)?`
-	return regexp.MustCompile(`^(journal\.(workspace|turn|older)$|guard\.` + otherWorkspace + `tally$|` +
-		`journal\.` + otherWorkspace + `(dry-)?(content|file|step\d+|others?|pending|held|breached|undone):)`)
+	return regexp.MustCompile(`^(journal\.(workspace|turn|older|base)$|guard\.` + otherWorkspace + `tally$|` +
+		`journal\.` + otherWorkspace + `(dry-)?(content|file|step\d+|others?|pending|held|breached|undone|requests|stand-ins|form):)`)
 })
 
 // Open returns the ledger of the session in ctx for a workspace. With the zero Home it is that of the session's own.
@@ -95,6 +93,30 @@ func (l Ledger) Home() Home {
 func (l Ledger) SetHome(home Home) {
 	if l.Home() != home {
 		_ = state.Set(l.bag, homeKey, home) // it always has this type
+	}
+}
+
+// MoveHome says that the session's workspace is now another folder, which may lack its work.
+func (l Ledger) MoveHome(dir string) {
+	home := l.Home()
+	if home.Dir == "" || home.Dir == host.Path(dir) {
+		return
+	}
+	home.ID = cmp.Or(home.ID, host.PathID(string(home.Dir))) // older formats knew a workspace only by its path
+	home.Dir = host.Path(dir)
+	l.SetHome(home)
+}
+
+// Base returns what was checked out when the session began.
+func (l Ledger) Base() host.Head {
+	base, _, _ := state.Get[host.Head](l.bag, baseKey) // a damaged value is none
+	return base
+}
+
+// SetBase records it.
+func (l Ledger) SetBase(base host.Head) {
+	if l.Base() != base {
+		_ = state.Set(l.bag, baseKey, base) // it always has this type
 	}
 }
 

@@ -23,6 +23,12 @@ func (u undone) covers(token host.Token, name host.Path) bool {
 	return ok && !slices.Contains(left, name)
 }
 
+// IsUndone reports whether a transaction has been taken back.
+func (l Ledger) IsUndone(token host.Token) bool {
+	_, gone := l.undone()[token]
+	return gone
+}
+
 // Used reports whether the session has any transaction on its account.
 func (l Ledger) Used() bool {
 	totals, _ := l.Totals() // a damaged value is reported where it is counted
@@ -35,13 +41,15 @@ func (l Ledger) Sync(records []host.Record, peek func(host.Path) host.Version) e
 	known, now := l.undone(), undone{}
 	maps.Copy(now, known)
 	olderUndo := false
-	for _, r := range records {
-		if r.State.InForce() {
-			delete(now, r.Token)
-			continue
+	replaced, _, _ := state.Get[standIns](l.bag, l.standInsKey()) // a damaged value stands for nothing
+	for _, r := range slices.Backward(records) {
+		for _, token := range append([]host.Token{r.Token}, replaced[r.Token]...) {
+			delete(now, token)
+			if !r.State.InForce() {
+				now[token] = r.Left
+			}
 		}
-		now[r.Token] = r.Left
-		olderUndo = olderUndo || r.Session == ""
+		olderUndo = olderUndo || r.Session == "" && !r.State.InForce()
 	}
 	if maps.EqualFunc(known, now, slices.Equal) && !l.hasOlderSteps() {
 		return nil

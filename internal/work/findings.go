@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
 	"path"
 	"slices"
 	"strings"
@@ -45,7 +44,7 @@ func (s *Space) findings(ctx context.Context, observed *host.Observed, planned [
 			ignored = append(ignored, change)
 		case !change.OfFile():
 		case change.Class == host.Listed:
-			f.files = append(f.files, s.withContent(ctx, ledger.FilesOnly(change), observed.ID == 0))
+			f.files = append(f.files, s.withContent(ctx, ledger.FilesOnly(change), observed.ID == 0 || s.home().Fleeting()))
 		case account.Has(string(change.Path)):
 			onAccount = append(onAccount, s.withContent(ctx, ledger.FilesOnly(change), true))
 		default:
@@ -64,10 +63,18 @@ func (s *Space) findings(ctx context.Context, observed *host.Observed, planned [
 	f.Judged = append(ledger.AllToTool(f.authored), s.alsoJudged(ctx, f.files, ignored)...)
 	f.AsPlanned = len(f.Judged) == len(f.authored) && allAmong(f.authored, planned)
 	f.other.Ignored = summarize(ignored)
+	if slices.ContainsFunc(observed.Git, isOwnRef) {
+		f.other.Head = s.head(ctx)
+	}
 	if !s.holdsKey(ctx, f.authored) { // a pack is compressed, so no key could be cut out of it
 		f.other.Packs = observed.Packs
 	}
 	return f
+}
+
+// isOwnRef reports a change to a ref of the workspace's own repository, and not of one inside it.
+func isOwnRef(change host.RepoChange) bool {
+	return change.Part == host.Ref && (change.Repo == "." || host.Within(string(change.Repo), ".."))
 }
 
 func allAmong(changes, planned []host.Change) bool {
@@ -113,12 +120,7 @@ func (s *Space) stored(ctx context.Context, name host.Path, version host.Version
 	if err == nil {
 		return content, nil
 	}
-	file, err := s.host.Content(ctx, s.Rules(ctx), name, version)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(file)
+	return s.readAll(ctx, name, version)
 }
 
 // alsoJudged returns the changes that are not the work's own writing, and that a rule may forbid all the same.

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
-	"strings"
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/local"
 	"github.com/architect-sdk/architect/internal/ledger"
-	"github.com/architect-sdk/architect/internal/secretfile"
 )
 
 // Fork returns a temporary copy, with the same settings.
@@ -49,35 +46,34 @@ func (s *Space) SinceFork(ctx context.Context) (changes []host.Change, err error
 	return changes, nil
 }
 
-// Replay makes changes that were made somewhere else, as one transaction. It asks no guardrail.
-func (s *Space) Replay(ctx context.Context, label string, write host.Write) error {
-	if s.dryRun {
-		return ErrDryRun
+// DropUndelivered takes back what has changed in a fork and would not be merged, so that a check sees what the user
+// will get. It returns those paths. In any other workspace it does nothing.
+func (s *Space) DropUndelivered(ctx context.Context) (dropped []string, err error) {
+	if s == nil || !s.isFork {
+		return nil, nil
 	}
-	for _, change := range write.Changes {
-		name := string(change.Path)
-		if !fs.ValidPath(strings.ToValidUTF8(name, "?")) || name == "." || secretfile.InPath(name) || change.Content == nil {
-			return fmt.Errorf("nothing was changed: %s is secret, too large or outside the workspace", name)
+	// Without a transaction of its own, this would be taken for the work of a job.
+	t, err := s.Begin(ctx, "drop ignored files", host.Everything, nil)
+	if err != nil {
+		return nil, err
+	}
+	outcome, dropErr := s.host.Revert(ctx, s.Rules(ctx), host.Revert{Token: host.SinceFork, Spare: s.Ledger(ctx).Changed()})
+	for _, r := range outcome.Records {
+		for _, name := range summarize(r.Changes) {
+			dropped = append(dropped, string(name))
 		}
-		if host.WithinAny(name, s.private) || s.IsReadOnly(name) {
-			return host.Refusal("nothing was changed: " + name + " configures this agent, or is private to it")
-		}
 	}
-	if len(write.Changes)+len(write.Git) == 0 {
-		return nil
+	if _, err := t.End(ctx); err != nil {
+		return nil, err
 	}
-	if t := s.transactionIn(ctx); t != nil && t.Scope != host.Files {
-		return t.write(ctx, write)
-	}
-	_, err := s.Commit(ctx, label, write)
-	return err
+	return dropped, errors.Join(dropErr, t.Keep(ctx))
 }
 
 // Detached opens the workspace of the session in ctx, when the program has none at hand. Close its host afterwards.
-// It returns nil if that workspace is gone, or on another machine.
+// It returns nil if that workspace is gone, a fork, or on another machine.
 func Detached(ctx context.Context, dryRun bool) *Space {
 	home := ledger.Open(ctx, ledger.Home{}, false).Home()
-	if home.Dir == "" || home.Remote {
+	if home.Dir == "" || home.Fleeting() {
 		return nil
 	}
 	var options local.Options

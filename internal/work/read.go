@@ -149,15 +149,3 @@ func searchOrder(a, b string) int {
 	folders := func(name string) []string { return strings.Split(path.Dir("/"+name), "/") }
 	return cmp.Or(slices.Compare(folders(a), folders(b)), strings.Compare(a, b))
 }
-
-// peek returns what is at a path now. What cannot be read has a version that matches nothing.
-func (s *Space) peek(ctx context.Context, name host.Path) (host.Version, []byte) {
-	entry, err := s.LookAt(ctx, string(name), host.Look{KeepLink: true, Want: host.WantData})
-	switch {
-	case err != nil || entry.DataErr != nil:
-		return entry.Stamp.Unread(), nil
-	case !entry.Exists || entry.Path != string(name):
-		return host.Version{}, nil
-	}
-	return host.VersionOf(entry.Stamp.Mode, entry.Data), entry.Data
-}

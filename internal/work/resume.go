@@ -20,6 +20,9 @@ func (s *Space) Resume(ctx context.Context) (interrupted []*Transaction, err err
 	if s.dryRun {
 		return nil, nil
 	}
+	if account.Base() == (host.Head{}) && !account.Used() && account.Home().Is(s.home()) {
+		account.SetBase(s.head(ctx))
+	}
 	request := host.Transaction{Token: host.Token(rand.Text()), Session: account.Session(), Request: account.Request(), Scope: host.Nothing}
 	if _, err := s.host.Begin(ctx, s.Rules(ctx), request); err != nil && !errors.Is(err, host.ErrStorage) {
 		return nil, err // a run that only reads needs no journal, and any other stops at its first change
@@ -114,18 +117,6 @@ func (s *Space) AsItStands(ctx context.Context) (context.Context, error) {
 	return ctx, nil
 }
 
-// Changes returns what the session in ctx has changed, one change for each file.
-func (s *Space) Changes(ctx context.Context) ([]host.Change, error) {
-	ctx, err := s.AsItStands(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return s.Ledger(ctx).Changes(ledger.Source{
-		Peek:   func(name host.Path) (host.Version, []byte) { return s.peek(ctx, name) },
-		Stored: func(name host.Path, version host.Version) ([]byte, error) { return s.stored(ctx, name, version) },
-	})
-}
-
 // Release makes the changes that [Transaction.Hold] took back, and keeps them. If one of their files has changed
 // since, it changes nothing and returns a [*host.ConflictError].
 func (s *Space) Release(ctx context.Context, token host.Token) (*Transaction, []tool.Change, error) {
@@ -151,7 +142,7 @@ func (s *Space) Release(ctx context.Context, token host.Token) (*Transaction, []
 }
 
 func (s *Space) replayHeld(ctx context.Context, held host.Record) (*Transaction, []tool.Change, error) {
-	write := host.Write{Git: held.Git}
+	write := host.Write{Git: held.Git, Foreign: true}
 	for _, change := range held.Changes {
 		if change.Class == host.Listed && change.OfFile() {
 			write.Changes = append(write.Changes, s.withContent(ctx, ledger.FilesOnly(change), true))

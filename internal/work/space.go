@@ -163,7 +163,17 @@ func (s *Space) Ledger(ctx context.Context) ledger.Ledger {
 	if s == nil {
 		return ledger.Open(ctx, ledger.Home{}, false)
 	}
-	return ledger.Open(ctx, ledger.HomeOf(s.Info()), s.dryRun)
+	return ledger.Open(ctx, s.home(), s.dryRun)
+}
+
+// home describes the workspace as a session's own.
+func (s *Space) home() ledger.Home {
+	info := s.Info()
+	home := ledger.Home{ID: info.ID, Dir: host.Path(info.Dir), Remote: !info.Local, Fork: s.isFork}
+	if !home.Fleeting() {
+		home.Store = host.Path(info.Store)
+	}
+	return home
 }
 
 // AllowsDelete reports whether files may be deleted.

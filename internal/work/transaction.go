@@ -230,7 +230,7 @@ func (t *Transaction) Keep(ctx context.Context) error {
 			s.MarkRead(ctx, string(planned.Path), t.found.files[i].Content.After)
 		}
 	}
-	err := record(s.account(ctx), t.Token, t.found)
+	err := errors.Join(record(s.account(ctx), t.Token, t.found), s.keepForms(ctx, t.found.files))
 	if t.observed.ID == 0 {
 		return err
 	}
@@ -346,8 +346,8 @@ func (s *Space) account(ctx context.Context) ledger.Ledger {
 	if bag == nil {
 		return account
 	}
-	if home := ledger.HomeOf(s.Info()); account.Home().Is(home) {
-		account.SetHome(home)
+	if account.Home().Is(s.home()) && !s.isOtherCheckout(ctx) {
+		account.SetHome(s.home())
 	}
 	s.live.mu.Lock()
 	defer s.live.mu.Unlock()

@@ -27,7 +27,8 @@ func (w *Workspace) Merge(ctx context.Context, fork *Workspace) error {
 	if err != nil {
 		return err
 	}
-	return asConflict(w.space().Replay(ctx, "merge", host.Write{Changes: changes}))
+	_, err = w.space().Replay(ctx, "merge", host.Write{Changes: changes})
+	return asConflict(err)
 }
 
 // Replay makes changes that were made somewhere else, such as those from a session's Changes, as one checkpoint.
@@ -36,5 +37,6 @@ func (w *Workspace) Merge(ctx context.Context, fork *Workspace) error {
 // It makes all of the changes or none. If a file's content matches neither the change's Before nor its After, the error
 // is a [*ConflictError].
 func (w *Workspace) Replay(ctx context.Context, label string, changes []tool.Change) error {
-	return asConflict(w.space().Replay(ctx, label, host.Write{Changes: ledger.AllFromTool(changes)}))
+	_, err := w.space().Replay(ctx, label, host.Write{Changes: ledger.AllFromTool(changes)})
+	return asConflict(err)
 }

@@ -12,12 +12,12 @@ import (
 
 // An IncompleteDiffError comes with a patch that lacks some changed files.
 type IncompleteDiffError struct {
-	// Files are secret, or too large for their content to have been kept.
+	// Files are secret, too large for their content to have been kept, or stored through a filter such as Git LFS.
 	Files []string
 }
 
 func (e *IncompleteDiffError) Error() string {
-	return "the diff leaves out files that are secret or too large: " + strings.Join(e.Files, ", ")
+	return "the diff leaves out files that are secret, too large or behind a git filter: " + strings.Join(e.Files, ", ")
 }
 
 // Diff returns what the session in ctx has changed, by any tool or command and in its sub-agents too, as a patch for
@@ -37,16 +37,19 @@ func (w *Workspace) Changes(ctx context.Context) ([]tool.Change, error) {
 	return ledger.AllToTool(changes), err
 }
 
-// Patch returns changes as a patch for `git apply`. If some are unread, it comes with an [*IncompleteDiffError].
+// Patch returns changes as a patch for `git apply`. If some are unread or filtered, it comes with an [*IncompleteDiffError].
 func Patch(changes []tool.Change) (string, error) {
 	var complete []tool.Change
 	var lacking []string
 	for _, change := range changes {
-		if change.Unread {
+		if change.Unread || change.Filtered {
 			lacking = append(lacking, change.Path)
-		} else {
-			complete = append(complete, change)
+			continue
 		}
+		if change.Normalized {
+			change.Before, change.After = diff.Normalize(change.Before), diff.Normalize(change.After)
+		}
+		complete = append(complete, change)
 	}
 	if len(lacking) > 0 {
 		return diff.Patch(complete), &IncompleteDiffError{Files: lacking}

@@ -4,6 +4,7 @@ package git
 
 import (
 	"bytes"
+	"context"
 	"crypto/sha1"
 	"crypto/sha256"
 	"fmt"
@@ -121,6 +122,28 @@ func (r Repository) Branch() string {
 		return ""
 	}
 	return branch
+}
+
+// Head returns what is checked out. It starts git only if the branch has no file of its own.
+func (r Repository) Head(ctx context.Context) host.Head {
+	head := host.Head{Branch: r.Branch(), Commit: Worktree(r.Dir).Head()}
+	if head.Branch != "" {
+		head.Commit = textfile.FirstLine(filepath.Join(r.Common, "refs", "heads", head.Branch))
+	}
+	if IsHash(head.Commit) {
+		return head
+	}
+	// These fail before the first commit, and for a detached HEAD.
+	head.Commit, _ = Text(ctx, r.Top, "", "rev-parse", "--quiet", "--verify", "HEAD")
+	if head.Branch == "" {
+		head.Branch, _ = Text(ctx, r.Top, "", "symbolic-ref", "--quiet", "--short", "HEAD")
+	}
+	return head
+}
+
+// IsHash reports whether text is the full name of an object.
+func IsHash(text string) bool {
+	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
 // A Worktree is the folder in which git keeps one checkout's own state.

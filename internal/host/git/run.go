@@ -65,16 +65,21 @@ func AsUser(ctx context.Context, dir string, command host.Git) (host.Output, err
 	return start(ctx, dir, append(env, "GIT_ALLOW_PROTOCOL=https:http:ssh:git:file"), command)
 }
 
-// withoutFilters returns settings that turn off each filter that any config file names.
-func withoutFilters(ctx context.Context, dir string) (settings Config, err error) {
+// allSettings asks git for those of every config file, the system's too.
+func allSettings(ctx context.Context, dir string) (all Config, err error) {
 	listing, err := Text(ctx, dir, "", "config", "-z", "--list")
-	if err != nil {
-		return nil, err
-	}
-	var all Config
 	for entry := range strings.SplitSeq(listing, "\x00") {
 		key, value, _ := strings.Cut(entry, "\n")
 		all = append(all, Setting{key, value})
+	}
+	return all, err
+}
+
+// withoutFilters returns settings that turn off each filter that any config file names.
+func withoutFilters(ctx context.Context, dir string) (settings Config, err error) {
+	all, err := allSettings(ctx, dir)
+	if err != nil {
+		return nil, err
 	}
 	if all.Value("core.hookspath") != os.DevNull { // older versions take no settings from the environment
 		return nil, errors.New("this needs git 2.31 or later")

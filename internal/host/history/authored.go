@@ -94,7 +94,7 @@ func (w Work) Review(ctx context.Context) (Review, error) {
 func (w Work) newTips(old map[string]bool) (tips []string) {
 	hashes := slices.Concat(w.After.stashes(), w.After.merging())
 	for _, change := range w.Git {
-		if change.Part == host.Ref && isHash(string(change.After)) {
+		if change.Part == host.Ref && git.IsHash(string(change.After)) {
 			hashes = append(hashes, string(change.After))
 		}
 	}

@@ -59,7 +59,7 @@ func revisions(tips, old []string) string {
 func (s *State) tips() map[string]bool {
 	tips := map[string]bool{}
 	for _, hash := range slices.Concat(slices.Collect(maps.Values(s.Refs)), s.stashes(), s.merging()) {
-		if isHash(hash) {
+		if git.IsHash(hash) {
 			tips[hash] = true
 		}
 	}
@@ -85,15 +85,11 @@ func (s *State) fetched() []string {
 // firstHashes returns the hash that starts each line.
 func firstHashes(text string) (hashes []string) {
 	for line := range strings.Lines(text) {
-		if words := strings.Fields(line); len(words) > 0 && isHash(words[0]) {
+		if words := strings.Fields(line); len(words) > 0 && git.IsHash(words[0]) {
 			hashes = append(hashes, words[0])
 		}
 	}
 	return hashes
-}
-
-func isHash(text string) bool {
-	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
 }
 
 // A file is a path's content in git. The zero file is none.
@@ -158,7 +154,7 @@ func (s *State) lookUp(ctx context.Context, names []string) (map[string]object, 
 	answers, err := git.Text(ctx, s.repository.Top, revisions(names, nil), "cat-file", "--batch-check")
 	for i, answer := range strings.Split(answers, "\n") {
 		var found object
-		if _, err := fmt.Sscanf(answer, "%s blob %d", &found.hash, &found.size); err == nil && i < len(names) && isHash(found.hash) {
+		if _, err := fmt.Sscanf(answer, "%s blob %d", &found.hash, &found.size); err == nil && i < len(names) && git.IsHash(found.hash) {
 			objects[names[i]] = found
 		}
 	}
@@ -208,18 +204,4 @@ func (s *State) pack(ctx context.Context, tips, old []string) ([]byte, error) {
 		return nil, err
 	}
 	return output.Data, nil
-}
-
-// Unpack adds objects to their repositories.
-func (r *Reader) Unpack(ctx context.Context, packs []host.Pack) error {
-	for _, pack := range packs {
-		state, err := r.Read(ctx, pack.Repo)
-		if err != nil || state == nil {
-			return &host.ConflictError{Names: []string{"the git repository " + string(pack.Repo)}}
-		}
-		if _, err := git.Run(ctx, state.repository.Top, host.Git{Args: []string{"unpack-objects", "-q"}, Input: pack.Data}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -44,15 +44,23 @@ func Reversed(change host.RepoChange) host.RepoChange {
 	return change
 }
 
+// state returns a repository as it was when the plan first met it, or nil if there is none.
+func (p *Plan) state(ctx context.Context, repo host.Path) (*State, error) {
+	if state, known := p.states[repo]; known {
+		return state, nil
+	}
+	state, err := p.reader.Read(ctx, repo)
+	if err == nil {
+		p.states[repo] = state
+	}
+	return state, err
+}
+
 // Add rehearses a change. It is a conflict if the part is neither at its Before nor at its After.
 func (p *Plan) Add(ctx context.Context, change host.RepoChange) error {
-	state, known := p.states[change.Repo]
-	if !known {
-		var err error
-		if state, err = p.reader.Read(ctx, change.Repo); err != nil {
-			return err
-		}
-		p.states[change.Repo] = state
+	state, err := p.state(ctx, change.Repo)
+	if err != nil {
+		return err
 	}
 	if state == nil || change.Part == host.Ref && slices.Contains(state.Elsewhere, change.Name) {
 		p.Left = append(p.Left, Name(change))

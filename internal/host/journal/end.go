@@ -213,24 +213,3 @@ func (j *Journal) gitChangesBefore(ctx context.Context, deadline int64, changes 
 		return late(change) && (change.Part != host.Staged || !indexFollowsRefs)
 	})
 }
-
-// Mark notes the files as they are now, for [host.SinceFork].
-func (j *Journal) Mark(ctx context.Context, rules host.Rules) error {
-	return j.exclusive(ctx, rules, func() (err error) {
-		if j.mark, err = j.refresh(ctx, rules, ""); err != nil {
-			return err
-		}
-		return j.writeManifest(j.mark)
-	})
-}
-
-func (j *Journal) sinceMark(ctx context.Context, rules host.Rules) (*host.Observed, error) {
-	if j.mark == nil {
-		return nil, nil
-	}
-	tree, err := j.rescan(ctx, rules, j.mark)
-	if err != nil {
-		return nil, err
-	}
-	return &host.Observed{Record: host.Record{Changes: compare(nil, ".", j.mark, tree)}}, nil
-}

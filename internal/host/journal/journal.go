@@ -49,7 +49,6 @@ import (
 
 // The limits. docs/journal.md states them.
 const (
-	maxFileSize     = 64 << 20  // of a file whose content is stored
 	maxEntries      = 1_000_000 // files and folders in a workspace
 	maxHomeEntries  = 50_000    // the same, if the workspace is the user's home folder
 	maxListedBytes  = 8 << 30   // of the files that git would show

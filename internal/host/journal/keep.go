@@ -63,7 +63,7 @@ func (r *reader) load(name string, stamp host.Stamp) (host.Version, []byte) {
 		return host.VersionOf(stamp.Mode, []byte(target)), []byte(target)
 	}
 	r.buffer.Reset()
-	if isSecret(name) || r.enter(path.Dir(name)) != nil || files.Read(r.folder, path.Base(name), maxFileSize, &r.buffer) != nil {
+	if isSecret(name) || r.enter(path.Dir(name)) != nil || files.Read(r.folder, path.Base(name), host.MaxStored, &r.buffer) != nil {
 		return stamp.Unread(), nil
 	}
 	content := r.buffer.Bytes()

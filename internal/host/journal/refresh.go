@@ -94,7 +94,7 @@ func withinLimits(tree *host.Folder, fresh []scan.Fresh) (kept []scan.Fresh, ove
 	for _, f := range fresh {
 		total += storedSize(f.Node)
 	}
-	if total < maxFileSize/4 { // counting the whole tree is not worth it for a few files
+	if total < host.MaxStored/4 { // counting the whole tree is not worth it for a few files
 		return fresh, false
 	}
 	used := map[int64]int64{} // by limit
@@ -131,7 +131,7 @@ func limitFor(n *host.Node) int64 {
 }
 
 func storedSize(n *host.Node) int64 {
-	if n.Stamp.Size > maxFileSize {
+	if n.Stamp.Size > host.MaxStored {
 		return 0
 	}
 	return n.Stamp.Size

@@ -43,7 +43,7 @@ func (j *Journal) Write(ctx context.Context, rules host.Rules, write host.Write)
 		if err := j.extend(rules, t, changes, git); err != nil {
 			return err
 		}
-		if err := j.history.Unpack(ctx, write.Packs); err != nil {
+		if err := j.history.Unpack(ctx, write.Packs, git); err != nil {
 			return err
 		}
 		p.close()
@@ -93,6 +93,12 @@ func (p *planner) addWrite(write host.Write) (files.Source, error) {
 		}
 	}
 	for _, change := range write.Git {
+		if write.Foreign {
+			var fits bool
+			if change, fits = p.gitPlan.Fit(p.ctx, change); !fits {
+				continue
+			}
+		}
 		if err := p.addGit(change); err != nil {
 			return source, err
 		}

@@ -122,7 +122,8 @@ func (c *copier) folder(dir string, folder *host.Folder, installed bool) error {
 	}
 	c.group.Go(func() error {
 		for _, n := range others {
-			err := c.file(host.Join(dir, n.Name), n, installed)
+			name := host.Join(dir, n.Name)
+			err := c.file(name, filepath.Join(c.to, name), n, installed)
 			if err != nil && !disk.IsMissing(err) && !os.IsPermission(err) {
 				return err
 			}
@@ -132,8 +133,8 @@ func (c *copier) folder(dir string, folder *host.Folder, installed bool) error {
 	return nil
 }
 
-func (c *copier) file(name string, n *host.Node, installed bool) error {
-	source, target := filepath.Join(c.from, name), filepath.Join(c.to, name)
+func (c *copier) file(name, target string, n *host.Node, installed bool) error {
+	source := filepath.Join(c.from, name)
 	info, err := os.Lstat(source)
 	switch {
 	case err != nil:

@@ -13,6 +13,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/files"
 )
 
 // forked is what a fork knows beyond an ordinary workspace.
@@ -22,6 +23,7 @@ type forked struct {
 	lock     *flock.Flock
 	borrowed []string   // folders of git objects, its ancestors' too
 	copies   []checkout // those that led to it, the first one first
+	copiedAt int64      // on the disk's own clock; a file that has changed later is no longer as it was copied
 }
 
 const (
@@ -53,6 +55,15 @@ func (h *Host) forkInto(ctx context.Context, rules host.Rules, f *forked) (*Host
 	if err != nil {
 		return nil, err
 	}
+	ready := filepath.Join(f.home, forkReady)
+	if err := os.Chtimes(ready, time.Now(), time.Now()); err != nil {
+		return nil, err
+	}
+	stamp, err := files.StampAt(ready)
+	if err != nil {
+		return nil, err
+	}
+	f.copiedAt = stamp.Changed
 	f.origin, f.copies, f.borrowed = h.root.Dir, []checkout{made}, made.borrowed
 	if h.forked != nil {
 		f.origin = h.forked.origin

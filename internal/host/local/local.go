@@ -113,6 +113,11 @@ func (h *Host) Facts(ctx context.Context, want host.Fact) (facts host.Facts, _ e
 	if want&host.WantCommits != 0 {
 		facts.Commits = h.tips(ctx)
 	}
+	if want&host.WantHead != 0 {
+		if repository, ok := h.project(); ok {
+			facts.Head = repository.Head(ctx)
+		}
+	}
 	return facts, nil
 }
 

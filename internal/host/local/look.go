@@ -14,6 +14,7 @@ import (
 	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
+	"github.com/architect-sdk/architect/internal/host/git"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
@@ -28,7 +29,29 @@ func (h *Host) Look(ctx context.Context, rules host.Rules, query host.Look) ([]h
 			entry.Err = r.fill(name, entry)
 		}
 	}
+	if query.Want&host.WantForm != 0 {
+		h.addForms(ctx, entries)
+	}
 	return entries, ctx.Err()
+}
+
+// addForms asks each repository about its own files.
+func (h *Host) addForms(ctx context.Context, entries []host.Entry) {
+	byRepository := map[git.Repository][]*host.Entry{}
+	for i, entry := range entries {
+		if repository, ok := git.Find(h.root.Abs(path.Dir(entry.Path))); ok && entry.Err == nil {
+			byRepository[repository] = append(byRepository[repository], &entries[i])
+		}
+	}
+	for repository, own := range byRepository {
+		names := make([]string, len(own))
+		for i, entry := range own {
+			names[i] = repository.Prefix(h.root.Abs(path.Dir(entry.Path))) + path.Base(entry.Path)
+		}
+		for i, form := range repository.Forms(ctx, names) {
+			own[i].Form = form
+		}
+	}
 }
 
 // fill looks at a resolved path.
@@ -47,7 +70,7 @@ func (r resolver) fill(name string, entry *host.Entry) error {
 		return host.Explain(name, err)
 	}
 	entry.Exists, entry.Stamp, entry.Settled = true, stamp, stamp.Settled(now)
-	if r.query.Want == 0 || r.query.Reach == host.Anywhere {
+	if r.query.Want&^host.WantForm == 0 || r.query.Reach == host.Anywhere {
 		return nil
 	}
 	root, inside := r.host.root, entry.Path

@@ -52,6 +52,12 @@ var outputs = []struct {
 	{"Package.swift", ".build", host.Built},
 }
 
+// manifests match the files that say which dependencies to install.
+var manifests = strings.Fields("package.json bower.json *.lock *.lockb *-lock.* requirements*.txt pyproject.toml setup.py setup.cfg Pipfile")
+
+// IsManifest reports whether a file says which dependencies to install.
+func IsManifest(name string) bool { return matchesAny(manifests, path.Base(name)) }
+
 // kindFlags are those that say what kind of folder a node is.
 const kindFlags = host.Generated | host.Closed | host.Needed | host.Built | host.Bulky
 

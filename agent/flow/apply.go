@@ -1,0 +1,127 @@
+package flow
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/eval"
+	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/ledger"
+	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/work"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// ErrNoProposal means that a session did not run [Isolated].
+var ErrNoProposal = errors.New("the session did not run in isolation, so its changes are in the workspace already")
+
+// An ApplyOption configures [Apply] and [ApplyAsBranch].
+type ApplyOption func(*applying)
+
+type applying struct{ force bool }
+
+// Force takes the work even of a run that failed its checks.
+func Force() ApplyOption { return func(a *applying) { a.force = true } }
+
+// Apply makes the changes of a session's [Proposal] in ws, as one checkpoint: all of them, or none. It merges them with
+// what has changed in the same files since the run began. If both changed the same lines, the error is a
+// [*workspace.ConflictError]. If the run failed its checks, it is [agent.ErrCheckFailed].
+//
+// It changes only files. [HasCommits] says whether that leaves commits out.
+func Apply(ctx context.Context, ws *workspace.Workspace, session *agent.Session, options ...ApplyOption) error {
+	proposal, err := acceptable(session, options)
+	if err != nil {
+		return err
+	}
+	ctx, space := session.Context(ctx), (*work.Space)(ws)
+	changes, err := changesOf(ctx, proposal)
+	if err == nil {
+		changes, err = space.Rebase(ctx, changes)
+	}
+	if err != nil {
+		return asConflict(err)
+	}
+	token, err := space.Replay(ctx, "apply", host.Write{Changes: changes})
+	if err != nil {
+		return asConflict(err)
+	}
+	return tool.Update(ctx, deliveryKey, func(d *delivery) { *d = delivery{Of: cmp.Or(proposalNames(session)), Applied: true, Token: token} })
+}
+
+// changesOf returns a proposal's changes. A key that was cut out of a file comes from ctx, or else from the last run.
+func changesOf(ctx context.Context, proposal *agent.Session) ([]host.Change, error) {
+	if redact.From(ctx) != nil {
+		return ledger.Open(proposal.Context(ctx), ledger.Home{}, false).Changes(ledger.Source{})
+	}
+	changes, err := proposal.Changes()
+	return ledger.AllFromTool(changes), err
+}
+
+// ApplyAsBranch makes a new branch in the repository of ws. It has the commits of the session's [Proposal], and one more
+// for what that left uncommitted. The files, the index and HEAD stay as they are, and an undo deletes the branch.
+// If the run failed its checks, the error is [agent.ErrCheckFailed].
+func ApplyAsBranch(ctx context.Context, ws *workspace.Workspace, session *agent.Session, name string, options ...ApplyOption) error {
+	proposal, err := acceptable(session, options)
+	if err != nil {
+		return err
+	}
+	account := ledger.Open(proposal.Context(ctx), ledger.Home{}, false)
+	return (*work.Space)(ws).Branch(session.Context(ctx), name, redact.From(ctx).Mask(commitMessage(proposal)), account)
+}
+
+// HasCommits reports whether the session's [Proposal] has made commits.
+func HasCommits(session *agent.Session) bool {
+	proposal := Proposal(session)
+	if proposal == nil {
+		return false
+	}
+	commits, _ := work.CommitsOf(accountOf(proposal)) // a damaged session is reported when it is applied
+	return commits.Made()
+}
+
+// acceptable returns the session's proposal, unless there is a reason not to take it.
+func acceptable(session *agent.Session, options []ApplyOption) (*agent.Session, error) {
+	var settings applying
+	for _, option := range options {
+		option(&settings)
+	}
+	proposal := Proposal(session)
+	switch {
+	case proposal == nil:
+		return nil, ErrNoProposal
+	case settings.force:
+		return proposal, nil
+	case len(accountOf(proposal).Tokens(ledger.Breached)) > 0:
+		return nil, fmt.Errorf("%w: the run left changes that break a rule", agent.ErrCheckFailed)
+	case proposal.Outcome().Stop == agent.ErrCheckFailed:
+		_, err := endOf(proposal)
+		return nil, err
+	}
+	results := eval.GateResults(Result(proposal))
+	if i := slices.IndexFunc(results, func(r eval.GateResult) bool { return r.Required && !r.Passed }); i >= 0 {
+		return nil, fmt.Errorf("%w: %s", agent.ErrCheckFailed, results[i].Name)
+	}
+	return proposal, nil
+}
+
+// commitMessage is the first line of the first request, and the last answer.
+func commitMessage(session *agent.Session) string {
+	const longestSubject = 72
+	subject, _, _ := strings.Cut(taskOf(session), "\n")
+	message := cmp.Or(text.Head(subject, longestSubject), "Apply the agent's changes") + "\n\n" + session.Answer()
+	return strings.TrimSpace(strings.ReplaceAll(message, "\x00", "")) + "\n"
+}
+
+func asConflict(err error) error {
+	if conflict, ok := errors.AsType[*host.ConflictError](err); ok {
+		return &workspace.ConflictError{Files: conflict.Names}
+	}
+	return err
+}
