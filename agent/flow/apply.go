@@ -36,7 +36,7 @@ func Force() ApplyOption { return func(a *applying) { a.force = true } }
 //
 // It changes only files. [HasCommits] says whether that leaves commits out.
 func Apply(ctx context.Context, ws *workspace.Workspace, session *agent.Session, options ...ApplyOption) error {
-	proposal, err := acceptable(session, options)
+	proposal, err := acceptable(ctx, ws, session, options)
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func changesOf(ctx context.Context, proposal *agent.Session) ([]host.Change, err
 // for what that left uncommitted. The files, the index and HEAD stay as they are, and an undo deletes the branch.
 // If the run failed its checks, the error is [agent.ErrCheckFailed].
 func ApplyAsBranch(ctx context.Context, ws *workspace.Workspace, session *agent.Session, name string, options ...ApplyOption) error {
-	proposal, err := acceptable(session, options)
+	proposal, err := acceptable(ctx, ws, session, options)
 	if err != nil {
 		return err
 	}
@@ -87,10 +87,13 @@ func HasCommits(session *agent.Session) bool {
 }
 
 // acceptable returns the session's proposal, unless there is a reason not to take it.
-func acceptable(session *agent.Session, options []ApplyOption) (*agent.Session, error) {
+func acceptable(ctx context.Context, ws *workspace.Workspace, session *agent.Session, options []ApplyOption) (*agent.Session, error) {
 	var settings applying
 	for _, option := range options {
 		option(&settings)
+	}
+	if _, err := (*work.Space)(ws).PlanRebuild(session.Context(ctx)); err != nil { // the session may have been moved here
+		return nil, fmt.Errorf("%w: %w", agent.ErrWorkspace, err)
 	}
 	proposal := Proposal(session)
 	switch {

@@ -31,6 +31,8 @@ type Ledger struct {
 type Home struct {
 	ID  string    `json:"id,omitempty"`
 	Dir host.Path `json:"dir"`
+	// Prefix is the path from the top of its repository down to Dir.
+	Prefix host.Path `json:"prefix,omitempty"`
 	// Store is the folder of its journal, if that is on this machine and outlasts the process.
 	Store host.Path `json:"store,omitempty"`
 	// Remote says that Dir is a path on another machine.

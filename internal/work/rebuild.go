@@ -61,13 +61,28 @@ func (s *Space) PlanRebuild(ctx context.Context) (*Rebuild, error) {
 	for i := range results {
 		r.addFile(present[i], results[i])
 	}
-	if base := account.Base().Commit; r.found == 0 && !s.isFork && !s.hasCommit(ctx, base) {
-		return nil, fmt.Errorf("%w %s, which lacks the commit %s that it began on", ErrMisfit, s.Dir(), base)
+	if r.found == 0 && !s.isFork {
+		if err := s.checkProject(ctx); err != nil {
+			return nil, err
+		}
 	}
 	if len(r.misfits) > 0 && (s.isFork || !r.isInPlace()) {
 		return nil, fmt.Errorf("%w these files as they are now: %s", ErrMisfit, strings.Join(r.misfits, ", "))
 	}
 	return r, nil
+}
+
+// checkProject fails unless the workspace is the same folder of the same repository as the session began in.
+func (s *Space) checkProject(ctx context.Context) error {
+	account := s.Ledger(ctx)
+	base, folder := account.Base().Commit, string(account.Home().Prefix)
+	if !s.hasCommit(ctx, base) {
+		return fmt.Errorf("%w %s, which lacks the commit %s that it began on", ErrMisfit, s.Dir(), base)
+	}
+	if base != "" && folder != s.Info().Prefix {
+		return fmt.Errorf("%w %s: it belongs to the folder %s of this repository", ErrMisfit, s.Dir(), cmp.Or(folder, "."))
+	}
+	return nil
 }
 
 // isInPlace reports that the work has come with the files, as in a copy of the folder or after it was pushed.

@@ -169,7 +169,7 @@ func (s *Space) Ledger(ctx context.Context) ledger.Ledger {
 // home describes the workspace as a session's own.
 func (s *Space) home() ledger.Home {
 	info := s.Info()
-	home := ledger.Home{ID: info.ID, Dir: host.Path(info.Dir), Remote: !info.Local, Fork: s.isFork}
+	home := ledger.Home{ID: info.ID, Dir: host.Path(info.Dir), Prefix: host.Path(info.Prefix), Remote: !info.Local, Fork: s.isFork}
 	if !home.Fleeting() {
 		home.Store = host.Path(info.Store)
 	}

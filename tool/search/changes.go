@@ -3,6 +3,7 @@ package search
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/internal/diff"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -25,7 +27,7 @@ type changesInput struct {
 }
 
 // GitChanges returns git_changes, which shows uncommitted changes, or the log and diff since a ref.
-// It needs git 2.31 or later, and runs no program that the repository configures.
+// It needs git 2.31 or later. A program that a repository configures, such as a filter, runs only in the sandbox.
 func GitChanges() tool.Tool {
 	return reading("git_changes", "Show the uncommitted changes as a diff or, given a ref, the log and diff since that ref.",
 		func(changesInput) string { return "." }, gitChanges)
@@ -52,17 +54,16 @@ func gitChanges(ctx context.Context, s scope, in changesInput) (string, error) {
 		lines := slices.DeleteFunc(diff.Split(log), func(line string) bool { return strings.HasPrefix(line, "commit ") })
 		out.add("Commits", strings.Join(lines[:min(len(lines), maxCommits)], ""), cut || len(lines) > maxCommits)
 	}
-	compare := []string{"diff-index", base}
 	if isRange {
-		compare = []string{"diff-tree", "-r", base, tip}
+		err = s.addTracked(ctx, r, []string{"diff-tree", "-r", base, tip}, &out)
+	} else {
+		err = s.addCheckout(ctx, r, base, &out)
 	}
-	if err := s.addTracked(ctx, r, compare, &out); err != nil {
+	if err == nil && !isRange && s.ws.IsDryRun() {
+		err = s.addDryRun(ctx, &out)
+	}
+	if err != nil {
 		return "", err
-	}
-	if !isRange {
-		if err := s.addUncommitted(ctx, r, &out); err != nil {
-			return "", err
-		}
 	}
 	if out.hidden > 0 {
 		fmt.Fprintf(&out, "[%d secret or sensitive files are left out.]", out.hidden)
@@ -70,39 +71,82 @@ func gitChanges(ctx context.Context, s scope, in changesInput) (string, error) {
 	return cmp.Or(strings.TrimSpace(strings.ToValidUTF8(out.String(), "\uFFFD")), "No changes."), nil
 }
 
-// span returns where the two refs parted, so that later work on a base branch does not show as removed, and the tip.
-func (r *repo) span(ctx context.Context, from, to string) (base, tip string, err error) {
-	tip, err = r.commit(ctx, to)
-	if err != nil && from == "" && to == "HEAD" { // nothing is committed yet
-		base, err = r.line(ctx, "hash-object", "-t", "tree", "--stdin")
-		return base, base, err
+// addCheckout adds how the files differ from a commit, in a repository and in its submodules.
+func (s scope) addCheckout(ctx context.Context, r repo, base string, out *sections) error {
+	if err := s.addTracked(ctx, r, []string{"diff-index", base}, out); err != nil {
+		return err
 	}
-	if err != nil || from == "" {
-		return tip, tip, err
+	if err := s.addUntracked(ctx, r, out); err != nil {
+		return err
 	}
-	if base, err = r.commit(ctx, from); err != nil {
-		return "", "", err
+	folders, err := r.submodules(ctx)
+	for _, folder := range folders {
+		entry, _ := s.ws.LookAt(ctx, folder, host.Look{Want: host.WantEntries})
+		isCheckedOut := slices.ContainsFunc(entry.Entries, func(n host.Node) bool { return n.Name == ".git" })
+		if !isCheckedOut || entry.Path != folder || s.ws.Hidden(ctx, folder) {
+			continue
+		}
+		// A command may have made it, with links and settings that lead anywhere.
+		inner := repo{ws: s.ws, dir: folder, confined: true}
+		if err := s.addCheckout(ctx, inner, "HEAD", out); err != nil {
+			fmt.Fprintf(out, "[The submodule %s is left out: %s]\n", oneLine(folder), reasonOf(err))
+		}
 	}
-	fork, _ := r.line(ctx, "merge-base", base, tip) // a shallow clone may have none
-	return cmp.Or(fork, base), tip, nil
+	return cmp.Or(err, ctx.Err())
 }
 
-func (s scope) addTracked(ctx context.Context, r *repo, compare []string, out *sections) error {
+func reasonOf(err error) string {
+	if errors.Is(err, host.ErrNoSandbox) {
+		return "git could run a program there, and there is no sandbox for that"
+	}
+	return oneLine(err.Error())
+}
+
+func (s scope) addTracked(ctx context.Context, r repo, compare []string, out *sections) error {
 	command := func(options ...string) []string {
 		fixed := []string{"--relative", "--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty", "--submodule=short", "--no-color"}
+		if r.dir != "." {
+			fixed = append(fixed, "--src-prefix=a/"+r.dir+"/", "--dst-prefix=b/"+r.dir+"/")
+		}
 		return slices.Concat(compare[:1], fixed, options, compare[1:], []string{"--", "."})
 	}
 	changed, err := r.names(ctx, command("--name-only", "-z", "--no-renames")...)
 	if err != nil {
 		return err
 	}
-	var excluded []string
+	var shown, excluded []string
 	for _, name := range changed {
-		if s.ws.Hidden(ctx, name) {
-			excluded = append(excluded, ":(exclude,literal)"+name)
+		if s.ws.Hidden(ctx, host.Join(r.dir, name)) {
+			excluded = append(excluded, exclude+name)
+		} else {
+			shown = append(shown, name)
 		}
 	}
 	out.hidden += len(excluded)
+	// Only its filter can tell whether such a file has changed.
+	var filtered []string
+	if compare[0] == "diff-index" && !r.confined {
+		if filtered, err = r.filtered(ctx, shown); err != nil {
+			return err
+		}
+	}
+	if len(filtered) > 0 {
+		err := addDiff(ctx, repo{ws: r.ws, dir: r.dir, confined: true}, command, excluded, out)
+		if err == nil {
+			return nil
+		}
+		fmt.Fprintf(out, "[These files are behind a git filter, and may have changed: %s. They are left out: %s]\n", oneLine(strings.Join(filtered, ", ")), reasonOf(err))
+	}
+	for _, name := range filtered {
+		excluded = append(excluded, exclude+name)
+	}
+	return addDiff(ctx, r, command, excluded, out)
+}
+
+// exclude starts an argument that has git leave a file out.
+const exclude = ":(exclude,literal)"
+
+func addDiff(ctx context.Context, r repo, command func(options ...string) []string, excluded []string, out *sections) error {
 	patch, cut, err := r.run(ctx, maxOutput, append(command("--patch", "--find-renames", "--irreversible-delete"), excluded...)...)
 	if err != nil {
 		return err
@@ -118,8 +162,8 @@ func (s scope) addTracked(ctx context.Context, r *repo, compare []string, out *s
 	return nil
 }
 
-// addUncommitted adds what git's own diff leaves out: untracked files, and a dry run's changes.
-func (s scope) addUncommitted(ctx context.Context, r *repo, out *sections) error {
+// addUntracked adds the files that git's own diff leaves out.
+func (s scope) addUntracked(ctx context.Context, r repo, out *sections) error {
 	untracked, err := r.names(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil {
 		return err
@@ -127,6 +171,7 @@ func (s scope) addUncommitted(ctx context.Context, r *repo, out *sections) error
 	var text strings.Builder
 	room, cut := maxOutput-out.Len(), false
 	for _, name := range untracked {
+		name = host.Join(r.dir, name)
 		if s.ws.Hidden(ctx, name) {
 			out.hidden++
 			continue
@@ -145,12 +190,17 @@ func (s scope) addUncommitted(ctx context.Context, r *repo, out *sections) error
 		text.WriteString(entry)
 	}
 	out.add("Untracked files", text.String(), cut)
-	if !s.ws.IsDryRun() {
-		return nil
-	}
+	return nil
+}
+
+func (s scope) addDryRun(ctx context.Context, out *sections) error {
 	simulated, err := (*workspace.Workspace)(s.ws).Diff(ctx)
 	simulated = withoutDeletedLines(simulated)
 	out.add("Changes of this dry run, on top of those", simulated[:min(len(simulated), maxOutput)], len(simulated) > maxOutput)
+	if incomplete, ok := errors.AsType[*workspace.IncompleteDiffError](err); ok {
+		fmt.Fprintf(out, "[%s]\n", oneLine(incomplete.Error()))
+		return nil
+	}
 	return err
 }
 

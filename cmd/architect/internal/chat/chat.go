@@ -74,7 +74,7 @@ func (c *chat) open(ctx context.Context, resume string) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.session, err = c.Config.OpenSession(ctx, resume); err != nil {
+	if c.session, err = c.Config.ResumeSession(ctx, resume); err != nil {
 		return err
 	}
 	saved := c.savedChoices(ctx)

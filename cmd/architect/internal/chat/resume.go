@@ -84,7 +84,7 @@ func (c *chat) resume(ctx context.Context, typed string) (err error) {
 			return err
 		}
 	}
-	session, err := c.Config.OpenSession(ctx, typed)
+	session, err := c.Config.ResumeSession(ctx, typed)
 	if err != nil {
 		return err
 	}

@@ -46,9 +46,15 @@ func (a *app) readFlowFlags(cmd *cli.Command) error {
 	return nil
 }
 
-// checkResumable refuses to go on in the workspace from work that is not there.
-func (a *app) checkResumable(session *agent.Session) error {
-	if proposal := flow.Pending(session); proposal != nil && !a.Config.Run.Isolated && len(proposal.FilesChanged()) > 0 {
+// stayIsolated keeps a session from going on in the workspace from work that is not there.
+func (a *app) stayIsolated(session *agent.Session) error {
+	proposal := flow.Pending(session)
+	switch {
+	case proposal == nil, a.Config.Run.Isolated:
+	case session.Outcome().Status == "", session.Outcome().Status == agent.Interrupted, proposal.Outcome().Status != agent.Succeeded:
+		a.Config.Run.Isolated = true
+		a.Stderr.Warn("that session worked in a copy and did not succeed, so it goes on in one: architect apply merges the result")
+	case len(proposal.FilesChanged()) > 0:
 		return report.Usagef("that session's changes are not in the workspace: run architect apply first, or go on with --isolated")
 	}
 	return nil

@@ -20,6 +20,7 @@ import (
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 func (a *app) runCommand() *cli.Command {
@@ -119,6 +120,13 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 	result.Model = a.Config.LLM.Model
 	ctx, stopClock := a.Config.WithMaxTime(ctx) // the wait for servers and plugins counts too
 	a.OnClose(stopClock)
+	session, err := a.Config.ResumeSession(ctx, t.resume)
+	if err == nil {
+		err = a.stayIsolated(session)
+	}
+	if err != nil {
+		return cmp.Or(context.Cause(ctx), err)
+	}
 	front, err := a.FrontEnd(t.person, append(t.options, architect.WithHooks(result.Recorder(a.Config.LLM.Model)))...)
 	if err != nil {
 		return err
@@ -130,16 +138,9 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	a.Quit = func() { cancel(report.ErrQuit) }
-	session, err := a.Config.OpenSession(ctx, t.resume)
-	if err != nil {
-		return err
-	}
 
 	prompt, err := a.Expand(ctx, t.prompt)
 	if err != nil {
-		return err
-	}
-	if err := a.checkResumable(session); err != nil {
 		return err
 	}
 
@@ -158,6 +159,10 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 	}
 	if worker.Workspace.IsDryRun() || a.Config.Run.Isolated {
 		diff, diffErr := cmp.Or(flow.Proposal(session), session).Diff()
+		if incomplete, ok := errors.AsType[*workspace.IncompleteDiffError](diffErr); ok {
+			a.Stderr.Warn("%v", incomplete)
+			result.NotInDiff, diffErr = incomplete.Files, nil
+		}
 		result.Diff, err = &diff, errors.Join(err, diffErr)
 	}
 	return err

@@ -36,6 +36,7 @@ type Report struct {
 	IgnoredChanged []string          `json:"ignored_files_changed,omitempty"`
 	Costs          *Costs            `json:"costs,omitempty"`
 	Diff           *string           `json:"diff,omitempty"`
+	NotInDiff      []string          `json:"not_in_diff,omitempty"`
 	Evaluation     *eval.Verdict     `json:"evaluation,omitempty"`
 	Gates          []eval.GateResult `json:"quality_gates,omitempty"`
 	Attempts       []Attempt         `json:"attempts,omitempty"`
