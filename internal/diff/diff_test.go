@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/matryer/is"
@@ -50,5 +51,34 @@ func BenchmarkLines(b *testing.B) {
 	before, after := scattered(100_000)
 	for b.Loop() {
 		diff.Lines(before, after)
+	}
+}
+
+// The two sides edit different halves, so the right result is known.
+func TestMergeKeepsTheEditsOfBothSides(t *testing.T) {
+	is, random := is.New(t), rand.New(rand.NewPCG(1, 2))
+	half := func(name string) (base, edited string) {
+		for n := range 1 + random.IntN(8) {
+			line := fmt.Sprintln(name, n)
+			base += line
+			edited += []string{line, line, "", "new " + line, line + "more " + line}[random.IntN(5)]
+		}
+		return base, edited
+	}
+	for range 500 {
+		top, newTop := half("top")
+		bottom, newBottom := half("bottom")
+		join := func(a, b string) []byte { return []byte(a + "middle\n" + b) }
+		merged, clean := diff.Merge(join(top, bottom), join(newTop, bottom), join(top, newBottom))
+		is.True(clean)
+		is.Equal(string(merged), string(join(newTop, newBottom)))
+		merged, clean = diff.Merge(join(top, bottom), join(newTop, newBottom), join(top, newBottom))
+		is.True(clean) // an edit that both have made is made once
+		is.Equal(string(merged), string(join(newTop, newBottom)))
+	}
+	for _, target := range []string{"1\nother\n3\n", "other\n2\n3\n", "1\n2\nother\n", "1\n3\n", "1\n2\nother\n3\n", ""} {
+		merged, clean := diff.Merge([]byte("1\n2\n3\n"), []byte("1\nedit\n3\n"), []byte(target))
+		is.True(!clean)
+		is.True(strings.Contains(string(merged), "edit\n"))
 	}
 }

@@ -162,6 +162,8 @@ type Write struct {
 	Changes []Change
 	// UsualMode lists the new files whose permissions the umask decides.
 	UsualMode []Path
+	// AsGit treats folders as git does: one that the changes leave empty goes, and can make way for a file.
+	AsGit bool
 	// Remove lists files and folders to delete with all that they hold.
 	Remove []Path
 	// Git holds changes to make in repositories too, and Packs the objects that they need.

@@ -37,6 +37,8 @@ type Home struct {
 	Store host.Path `json:"store,omitempty"`
 	// Remote says that Dir is a path on another machine.
 	Remote bool `json:"remote,omitempty"`
+	// Next is the ID of the folder in which the session's work is being made again.
+	Next string `json:"next,omitempty"`
 	// Fork says that it is a temporary copy.
 	Fork bool `json:"fork,omitempty"`
 }

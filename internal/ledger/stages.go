@@ -103,8 +103,11 @@ type standIns map[host.Token][]host.Token
 
 func (l Ledger) standInsKey() state.Name { return key(l.prefix("stand-ins")) }
 
-// StandIn records that a transaction has made a stage again. To undo it is then to undo all of the stage's.
+// StandIn records that a transaction makes a stage again. To undo it is then to undo all of the stage's.
 func (l Ledger) StandIn(token host.Token, stage Stage) error {
+	if len(stage.Tokens) == 0 {
+		return nil
+	}
 	return state.Update(l.bag, l.standInsKey(), func(known *standIns) {
 		if *known == nil {
 			*known = standIns{}
@@ -112,6 +115,14 @@ func (l Ledger) StandIn(token host.Token, stage Stage) error {
 		(*known)[token] = stage.Tokens
 	})
 }
+
+func (l Ledger) standIns() standIns {
+	known, _, _ := state.Get[standIns](l.bag, l.standInsKey()) // a damaged value stands for nothing
+	return known
+}
+
+// IsStandIn reports whether a transaction has made a stage again, so that its changes are on the account already.
+func (l Ledger) IsStandIn(token host.Token) bool { return l.standIns()[token] != nil }
 
 // Forget takes a path off the account, because its change is gone.
 func (l Ledger) Forget(name host.Path) error {

@@ -41,8 +41,11 @@ func (l Ledger) Sync(records []host.Record, peek func(host.Path) host.Version) e
 	known, now := l.undone(), undone{}
 	maps.Copy(now, known)
 	olderUndo := false
-	replaced, _, _ := state.Get[standIns](l.bag, l.standInsKey()) // a damaged value stands for nothing
+	replaced := l.standIns()
 	for _, r := range slices.Backward(records) {
+		if r.State == host.Reverted && replaced[r.Token] != nil { // a rebuild that did not fit
+			continue
+		}
 		for _, token := range append([]host.Token{r.Token}, replaced[r.Token]...) {
 			delete(now, token)
 			if !r.State.InForce() {

@@ -32,13 +32,18 @@ type Rebuild struct {
 	stages []ledger.Stage
 	// writes holds the changes to files, by stage.
 	writes [][]host.Change
+	// tokens are those of the stages' transactions.
+	tokens []host.Token
+	// begun says that a crash has cut off a rebuild in this folder.
+	begun bool
 	// found counts the changed files that are as the session left them, and missing those that are not.
 	found, missing int
 	misfits        []string
 	lost           []host.Path
 }
 
-// PlanRebuild checks the files, and changes nothing. It returns nil if the session in ctx is in its own checkout.
+// PlanRebuild checks the files, and changes none. It returns nil if the session in ctx is in its own checkout.
+// Save the session before [Rebuild.Do], so that it can tell what a crash has left.
 func (s *Space) PlanRebuild(ctx context.Context) (*Rebuild, error) {
 	if s == nil || !s.isOtherCheckout(ctx) {
 		return nil, nil
@@ -58,6 +63,7 @@ func (s *Space) PlanRebuild(ctx context.Context) (*Rebuild, error) {
 		return nil, err
 	}
 	r := &Rebuild{space: s, stages: stages, writes: make([][]host.Change, len(stages))}
+	r.begun = account.Home().Next == s.Info().ID
 	for i := range results {
 		r.addFile(present[i], results[i])
 	}
@@ -69,7 +75,24 @@ func (s *Space) PlanRebuild(ctx context.Context) (*Rebuild, error) {
 	if len(r.misfits) > 0 && (s.isFork || !r.isInPlace()) {
 		return nil, fmt.Errorf("%w these files as they are now: %s", ErrMisfit, strings.Join(r.misfits, ", "))
 	}
-	return r, nil
+	if r.isInPlace() {
+		return r, nil
+	}
+	home := account.Home()
+	home.Next = s.Info().ID
+	account.SetHome(home)
+	return r, r.nameTransactions(account)
+}
+
+func (r *Rebuild) nameTransactions(account ledger.Ledger) (err error) {
+	r.tokens = make([]host.Token, len(r.stages))
+	for n, stage := range r.stages {
+		r.tokens[n] = host.Token(rand.Text())
+		if !r.space.isFork { // a fork does not outlast its run, so nobody will ask about its transactions
+			err = errors.Join(err, account.StandIn(r.tokens[n], stage))
+		}
+	}
+	return err
 }
 
 // checkProject fails unless the workspace is the same folder of the same repository as the session began in.
@@ -86,7 +109,7 @@ func (s *Space) checkProject(ctx context.Context) error {
 }
 
 // isInPlace reports that the work has come with the files, as in a copy of the folder or after it was pushed.
-func (r *Rebuild) isInPlace() bool { return r.found > 0 && r.missing == 0 }
+func (r *Rebuild) isInPlace() bool { return r.found > 0 && r.missing == 0 && !r.begun }
 
 func (s *Space) hasCommit(ctx context.Context, commit string) bool {
 	if commit == "" {
@@ -170,7 +193,7 @@ func (r *Rebuild) Do(ctx context.Context) (gone Gone, err error) {
 	}
 	if s.isFork && (r.isInPlace() && r.headDiffers(ctx, true) || errors.Is(err, ErrMisfit)) {
 		withGit = false
-		err = errors.Join(r.write(ctx, withGit), account.ForgetGit())
+		err = errors.Join(r.nameTransactions(account), r.write(ctx, withGit), account.ForgetGit())
 	}
 	if err != nil {
 		return gone, err
@@ -205,14 +228,14 @@ func (r *Rebuild) headDiffers(ctx context.Context, byCommit bool) bool {
 func (r *Rebuild) write(ctx context.Context, withGit bool) (err error) {
 	s := r.space
 	account := s.Ledger(ctx)
-	tokens := make([]host.Token, len(r.stages))
+	var written []host.Token
 	for n, stage := range r.stages {
-		write := host.Write{Token: host.Token(rand.Text()), Changes: r.writes[n], Foreign: true}
+		write := host.Write{Token: r.tokens[n], Changes: r.writes[n], Foreign: true, AsGit: true}
 		if withGit {
 			write.Git, write.Packs = stage.Git, stage.Packs
 		}
 		if err == nil && len(write.Changes)+len(write.Git)+len(write.Packs) > 0 {
-			tokens[n] = write.Token
+			written = append(written, write.Token)
 			t := host.Transaction{Token: write.Token, Session: account.Session(), Request: stage.Request, Label: "earlier work", Scope: host.Files}
 			err = s.writeUnrecorded(ctx, t, write)
 		}
@@ -224,22 +247,14 @@ func (r *Rebuild) write(ctx context.Context, withGit bool) (err error) {
 		err = fmt.Errorf("%w what is checked out: its commits are on the branch %q", ErrMisfit, want.Branch)
 	}
 	if err != nil {
-		return cmp.Or(r.takeBack(ctx, tokens), err)
+		return cmp.Or(r.takeBack(ctx, written), err)
 	}
-	for n, token := range tokens {
-		if token != "" {
-			err = errors.Join(err, account.StandIn(token, r.stages[n]))
-		}
-	}
-	return err
+	return nil
 }
 
 func (r *Rebuild) takeBack(ctx context.Context, tokens []host.Token) error {
 	s := r.space
 	for _, token := range slices.Backward(tokens) {
-		if token == "" {
-			continue
-		}
 		_, err := s.host.Revert(context.WithoutCancel(ctx), s.Rules(ctx), host.Revert{To: host.Reverted, Token: token})
 		if err != nil && !errors.Is(err, host.ErrNoRecord) {
 			return fmt.Errorf("the session's work was only partly made again: %w", err)

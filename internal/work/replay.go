@@ -21,6 +21,7 @@ func (s *Space) Replay(ctx context.Context, label string, write host.Write) (hos
 	if err := s.mayReplay(write.Changes); err != nil || len(write.Changes)+len(write.Git) == 0 {
 		return "", err
 	}
+	write.AsGit = true
 	if t := s.transactionIn(ctx); t != nil && t.Scope != host.Files {
 		return t.Token, t.write(ctx, write)
 	}

@@ -43,6 +43,7 @@ func (s *Space) unsettled(ctx context.Context) (interrupted []*Transaction, err 
 	}
 	for _, r := range slices.Backward(records) {
 		switch {
+		case account.IsStandIn(r.Token):
 		case r.State == host.Ended && r.Session == account.Session() && !slices.Contains(tokens, r.Token):
 			tokens = append(tokens, r.Token)
 		case !r.State.InForce():
@@ -142,7 +143,7 @@ func (s *Space) Release(ctx context.Context, token host.Token) (*Transaction, []
 }
 
 func (s *Space) replayHeld(ctx context.Context, held host.Record) (*Transaction, []tool.Change, error) {
-	write := host.Write{Git: held.Git, Foreign: true}
+	write := host.Write{Git: held.Git, Foreign: true, AsGit: true}
 	for _, change := range held.Changes {
 		if change.Class == host.Listed && change.OfFile() {
 			write.Changes = append(write.Changes, s.withContent(ctx, ledger.FilesOnly(change), true))

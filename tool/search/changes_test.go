@@ -5,9 +5,11 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/matryer/is"
 
+	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/internal/filetest"
 	"github.com/architect-sdk/architect/internal/work"
 )
@@ -70,9 +72,9 @@ func TestChangesWithoutCommits(t *testing.T) {
 	shows(t, p.OK(changes, nil), "+staged")
 }
 
-func TestChangesRunNothingThatTheRepositoryConfigures(t *testing.T) {
+func TestChangesRunNothingOutsideTheSandbox(t *testing.T) {
 	is := is.New(t)
-	p := repository(t, tree{"f": "one\n", ".gitattributes": "f diff=own filter=Own.x\n"})
+	p := repository(t, tree{"f": "one\n", "g": "one\n", ".gitattributes": "f diff=own\ng filter=Own.x\n"})
 	marker := filepath.Join(t.TempDir(), "ran")
 	p.Write(".git/hooks/post-index-change", "#!/bin/sh\ntouch '"+marker+"'\n")
 	script := p.Path(".git/hooks/post-index-change")
@@ -82,7 +84,59 @@ func TestChangesRunNothingThatTheRepositoryConfigures(t *testing.T) {
 	}
 	p.Git("", "config", "filter.Own.x.required", "true")
 	p.Write("f", "two\n")
-	shows(t, p.OK(changes, args{"ref": "HEAD"}), "+two")
+	p.Write("g", "three\n")
+	shows(t, p.OK(changes, args{"ref": "HEAD"}), "+two", "may have changed: g")
 	_, err := os.Stat(marker)
 	is.True(os.IsNotExist(err))
+}
+
+func needsSandbox(t *testing.T) {
+	if _, err := sandbox.New(sandbox.Config{}); err != nil {
+		t.Skip(err)
+	}
+}
+
+func TestAFilteredFileIsComparedAsGitStoresIt(t *testing.T) {
+	needsSandbox(t)
+	p := repository(t, tree{".gitattributes": "*.dat filter=upper\n"})
+	p.Git("", "config", "filter.upper.clean", `touch "$(git rev-parse --git-dir)/scratch" && tr a-z A-Z`)
+	p.Write("same.dat", "same\n")
+	p.Write("other.dat", "old\n")
+	p.Git("", "add", "-A")
+	p.Git("", "commit", "-qm", "data")
+	p.Must(os.Chtimes(p.Path("same.dat"), time.Unix(1e9, 0), time.Unix(1e9, 0)))
+	is.New(t).Equal(p.OK(changes, nil), "No changes.")
+	p.Write("other.dat", "new\n")
+	shows(t, p.OK(changes, nil), "-OLD\n+NEW", "!same.dat")
+}
+
+func TestChangesInASubmoduleAreShownAndItsFilterIsConfined(t *testing.T) {
+	needsSandbox(t)
+	p := repository(t, tree{"a": "1\n"})
+	p.Write("lib/code", "one\n")
+	p.Write("lib/.gitattributes", "code filter=planted\n")
+	p.Git("", "-C", "lib", "init", "-q")
+	p.Git("", "-C", "lib", "add", "-A")
+	p.Git("", "-C", "lib", "commit", "-qm", "start")
+	p.Git("", "add", "lib")
+	p.Git("", "commit", "-qm", "lib")
+	p.Git("", "-C", "lib", "config", "filter.planted.clean", "touch "+p.Path("ran")+" 2>/dev/null; cat")
+	p.Write("lib/code", "two\n")
+	p.Write("lib/new", "fresh\n")
+	p.Write("lib/.env", "KEY=hidden-4711\n")
+	shows(t, p.OK(changes, nil), "+++ b/lib/code", "+two", "+++ b/lib/new", "!hidden-4711")
+	_, err := os.Stat(p.Path("ran"))
+	is.New(t).True(os.IsNotExist(err))
+}
+
+func TestAShallowCloneWithNoCommonCommitIsRefused(t *testing.T) {
+	origin := repository(t, tree{"a": "1\n"})
+	origin.Git("", "branch", "topic")
+	origin.Write("b", "later\n")
+	origin.Git("", "add", "b")
+	origin.Git("", "commit", "-qm", "later")
+	origin.Git("", "branch", "base")
+	p := filetest.New(t, nil)
+	p.Git("", "clone", "-q", "--depth=1", "--no-single-branch", "-b", "topic", "file://"+filepath.ToSlash(origin.Dir()), ".")
+	p.Refused(changes, args{"ref": "origin/base"}, "git fetch --unshallow")
 }

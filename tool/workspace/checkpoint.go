@@ -32,14 +32,14 @@ type Checkpoint struct {
 // ErrNoCheckpoint says that there is nothing to undo or redo, or no checkpoint with the given ID.
 var ErrNoCheckpoint = host.ErrNoRecord
 
-// A ConflictError says that reverting would replace later work.
+// A ConflictError says that a revert or a merge would replace later work.
 type ConflictError struct {
 	// Files have been changed by someone else since their checkpoint. The list also names branches and the like.
 	Files []string
 }
 
 func (e *ConflictError) Error() string {
-	return "changed since the checkpoint, so reverting would replace that work: " + strings.Join(e.Files, ", ")
+	return "these have changed meanwhile, and that work would be lost: " + strings.Join(e.Files, ", ")
 }
 
 func asConflict(err error) error {

@@ -119,3 +119,19 @@ func TestTheForkOfADeadProcessIsClearedAway(t *testing.T) {
 	is.True(errors.Is(err, os.ErrNotExist))
 	is.Equal(living.Read("a"), "1")
 }
+
+func TestAForkKeepsASparseCheckout(t *testing.T) {
+	is := is.New(t)
+	p := filetest.New(t, filetest.Files{"here/a": "1\n", "away/b": "1\n"})
+	p.Git("", "init", "-q")
+	p.Git("", "add", "-A")
+	p.Git("", "commit", "-qm", "start")
+	p.Git("", "sparse-checkout", "set", "--sparse-index", "here")
+	fork, err := p.Fork(t.Context())
+	is.NoErr(err)
+	defer fork.Close()
+	inFork := p.In(fork)
+	inFork.Git("", "reset", "-q", "--hard")
+	is.Equal(inFork.Git("", "status", "--porcelain"), "")
+	is.Equal(inFork.Snapshot(), p.Snapshot())
+}

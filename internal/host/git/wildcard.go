@@ -78,7 +78,7 @@ func matchByte(pattern string, c byte, fold bool) (rest string, matched bool) {
 	case pattern[0] == '[':
 		return matchSet(pattern[1:], c, fold)
 	case pattern[0] == '\\':
-		pattern = pattern[1:]
+		return pattern[2:], isLiterally(pattern[1], c, fold)
 	}
 	return pattern[1:], pattern[0] == c || fold && pattern[0] == otherCase(c)
 }
@@ -113,9 +113,17 @@ func matchSet(set string, c byte, fold bool) (rest string, matched bool) {
 		if len(set) > 1 && set[0] == '-' && set[1] != ']' {
 			high, set = nextInSet(set[1:])
 		}
-		matched = matched || within(low, low) || within(low, high)
+		matched = matched || isLiterally(low, c, fold) || low != high && within(low, high)
 	}
 	return "", false
+}
+
+// isLiterally compares a byte that is quoted or in a set. Git folds only the name's case there, so a capital matches nothing.
+func isLiterally(wanted, c byte, fold bool) bool {
+	if fold && 'A' <= c && c <= 'Z' {
+		c = otherCase(c)
+	}
+	return wanted == c
 }
 
 func nextInSet(set string) (c byte, rest string) {

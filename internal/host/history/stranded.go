@@ -6,8 +6,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
@@ -44,6 +46,28 @@ func (w Work) Stranded(ctx context.Context, unwritable []string) (names []string
 	}
 	slices.Sort(names)
 	return slices.Compact(names), err
+}
+
+// Beside lists the files outside the workspace that git has rewritten, as it can with no sandbox. No undo reaches those.
+func (w Work) Beside() (names []string) {
+	const clockStep = 10 * time.Millisecond
+	for _, e := range w.stagedEdits() {
+		name := w.inWorkspace(e.name)
+		if !strings.HasPrefix(name, "../") || e.before.hash == e.after.hash || !w.matchesDisk(e.name, e.after) {
+			continue
+		}
+		// A file that is gone has left its trace in the nearest folder.
+		at := filepath.Join(w.Workspace, name)
+		stamp, err := files.StampAt(at)
+		for err != nil && at != filepath.Dir(at) {
+			at = filepath.Dir(at)
+			stamp, err = files.StampAt(at)
+		}
+		if stamp.Changed >= w.Began.Add(-clockStep).UnixNano() {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // matchesDisk reports whether the checkout has a file as git has it.

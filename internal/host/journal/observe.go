@@ -22,6 +22,7 @@ func (j *Journal) observe(ctx context.Context, rules host.Rules, r host.Record, 
 	}
 	authored := []host.Change{}
 	reviewed := map[host.Path]bool{}
+	var beside []string
 	for _, repo := range innermostFirst(r.Git) {
 		work, err := j.workIn(ctx, rules, observed, repo, before, reviewed)
 		if err != nil {
@@ -39,6 +40,9 @@ func (j *Journal) observe(ctx context.Context, rules host.Rules, r host.Record, 
 			return observed, err
 		}
 		authored, observed.Stranded = append(authored, review.Authored...), append(observed.Stranded, stranded...)
+		if before != nil { // a stored record has them already
+			beside = append(beside, work.Beside()...)
+		}
 		if review.Pack != nil {
 			observed.Packs = append(observed.Packs, host.Pack{Repo: repo, Data: review.Pack})
 		}
@@ -49,6 +53,10 @@ func (j *Journal) observe(ctx context.Context, rules host.Rules, r host.Record, 
 		}
 	}
 	observed.Authored = &authored
+	for _, name := range beside {
+		unknown := host.Version{Kind: host.Unread}
+		observed.Changes = append(observed.Changes, host.Change{Path: host.Path(name), Before: unknown, After: unknown, Class: host.Unrecorded})
+	}
 	return observed, nil
 }
 

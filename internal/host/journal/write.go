@@ -6,6 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
 	"slices"
 
 	"github.com/architect-sdk/architect/internal/host"
@@ -83,7 +87,15 @@ func (p *planner) addWrite(write host.Write) (files.Source, error) {
 			contents[change.Path] = change.Content.After
 		}
 		change.Class, change.InPlace = host.Listed, false
+		if stamp, _ := p.journal.root.Stamp(name); write.AsGit && stamp.Mode.IsDir() && !change.Before.Exists() {
+			change.Before = host.VersionOf(stamp.Mode, nil) // any file that is left in it is a conflict
+		}
 		if err := p.add(change); err != nil {
+			return source, err
+		}
+	}
+	if write.AsGit {
+		if err := p.removeEmptied(); err != nil {
 			return source, err
 		}
 	}
@@ -107,6 +119,37 @@ func (p *planner) addWrite(write host.Write) (files.Source, error) {
 		return source, &host.ConflictError{Names: sortedNames(p.gitPlan.Left)}
 	}
 	return source, nil
+}
+
+// removeEmptied plans to delete the folders whose last file the plan deletes.
+func (p *planner) removeEmptied() error {
+	needed, emptied := map[string]bool{}, map[string]bool{}
+	for name, change := range p.paths {
+		for dir := path.Dir(string(name)); dir != "."; dir = path.Dir(dir) {
+			needed[dir] = needed[dir] || change.After.Exists()
+			emptied[dir] = emptied[dir] || change.Before.Exists()
+		}
+	}
+	for _, dir := range slices.Backward(slices.Sorted(maps.Keys(emptied))) {
+		stays := func(entry fs.DirEntry) bool {
+			change := p.paths[host.Path(host.Join(dir, entry.Name()))]
+			return change == nil || change.After.Exists()
+		}
+		if needed[dir] || !emptied[dir] || p.paths[host.Path(dir)] != nil {
+			continue
+		}
+		if entries, err := os.ReadDir(p.journal.root.Abs(dir)); err != nil || slices.ContainsFunc(entries, stays) {
+			continue
+		}
+		state, err := p.state(host.Path(dir), host.Listed)
+		if err != nil {
+			return err
+		}
+		if state.Before.Kind == host.Dir {
+			state.After = host.Version{}
+		}
+	}
+	return nil
 }
 
 func (p *planner) checkWritable(name host.Path) error {
