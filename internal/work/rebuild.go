@@ -199,7 +199,7 @@ func (r *Rebuild) Do(ctx context.Context) (gone Gone, err error) {
 		return gone, err
 	}
 	account.SetHome(s.home())
-	if s.isFork && !(hasCommits && withGit) {
+	if s.isFork && (!hasCommits || !withGit) {
 		account.SetBase(s.head(ctx))
 	}
 	if r.isInPlace() && !s.isFork {
