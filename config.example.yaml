@@ -76,6 +76,9 @@ commands:
   writable: []
   network: false                   # true, or a list such as [registries, "*.example.com", "localhost:5432"]
   pass_env: []                     # variables that commands get although they are named like secrets
+  # max_memory_mb: 8000            # for one command; by default three quarters of the machine's memory; 0 is no limit
+  # max_processes: 2000            # for one command; 0 is no limit
+  forward_ports: true              # show the ports of jobs on your 127.0.0.1
 
 guardrails:
   enabled: true
@@ -100,6 +103,8 @@ hooks: {}
   #     timeout: 10
   #     async: false
   #     enabled: true
+  #     sandbox: true              # by default, true for a project's hooks on tools and for post-hooks in the autonomous mode
+  #     pass_env: []
 
 costs:
   enabled: true                    # report costs; a budget holds either way

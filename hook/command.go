@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/internal/globs"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/shellscan"
@@ -20,11 +21,12 @@ import (
 // PostEdit is for [On] and [Command]: it selects each [PostToolUse] in which a tool changed files.
 const PostEdit Kind = "post_edit"
 
-// A Command describes a hook that is a shell command. It runs in the workspace, outside any sandbox, with the event as
-// JSON on its standard input and in ARCHITECT_ variables.
+// A Command describes a hook that is a shell command. It runs in the workspace, with the event as JSON on its
+// standard input and in ARCHITECT_ variables. It does not get the model's key.
 //
 // Exit code 0 allows, and may come with a JSON object on standard output that holds additionalContext or updatedInput.
-// On a pre_ event, code 2 blocks the call, and so does a hook that cannot answer. Any other code is a warning.
+// On a pre_ event, code 2 blocks the call, and so does a hook that cannot answer. Any other code is a warning,
+// except that in the sandbox it blocks too.
 type Command struct {
 	Name string
 	// Event is one of the ten lifecycle events, or [PostEdit].
@@ -38,8 +40,14 @@ type Command struct {
 	Files []string
 	// Timeout is 10 seconds if zero.
 	Timeout time.Duration
-	// Async starts it and does not wait, so that it has no say. It may outlive the process.
+	// Async starts it and does not wait, so that it has no say. Outside the sandbox, it may outlive the process.
 	Async bool
+	// Where says whether it runs in the sandbox.
+	Where Where
+	// Sandbox is the sandbox that it runs in if the run's commands have none.
+	Sandbox sandbox.Config
+	// PassEnv names variables that it gets although they hold the model's key or, in the sandbox, any secret.
+	PassEnv []string
 }
 
 // Shell makes a hook of a command. The result is a guard.Validator, and fails on its event while a setting is bad.

@@ -11,7 +11,7 @@ import (
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-// Protected implements [guard.Protector]: a script that runs outside the sandbox must not be the model's to write.
+// Protected implements [guard.Protector]: a script that a hook runs must not be the model's to write.
 func (h *commandHook) Protected(ctx context.Context) func(string) bool {
 	var paths []string
 	for _, name := range h.scripts {

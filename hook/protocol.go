@@ -10,7 +10,9 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/work"
@@ -69,12 +71,17 @@ func (h *commandHook) command(ctx context.Context, event *Event, file string) (c
 		"ARCHITECT_EVENT=" + string(event.Kind), "ARCHITECT_WORKSPACE=" + work.From(ctx).Dir(), "ARCHITECT_SESSION_ID=" + event.Session,
 		"ARCHITECT_TOOL=" + in.ToolName, "ARCHITECT_FILE=" + file, "ARCHITECT_EDITED_FILE=" + file,
 	}
-	return host.Command{Line: h.template.Line, Env: env, Input: encoded.Bytes(), Outlives: host.ItsRun}, nil
+	return host.Command{Line: h.template.Line, Env: env, Input: encoded.Bytes(), Outlives: host.ItsRun, WithoutKeys: true, PassEnv: h.PassEnv}, nil
 }
 
 // fire runs the command once. Its error vetoes a pre_ event.
 func (h *commandHook) fire(ctx context.Context, event *Event, file string) error {
 	command, err := h.command(ctx, event, file)
+	secrets := mask.Joined((*mask.Masker)(redact.From(ctx)))
+	command.Env = append(secrets.PassOn(h.PassEnv), command.Env...)
+	if err == nil && h.isConfined(ctx) {
+		err = h.confine(ctx, &command)
+	}
 	if h.Async {
 		if err == nil {
 			err = h.detach(ctx, command)
@@ -89,10 +96,12 @@ func (h *commandHook) fire(ctx context.Context, event *Event, file string) error
 	if err == nil {
 		limited, cancel := context.WithTimeout(ctx, h.Timeout)
 		defer cancel()
-		code, err = work.From(ctx).RunAsIs(limited, command, host.Streams{Output: stdout, Errors: stderr})
+		complaints := secrets.Writer(stderr) // before the text is cut, which could leave half of a secret
+		code, err = work.From(ctx).RunAsIs(limited, command, host.Streams{Output: stdout, Errors: complaints})
+		_ = complaints.Flush() // an Output cannot fail
 	}
 	if err == nil && code == 0 {
-		if err = h.obey(event, stdout); err == nil {
+		if err = h.obey(event, stdout, secrets); err == nil {
 			return nil
 		}
 	}
@@ -103,12 +112,16 @@ func (h *commandHook) fire(ctx context.Context, event *Event, file string) error
 	} else if err != nil {
 		how = err.Error()
 	}
-	output := text.Ends(strings.TrimSpace(stdout.String()+"\n"+stderr.String()), maxNote)
-	pre := event.Kind == PreToolUse || event.Kind == PreLLMCall
+	confined := command.Sandbox != nil
+	if confined {
+		how += " in the sandbox"
+	}
+	output := text.Ends(secrets.Mask(strings.TrimSpace(stdout.String()+"\n"+stderr.String())), maxNote)
+	pre := h.isPre()
 	switch {
 	case pre && code == 2 && err == nil:
 		return fmt.Errorf("%s: %s", h.Name, cmp.Or(strings.TrimSpace(stderr.String()), output, "it gave no reason"))
-	case pre && (err != nil || code >= 126):
+	case pre && (err != nil || code >= 126 || confined): // a check that the sandbox broke must not let the call through
 		return errors.New(strings.TrimSpace(fmt.Sprintf("%s could not answer (%s), so the call is blocked. %s", h.Name, how, output)))
 	case ctx.Err() != nil:
 	case event.Kind == PostToolUse:
@@ -141,7 +154,7 @@ func findAnswer(output string) (answer commandAnswer, ok bool) {
 }
 
 // obey applies a command's answer. Output that is not one, such as a linter's, is ignored.
-func (h *commandHook) obey(event *Event, stdout *process.Output) error {
+func (h *commandHook) obey(event *Event, stdout *process.Output, secrets *mask.Masker) error {
 	answer, ok := findAnswer(strings.TrimPrefix(stdout.String(), "\uFEFF"))
 	if !ok || stdout.Overflowed() && (answer.UpdatedInput != nil || answer.AdditionalContext != "") {
 		return errors.New("its answer is not one JSON object of at most 8 MB")
@@ -153,13 +166,16 @@ func (h *commandHook) obey(event *Event, stdout *process.Output) error {
 		event.Call.Args = answer.UpdatedInput
 	}
 	if answer.AdditionalContext != "" {
-		event.Notes = append(event.Notes, text.Ends(answer.AdditionalContext, maxNote))
+		event.Notes = append(event.Notes, text.Ends(secrets.Mask(answer.AdditionalContext), maxNote))
 	}
 	return nil
 }
 
 // detach returns once the command has started. It then needs nothing more of this process.
 func (h *commandHook) detach(ctx context.Context, command host.Command) error {
+	if command.Sandbox != nil {
+		return h.runBeside(ctx, command)
+	}
 	command.Outlives = host.TheHost
 	started := make(chan error, 2)
 	go func() {

@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool/interact"
+	"github.com/architect-sdk/architect/tool/shell"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -40,6 +41,9 @@ type FrontEnd struct {
 	// AskUser and ShowTodos are as in package interact.
 	AskUser   func(context.Context, interact.Question) (string, error)
 	ShowTodos func(context.Context, []interact.Todo)
+	// ShowPort, if set, makes the ports of jobs appear on this machine's 127.0.0.1, and is told of each. Set it only
+	// where one person runs the agent on their own machine.
+	ShowPort func(shell.Port)
 	// HTTPClient makes the model calls.
 	HTTPClient *http.Client
 	// Options are added to those of the configuration, for the top agent.

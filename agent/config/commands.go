@@ -14,7 +14,7 @@ import (
 )
 
 // commands returns run_command and the quality gates, which share one sandbox.
-func (c *Config) commands() (tools []tool.Tool, checks []agent.Middleware, err error) {
+func (c *Config) commands(front FrontEnd) (tools []tool.Tool, checks []agent.Middleware, err error) {
 	g := c.Guardrails
 	if !g.Enabled {
 		g = Guardrails{}
@@ -28,7 +28,7 @@ func (c *Config) commands() (tools []tool.Tool, checks []agent.Middleware, err e
 	if !c.CommandsOn() && len(g.QualityGates) == 0 {
 		return nil, nil, nil
 	}
-	sh, err := c.shell()
+	sh, err := c.shell(front)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -51,12 +51,24 @@ func (c *Config) commands() (tools []tool.Tool, checks []agent.Middleware, err e
 	return tools, checks, nil
 }
 
+func (c *Config) sandboxConfig() sandbox.Config {
+	limit := func(setting *int) int {
+		if setting == nil {
+			return 0
+		}
+		return orNone(*setting)
+	}
+	commands := c.Commands
+	return sandbox.Config{
+		Kind: sandbox.Kind(commands.Sandbox), Network: commands.Network.All, Hosts: commands.Network.Hosts, Readable: commands.Readable, Writable: commands.Writable,
+		MaxMemoryMB: limit(commands.MaxMemoryMB), MaxProcesses: limit(commands.MaxProcesses),
+	}
+}
+
 // sandbox opens the configured sandbox.
 func (c *Config) sandbox() (*sandbox.Sandbox, error) {
 	commands := c.Commands
-	box, err := sandbox.New(sandbox.Config{
-		Kind: sandbox.Kind(commands.Sandbox), Network: commands.Network.All, Hosts: commands.Network.Hosts, Readable: commands.Readable, Writable: commands.Writable,
-	})
+	box, err := sandbox.New(c.sandboxConfig())
 	switch {
 	case c.Autonomous() && (err != nil || box.Kind() == sandbox.Off):
 		return nil, c.Fault("commands.sandbox", "%v; the autonomous mode needs one, such as bubblewrap", cmp.Or(err, errors.New("the sandbox is off")))
@@ -69,7 +81,7 @@ func (c *Config) sandbox() (*sandbox.Sandbox, error) {
 }
 
 // shell is made once, so that jobs stay within reach after a change of mode.
-func (c *Config) shell() (*shell.Shell, error) {
+func (c *Config) shell(front FrontEnd) (*shell.Shell, error) {
 	box, err := c.sandbox()
 	if err != nil {
 		return nil, err
@@ -84,8 +96,8 @@ func (c *Config) shell() (*shell.Shell, error) {
 		return c.shared.shell, nil
 	}
 	sh, err := shell.New(shell.Config{
-		KeepJobs: c.Run.KeepJobs,
-		Runner:   box, Timeout: orNone(commands.DefaultTimeout.Duration()), MaxOutputLines: orNone(commands.MaxOutputLines), PassEnv: commands.PassEnv,
+		KeepJobs: c.Run.KeepJobs, Forward: c.forwarding(front),
+		Runner: box, Timeout: orNone(commands.DefaultTimeout.Duration()), MaxOutputLines: orNone(commands.MaxOutputLines), PassEnv: commands.PassEnv,
 		Policy: guard.CommandPolicy{Safe: commands.SafeCommands, Blocked: commands.BlockedPatterns, AllowedOnly: commands.AllowedOnly, AllowDangerous: commands.AllowDangerous},
 	})
 	if err != nil {

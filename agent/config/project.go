@@ -49,6 +49,8 @@ type Gated struct {
 	Trusted bool
 	// NeedsTrust is the values of a config file that are more than restrictions.
 	NeedsTrust []Value
+	// Unconfined holds the keys of its hooks that run outside the sandbox, such as "hooks.post_edit[0]".
+	Unconfined []string
 	// Err is why the file cannot be read.
 	Err error
 }
@@ -102,6 +104,7 @@ func (c *Config) readProject(ctx context.Context, ws *work.Space, base *Config) 
 		delete(section, "root")
 	}
 	base.Project.Agents = p.Agents
+	p.Config.Unconfined = p.layer.alone.unconfinedHooks()
 	restrictions := p.sift(nil, p.layer.tree, base)
 	if !p.Config.Trusted {
 		p.layer.tree = restrictions
@@ -182,6 +185,9 @@ func restricts(path []string, project, base *Config) bool {
 		"guardrails.enabled":       true, // a section that is turned off has been dropped
 		"costs.budget_usd":         isLower(project.Costs.BudgetUSD, base.Costs.BudgetUSD),
 		"commands.default_timeout": isLower(project.Commands.DefaultTimeout, base.Commands.DefaultTimeout),
+		"commands.forward_ports":   !project.Commands.ForwardPorts,
+		"commands.max_memory_mb":   isLowerThanSet(project.Commands.MaxMemoryMB, base.Commands.MaxMemoryMB),
+		"commands.max_processes":   isLowerThanSet(project.Commands.MaxProcesses, base.Commands.MaxProcesses),
 		"commands.allowed_only":    true,
 		"commands.enabled":         !project.Commands.Enabled,
 		"commands.allow_dangerous": !project.Commands.AllowDangerous,
@@ -191,6 +197,11 @@ func restricts(path []string, project, base *Config) bool {
 		"mcp.enabled":              !project.MCP.Enabled,
 		"plugins.enabled":          !project.Plugins.Enabled,
 	}[key]
+}
+
+// isLowerThanSet is false if the user has set no limit, as the default depends on the machine.
+func isLowerThanSet(limit, than *int) bool {
+	return limit != nil && than != nil && isLower(*limit, *than)
 }
 
 // fromProject reports whether the project's file gave the key its value.

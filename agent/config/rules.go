@@ -4,9 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -30,16 +34,50 @@ func (c *Config) Rules() (guardrails []guard.Guardrail, hooks []hook.Hook, err e
 			if !h.Enabled {
 				continue
 			}
+			key := fmt.Sprintf("hooks.%s[%d]", event, i)
 			command := hook.Shell(hook.Command{
 				Name: h.Name, Event: event, Line: h.Command, Matcher: h.Matcher, Files: h.FilePatterns, Timeout: h.Timeout.Duration(), Async: h.Async,
+				Where: c.whereRuns(key, event, h), Sandbox: c.sandboxConfig(), PassEnv: slices.Concat(h.PassEnv, c.Commands.PassEnv),
 			})
 			if err := hook.Validate(command); err != nil {
-				faults = append(faults, c.Fault(fmt.Sprintf("hooks.%s[%d]", event, i), "%v", err))
+				faults = append(faults, c.Fault(key, "%v", err))
 			}
 			hooks = append(hooks, command)
 		}
 	}
 	return guardrails, hooks, errors.Join(faults...)
+}
+
+// whereRuns puts in the sandbox a project's hooks on tool events, as they run the project's code just after the model
+// has changed it.
+func (c *Config) whereRuns(key string, event hook.Kind, h Hook) hook.Where {
+	origin := c.origins[key]
+	file := origin[:max(0, strings.LastIndexByte(origin, ':'))]
+	isProjects := c.fromProject(key) || sameFile(file, filepath.Join(c.Workspace.Root, ProjectFile)) && !sameFile(file, c.HomeFile())
+	return h.where(event, isProjects)
+}
+
+// unconfinedHooks is for a project's file alone.
+func (c *Config) unconfinedHooks() (keys []string) {
+	for event, list := range c.Hooks.all() {
+		for i, h := range list {
+			if h.where(event, true) != hook.Inside || c.Commands.Sandbox == string(sandbox.Off) {
+				keys = append(keys, index("hooks."+string(event), i))
+			}
+		}
+	}
+	return keys
+}
+
+func (h Hook) where(event hook.Kind, isProjects bool) hook.Where {
+	onTools := event == hook.PreToolUse || event == hook.PostToolUse || event == hook.PostEdit
+	switch {
+	case h.Sandbox != nil && !*h.Sandbox:
+		return hook.Outside
+	case h.Sandbox != nil, onTools && isProjects:
+		return hook.Inside
+	}
+	return hook.ByMode
 }
 
 // Reading returns ctx with the workspace, the guardrails and the secrets, so that files are read as a run would read them.

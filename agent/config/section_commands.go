@@ -14,6 +14,11 @@ type Commands struct {
 	Readable        []string `yaml:"readable" path:"yes" validate:"dive,required"`
 	Network         Network  `yaml:"network"`
 	PassEnv         []string `yaml:"pass_env" validate:"dive,variable"`
+	// MaxMemoryMB and MaxProcesses are the sandbox's own defaults if nil, and no limit if 0.
+	MaxMemoryMB  *int `yaml:"max_memory_mb" validate:"omitnil,min=0,max=1000000000"`
+	MaxProcesses *int `yaml:"max_processes" validate:"omitnil,min=0,max=100000000"`
+	// ForwardPorts matters only for a front end that sets [FrontEnd.ShowPort].
+	ForwardPorts bool `yaml:"forward_ports"`
 }
 
 // Network is true, false or a list of hosts.

@@ -43,6 +43,9 @@ type Hook struct {
 	Timeout      Seconds  `yaml:"timeout" validate:"gt=0,max=300"`
 	Async        bool     `yaml:"async"`
 	Enabled      bool     `yaml:"enabled"`
+	// Sandbox says whether it runs in the sandbox. If nil, that depends on its event, its file and the mode.
+	Sandbox *bool    `yaml:"sandbox"`
+	PassEnv []string `yaml:"pass_env" validate:"dive,variable"`
 }
 
 func (h *Hook) setDefaults() { h.Timeout, h.Enabled = 10, true }

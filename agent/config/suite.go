@@ -7,7 +7,7 @@ import (
 
 // SuiteOptions has a suite's commands run in the configured sandbox, and keeps architect's own files from its agents.
 func (c *Config) SuiteOptions() ([]suite.Option, error) {
-	sh, err := c.shell()
+	sh, err := c.shell(FrontEnd{})
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ func (c *Config) toolkit(ctx context.Context, front FrontEnd) (*toolkit, error) 
 	if err != nil {
 		return nil, err
 	}
-	commands, gates, err := c.commands()
+	commands, gates, err := c.commands(front)
 	if err != nil {
 		return nil, err
 	}

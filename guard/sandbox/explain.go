@@ -22,7 +22,8 @@ type Abilities struct {
 	Shortfall string
 	// About tells the model, in a sentence or two, where its commands run and what they may do.
 	About string
-	// Explain, if set, returns a note for the model if the runner's own limits made a command fail, or else "".
+	// Explain, if set, returns a note for the model if a command's output shows that the runner's own limits stopped
+	// something, or else "". It is asked whatever the exit code, as a pipe or a script may hide a failure.
 	Explain func(output string) string
 }
 
@@ -50,11 +51,11 @@ type inForce struct {
 }
 
 func (s inForce) about() string {
-	temp := "$TMPDIR"
+	temp := "$TMPDIR, which is"
 	if s.Kind == host.Bubblewrap {
-		temp = "/tmp"
+		temp = "a private /tmp and home, which are"
 	}
-	return fmt.Sprintf("Commands run in a sandbox. They see the project, the system and toolchains, and write only in the workspace and %s, which is kept between calls; %s.",
+	return fmt.Sprintf("Commands run in a sandbox. They see the project, the system and toolchains, and write only in the workspace and %s kept between calls; %s.",
 		temp, s.describeNetwork())
 }
 
@@ -72,17 +73,21 @@ func (s inForce) describeNetwork() string {
 	return network
 }
 
+const noTerminals = "This sandbox does not let a command open a terminal. Ask run_command for one, with terminal."
+
 // hints are for failures that the sandbox causes, and that have a permitted way around them.
 var hints = []struct{ sign, advice string }{
 	{"invalid cross-device link", "In the sandbox, a file cannot be renamed into or out of a folder that holds a secret or protected file. Use mv, and then git add."},
 	{"filter 'architect' failed", "git cannot add a secret or sensitive file. Name the paths that you mean, or leave that file out with ':!PATH'."},
 	{") - no such process", "A command cannot signal what another command started. Stop a job with the job tool."},
-	{"could not write config file", "git's config is read-only in the sandbox. Give a setting to one command with git -c."},
+	{"could not write config file", "git's config is read-only in the sandbox, so that setting was not saved. Give it to one command with git -c."},
+	{"out of pty devices", noTerminals},
+	{"/dev/ptmx", noTerminals},
 	{"not a git repository (or any parent up to mount point", "Commands see a repository above the workspace only if it tracks a file in the workspace. " +
 		"Do not run git init unless the user asked for a new repository."},
 }
 
-// explain returns a note for the model if the output of a failed command suggests that the sandbox caused it, or "".
+// explain returns a note for the model if the output of a command suggests that the sandbox caused it, or "".
 func (s inForce) explain(output string) string {
 	if strings.HasPrefix(output, "bwrap: ") {
 		return "The sandbox could not start, so the command did not run. Tell the user."
@@ -102,10 +107,10 @@ func (s inForce) explain(output string) string {
 		}
 	}
 	var limits []string
-	denied := has("permission denied", "operation not permitted", "eacces", "eperm")
+	denied := has("permission denied", "operation not permitted", "eacces", "eperm", "accessdeniedexception")
 	if denied || has("read-only file system", "erofs", "device or resource busy") {
-		limits = append(limits, "writes are allowed only in the workspace and $TMPDIR (commands.writable adds folders), "+
-			"the home folder and other projects cannot be read (commands.readable adds paths), protected files are read-only, and secrets cannot be read")
+		limits = append(limits, "writes are allowed only in "+s.writable()+" (commands.writable adds folders), "+
+			"the user's home folder and other projects cannot be read (commands.readable adds paths), protected files are read-only, and secrets cannot be read")
 	}
 	if has("device or resource busy") {
 		limits = append(limits, "a file that is secret, protected or too large for undo cannot be moved or removed, and nor can a folder above it")
@@ -119,5 +124,13 @@ func (s inForce) explain(output string) string {
 	if len(limits) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("The sandbox (%s) is the likely cause: %s. Only the user can change that: do not try to get around it.", s.Kind, strings.Join(limits, "; "))
+	return fmt.Sprintf("The sandbox (%s) is the likely cause: %s. Find a way that keeps within that, such as another folder or what is installed. "+
+		"If there is none, ask with hosts or paths, or tell the user.", s.Kind, strings.Join(limits, "; "))
+}
+
+func (s inForce) writable() string {
+	if s.Kind == host.Bubblewrap {
+		return "the workspace, /tmp and the private home"
+	}
+	return "the workspace and $TMPDIR"
 }

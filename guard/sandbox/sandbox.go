@@ -14,7 +14,7 @@ import (
 )
 
 // Kind names a way to confine commands.
-type Kind string
+type Kind = host.SandboxKind
 
 // The kinds of sandbox.
 const (
@@ -108,11 +108,7 @@ type Command struct {
 
 // New picks a sandbox and checks that it works. If none does, the error is [ErrUnavailable] and says why.
 func New(config Config) (*Sandbox, error) {
-	settings := host.Sandbox{
-		Kind: host.SandboxKind(config.Kind), Network: config.Network, Hosts: config.Hosts, CacheDir: config.CacheDir,
-		Readable: config.Readable, Writable: config.Writable, ReadOnly: config.ReadOnly, Private: config.Private,
-		MaxMemoryMB: config.MaxMemoryMB, MaxProcesses: config.MaxProcesses,
-	}
+	settings := host.Sandbox(config)
 	here, err := local.Probe(settings)
 	if err != nil {
 		return nil, err
@@ -121,7 +117,7 @@ func New(config Config) (*Sandbox, error) {
 }
 
 // Kind returns the sandbox in use, never [Auto].
-func (s *Sandbox) Kind() Kind { return Kind(s.here.Kind) }
+func (s *Sandbox) Kind() Kind { return s.here.Kind }
 
 // confinement returns what the sandbox can enforce on the machine of the workspace in ctx.
 func (s *Sandbox) confinement(ctx context.Context) (host.Confinement, error) {
@@ -129,6 +125,19 @@ func (s *Sandbox) confinement(ctx context.Context) (host.Confinement, error) {
 		return ws.Host().Probe(ctx, s.settings)
 	}
 	return s.here, nil
+}
+
+// Share lets the file tools and the hooks of the run in ctx see what the commands of a series see: their temporary
+// folder, their kept output and their toolchains. With the kind [Off] it does nothing. A shell.Shell calls it itself.
+func (s *Sandbox) Share(ctx context.Context, series string) error {
+	ws := work.From(ctx)
+	confinement, err := s.confinement(ctx)
+	if ws == nil || err != nil || confinement.Kind == Off {
+		return err
+	}
+	view := host.View{Sandbox: s.settings, Series: host.Series(series)}
+	view.Sandbox.Kind = confinement.Kind
+	return ws.Share(ctx, view)
 }
 
 // Run runs a command for the workspace and guardrails in ctx. It returns the shell's exit

@@ -26,6 +26,8 @@ type Masker struct {
 	mu      sync.RWMutex
 	secrets []secret // never changed in place, so a reader can keep the slice
 	outer   []*Masker
+	// unlisted keeps its secrets out of Values.
+	unlisted bool
 }
 
 type secret struct {
@@ -35,6 +37,24 @@ type secret struct {
 
 // Joined returns a Masker that also knows all that the others do, now and later. Any of them may be nil.
 func Joined(others ...*Masker) *Masker { return &Masker{outer: others} }
+
+// Unlisted returns a Masker that hides what another does, now and later, and whose [Masker.Values] are none.
+// It is for the workspace's own secrets. Unlike the program's keys, they need not be kept from the workspace's machine.
+func Unlisted(m *Masker) *Masker { return &Masker{outer: []*Masker{m}, unlisted: true} }
+
+// Includes reports whether m is other, or was joined with it.
+func (m *Masker) Includes(other *Masker) bool {
+	return m == other || m != nil && slices.ContainsFunc(m.outer, func(outer *Masker) bool { return outer.Includes(other) })
+}
+
+// Adopt hides from now on the secrets of another Masker, but for those that isPublic reports.
+func (m *Masker) Adopt(other *Masker, isPublic func(value string) bool) {
+	for _, s := range other.all() {
+		if s.inContext || !isPublic(s.value) {
+			m.add(s)
+		}
+	}
+}
 
 // New returns a Masker that knows these keys.
 func New(keys ...string) *Masker {
@@ -62,7 +82,7 @@ func (m *Masker) AddSecret(value string) {
 }
 
 func (m *Masker) add(s secret) {
-	if m == nil || slices.ContainsFunc(m.all(), func(known secret) bool { return known.value == s.value }) {
+	if m == nil || slices.ContainsFunc(m.collect(false), func(known secret) bool { return known.value == s.value }) {
 		return
 	}
 	m.mu.Lock()
@@ -70,15 +90,17 @@ func (m *Masker) add(s secret) {
 	m.secrets = append(m.secrets, s)
 }
 
-func (m *Masker) all() []secret {
-	if m == nil {
+func (m *Masker) all() []secret { return m.collect(true) }
+
+func (m *Masker) collect(withUnlisted bool) []secret {
+	if m == nil || m.unlisted && !withUnlisted {
 		return nil
 	}
 	m.mu.RLock()
 	all := slices.Clip(m.secrets)
 	m.mu.RUnlock()
 	for _, outer := range m.outer {
-		if more := outer.all(); len(all) == 0 {
+		if more := outer.collect(withUnlisted); len(all) == 0 {
 			all = more
 		} else {
 			all = append(all, more...)
@@ -88,8 +110,13 @@ func (m *Masker) all() []secret {
 }
 
 // Values returns the secrets that m hides, for code that must keep them from another program.
-func (m *Masker) Values() (values []string) {
-	for _, s := range m.all() {
+func (m *Masker) Values() []string { return valuesOf(m.collect(false)) }
+
+// AllValues is [Masker.Values] with the [Unlisted] ones.
+func (m *Masker) AllValues() []string { return valuesOf(m.all()) }
+
+func valuesOf(secrets []secret) (values []string) {
+	for _, s := range secrets {
 		if !s.inContext {
 			values = append(values, s.value)
 		}

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/joho/godotenv"
+
+	"github.com/architect-sdk/architect/internal/secretfile"
 )
 
 var credential = sync.OnceValue(func() *regexp.Regexp {
@@ -28,18 +30,24 @@ func (m *Masker) AddFile(name, content string) {
 	if strings.Contains(content, "CERTIFICATE-----") && !strings.Contains(content, "PRIVATE KEY") {
 		return
 	}
-	base := strings.ToLower(path.Base(name))
-	if strings.HasSuffix(base, "netrc") {
+	base := strings.ToLower(strings.TrimRight(path.Base(name), "~"))
+	switch {
+	case strings.HasSuffix(base, "netrc"):
 		m.addPasswords(strings.Fields(content))
 		return
+	case base == ".pgpass":
+		m.addPostgres(content)
+		return
+	case base == ".pypirc": // its lines may be "name: value" too
+		content = strings.ReplaceAll(content, "password:", "password=")
 	}
 	values, _ := godotenv.Unmarshal(content) // one bad line fails the file, so lines are also taken one by one
 	for name, value := range values {
-		if IsSecretVariable(name) {
+		if IsSecret(name, value) {
 			m.AddVariable(name, value)
 		}
 	}
-	mayBeKey := !strings.HasPrefix(base, ".env")
+	mayBeKey := !secretfile.HoldsSettings(base)
 	for line := range strings.Lines(content) {
 		line = strings.TrimSpace(line)
 		m.AddEmbedded(line)
@@ -60,11 +68,23 @@ func (m *Masker) addPasswords(words []string) {
 
 func (m *Masker) addAssignment(line string) {
 	name, value, ok := strings.Cut(line, "=")
-	if !ok || !IsSecretVariable(name) {
-		return
-	}
 	value, _, _ = strings.Cut(value, " #")
-	m.AddVariable(strings.TrimSpace(strings.TrimPrefix(name, "export ")), strings.Trim(value, "\"' \t"))
+	name, value = strings.TrimSpace(strings.TrimPrefix(name, "export ")), strings.Trim(value, "\"' \t")
+	if ok && IsSecret(name, value) {
+		m.AddVariable(name, value)
+	}
+}
+
+// addPostgres reads lines of host:port:database:user:password.
+func (m *Masker) addPostgres(content string) {
+	const fields = 5
+	for line := range strings.Lines(content) {
+		parts := strings.SplitN(strings.TrimSpace(line), ":", fields)
+		if len(parts) == fields && !strings.HasPrefix(line, "#") {
+			m.AddVariable("PGPASSWORD", parts[fields-1])
+			m.AddVariable("PGPASSWORD", strings.NewReplacer(`\:`, ":", `\\`, `\`).Replace(parts[fields-1]))
+		}
+	}
 }
 
 // isKeyLine reports a line of a private key's body.

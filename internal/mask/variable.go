@@ -1,6 +1,7 @@
 package mask
 
 import (
+	"os"
 	"slices"
 	"strings"
 )
@@ -21,6 +22,42 @@ func IsSecretVariable(name string) bool {
 		}
 	}
 	return false
+}
+
+// settingEndings end the names of variables that look secret, and only set how a tool works.
+var settingEndings = []string{
+	"COREPACK_INTEGRITY_KEYS", "MAX_TOKENS", "_AUTH_TYPE", "_AUTH_METHOD", "_CREDENTIAL_PROVIDER", "_CREDENTIAL_PROVIDERS", "_CREDENTIAL_STORE", "_CACHE_DIR",
+}
+
+// IsSecret reports whether a variable holds a secret. One with a secret's name does, unless it is empty, a boolean or
+// a known setting.
+func IsSecret(name, value string) bool {
+	isSwitch := slices.Contains([]string{"", "0", "1", "true", "false", "yes", "no", "on", "off"}, strings.ToLower(strings.TrimSpace(value)))
+	isSetting := slices.ContainsFunc(settingEndings, func(end string) bool { return strings.HasSuffix(strings.ToUpper(name), end) })
+	return IsSecretVariable(name) && !isSwitch && !isSetting
+}
+
+// modelKeys are the variables from which the providers take their keys.
+const modelKeys = `ARCHITECT_API_KEY LITELLM_API_KEY OPENAI_API_KEY ANTHROPIC_API_KEY GEMINI_API_KEY GOOGLE_API_KEY OPENROUTER_API_KEY GROQ_API_KEY
+	DEEPSEEK_API_KEY MISTRAL_API_KEY XAI_API_KEY TOGETHER_API_KEY AZURE_OPENAI_API_KEY AWS_BEARER_TOKEN_BEDROCK GOOGLE_OAUTH_ACCESS_TOKEN`
+
+// IsModelKey reports whether a variable is one from which a provider takes its key.
+func IsModelKey(name string) bool { return slices.Contains(strings.Fields(modelKeys), name) }
+
+// PassOn returns NAME=value for each of the named variables that this process has, and hides the secrets among them.
+func (m *Masker) PassOn(names []string) (pairs []string) {
+	for _, name := range names {
+		value, isSet := os.LookupEnv(name)
+		if !isSet {
+			continue
+		}
+		pairs = append(pairs, name+"="+value)
+		m.AddEmbedded(value)
+		if IsSecret(name, value) {
+			m.AddVariable(name, value)
+		}
+	}
+	return pairs
 }
 
 // AddVariable hides the value of a secret variable from now on. A value that is short, or could be an ordinary word

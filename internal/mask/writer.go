@@ -48,16 +48,12 @@ type span struct {
 	mark     string
 }
 
-// emit passes on the first n pending bytes. Secrets that overlap get one mark.
-func (w *Writer) emit(secrets []secret, n int) error {
-	if n == 0 {
-		return nil
-	}
-	var spans []span
+// find returns, in order, the places of the secrets that start in the first n bytes of data.
+func find(secrets []secret, data []byte, n int) (spans []span) {
 	for _, s := range secrets {
 		value := []byte(s.value)
 		for from := 0; from < n; {
-			i := bytes.Index(w.pending[from:], value)
+			i := bytes.Index(data[from:], value)
 			if i < 0 || from+i >= n {
 				break
 			}
@@ -66,6 +62,15 @@ func (w *Writer) emit(secrets []secret, n int) error {
 		}
 	}
 	slices.SortStableFunc(spans, func(a, b span) int { return a.from - b.from })
+	return spans
+}
+
+// emit passes on the first n pending bytes. Secrets that overlap get one mark.
+func (w *Writer) emit(secrets []secret, n int) error {
+	if n == 0 {
+		return nil
+	}
+	spans := find(secrets, w.pending, n)
 	w.marked = w.marked || len(spans) > 0
 	var out []byte
 	done := w.covered

@@ -58,7 +58,7 @@ func (p *Proxy) Forward(ctx context.Context, listener net.Listener, host, port s
 			defer client.Close()
 			if r, err := p.plan(ctx, "http", host, port); err == nil {
 				if server, err := p.connect(ctx, r); err == nil {
-					splice(ctx, client, client, server)
+					Splice(ctx, client, client, server)
 				}
 			}
 		}()
@@ -100,7 +100,7 @@ func (p *Proxy) tunnel(ctx context.Context, w http.ResponseWriter, r route) {
 	}
 	defer client.Close()
 	if _, err := io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n"); err == nil {
-		splice(ctx, client, io.MultiReader(io.LimitReader(buffered, int64(buffered.Reader.Buffered())), client), server)
+		Splice(ctx, client, io.MultiReader(io.LimitReader(buffered, int64(buffered.Reader.Buffered())), client), server)
 	}
 }
 
@@ -122,13 +122,13 @@ func (p *Proxy) relay(w http.ResponseWriter, request *http.Request, r route) {
 	relay.ServeHTTP(w, request)
 }
 
-// splice copies both ways until the server has finished or ctx ends.
-func splice(ctx context.Context, toClient io.Writer, fromClient io.Reader, server net.Conn) {
+// Splice copies both ways until the server has finished or ctx ends.
+func Splice(ctx context.Context, toClient io.Writer, fromClient io.Reader, server io.ReadWriteCloser) {
 	defer server.Close()
 	defer context.AfterFunc(ctx, func() { server.Close() })()
 	go func() {
 		_, _ = io.Copy(server, fromClient) // either side may hang up
-		if tcp, ok := server.(*net.TCPConn); ok {
+		if tcp, ok := server.(interface{ CloseWrite() error }); ok {
 			_ = tcp.CloseWrite()
 		} else {
 			server.Close()

@@ -10,16 +10,39 @@ import (
 )
 
 var (
-	names      = []string{".env", ".netrc", "_netrc", ".npmrc"}
-	extensions = []string{".pem", ".key", ".p12", ".pfx", ".ppk"}
+	// settings hold names and values, as .env does. The other secret files hold a key, or passwords in a form of their own.
+	settings   = []string{".env", ".envrc", ".dev.vars", ".npmrc", ".pypirc"}
+	names      = append([]string{".netrc", "_netrc", ".pgpass", ".git-credentials"}, settings...)
+	extensions = []string{".env", ".pem", ".key", ".p12", ".pfx", ".ppk"}
 	// An SSH key is a secret with no extension, and also as a backup copy.
 	sshKeys = []string{"id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"}
 	backups = []string{".bak", ".old", ".orig", ".txt"}
-	// A file that starts with envPrefix is a secret unless it is a template.
-	templates = []string{".example", ".sample", ".template"}
+	// A file that starts with one of these is a secret unless it is a template. So is one that ends in .env.
+	prefixes  = []string{".env.", ".envrc.", ".dev.vars."}
+	templates = []string{"example", "sample", "template"}
 )
 
-const envPrefix = ".env."
+// plain returns a name in lower case, and without what does not make it another file to Windows or to an editor.
+func plain(name string) string { return strings.ToLower(strings.TrimRight(name, ". ~")) }
+
+func hasPrefix(name string, among []string) bool {
+	return slices.ContainsFunc(among, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+}
+
+// IsTemplate reports the name of a file that shows what a secret one should hold, such as .env.example or sample.env.
+func IsTemplate(name string) bool {
+	name = plain(name)
+	if stem, ok := strings.CutSuffix(name, ".env"); ok {
+		return slices.Contains(templates, stem[strings.LastIndexByte(stem, '.')+1:])
+	}
+	return hasPrefix(name, prefixes) && slices.Contains(templates, strings.TrimPrefix(path.Ext(name), "."))
+}
+
+// HoldsSettings reports whether a secret file with this name holds names and values, as .env does.
+func HoldsSettings(name string) bool {
+	name = plain(name)
+	return slices.Contains(settings, name) || hasPrefix(name, prefixes) || path.Ext(name) == ".env"
+}
 
 // Match reports whether a file or folder with this name is secret, in any letter case. That includes .git,
 // whose config can hold a token.
@@ -28,15 +51,15 @@ func Match(name string) bool {
 	if stem, _, hasStream := strings.Cut(name, ":"); hasStream && Match(stem) {
 		return true
 	}
-	name = strings.ToLower(strings.TrimRight(name, ". "))
+	name = plain(name)
 	extension := path.Ext(name)
 	switch {
-	case name == ".git", name == "git~1", slices.Contains(names, name), slices.Contains(extensions, extension):
+	case name == ".git", name == "git~1", slices.Contains(names, name):
 		return true
-	case strings.HasPrefix(name, envPrefix):
-		return !slices.Contains(templates, extension)
+	case slices.Contains(extensions, extension), hasPrefix(name, prefixes):
+		return !IsTemplate(name)
 	case extension == "" || slices.Contains(backups, extension):
-		return slices.ContainsFunc(sshKeys, func(key string) bool { return strings.HasPrefix(name, key) })
+		return hasPrefix(name, sshKeys)
 	}
 	return false
 }
@@ -61,10 +84,21 @@ func GitAttributes() string {
 		set("!diff", key, "*.*")
 		set("-diff", key+"*", backups...)
 	}
-	set("-diff", envPrefix, "*")
-	set("!diff", ".env", templates...)
+	for _, prefix := range prefixes {
+		set("-diff", prefix, "*")
+		set("!diff", prefix, templates...)
+	}
 	set("-diff", "", names...)
 	set("-diff", "*", extensions...)
+	for _, name := range names {
+		set("-diff", name, "~")
+	}
+	for _, extension := range extensions {
+		set("-diff", "*"+extension, "~")
+	}
+	for _, template := range templates {
+		set("!diff", "", template+".env", "*."+template+".env")
+	}
 	return lines.String()
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/secretfile"
 	"github.com/architect-sdk/architect/internal/work"
 )
 
@@ -182,4 +183,24 @@ func (a *analysis) exists(target arg, dir string) bool {
 func (a *analysis) isFolder(target arg, dir string) bool {
 	_, resolved := a.locate(target, dir)
 	return resolved != "" && a.look(resolved).Stamp.Mode.IsDir()
+}
+
+// startsSettings reports a copy of a template, such as .env.example, to a secret file that does not exist yet.
+func (a *analysis) startsSettings(from, to arg, dir string) bool {
+	_, template := a.locate(from, dir)
+	spelled, _ := a.locate(to, dir)
+	name := path.Base(spelled)
+	if !secretfile.IsTemplate(path.Base(template)) || !secretfile.Match(name) || !secretfile.HoldsSettings(name) {
+		return false
+	}
+	folder := a.look(path.Dir(spelled)).Path
+	if folder == "" || folder != "." && a.ws.Hidden(a.ctx, folder) {
+		return false
+	}
+	entry, err := a.ws.LookAt(a.ctx, path.Join(folder, name), host.Look{KeepLink: true, Reach: host.Anywhere})
+	if err != nil || entry.Exists || a.ws.IsReadOnly(entry.Path) {
+		return false
+	}
+	a.Writes = append(a.Writes, entry.Path)
+	return true
 }

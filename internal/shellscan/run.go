@@ -104,6 +104,11 @@ func (a *analysis) targets(program string, c invocation) {
 	case in(program, "cp ln install"):
 		to := operands[len(operands)-1]
 		sources := operands[:len(operands)-1]
+		if program == "cp" && len(sources) == 1 && a.startsSettings(sources[0], to, c.dir) {
+			a.dev()
+			a.read(sources[0], c.dir)
+			return
+		}
 		operands = []arg{to}
 		if a.isFolder(to, c.dir) {
 			operands = nil

@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/diff"
+	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/internal/notebook"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
@@ -84,7 +86,7 @@ type miss struct {
 func (m *miss) Error() string { return m.path + ": " + m.err.Error() }
 
 // rewrite sets a change's After to what edit makes of the text in it so far. Added is the model's part in that.
-func rewrite(change *tool.Change, content []byte, added string, edit func(string) (string, error)) error {
+func rewrite(ctx context.Context, change *tool.Change, content []byte, added string, edit func(string) (string, error)) error {
 	text := textfile.ToUTF8(content)
 	switch {
 	case !bytes.Equal(textfile.EncodeLike(content, text), content):
@@ -94,7 +96,7 @@ func rewrite(change *tool.Change, content []byte, added string, edit func(string
 	case numbered(added) && !numbered(string(text)):
 		return errors.New("the new text has read_file's line numbers in it: leave out the number and tab that start each line")
 	}
-	after, err := edit(string(text))
+	after, err := (*mask.Masker)(redact.From(ctx)).Edit(string(text), edit)
 	if err != nil {
 		return &miss{change.Path, err}
 	}

@@ -121,7 +121,7 @@ func (p *plan) add(ctx context.Context, file *patch.File) error {
 	case change.Op == tool.Create && !exists:
 		change.Mode = file.Mode
 	}
-	return rewrite(change, change.After, file.Added(), file.Apply)
+	return rewrite(ctx, change, change.After, file.Added(), file.Apply)
 }
 
 // remove plans a deletion, or a rename and the hunks that come with it.
@@ -140,7 +140,7 @@ func (p *plan) remove(ctx context.Context, file *patch.File) error {
 	p.changes = append(p.changes, &removal)
 	rest := tool.Change{Path: removal.Path, After: removal.Before}
 	if len(file.Hunks) > 0 {
-		if err := rewrite(&rest, removal.Before, file.Added(), file.Apply); err != nil {
+		if err := rewrite(ctx, &rest, removal.Before, file.Added(), file.Apply); err != nil {
 			return err
 		}
 	}

@@ -32,7 +32,7 @@ func Write() tool.Tool {
 			if err != nil {
 				return nil, err
 			}
-			err = rewrite(&change, change.Before, in.Content, func(content string) (string, error) {
+			err = rewrite(ctx, &change, change.Before, in.Content, func(content string) (string, error) {
 				switch {
 				case in.Mode == "append":
 					return patch.Append(content, in.Content)
@@ -68,7 +68,7 @@ func Edit() tool.Tool {
 			case in.Old == in.New:
 				return nil, errors.New("old_str and new_str are the same, so nothing would change")
 			}
-			err = rewrite(&change, change.Before, in.New, func(content string) (string, error) {
+			err = rewrite(ctx, &change, change.Before, in.New, func(content string) (string, error) {
 				if notebook.IsNamed(change.Path) {
 					if after, found, err := notebook.Replace(content, in.Old, in.New, in.ReplaceAll); found {
 						return after, err

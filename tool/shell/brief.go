@@ -23,6 +23,7 @@ func (s *Shell) Brief(ctx context.Context) (tool.Briefing, error) {
 	if why := unprotected(ctx, can); why != "" {
 		return tool.Briefing{}, fmt.Errorf("%w: %s", ErrUnconfined, why)
 	}
+	s.share(ctx)
 	briefing := tool.Briefing{News: s.lostJobs(ctx), Standing: can.About}
 	ws := work.From(ctx)
 	if ws == nil || can.About == "" { // a runner that says nothing of itself may not have the host's toolchains

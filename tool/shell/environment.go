@@ -3,7 +3,6 @@ package shell
 import (
 	"context"
 	"io"
-	"os"
 
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/host"
@@ -24,18 +23,7 @@ func (s *Shell) environment(ctx context.Context) (passed []string, masker *mask.
 	for _, value := range redact.From(ctx).Values() {
 		masker.AddSecret(value)
 	}
-	for _, name := range s.config.PassEnv {
-		value, isSet := os.LookupEnv(name)
-		if !isSet {
-			continue
-		}
-		passed = append(passed, name+"="+value)
-		masker.AddEmbedded(value)
-		if mask.IsSecretVariable(name) {
-			masker.AddVariable(name, value)
-		}
-	}
-	return passed, masker
+	return masker.PassOn(s.config.PassEnv), masker
 }
 
 // withSecrets adds the config's secrets to those in ctx, so that the host passes on no variable that holds one.

@@ -26,6 +26,10 @@ type job struct {
 	stopped atomic.Bool
 	explain func(output string) string // may be nil
 
+	portsMu sync.Mutex
+	ports   []uint16 // those that it listens on
+	news    []string // of its ports, for the model
+
 	shellOnce  sync.Once
 	shellEnded chan struct{}
 	shellCode  int // set when shellEnded is closed
@@ -46,6 +50,9 @@ func (j *job) run(ctx context.Context, runner Runner, command Command) {
 		}
 		j.cancel()
 		j.output.finish()
+		if command.Listening != nil {
+			command.Listening(nil)
+		}
 		if j.input != nil {
 			j.input.Close()
 			command.Input.Close()

@@ -8,9 +8,11 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -26,6 +28,10 @@ type place struct {
 
 	mu   sync.Mutex
 	jobs []*job
+
+	forwarding *Forwarding // may be nil
+	portsMu    sync.Mutex
+	forwarded  map[uint16]context.CancelFunc
 }
 
 type placeKey struct {
@@ -39,8 +45,19 @@ func (s *Shell) place(ctx context.Context) (*place, error) {
 		return nil, errNoWorkspace
 	}
 	return tool.Keep(ctx, placeKey{s, ws.Host()}, func() (*place, error) {
-		return &place{host: ws.Host(), series: host.Series(rand.Text()), keepsJobs: s.config.KeepJobs}, nil
+		return &place{host: ws.Host(), series: host.Series(rand.Text()), keepsJobs: s.config.KeepJobs, forwarding: s.config.Forward}, nil
 	})
+}
+
+// share lets the run's file tools and hooks see what its commands see.
+func (s *Shell) share(ctx context.Context) {
+	box, isSandbox := unwrap.As[*sandbox.Sandbox](s.config.Runner)
+	if !isSandbox || work.From(ctx).IsDryRun() {
+		return
+	}
+	if p, err := s.place(ctx); err == nil {
+		_ = box.Share(ctx, string(p.series)) // the first command reports a sandbox that does not work
+	}
 }
 
 // A jobList is what a session remembers of its jobs, so that a later run can tell which were lost.

@@ -25,6 +25,7 @@ type request struct {
 	tool.Command
 	timeout    time.Duration
 	background bool
+	terminal   bool
 	isCheck    bool // it is the program's own, so it leaves no job
 }
 
@@ -71,6 +72,7 @@ func (s *Shell) run(ctx context.Context, r request) (tool.Result, error) {
 			"If it needs longer, raise timeout or use background", r.timeout)), nil
 	case !j.ended() || r.background:
 		place.adopt(ctx, j)
+		place.forwardPorts()
 	}
 	if j.ended() && j.err != nil {
 		return tool.Result{}, fmt.Errorf("the command could not be run: %w", j.err)
@@ -107,6 +109,15 @@ func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) 
 	command.Output, command.Refused = j.output, j.output.refuse
 	if !isSandbox {
 		command.Output = hostMasked{j.output, place.host}
+	}
+	if r.terminal {
+		command.Terminal, command.Env = true, slices.Concat(passed, unattended, []string{"TERM=xterm"}, r.Env)
+	}
+	if s.config.Forward != nil && lasts && !r.isCheck {
+		command.Listening = func(ports []uint16) { place.listens(j, ports) }
+	}
+	if !r.isCheck {
+		s.share(ctx)
 	}
 	ctx = context.WithoutCancel(ctx)
 	if lasts {
@@ -167,15 +178,16 @@ func (s *Shell) result(ctx context.Context, j *job, failed bool, status string) 
 		lines = slices.Insert(lines, 0, strings.TrimSuffix(page.text, "\n"))
 	}
 	if page.file != "" {
-		lines = append(lines, "Commands can read the output that was left out in "+page.file)
+		lines = append(lines, "The output that was left out is in "+page.file)
 	}
 	if len(page.refused) > 0 {
 		lines = append(lines, "The sandbox refused network access to "+strings.Join(page.refused, ", ")+
 			". The user can list it in commands.network, or approve a call that gives hosts.")
-	} else if j.explain != nil && failed {
+	} else if j.explain != nil && (failed || !j.command.ReadOnly) { // what a reading command prints is often someone else's error
 		lines = append(lines, j.explain(page.text))
 	}
-	result := tool.Text(strings.TrimSuffix(strings.Join(lines, "\n"), "\n"))
+	lines = append(lines, j.takeNews()...)
+	result := tool.Text(strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n"))
 	result.Failed = failed
 	return result
 }

@@ -35,6 +35,8 @@ type Config struct {
 	// KeepJobs lets jobs go on after the run and this process have ended, as a task that starts a service needs.
 	// Nothing stops them then. The Runner must be a sandbox of the kind [sandbox.Off].
 	KeepJobs bool
+	// Forward, if set, makes each port that a job listens on appear on this machine's 127.0.0.1.
+	Forward *Forwarding
 }
 
 // A Shell is the run_command tool. It runs commands in the workspace of the context.
@@ -50,12 +52,13 @@ type input struct {
 	Timeout    float64           `json:"timeout,omitempty" jsonschema:"Seconds."`
 	Env        map[string]string `json:"env,omitempty"`
 	Background bool              `json:"background,omitempty" jsonschema:"Start it as a job."`
+	Terminal   bool              `json:"terminal,omitempty" jsonschema:"A job with a TTY."`
 	Hosts      []string          `json:"hosts,omitempty"`
 	Paths      []string          `json:"paths,omitempty"`
 	Reason     string            `json:"reason,omitempty"`
 }
 
-const description = "Run a shell command in the workspace; get its output and exit code. Prefer the file tools for edits. No terminal. " +
+const description = "Run a shell command in the workspace; get its output and exit code. Prefer the file tools for edits. " +
 	"Each call is a new shell; what it leaves running becomes a job. To ask the user for more than the sandbox allows, give hosts or paths, and a reason."
 
 var errKeepConfined = errors.New("jobs can outlive the run only with no sandbox, as a sandbox ends with its run")
@@ -132,7 +135,7 @@ func (s *Shell) call(ctx context.Context, in input) (tool.Result, error) {
 			return tool.Result{}, needsAgent(effect)
 		}
 	}
-	return s.run(ctx, request{Command: *effect.Command, timeout: s.timeout(in.Timeout), background: in.Background})
+	return s.run(ctx, request{Command: *effect.Command, timeout: s.timeout(in.Timeout), background: in.Background || in.Terminal, terminal: in.Terminal})
 }
 
 func needsAgent(effect tool.Effect) error {

@@ -23,7 +23,7 @@ func (w *Workspace) Resolve(ctx context.Context, name string) (string, error) {
 func (w *Workspace) Hidden(ctx context.Context, path string) bool { return w.space().Hidden(ctx, path) }
 
 // IsSecret reports whether a path names, or lies below, something that no tool may read or change: .git, .env and
-// .env.* (but for .example, .sample and .template), a private key, .netrc or .npmrc, in any letter case.
+// its kin (but for templates such as .env.example), a private key, or a file of logins such as .netrc, in any letter case.
 func IsSecret(path string) bool { return secretfile.InPath(filepath.ToSlash(path)) }
 
 // FS returns the workspace as the session in ctx sees it, a dry run's changes included. It opens what

@@ -48,7 +48,7 @@ func TestResolve(t *testing.T) {
 
 func TestTheFileBehindAnEnvLinkIsSecret(t *testing.T) {
 	p := filetest.New(t, tree{"config/dev": "", "config/other": "", ".env.example": "", "venv/f": ""})
-	for name, target := range (tree{".env": "config/dev", ".env.test": ".env.example", ".env.py": "venv", ".envrc": "config/other"}) {
+	for name, target := range (tree{".env": "config/dev", ".env.test": ".env.example", ".env.py": "venv", ".environment": "config/other"}) {
 		p.Link(name, target)
 	}
 	p = filetest.Open(t, p.Dir())

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"bytes"
 	"context"
 	"io/fs"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/git"
 	"github.com/architect-sdk/architect/internal/secretfile"
+	"github.com/architect-sdk/architect/internal/textfile"
 )
 
 // A surveyor turns a tree, and the controller's decisions about it, into what a sandbox must do.
@@ -79,6 +81,8 @@ func (s *surveyor) visit(name string, n *host.Node) bool {
 	case n.Is(host.Unreadable): // a command could give the permission back, and read what was not listed
 		s.Hidden = append(s.Hidden, host.HiddenPath{Path: name + "/.", Real: s.abs(name), Dir: true})
 		return false
+	case n.Is(host.Secret) && n.Stamp.Mode.IsRegular() && s.isTemplateCopy(name):
+		return false
 	case n.Is(host.Secret) && !s.harmless(name):
 		s.hide(name)
 		return false
@@ -94,16 +98,36 @@ func (s *surveyor) harmless(name string) bool {
 		return false
 	}
 	for dir := name; dir != "." && dir != ".."; dir = path.Dir(dir) {
-		switch path.Base(dir) {
-		case "testdata", "fixtures", "__fixtures__":
+		switch base := path.Base(dir); {
+		case base == "testdata", base == "fixtures", base == "__fixtures__":
 			return true
-		case ".env":
+		case path.Ext(base) == ".env":
 			if _, err := os.Stat(s.abs(dir + "/pyvenv.cfg")); err == nil {
 				return true
 			}
 		}
 	}
 	return false
+}
+
+// isTemplateCopy reports a file such as .env that is still as it was copied from .env.example, and so holds no secret.
+func (s *surveyor) isTemplateCopy(name string) bool {
+	dir := path.Dir(name)
+	folder := s.tree.Root.Folder
+	if n := folder.At(dir); n != nil {
+		folder = n.Folder
+	}
+	if !secretfile.HoldsSettings(path.Base(name)) || secretfile.InPath(dir) || folder.Find(path.Base(name)) == nil || host.WithinAny(name, s.limits.ReadOnly) {
+		return false
+	}
+	return slices.ContainsFunc(folder.Entries, func(n host.Node) bool {
+		template := host.Join(dir, n.Name)
+		if !n.Stamp.Mode.IsRegular() || !secretfile.IsTemplate(n.Name) || host.WithinAny(template, s.byRule) {
+			return false
+		}
+		content := textfile.ReadStart(s.abs(name), maxSecretFile)
+		return len(content) > 0 && len(content) < maxSecretFile && bytes.Equal(content, textfile.ReadStart(s.abs(template), maxSecretFile))
+	})
 }
 
 func (s *surveyor) hide(name string) {

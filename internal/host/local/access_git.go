@@ -170,8 +170,7 @@ func (s *surveyor) wasCommitted(entry host.HiddenPath) bool {
 
 // mayBePrivateKey is false only for files of settings and for certificates.
 func mayBePrivateKey(name string, content []byte) bool {
-	base, text := strings.ToLower(path.Base(name)), textfile.ToUTF8(content)
-	settings := strings.HasPrefix(base, ".env") || strings.HasSuffix(base, "rc")
+	text, settings := textfile.ToUTF8(content), secretfile.HoldsSettings(path.Base(name)) || strings.HasSuffix(name, "netrc")
 	return bytes.Contains(text, []byte("PRIVATE KEY")) || !settings && !bytes.Contains(text, []byte("CERTIFICATE-----"))
 }
 

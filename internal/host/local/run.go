@@ -10,11 +10,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/host/git"
 	"github.com/architect-sdk/architect/internal/host/sandbox"
+	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/internal/process"
 )
 
@@ -30,7 +32,7 @@ func (*Host) Probe(_ context.Context, settings host.Sandbox) (host.Confinement, 
 func (h *Host) Run(ctx context.Context, rules host.Rules, command host.Command, streams host.Streams) (_ int, err error) {
 	command.Dir = cmp.Or(command.Dir, h.root.Dir)
 	if command.Sandbox == nil {
-		return RunAsIs(ctx, command, streams)
+		return RunAsIs(ctx, command, streams, rules.Keys...)
 	}
 	if command.Access == nil {
 		if command.Access, err = h.Access(ctx, rules, command.Limits); err != nil {
@@ -85,14 +87,19 @@ func inputOf(command host.Command, streams host.Streams) io.Reader {
 }
 
 // RunAsIs runs one of the user's own programs on this machine, with this process's environment and no sandbox.
-// It needs no workspace.
-func RunAsIs(ctx context.Context, command host.Command, streams host.Streams) (int, error) {
+// It needs no workspace. Keys are those of [host.Rules].
+func RunAsIs(ctx context.Context, command host.Command, streams host.Streams, keys ...string) (int, error) {
 	cmd, err := sandbox.Program(command)
 	if err != nil {
 		return -1, err
 	}
 	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = command.Dir, inputOf(command, streams), streams.Output, streams.Errors
-	cmd.Env = append(cmd.Environ(), command.Env...)
+	isWithheld := func(pair string) bool {
+		name, value, _ := strings.Cut(pair, "=")
+		isKey := mask.IsModelKey(name) || slices.Contains(keys, strings.TrimSpace(value))
+		return command.WithoutKeys && isKey && !slices.Contains(command.PassEnv, name)
+	}
+	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), isWithheld), command.Env...)
 	if command.Outlives == host.TheHost { // it must need nothing more of this process, so its input is a file and not a pipe
 		input, err := files.Nameless()
 		if err != nil {

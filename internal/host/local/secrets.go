@@ -104,7 +104,7 @@ func (o maskedOutput) Write(p []byte) (int, error) {
 func (h *Host) environment(rules host.Rules, pass []string) (env []string) {
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
-		secret := mask.IsSecretVariable(name) || value != "" && slices.Contains(rules.Keys, value)
+		secret := mask.IsSecret(name, value) || value != "" && slices.Contains(rules.Keys, value)
 		if secret {
 			h.secrets.AddVariable(name, value)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -22,6 +23,8 @@ func (b *box) useSeatbelt() {
 		return nil
 	}
 	b.launch = func(ctx context.Context, cmd *exec.Cmd, p *policy) (int, error) {
+		// The shims of git, make and python3 note in this file where the real programs are. The user's own must not change.
+		cmd.Env = append(cmd.Env, "xcrun_db="+filepath.Join(p.temp, "xcrun_db"))
 		wrap(cmd, sandboxExec, p.seatbeltArgs(userTemp())...)
 		return process.RunTree(ctx, cmd, p.starting(cmd, cmd.Start), p.lingering)
 	}
@@ -88,12 +91,16 @@ func (p *policy) seatbeltArgs(userTemp string) []string {
 	if p.proxyPort != "" {
 		profile += "(allow mach-lookup (global-name \"com.apple.trustd.agent\"))\n"
 	}
+	if userTemp != "" {
+		// The user's other programs keep things in that folder too. So a command cannot list it, and gets only names with
+		// the random ending that mktemp gives them.
+		const random = "[A-Za-z0-9]"
+		args = append(args, "-D", "P0="+userTemp)
+		profile += `(allow file-read* file-write* (require-all (subpath (param "P0")) (regex #"/T/[^/.]+\.` +
+			strings.Repeat(random, 8) + "(" + random + random + `)?(/|$)")))` + "\n"
+	}
 	if p.terminal != "" {
 		add("allow file-read* file-write* file-ioctl", "literal", p.terminal)
-	}
-	if userTemp != "" {
-		// That folder is shared with the user's other programs. So a command gets only the names that mktemp and xcrun make.
-		add("allow file-read* file-write*", "prefix", userTemp+"/tmp.", userTemp+"/xcrun_db")
 	}
 	for _, dir := range p.writable {
 		args = append(args, "-D", fmt.Sprintf("P%d=%s", len(args)/2, dir))

@@ -27,7 +27,7 @@ func TestSeatbeltProfile(t *testing.T) {
 (deny file-read-data file-write* (subpath </w/.env>))
 `))
 	for _, wanted := range []string{
-		"(prefix </private/var/folders/ab/cd/T/tmp.>)", "(allow network-outbound (remote unix-socket (subpath </w>)))",
+		"(require-all (subpath </private/var/folders/ab/cd/T>) (regex", "(allow network-outbound (remote unix-socket (subpath </w>)))",
 		`(allow network-outbound (remote ip "localhost:*"))`, `(extension "com.apple.sandbox.pty")`,
 	} {
 		is.True(strings.Contains(rules, wanted))

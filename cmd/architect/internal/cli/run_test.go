@@ -112,7 +112,7 @@ func TestNoKeyIsPrintedSentBackOrStored(t *testing.T) {
 	}))
 	w.holds(all, "[hidden key]", "agent.tool_call.execute")
 	w.True(!strings.Contains(all, testKey))
-	w.Equal(w.read("notes.txt"), "key: "+testKey+"\n") // the mask is never written over the key
+	w.Equal(w.read("notes.txt"), "key: "+testKey+"\nmore\n") // the mask is never written over the key
 }
 
 func TestKeysAreTakenInOrder(t *testing.T) {
@@ -369,6 +369,6 @@ func TestTheMaskIsNotWrittenOverAKeyInUTF16(t *testing.T) {
 	w.NoErr(err)
 	w.write("notes.txt", saved)
 	m := w.model(calls("read_file", `{"path":"notes.txt"}`), calls("write_file", `{"path":"notes.txt","content":"key: [hidden key]\nmore\n"}`), says("ok"))
-	w.holds(w.task(0, m, "--api-key", testKey, "-m", "yolo").ToolsUsed[1].Error, "stands for a key")
-	w.Equal(w.read("notes.txt"), saved)
+	w.task(0, m, "--api-key", testKey, "-m", "yolo")
+	w.Equal(w.read("notes.txt"), saved+"m\x00o\x00r\x00e\x00\n\x00")
 }

@@ -121,6 +121,7 @@ func (a *app) performTask(ctx context.Context, cmd *cli.Command, t schedule.Task
 	}
 	own.Config.Run.DryRun = own.Config.Run.DryRun || a.Config.Run.DryRun // the runner's may come from a file that the task does not read
 	own.Config.Memory.AutoDetectCorrections = false                      // a prompt that recurs would bring back a note that was deleted
+	own.Config.Commands.ForwardPorts = false                             // nobody is there to use a port
 	err = own.perform(ctx, task{prompt: t.Prompt, options: []architect.Option{architect.WithHooks(own.Progress(false))}}, result)
 	if !own.Config.Sessions.Save {
 		result.SessionID = ""

@@ -105,6 +105,7 @@ func (a *app) servedAgent(ctx context.Context, write bool) (*config.Agent, error
 	if err != nil {
 		return nil, err
 	}
+	front.ShowPort = nil // its clients are not this machine's user
 	front.Approvals = func(guard.Mode) (guard.Approver, agent.Middleware) {
 		nobody, _ := a.Approvals(nil, guard.Yolo)
 		return nobody, nil

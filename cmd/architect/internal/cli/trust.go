@@ -80,6 +80,9 @@ func (a *app) showGated(g *config.Gated) {
 	for _, v := range g.NeedsTrust {
 		a.Stdout.Printf("  %s: %s\n", spelledOut(v.Key), spelledOut(v.Text))
 	}
+	for _, key := range g.Unconfined {
+		a.Stdout.Line(terminal.Yellow, "  %s runs outside the sandbox, with your rights", key)
+	}
 }
 
 // spelledOut quotes text that a terminal would not show as it is, as a person must see all that they accept.
@@ -95,7 +98,7 @@ func (a *app) askForTrust(ctx context.Context) error {
 	if person == nil {
 		return report.Usagef("nothing was trusted, as there is no terminal to ask at: if you accept the above, pass --yes")
 	}
-	answer, err := person.Ask(ctx, "Hooks and servers run outside the sandbox, with your rights. Trust this? [y/N] ")
+	answer, err := person.Ask(ctx, "MCP servers, and any hooks marked above, run outside the sandbox. Trust this? [y/N] ")
 	if err != nil {
 		return fmt.Errorf("nothing was trusted: %w", err)
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/skill"
+	"github.com/architect-sdk/architect/tool/shell"
 )
 
 // A UI is a configuration, and the streams of the process.
@@ -83,7 +84,16 @@ func (u *UI) FrontEnd(person *Editor, options ...architect.Option) (config.Front
 	return config.FrontEnd{
 		Approvals:  func(mode guard.Mode) (guard.Approver, agent.Middleware) { return u.Approvals(person, mode) },
 		Unattended: person == nil, AskUser: u.selector(person), ShowTodos: u.checklist, HTTPClient: client, Options: options,
+		ShowPort: u.showPort,
 	}, err
+}
+
+func (u *UI) showPort(port shell.Port) {
+	if port.Err != nil {
+		u.Stderr.Warn("%s", port)
+	} else {
+		u.Stderr.Line(Dim, "%s", port)
+	}
 }
 
 // Modes lists the modes with a few words for a menu, the strictest first.
