@@ -149,7 +149,7 @@ func (s scenario) kill(t *testing.T, request int) {
 	_, _ = child.Process.Kill(), child.Wait() // it may have finished
 	_, err = io.ReadAll(ended)
 	is.NoErr(errors.Join(err, ended.Close()))
-	time.Sleep(200 * time.Millisecond) // the sandbox ends a moment after the process that started it
+	time.Sleep(20 * time.Millisecond) // the sandbox ends a moment after the process that started it
 	// A git that is killed leaves its locks, which undo asks the user to delete.
 	_ = exec.Command("find", filepath.Join(s.Dir, ".git"), "-name", "*.lock", "-delete").Run()
 }

@@ -74,6 +74,11 @@ func (b *box) runBubblewrap(ctx context.Context, cmd *exec.Cmd, p *policy) (int,
 		}
 		defer finish()
 	}
+	release, err := requireParent(cmd)
+	if err != nil {
+		return -1, err
+	}
+	defer release()
 	wrap(cmd, b.bwrap, "--args", "3", "--")
 	around := p.cache.namespaces(b.nsenter)
 	if p.loopback != nil {
@@ -148,6 +153,26 @@ func argsFile(dir string, args []string) (*os.File, error) {
 	}
 	defer os.Remove(name)
 	return os.Open(name)
+}
+
+// requireParent has cmd begin only if this process is still alive then. bwrap ends with its parent, but only once it
+// has set the sandbox up. After a kill in between, the command would run on with nobody to record what it changes.
+func requireParent(cmd *exec.Cmd) (release func(), err error) {
+	shell, err := process.Shell()
+	if err != nil {
+		return nil, err
+	}
+	ours, theirs, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	const firstExtra = 3
+	wrap(cmd, shell, "-c", fmt.Sprintf(`printf . >&%d && exec "$@" %[1]d>&-`, firstExtra+len(cmd.ExtraFiles)), "sandbox")
+	cmd.ExtraFiles = append(cmd.ExtraFiles, theirs)
+	return func() {
+		ours.Close()
+		theirs.Close()
+	}, nil
 }
 
 // runPinned keeps the starting thread alive, as bwrap's --die-with-parent follows the thread and not the process.
