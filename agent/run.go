@@ -66,6 +66,7 @@ func Current(ctx context.Context) *Session {
 // manage runs a on s. Chains nest, so each level sees only to what the levels around it could not:
 // the workspace, store, secrets and hooks that entered the context since.
 func manage(ctx context.Context, s *Session, a Agent) error {
+	work.From(ctx).FindSecrets(ctx)
 	r := runOf(ctx, s)
 	claimed, endLifetime := r == nil, func() {}
 	if claimed {

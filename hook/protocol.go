@@ -77,6 +77,7 @@ func (h *commandHook) command(ctx context.Context, event *Event, file string) (c
 // fire runs the command once. Its error vetoes a pre_ event.
 func (h *commandHook) fire(ctx context.Context, event *Event, file string) error {
 	command, err := h.command(ctx, event, file)
+	work.From(ctx).FindSecrets(ctx)
 	secrets := mask.Joined((*mask.Masker)(redact.From(ctx)))
 	command.Env = append(secrets.PassOn(h.PassEnv), command.Env...)
 	if err == nil && h.isConfined(ctx) {

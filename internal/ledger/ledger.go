@@ -16,6 +16,7 @@ import (
 
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/internal/state"
 )
 
@@ -69,7 +70,7 @@ var ownKeys = sync.OnceValue(func() *regexp.Regexp {
 // Open returns the ledger of the session in ctx for a workspace. With the zero Home it is that of the session's own.
 // A dry run's changes are kept apart.
 func Open(ctx context.Context, workspace Home, dryRun bool) Ledger {
-	l := Ledger{bag: state.From(ctx).ForWorkspace(), keys: redact.From(ctx).Values()}
+	l := Ledger{bag: state.From(ctx).ForWorkspace(), keys: (*mask.Masker)(redact.From(ctx)).AllValues()}
 	if workspace.Dir != "" && !l.Home().Is(workspace) {
 		l.foreign = workspace.ID + "."
 	}

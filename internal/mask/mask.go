@@ -47,6 +47,22 @@ func (m *Masker) Includes(other *Masker) bool {
 	return m == other || m != nil && slices.ContainsFunc(m.outer, func(outer *Masker) bool { return outer.Includes(other) })
 }
 
+// WithoutWords returns a Masker for what m knows now, but for those [Unlisted] secrets that could be ordinary text, such
+// as "my-service". It is for data in which to mask a file's name or a command would do harm.
+func (m *Masker) WithoutWords() *Masker {
+	listed, all := m.collect(false), m.all()
+	if len(listed) == len(all) {
+		return m
+	}
+	distinct := slices.DeleteFunc(slices.Clone(all), func(s secret) bool { return s.inContext || IsWordlike(s.value) })
+	return &Masker{secrets: append(distinct, listed...)}
+}
+
+// IsWordlike reports a value that is made only of words in lower case, as names of files often are.
+func IsWordlike(value string) bool {
+	return strings.Trim(value, "abcdefghijklmnopqrstuvwxyz-_./") == ""
+}
+
 // Adopt hides from now on the secrets of another Masker, but for those that isPublic reports.
 func (m *Masker) Adopt(other *Masker, isPublic func(value string) bool) {
 	for _, s := range other.all() {

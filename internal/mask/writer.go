@@ -2,8 +2,10 @@ package mask
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"slices"
+	"strings"
 )
 
 // A Writer masks a stream, in which a secret may be split between two writes. It holds back only the bytes that could
@@ -61,7 +63,8 @@ func find(secrets []secret, data []byte, n int) (spans []span) {
 			from += i + 1
 		}
 	}
-	slices.SortStableFunc(spans, func(a, b span) int { return a.from - b.from })
+	// A key that is also a variable of the host's keeps its own mark, which sorts first.
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.from-b.from, strings.Compare(a.mark, b.mark)) })
 	return spans
 }
 

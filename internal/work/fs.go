@@ -35,7 +35,11 @@ type view struct {
 }
 
 func (v view) look(op, name string, want host.Want) (host.Entry, error) {
-	if !fs.ValidPath(strings.ToValidUTF8(name, "?")) {
+	spelled := strings.ToValidUTF8(name, "?")
+	if reachesOutside(v.ctx) {
+		spelled = strings.TrimPrefix(spelled, "/")
+	}
+	if !fs.ValidPath(spelled) {
 		return host.Entry{}, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
 	}
 	entry, err := v.space.LookAt(v.ctx, v.top+name, host.Look{Want: want, Reach: v.reach})

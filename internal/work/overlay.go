@@ -42,7 +42,7 @@ func (s *Space) overlay(ctx context.Context) (o overlay, err error) {
 		if err != nil {
 			return o, err
 		}
-		data, err := stored.Open(s.Rules(ctx).Keys, func() []byte {
+		data, err := stored.Open(secretsIn(ctx).AllValues(), func() []byte {
 			onDisk, _ := s.host.Look(ctx, s.Rules(ctx), host.Look{Names: []string{name}, Want: host.WantData})
 			return append(onDisk, host.Entry{})[0].Data
 		})
@@ -115,7 +115,7 @@ func (s *Space) writeOverlay(ctx context.Context, changes []host.Change) error {
 		return errors.New("a dry run keeps its changes in a session, and this context has none: use Session.Context")
 	}
 	put := func(name string, version host.Version, content []byte) error {
-		file := &overlaid{Exists: version.Exists(), Mode: version.Mode, Sealed: mask.Seal(content, s.Rules(ctx).Keys)}
+		file := &overlaid{Exists: version.Exists(), Mode: version.Mode, Sealed: mask.Seal(content, secretsIn(ctx).AllValues())}
 		return state.Set(bag, account.Key(overlayTable, name), file)
 	}
 	for _, change := range changes {

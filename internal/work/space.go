@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"weak"
 
 	"github.com/architect-sdk/architect/guard/redact"
@@ -35,6 +36,8 @@ type Space struct {
 // live is what all the views of one host share.
 type live struct {
 	mu sync.Mutex
+	// surveyed says that the host has looked for its secret files.
+	surveyed atomic.Bool
 	// open holds the transactions that this process has begun and not yet settled.
 	open map[host.Token]bool
 	// sessions are those that have changed something, by id, so that an undo can reach their ledgers.
@@ -155,7 +158,11 @@ func (s *Space) Abs(name string) string {
 
 // Rules returns what the host must leave out of an operation under ctx.
 func (s *Space) Rules(ctx context.Context) host.Rules {
-	return host.Rules{Private: s.private, Keys: redact.From(ctx).Values()}
+	rules := host.Rules{Private: s.private, Keys: redact.From(ctx).Values()}
+	if reachesOutside(ctx) {
+		rules.View = s.View(ctx)
+	}
+	return rules
 }
 
 // Ledger returns the account of the session in ctx for this workspace. For a nil Space, that is the session's own.
@@ -200,9 +207,9 @@ func (s *Space) TouchesReadOnly(name string) bool {
 
 type spaceKey struct{}
 
-// With binds s to the context.
+// With binds s to the context, and adds the workspace's secrets to those that are masked under it.
 func With(ctx context.Context, s *Space) context.Context {
-	return context.WithValue(ctx, spaceKey{}, s)
+	return context.WithValue(s.masking(ctx), spaceKey{}, s)
 }
 
 // From returns the Space bound to ctx, or nil.

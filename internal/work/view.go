@@ -5,6 +5,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/lifetime"
+	"github.com/architect-sdk/architect/tool"
 )
 
 // A sharedView is what the commands of a run see outside the workspace.
@@ -34,6 +35,33 @@ func (s *Space) View(ctx context.Context) *host.View {
 	for _, shared := range lifetime.All[*sharedView](ctx) {
 		if shared.host == s.host && !s.dryRun {
 			return &shared.view
+		}
+	}
+	return nil
+}
+
+type outsideKey struct{}
+
+// ReachOutside lets the operations under ctx take an absolute path in the run's [Space.View], if it has one.
+// Only the file tools use it: to all else, such a path is outside the workspace.
+func ReachOutside(ctx context.Context) context.Context {
+	return context.WithValue(ctx, outsideKey{}, true)
+}
+
+func reachesOutside(ctx context.Context) bool { return ctx.Value(outsideKey{}) != nil }
+
+// WriteOutside makes changes in the run's temporary folder. They are no part of the agent's work, so nothing records them.
+func (s *Space) WriteOutside(ctx context.Context, changes []tool.Change) error {
+	write, err := s.verify(ctx, changes)
+	if err != nil || len(write.Changes) == 0 {
+		return err
+	}
+	if err := s.host.Write(ctx, s.Rules(ctx), write); err != nil {
+		return err
+	}
+	for _, change := range changes {
+		if len(change.Before) == 0 || s.WasRead(ctx, change.Path, change.Before) {
+			s.MarkRead(ctx, change.Path, change.After)
 		}
 	}
 	return nil

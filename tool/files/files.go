@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/guard/redact"
@@ -13,6 +14,7 @@ import (
 	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/internal/notebook"
 	"github.com/architect-sdk/architect/internal/textfile"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -26,12 +28,12 @@ var errNoWorkspace = errors.New("this run has no workspace, so it has no files")
 
 // changing makes a tool of a function that works out changes. The same plan is previewed, approved and applied.
 func changing[In any](name, description string, plan func(context.Context, *workspace.Workspace, In) ([]tool.Change, error), options ...tool.Option) tool.Tool {
-	preview := func(ctx context.Context, in In) (tool.Effect, error) {
+	effectOf := func(ctx context.Context, in In) (tool.Effect, error) {
 		ws := workspace.From(ctx)
 		if ws == nil {
 			return tool.Effect{}, errNoWorkspace
 		}
-		changes, err := plan(ctx, ws, in)
+		changes, err := plan(work.ReachOutside(ctx), ws, in)
 		if missed, ok := errors.AsType[*miss](err); ok {
 			return tool.Effect{Reads: []string{missed.path}}, err
 		}
@@ -40,15 +42,23 @@ func changing[In any](name, description string, plan func(context.Context, *work
 		}
 		return tool.Effect{Changes: changes}, err
 	}
+	preview := func(ctx context.Context, in In) (tool.Effect, error) {
+		effect, err := effectOf(ctx, in)
+		if err != nil || !slices.ContainsFunc(effect.Changes, isOutside) {
+			return effect, err
+		}
+		// An Effect's changes are those to the workspace. The call is still one that changes something.
+		return tool.Effect{Reads: effect.Writes(), Opaque: true}, checkUnmixed(effect.Changes)
+	}
 	return tool.Func(name, description, func(ctx context.Context, in In) (string, error) {
 		effect, _ := tool.Approved(ctx)
 		if len(effect.Changes) == 0 || workspace.From(ctx) == nil {
 			var err error
-			if effect, err = preview(ctx, in); err != nil {
+			if effect, err = effectOf(ctx, in); err != nil {
 				return "", err
 			}
 		}
-		if err := workspace.From(ctx).Apply(ctx, effect.Changes); err != nil {
+		if err := apply(ctx, effect.Changes); err != nil {
 			return "", err
 		}
 		if written, isWrite := any(in).(writeInput); isWrite && written.Mode != "append" {
@@ -56,6 +66,25 @@ func changing[In any](name, description string, plan func(context.Context, *work
 		}
 		return summarize(effect.Changes), nil
 	}, append(options, tool.WithPreview(preview))...)
+}
+
+func isOutside(change tool.Change) bool { return work.IsAbs(change.Path) }
+
+func checkUnmixed(changes []tool.Change) error {
+	if slices.ContainsFunc(changes, func(change tool.Change) bool { return isOutside(change) != isOutside(changes[0]) }) {
+		return errors.New("one call cannot change files both in the workspace and outside it: make two calls")
+	}
+	return nil
+}
+
+func apply(ctx context.Context, changes []tool.Change) error {
+	if err := checkUnmixed(changes); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(changes, isOutside) {
+		return work.From(ctx).WriteOutside(work.ReachOutside(ctx), changes)
+	}
+	return workspace.From(ctx).Apply(ctx, changes)
 }
 
 func summarize(changes []tool.Change) string {

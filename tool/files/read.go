@@ -19,6 +19,7 @@ import (
 	"github.com/architect-sdk/architect/internal/picture"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/textfile"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -47,7 +48,7 @@ func Read() tool.Tool {
 			if ws == nil {
 				return tool.Effect{}, errNoWorkspace
 			}
-			name, err := ws.Resolve(ctx, in.Path)
+			name, err := ws.Resolve(work.ReachOutside(ctx), in.Path)
 			return tool.Effect{Reads: []string{name}}, err
 		}))
 }
@@ -60,6 +61,7 @@ func read(ctx context.Context, in readInput) (tool.Result, error) {
 	if in.Offset < 0 || in.Limit < 0 {
 		return tool.Result{}, errors.New("offset and limit cannot be negative: the first line is 1")
 	}
+	ctx = work.ReachOutside(ctx)
 	name, err := ws.Resolve(ctx, in.Path)
 	if err != nil {
 		return tool.Result{}, err

@@ -40,7 +40,7 @@ func reading[In any](name, description string, where func(In) string, run func(c
 		if s.ws == nil {
 			return s, errors.New("this run has no workspace, so it has no files")
 		}
-		entry, err := s.ws.LookAt(ctx, where(in), host.Look{})
+		entry, err := s.ws.LookAt(work.ReachOutside(ctx), where(in), host.Look{})
 		s.path, s.exists, s.isDir = entry.Path, entry.Exists, entry.Stamp.Mode.IsDir()
 		return s, err
 	}
@@ -57,6 +57,9 @@ func reading[In any](name, description string, where func(In) string, run func(c
 				return "", fmt.Errorf("%s does not exist, but %s", where(in), twin)
 			}
 			return "", host.Explain(s.path, fs.ErrNotExist)
+		}
+		if work.IsAbs(s.path) {
+			ctx = work.ReachOutside(ctx)
 		}
 		return run(ctx, s, in)
 	}, tool.ReadOnly(), tool.WithPreview(func(ctx context.Context, in In) (tool.Effect, error) {

@@ -170,6 +170,7 @@ func (s *Shell) report(ctx context.Context, j *job) tool.Result {
 
 func (s *Shell) result(ctx context.Context, j *job, failed bool, status string) tool.Result {
 	page := j.output.take()
+	work.From(ctx).FindSecrets(ctx) // a job may have printed a value before its file was known
 	if strings.Contains(page.text, redact.SecretMark) || strings.Contains(page.text, redact.KeyMark) {
 		redact.NoteShown(ctx)
 	}

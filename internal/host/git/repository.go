@@ -7,6 +7,7 @@ import (
 	"context"
 	"crypto/sha1"
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
@@ -94,7 +96,37 @@ func (r Repository) Genuine() bool {
 		return Worktree(r.Dir).Top() == r.Top && filepath.Dir(r.Dir) == filepath.Join(r.Common, "worktrees")
 	}
 	top := r.Config().Value("core.worktree")
-	return top != "" && pathFrom(r.Dir, top) == r.Top
+	if top != "" {
+		return pathFrom(r.Dir, top) == r.Top
+	}
+	return r.indexesCheckout()
+}
+
+// indexesCheckout is the evidence for a folder from git init --separate-git-dir, which does not name its checkout.
+// git notes the inode of each file that it adds, and a command cannot choose one. A repository with no index or
+// commit has nothing to show, and so needs none.
+func (r Repository) indexesCheckout() bool {
+	const inodeOffset, enough = 20, 200
+	if filepath.Base(r.Dir) == ".git" || r.Config().IsOn("core.bare") {
+		return false
+	}
+	index, err := r.ReadIndex()
+	if err != nil {
+		return false
+	}
+	if len(index.Entries) == 0 {
+		objects, _ := os.ReadDir(filepath.Join(r.Dir, "objects"))
+		packs, _ := os.ReadDir(filepath.Join(r.Dir, "objects", "pack"))
+		return len(objects) <= len([]string{"info", "pack"}) && len(packs) == 0
+	}
+	for i := 0; i < len(index.Entries); i += 1 + len(index.Entries)/enough {
+		entry := index.Entries[i]
+		stamp, err := files.StampAt(filepath.Join(r.Top, entry.Path))
+		if err == nil && len(entry.stat) == statSize && binary.BigEndian.Uint32([]byte(entry.stat[inodeOffset:])) == uint32(stamp.Inode) {
+			return true
+		}
+	}
+	return false
 }
 
 // Borrowed lists the object folders of other repositories that this one reads.

@@ -27,6 +27,9 @@ type surveyor struct {
 	byRule     []string
 	repository git.Repository // the zero value if there is none
 	index      *git.Index
+
+	// onlySecrets leaves out the repositories.
+	onlySecrets bool
 }
 
 // Access implements [host.Runner].
@@ -52,7 +55,7 @@ func (h *Host) Access(ctx context.Context, rules host.Rules, limits host.Limits)
 		s.Origin = h.forked.origin
 		s.Readable = append(s.Readable, h.forked.borrowed...)
 	}
-	h.secrets.learn(&s.Access)
+	h.secrets.learn(&s.Access, h.publicIn(tree.Root.Folder))
 	s.Env = h.environment(rules, nil)
 	return &s.Access, ctx.Err()
 }
@@ -76,7 +79,9 @@ func (s *surveyor) visit(name string, n *host.Node) bool {
 	case !holdsMore && !n.Is(host.Secret|host.Unreadable), host.WithinAny(name, s.byRule):
 		return false
 	case path.Base(name) == ".git":
-		s.protectControls(s.abs(name))
+		if !s.onlySecrets {
+			s.protectControls(s.abs(name))
+		}
 		return false
 	case n.Is(host.Unreadable): // a command could give the permission back, and read what was not listed
 		s.Hidden = append(s.Hidden, host.HiddenPath{Path: name + "/.", Real: s.abs(name), Dir: true})
@@ -113,14 +118,11 @@ func (s *surveyor) harmless(name string) bool {
 // isTemplateCopy reports a file such as .env that is still as it was copied from .env.example, and so holds no secret.
 func (s *surveyor) isTemplateCopy(name string) bool {
 	dir := path.Dir(name)
-	folder := s.tree.Root.Folder
-	if n := folder.At(dir); n != nil {
-		folder = n.Folder
-	}
-	if !secretfile.HoldsSettings(path.Base(name)) || secretfile.InPath(dir) || folder.Find(path.Base(name)) == nil || host.WithinAny(name, s.limits.ReadOnly) {
+	if !secretfile.HoldsSettings(path.Base(name)) || secretfile.InPath(dir) || host.WithinAny(name, s.limits.ReadOnly) {
 		return false
 	}
-	return slices.ContainsFunc(folder.Entries, func(n host.Node) bool {
+	beside, _ := list(s.host.root, dir) // a folder beside the workspace cannot be listed, and its files stay hidden
+	return slices.ContainsFunc(beside, func(n host.Node) bool {
 		template := host.Join(dir, n.Name)
 		if !n.Stamp.Mode.IsRegular() || !secretfile.IsTemplate(n.Name) || host.WithinAny(template, s.byRule) {
 			return false

@@ -88,7 +88,7 @@ func (h *Host) Info() host.Info { return h.info }
 
 // Secrets implements [host.Host].
 func (h *Host) Secrets() *mask.Masker {
-	h.secrets.refresh()
+	h.refreshSecrets()
 	return h.secrets.Masker
 }
 

@@ -24,6 +24,10 @@ func (h *Host) Look(ctx context.Context, rules host.Rules, query host.Look) ([]h
 	entries := make([]host.Entry, len(query.Names))
 	for i, name := range query.Names {
 		entry := &entries[i]
+		if h.isOutside(rules, name) && query.Reach == host.InWorkspace {
+			*entry = h.lookOutside(ctx, rules, name, query)
+			continue
+		}
 		entry.Err = r.resolve(name, entry)
 		if entry.Err == nil {
 			entry.Err = r.fill(name, entry)
@@ -170,6 +174,9 @@ func (h *Host) Content(ctx context.Context, rules host.Rules, name host.Path, ve
 	if version.Exists() {
 		data, err := h.Journal.Content(ctx, rules, name, version)
 		return io.NopCloser(bytes.NewReader(data)), err
+	}
+	if h.isOutside(rules, string(name)) {
+		return h.contentOutside(ctx, rules, string(name))
 	}
 	var entry host.Entry
 	if err := (resolver{host: h, rules: rules}).resolve(string(name), &entry); err != nil {

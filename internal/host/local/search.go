@@ -52,6 +52,9 @@ type batch struct {
 }
 
 func (h *Host) search(ctx context.Context, rules host.Rules, query host.Search, take func(host.Found) bool) (err error) {
+	if h.isOutside(rules, query.Path) {
+		return h.searchOutside(ctx, rules, query, take)
+	}
 	s := &searcher{Search: query}
 	if s.pattern, err = grep.Compile(query.Pattern); err != nil {
 		return err

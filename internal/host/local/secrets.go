@@ -3,6 +3,7 @@ package local
 import (
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/mask"
+	"github.com/architect-sdk/architect/internal/secretfile"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
@@ -23,6 +25,10 @@ type secrets struct {
 
 	mu    sync.Mutex
 	files map[string]secretFile // by absolute path
+	// folders holds the stamps of those in which a new secret file is likely: the top one, and those that have one.
+	folders map[string]host.Stamp
+	// isPublic reports a value that is no secret, whatever its name. It is nil until the first survey.
+	isPublic func(value string) bool
 }
 
 type secretFile struct {
@@ -32,13 +38,14 @@ type secretFile struct {
 
 // newSecrets starts from what another host knows, which may be nil. A fork needs the values of the files that it lacks.
 func newSecrets(origin *mask.Masker) *secrets {
-	return &secrets{Masker: mask.Joined(origin), files: map[string]secretFile{}}
+	return &secrets{Masker: mask.Joined(origin), files: map[string]secretFile{}, folders: map[string]host.Stamp{".": {}}}
 }
 
 // learn reads the secret files that a survey found, and git's config.
-func (s *secrets) learn(found *host.Access) {
+func (s *secrets) learn(found *host.Access, isPublic func(value string) bool) {
 	s.mu.Lock()
-	watch := func(path, name string) { s.files[path] = secretFile{name, s.files[path].stamp} }
+	s.isPublic = isPublic
+	watch := func(abs, name string) { s.files[abs] = secretFile{name, s.files[abs].stamp} }
 	for _, dir := range append([]string{found.Git}, found.Writable...) {
 		if dir != "" {
 			watch(filepath.Join(dir, "config"), "")
@@ -47,10 +54,80 @@ func (s *secrets) learn(found *host.Access) {
 	for _, entry := range slices.Concat(found.Hidden, found.Committed) {
 		if entry.Secret && !entry.Dir {
 			watch(entry.Real, entry.Path)
+			if _, known := s.folders[path.Dir(entry.Path)]; !known {
+				s.folders[path.Dir(entry.Path)] = host.Stamp{}
+			}
 		}
 	}
 	s.mu.Unlock()
 	s.refresh()
+}
+
+// publicIn returns a test for the values that name a file or a folder, as that of KEY_DIR does. To mask one would hide
+// the names of files from the model.
+func (h *Host) publicIn(top *host.Folder) func(value string) bool {
+	return func(value string) (isName bool) {
+		if strings.Contains(h.root.Dir, value) {
+			return true
+		}
+		if _, err := os.Lstat(h.root.Abs(value)); err == nil {
+			return true
+		}
+		if _, err := os.Lstat(value); err == nil && filepath.IsAbs(value) {
+			return true
+		}
+		if mask.IsWordlike(value) {
+			top.Walk(".", func(name string, _ *host.Node) bool {
+				isName = isName || strings.Contains(name, value)
+				return !isName
+			})
+		}
+		return isName
+	}
+}
+
+// noticeSecrets reads the secret files that a scan has met.
+func (h *Host) noticeSecrets(top *host.Folder) {
+	s := &surveyor{host: h, onlySecrets: true}
+	top.Walk(".", s.visit)
+	h.secrets.learn(&s.Access, h.publicIn(top))
+}
+
+// refreshSecrets learns of the secret files that have changed, and of new ones in the likely folders.
+func (h *Host) refreshSecrets() {
+	changed, isPublic := h.secrets.changedFolders(h.root)
+	for _, dir := range changed {
+		entries, _ := list(h.root, dir) // it may be gone
+		for i := range entries {
+			if secretfile.Match(entries[i].Name) {
+				entries[i].Flags = host.Secret
+			}
+		}
+		s := &surveyor{host: h, onlySecrets: true}
+		(&host.Folder{Entries: entries}).Walk(dir, s.visit)
+		h.secrets.learn(&s.Access, isPublic)
+	}
+	h.secrets.refresh()
+}
+
+func (s *secrets) changedFolders(root files.Root) (changed []string, isPublic func(string) bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.isPublic == nil {
+		return nil, nil
+	}
+	for dir, old := range s.folders {
+		now := time.Now()
+		stamp, err := files.StampAt(root.Abs(dir))
+		if err != nil || stamp == old {
+			continue
+		}
+		changed = append(changed, dir)
+		if stamp.Settled(now) {
+			s.folders[dir] = stamp
+		}
+	}
+	return changed, s.isPublic
 }
 
 // refresh reads again the files that have changed.
@@ -64,11 +141,13 @@ func (s *secrets) refresh() {
 			continue
 		}
 		content, _ := textfile.Decode(textfile.ReadStart(path, maxSecretFile)) // it replaces what it cannot decode
+		found := mask.New()
 		if file.name == "" {
-			s.AddEmbedded(content)
+			found.AddEmbedded(content)
 		} else {
-			s.AddFile(file.name, content)
+			found.AddFile(file.name, content)
 		}
+		s.Adopt(found, s.isPublic)
 		if stamp.Settled(now) {
 			s.files[path] = secretFile{file.name, stamp}
 		}
@@ -102,17 +181,19 @@ func (o maskedOutput) Write(p []byte) (int, error) {
 
 // environment returns this process's variables as a command may have them, and learns the values of those that it may not.
 func (h *Host) environment(rules host.Rules, pass []string) (env []string) {
+	found := mask.New()
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
 		secret := mask.IsSecret(name, value) || value != "" && slices.Contains(rules.Keys, value)
 		if secret {
-			h.secrets.AddVariable(name, value)
+			found.AddVariable(name, value)
 		}
-		h.secrets.AddEmbedded(value)
+		found.AddEmbedded(value)
 		if slices.Contains(pass, name) || !secret && !altersShell(name) {
 			env = append(env, pair)
 		}
 	}
+	h.secrets.Adopt(found, h.publicIn(nil))
 	return h.inFork(env)
 }
 

@@ -26,6 +26,9 @@ type view struct {
 
 // Tree implements [host.Reader].
 func (h *Host) Tree(ctx context.Context, rules host.Rules, query host.TreeQuery) (*host.Tree, error) {
+	if h.isOutside(rules, query.Dir) {
+		return h.treeOutside(ctx, rules, query)
+	}
 	if query.Dir != "" && query.Dir != "." || query.Shallow {
 		return h.subtree(ctx, rules, query)
 	}
@@ -42,6 +45,7 @@ func (h *Host) Tree(ctx context.Context, rules host.Rules, query host.TreeQuery)
 	if query.ForCommands {
 		return h.treeForCommands(ctx, rules, result.Root, result.Cut)
 	}
+	h.noticeSecrets(result.Root)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.names = result.Root
