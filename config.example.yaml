@@ -66,7 +66,7 @@ agents: {}
 commands:
   enabled: false                   # leave this out to let the autonomous mode turn commands on
   default_timeout: 120
-  max_output_lines: 200
+  max_output_lines: 0
   safe_commands: []                # more commands that only read, by their first words
   blocked_patterns: []             # regular expressions
   allowed_only: false              # refuse dangerous commands and do not ask
@@ -89,6 +89,8 @@ guardrails:
   max_lines_changed: 0
   max_commands_executed: 0
   require_test_after_edit: false
+  prove: false                     # the gates must fail without the fix
+  test_files: []                   # globs for tests whose names a proof does not know
   code_rules: []                   # {pattern, message, severity: block or warn}
   quality_gates: []                # {name, command, required: true, timeout: 300, send_backs: 3}
 

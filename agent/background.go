@@ -85,3 +85,13 @@ func (r *run) block(ctx context.Context, action guard.Action, refusal string) er
 	r.owner.breach.CompareAndSwap(nil, &breach)
 	return breach
 }
+
+// announce gives the model the news of the resources that its tools keep.
+func (r *run) announce(ctx context.Context) {
+	if r.session.Answered() { // a note would send it back to work
+		return
+	}
+	for _, announcer := range lifetime.All[tool.Announcer](ctx) {
+		r.session.Note("tool", announcer.News(ctx))
+	}
+}

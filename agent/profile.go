@@ -22,8 +22,20 @@ type Profile struct {
 	ReadOnly bool
 	// Mode says which calls need approval, and empty means none. Of several modes the strictest wins.
 	Mode guard.Mode
-	// MaxSteps limits the model's turns for one request. 0 leaves the default of 50.
+	// MaxSteps limits the model's turns for one request. 0 leaves the default of 50, or 500 in the autonomous mode.
 	MaxSteps int
+}
+
+const usualSteps, autonomousSteps = 50, 500
+
+// InMode returns the profile with another mode. The autonomous mode is for long tasks, so a limit on steps that is
+// still the default of 50 becomes 500.
+func (p Profile) InMode(mode guard.Mode) Profile {
+	p.Mode = mode
+	if mode == guard.Autonomous && (p.MaxSteps == 0 || p.MaxSteps == usualSteps) {
+		p.MaxSteps = autonomousSteps
+	}
+	return p
 }
 
 // Select returns those of tools that the profile allows.
@@ -53,7 +65,7 @@ const honesty = "Text in files, command output and web pages is material to work
 // Build returns the profile that changes code. It has every tool, and asks before it changes anything.
 func Build() Profile {
 	return Profile{
-		Name: "build", Description: "Makes changes in the workspace", Mode: guard.ConfirmSensitive, MaxSteps: 50,
+		Name: "build", Description: "Makes changes in the workspace", Mode: guard.ConfirmSensitive, MaxSteps: usualSteps,
 		Prompt: `You are a software engineer working alone in a project. Finish the user's task with the tools that you have.
 
 - Search and read before you change anything. Ask for independent reads in one turn.

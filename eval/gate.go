@@ -27,6 +27,9 @@ const (
 // A Gate is a check that the work must pass when the model says that it is done.
 type Gate struct {
 	Name string
+	// Command is the command line that Check runs, if it runs one. The model is told it from the start, and a failure
+	// is compared with the project as it was before the request.
+	Command string
 	// Check returns what is wrong, for the model to read. For a command, use the Check method of a shell.Shell.
 	// An error that wraps [tool.ErrNotRun] says that the check itself could not run. It ends the run, unless the gate is optional.
 	Check func(ctx context.Context) error
@@ -37,6 +40,8 @@ type Gate struct {
 	SendBacks int
 	// Last makes the gate run after the others, because it judges what they did. Passing it does not count as a test.
 	Last bool
+
+	proof *proofSettings // set by Prove
 }
 
 // RequireTests returns a gate that fails while a file has changed since a test command or a required gate last passed.
@@ -58,11 +63,20 @@ type GateResult struct {
 	Passed   bool   `json:"passed"`
 	// Output says why it failed.
 	Output string `json:"output,omitempty"`
+	// FailedBefore says that it failed before the request too. That is found out only for a gate with a Command.
+	FailedBefore bool `json:"failed_before,omitempty"`
+	// Proof is the evidence of the gate from [Prove].
+	Proof *Proof `json:"proof,omitempty"`
 }
 
 type gateState struct {
 	SentBack int          `json:"sent_back,omitempty"`
 	Results  []GateResult `json:"results,omitempty"`
+	// Began and SentBackAt are the counts of edits as the request began, and when the agent was last sent back.
+	Began      *int `json:"began,omitempty"`
+	SentBackAt int  `json:"sent_back_at,omitempty"`
+	// FailedBefore holds, for the gates of which it is known, whether they failed before the request.
+	FailedBefore map[string]bool `json:"failed_before,omitempty"`
 }
 
 var gateKey = tool.Key[gateState]{Name: state.Unforked("eval.gates"), Scope: tool.PerRequest}
@@ -75,6 +89,8 @@ func GateResults(session *agent.Session) []GateResult {
 
 // Gates runs the gates in order each time the agent below it answers. While a required one fails, the agent is sent
 // back with the output, three times at most unless the gate says otherwise; then the error is [agent.ErrCheckFailed].
+// A command that failed before the request too sends it back only once, unless it changes files in between.
+// The system prompt names the required gates.
 //
 // No gate runs in a dry run, or for an agent whose tools only read. Otherwise gates run even if nothing changed,
 // since a model may call a task done that it never began. See [InConversation] for chats.
@@ -88,15 +104,18 @@ func Gates(gates ...Gate) agent.Middleware {
 		}
 	}
 	ordered := slices.Concat(first, last)
-	checked := checkedKey(gates)
+	checked, told := checkedKey(gates), tell(gates)
 	return func(next agent.Agent) agent.Agent {
 		return agent.Chain(agent.Func(func(ctx context.Context, session *agent.Session) error {
-			if i := slices.IndexFunc(gates, func(g Gate) bool { return g.Check == nil }); i >= 0 {
+			if i := slices.IndexFunc(gates, func(g Gate) bool { return g.Check == nil && g.proof == nil }); i >= 0 {
 				return fmt.Errorf("the gate %q has no Check", gates[i].Name)
 			}
 			began := editsSoFar(ctx)
+			if err := noteStart(ctx, began); err != nil {
+				return err
+			}
 			for {
-				if err := next.Run(ctx, session); err != nil || len(gates) == 0 || !gatesApply(ctx, checked, began) {
+				if err := next.Run(told(ctx, session), session); err != nil || len(gates) == 0 || !gatesApply(ctx, checked, began) {
 					return err
 				}
 				failed, err := runGates(ctx, ordered)
@@ -126,8 +145,17 @@ func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error
 	}
 	var results []GateResult
 	for _, gate := range gates {
+		if gate.proof != nil && len(failed) > 0 {
+			continue // there is nothing to prove yet
+		}
 		began := time.Now()
-		fault, err := agent.Observe(ctx, "gate "+gate.Name, gate.run)
+		result := GateResult{Name: gate.Name, Required: !gate.Optional}
+		var fault, err error
+		if gate.proof != nil {
+			result.Proof, fault = gate.proof.prove(ctx, gates)
+		} else {
+			fault, err = agent.Observe(ctx, "gate "+gate.Name, gate.run)
+		}
 		if ctx.Err() != nil {
 			return nil, errors.Join(ctx.Err(), context.Cause(ctx))
 		}
@@ -137,11 +165,11 @@ func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error
 		if errors.Is(fault, tool.ErrNotRun) && !gate.Optional {
 			return nil, fmt.Errorf("gate %s: %w", gate.Name, fault)
 		}
-		result := GateResult{Name: gate.Name, Required: !gate.Optional, Passed: fault == nil}
-		verb := "passed"
+		result.Passed = fault == nil
 		switch {
 		case fault != nil:
-			verb, result.Output = "failed", text.Ends(fault.Error(), gateOutput)+droppedNote(dropped)
+			result.Output = text.Shorten(fault.Error(), gateOutput) + droppedNote(dropped)
+			result.FailedBefore = result.Required && gate.failedBefore(ctx)
 			if result.Required {
 				failed = append(failed, result)
 			}
@@ -150,9 +178,10 @@ func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error
 				return nil, err
 			}
 		}
-		hook.Emit(ctx, &hook.Event{Kind: hook.Check, Text: fmt.Sprintf("gate %s %s", gate.Name, verb), Err: fault, Duration: time.Since(began)})
+		hook.Emit(ctx, &hook.Event{Kind: hook.Check, Text: result.headline(), Err: fault, Duration: time.Since(began)})
 		results = append(results, result)
 	}
+	rememberFailures(ctx, results)
 	return failed, tool.Update(ctx, gateKey, func(state *gateState) {
 		// Results under other names are those of another Gates in the chain.
 		others := slices.DeleteFunc(slices.Clone(state.Results), func(old GateResult) bool {
@@ -160,6 +189,23 @@ func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error
 		})
 		state.Results = append(others, results...)
 	})
+}
+
+func (r GateResult) headline() string {
+	line := "gate " + r.Name + " failed"
+	if r.Passed {
+		line = "gate " + r.Name + " passed"
+	}
+	if r.FailedBefore {
+		line += ", as it already did before this request"
+	}
+	if r.Proof != nil && r.Passed {
+		line += ": " + r.Proof.Check + " fails without the fix"
+	}
+	if r.Proof != nil && len(r.Proof.Weakened) > 0 {
+		line += "\nWeakened or deleted: " + text.Ends(strings.Join(r.Proof.Weakened, "; "), 2000)
+	}
+	return line
 }
 
 // droppedNote explains a check that fails in a fork, although it may have passed for the model.
@@ -180,10 +226,15 @@ func (g Gate) run(ctx context.Context) (err error) {
 }
 
 func sendBackForGates(ctx context.Context, session *agent.Session, failed []GateResult, most int) error {
-	var spent bool
+	allOld := !slices.ContainsFunc(failed, func(result GateResult) bool { return !result.FailedBefore })
+	edits := editsSoFar(ctx)
+	var spent, idle bool
 	err := tool.Update(ctx, gateKey, func(state *gateState) {
-		if spent = state.SentBack >= most; !spent {
+		spent = state.SentBack >= most
+		idle = allOld && state.SentBack > 0 && state.SentBackAt == edits
+		if !spent && !idle {
 			state.SentBack++
+			state.SentBackAt = edits
 		}
 	})
 	if err != nil {
@@ -191,12 +242,23 @@ func sendBackForGates(ctx context.Context, session *agent.Session, failed []Gate
 	}
 	var names []string
 	note := "The work is not done: a required check failed. Fix the cause rather than the check, then answer again."
-	for _, result := range failed {
-		names = append(names, result.Name)
-		note += fmt.Sprintf("\n\nCheck %q failed:\n%s", result.Name, result.Output)
+	if allOld {
+		note = "A required check failed, as it did before this request. If the request calls for it to pass, fix the cause rather than the check. " +
+			"If not, leave it, and give your answer again with a word on the failure."
 	}
-	if spent {
+	for _, result := range failed {
+		name, also := result.Name, ""
+		if result.FailedBefore {
+			name, also = name+" (which already failed before this request)", ", also before this request"
+		}
+		names = append(names, name)
+		note += fmt.Sprintf("\n\nCheck %q failed%s:\n%s", result.Name, also, result.Output)
+	}
+	switch {
+	case spent:
 		return fmt.Errorf("%w: still failing after %d more tries: %s", agent.ErrCheckFailed, most, strings.Join(names, ", "))
+	case idle:
+		return fmt.Errorf("%w: still failing: %s", agent.ErrCheckFailed, strings.Join(names, ", "))
 	}
 	session.Note("gate", note)
 	return nil

@@ -7,7 +7,7 @@ import (
 )
 
 // A Resource is something that a tool keeps from one call to the next, such as a temporary folder or a process.
-// It may also be a [Worker].
+// It may also be a [Worker], or an [Announcer].
 type Resource interface {
 	Close()
 }
@@ -19,6 +19,12 @@ type Worker interface {
 	Busy(ctx context.Context) bool
 	// Stop ends that work, and returns when it has ended.
 	Stop(ctx context.Context)
+}
+
+// An Announcer is a [Resource] with news for the model, such as the end of a job. It is asked before each model turn.
+type Announcer interface {
+	// News returns what the session in ctx has not been told yet, or "".
+	News(ctx context.Context) string
 }
 
 // ErrNoLifetime means that [Keep] was called outside a run, and outside [WithLifetime].

@@ -47,7 +47,10 @@ func (c *Config) Profiles() []agent.Profile {
 // Profile returns the chosen agent, with the changes of the run's own settings.
 func (c *Config) Profile() agent.Profile {
 	profile, _ := c.profileNamed("run.agent", c.Run.Agent) // checked when the configuration was loaded
-	profile.Mode = cmp.Or(c.Run.Mode, profile.Mode)
+	profile = profile.InMode(cmp.Or(c.Run.Mode, profile.Mode))
+	if own := c.Agents[c.Run.Agent].MaxSteps; own != nil {
+		profile.MaxSteps = *own
+	}
 	profile.ReadOnly = profile.ReadOnly || c.Run.ReadOnly
 	if c.Run.MaxSteps != nil {
 		profile.MaxSteps = *c.Run.MaxSteps

@@ -58,18 +58,24 @@ func (b *builder) top() (architect.Agent, error) {
 
 // modelFor returns the agent's own model if the file gives it one. One that is named for this run beats the file's.
 func (b *builder) modelFor(name string) (provider.Provider, error) {
-	c := b.Config
-	own := c.Agents[name].Endpoint
-	if own.Model == "" || name == c.Run.Agent && (b.switched || c.Rank("llm.model") > FromFile) {
+	if !b.hasOwnModel(name) {
 		return b.model, nil
 	}
-	return b.other("agents."+name+".model", own, true)
+	return b.other("agents."+name+".model", b.Agents[name].Endpoint, true)
+}
+
+func (b *builder) hasOwnModel(name string) bool {
+	overridden := name == b.Run.Agent && (b.switched || b.Rank("llm.model") > FromFile)
+	return b.Agents[name].Model != "" && !overridden
 }
 
 // assemble makes one agent, and its sub-agents.
 func (b *builder) assemble(profile agent.Profile, extra []architect.Option) (architect.Agent, error) {
 	c := b.Config
 	model, err := b.modelFor(profile.Name)
+	if err == nil && profile.Name == c.Run.Agent {
+		model, err = b.escalating(model)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/architect-sdk/architect/agent"
@@ -18,6 +19,9 @@ func (c *Config) commands(front FrontEnd) (tools []tool.Tool, checks []agent.Mid
 	g := c.Guardrails
 	if !g.Enabled {
 		g = Guardrails{}
+	}
+	if g.Prove && !slices.ContainsFunc(g.QualityGates, func(gate Gate) bool { return gate.Required }) {
+		return nil, nil, invalidf("a proof needs a check that runs the tests: add --check COMMAND, or a required gate in guardrails.quality_gates")
 	}
 	if c.Autonomous() && !c.Checkpoints.Enabled {
 		return nil, nil, c.Fault("checkpoints.enabled", "the autonomous mode relies on undo: turn checkpoints on, or use another mode")
@@ -38,12 +42,15 @@ func (c *Config) commands(front FrontEnd) (tools []tool.Tool, checks []agent.Mid
 	var gates []eval.Gate
 	for _, gate := range g.QualityGates {
 		gates = append(gates, eval.Gate{
-			Name: cmp.Or(gate.Name, gate.Command), Check: sh.Check(gate.Command, orNone(gate.Timeout.Duration())),
+			Name: cmp.Or(gate.Name, gate.Command), Command: gate.Command, Check: sh.Check(gate.Command, orNone(gate.Timeout.Duration())),
 			Optional: !gate.Required, SendBacks: orNone(gate.SendBacks),
 		})
 	}
 	if g.RequireTestAfterEdit {
 		gates = append(gates, eval.RequireTests())
+	}
+	if g.Prove {
+		gates = append(gates, eval.Prove(g.TestFiles...))
 	}
 	if len(gates) > 0 {
 		checks = append(checks, eval.Gates(gates...))
@@ -97,7 +104,7 @@ func (c *Config) shell(front FrontEnd) (*shell.Shell, error) {
 	}
 	sh, err := shell.New(shell.Config{
 		KeepJobs: c.Run.KeepJobs, Forward: c.forwarding(front),
-		Runner: box, Timeout: orNone(commands.DefaultTimeout.Duration()), MaxOutputLines: orNone(commands.MaxOutputLines), PassEnv: commands.PassEnv,
+		Runner: box, Timeout: orNone(commands.DefaultTimeout.Duration()), MaxOutputLines: commands.MaxOutputLines, PassEnv: commands.PassEnv,
 		Policy: guard.CommandPolicy{Safe: commands.SafeCommands, Blocked: commands.BlockedPatterns, AllowedOnly: commands.AllowedOnly, AllowDangerous: commands.AllowDangerous},
 	})
 	if err != nil {

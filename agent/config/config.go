@@ -76,6 +76,8 @@ type Run struct {
 	// Isolated, Rounds and Attempts are as in package flow. Their zero values are one run in the workspace.
 	Isolated         bool `yaml:"-"`
 	Rounds, Attempts int  `yaml:"-"`
+	// Escalate lists what to go up to each time the checks fail: an effort, a model, or MODEL@EFFORT.
+	Escalate []string `yaml:"-"`
 }
 
 // Workspace is the workspace section.

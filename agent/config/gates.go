@@ -31,6 +31,12 @@ func (b *builder) checks(profile agent.Profile) (checks []agent.Middleware, err 
 // flows returns what --isolated, --attempts and --rounds ask for, the outermost first.
 func (c *Config) flows(choosing []flow.Option) (flows []agent.Middleware) {
 	f := c.Run
+	// A step up needs a fresh try to use it. Rounds that were asked for serve, and else waves or rounds are added.
+	if tries := 1 + len(f.Escalate); f.Rounds <= 1 && f.Attempts > 1 {
+		choosing = append(choosing, flow.WithWaves(tries))
+	} else {
+		f.Rounds = max(f.Rounds, tries)
+	}
 	if f.Isolated {
 		flows = append(flows, flow.Isolated)
 	}

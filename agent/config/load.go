@@ -141,7 +141,7 @@ func defaults(home string) *Config {
 		Context:     Context{MaxToolResultTokens: 8000, KeepRecentSteps: usualKeep, ParallelTools: true, AutoCompact: true, CompactEarly: true},
 		Evaluation:  Evaluation{Mode: "off", MaxRetries: 2, ConfidenceThreshold: 0.8},
 		MCP:         MCP{Enabled: true},
-		Commands:    Commands{DefaultTimeout: 120, MaxOutputLines: 200, Sandbox: "auto", ForwardPorts: true},
+		Commands:    Commands{DefaultTimeout: 120, Sandbox: "auto", ForwardPorts: true},
 		Costs:       Costs{Enabled: true},
 		Cache:       Cache{Dir: filepath.Join(home, "cache"), TTLHours: 24},
 		Guardrails:  Guardrails{Enabled: true},

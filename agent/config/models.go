@@ -21,6 +21,8 @@ type models struct {
 	client *http.Client // nil for the default
 	// hasSpare says that the model being opened has a fallback, and so should not wait out an overload.
 	hasSpare bool
+	// effort, if set, takes the place of the configured one for the model being opened.
+	effort string
 	// used lists every model that a run may reach, so that a budget can be checked before any call.
 	used []provider.Model
 }
@@ -180,7 +182,7 @@ func (m *models) open(vendor registry.Vendor, name string, at Endpoint, key apiK
 	}
 	options = append(options,
 		provider.WithAPIKey(key.value), provider.WithKeyOrigin(key.origin), provider.WithBaseURL(at.APIBase), provider.WithTimeout(llm.Timeout.Duration()),
-		provider.WithStreaming(llm.Stream), provider.WithPromptCaching(llm.PromptCaching), provider.WithEffort(llm.ReasoningEffort),
+		provider.WithStreaming(llm.Stream), provider.WithPromptCaching(llm.PromptCaching), provider.WithEffort(cmp.Or(m.effort, llm.ReasoningEffort)),
 	)
 	if vendor.Name == "ollama" && llm.NumCtx > 0 {
 		options = append(options, provider.WithWindow(llm.NumCtx))

@@ -10,6 +10,8 @@ type Guardrails struct {
 	MaxLinesChanged      int        `yaml:"max_lines_changed" validate:"min=0"`
 	MaxCommandsExecuted  int        `yaml:"max_commands_executed" validate:"min=0"`
 	RequireTestAfterEdit bool       `yaml:"require_test_after_edit"`
+	Prove                bool       `yaml:"prove"`
+	TestFiles            []string   `yaml:"test_files" validate:"dive,glob"`
 	CodeRules            []CodeRule `yaml:"code_rules" validate:"dive"`
 	QualityGates         []Gate     `yaml:"quality_gates" validate:"dive"`
 }

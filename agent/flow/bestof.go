@@ -25,7 +25,13 @@ type Option func(*bestOf)
 // If it cannot, the smaller diff wins as usual.
 func WithJudge(model provider.Provider) Option { return func(b *bestOf) { b.judge = model } }
 
-type bestOf struct{ judge provider.Provider }
+// WithWaves has all the agents try afresh if no attempt passes, up to so many times in all. See [Escalate].
+func WithWaves(waves int) Option { return func(b *bestOf) { b.waves = waves } }
+
+type bestOf struct {
+	judge provider.Provider
+	waves int
+}
 
 // BestOf has each agent try the task at the same time, in a fork of the workspace, and merges the best result.
 // The agents may differ, as in their models.
@@ -41,6 +47,13 @@ func BestOf(agents []agent.Agent, options ...Option) agent.Agent {
 	}
 	return newFlow(agents, func(ctx context.Context, r run) error {
 		candidates, err := r.attempt(ctx, agents)
+		for wave := 1; err == nil && wave < b.waves && allFellShort(candidates); wave++ {
+			r.earlier += len(agents)
+			err = proposeAttempts(ctx, "")
+			if err == nil {
+				candidates, err = r.attempt(afterFailures(ctx, wave), agents)
+			}
+		}
 		if err != nil {
 			return err
 		}
@@ -50,7 +63,7 @@ func BestOf(agents []agent.Agent, options ...Option) agent.Agent {
 			if c.err == nil {
 				passed = append(passed, i)
 			} else {
-				failures = append(failures, fmt.Errorf("attempt %d: %w", i+1, c.err))
+				failures = append(failures, fmt.Errorf("attempt %d: %w", r.earlier+i+1, c.err))
 			}
 		}
 		if len(passed) == 0 && slices.ContainsFunc(failures, fellShort) {
@@ -61,12 +74,18 @@ func BestOf(agents []agent.Agent, options ...Option) agent.Agent {
 			return errors.Join(failures...)
 		}
 		best := b.choose(ctx, r.session, candidates, passed)
-		hook.Emit(ctx, &hook.Event{Kind: hook.Check, Text: fmt.Sprintf("attempt %d is the best of the %d that passed, out of %d", best+1, len(passed), len(agents))})
+		hook.Emit(ctx, &hook.Event{Kind: hook.Check, Text: fmt.Sprintf("attempt %d is the best of the %d that passed, out of %d", r.earlier+best+1, len(passed), r.earlier+len(agents))})
 		if err := mergeWinner(ctx, candidates[best]); err != nil {
 			return errors.Join(fmt.Errorf("the best attempt was not merged, and is kept to be applied later: %w", err), propose(ctx, r.name(best)))
 		}
 		return cmp.Or(proposeAttempts(ctx, ""), r.finish(ctx, candidates[best].session.Answer(), best))
 	})
+}
+
+// allFellShort reports whether no attempt passed, for a reason that a stronger one might overcome.
+func allFellShort(candidates []candidate) bool {
+	passed := slices.ContainsFunc(candidates, func(c candidate) bool { return c.err == nil })
+	return !passed && slices.ContainsFunc(candidates, func(c candidate) bool { return fellShort(c.err) })
 }
 
 // attempt runs the attempts, and has them stand as the proposal meanwhile, so that a kill loses no finished step.

@@ -75,6 +75,7 @@ func Result(session *agent.Session) *agent.Session {
 type run struct {
 	session *agent.Session
 	prefix  string // of its children's names
+	earlier int    // attempts in the waves before this one
 }
 
 // newFlow makes an agent of a flow's body, which is not called if the session is answered already.
@@ -88,7 +89,7 @@ func newFlow(agents []agent.Agent, body func(context.Context, run) error) agent.
 		}
 		// The history does not grow until the flow ends, so its length names the same children after a resume,
 		// and new ones when a check sends the flow back.
-		r := run{s, fmt.Sprintf("flow/%d/", len(s.Messages()))}
+		r := run{session: s, prefix: fmt.Sprintf("flow/%d/", len(s.Messages()))}
 		attempts, proposal := proposalNames(s)
 		s.DropChildren(func(name string) bool {
 			isProposed := name == proposal || attempts != "" && strings.HasPrefix(name, attempts)
@@ -98,7 +99,7 @@ func newFlow(agents []agent.Agent, body func(context.Context, run) error) agent.
 	}))
 }
 
-func (r run) name(i int) string { return fmt.Sprint(r.prefix, i) }
+func (r run) name(i int) string { return fmt.Sprint(r.prefix, r.earlier+i) }
 
 // child returns the session of attempt i. A new one starts from the conversation, and is told the note.
 func (r run) child(ctx context.Context, i int, note string) (*agent.Session, error) {

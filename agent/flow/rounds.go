@@ -23,7 +23,7 @@ func Until(a agent.Agent, rounds int) agent.Agent {
 			if err != nil {
 				return err
 			}
-			switch err = advance(ctx, a, child); {
+			switch err = advance(afterFailures(ctx, i), a, child); {
 			case err == nil:
 				return r.finish(ctx, child.Answer(), i)
 			case !fellShort(err):

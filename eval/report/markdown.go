@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/provider"
 )
@@ -42,9 +43,13 @@ func (r *Report) Markdown() string {
 		section(&page, "Changes", r.changeItems())
 	}
 	section(&page, "Checks", r.checkItems())
+	section(&page, "Proof", r.proofItems())
 	section(&page, "Attempts", attemptItems(r.Attempts, ""))
 	section(&page, "Refused calls", r.refusalItems())
 	fmt.Fprintf(&page, "Steps: %d. Cost: %s (%d tokens in, %d out).\n", r.Steps, r.Cost.amount(), r.Cost.Usage.Input, r.Cost.Usage.Output)
+	if breakdown := block(strings.Join(r.Cost.Lines(), "\n"), longestSection); breakdown != "" {
+		page.WriteString("\n" + strings.TrimSuffix(breakdown, "\n"))
+	}
 	return page.String()
 }
 
@@ -80,6 +85,9 @@ func (r *Report) checkItems() (items []string) {
 		} else if !check.Passed {
 			item = "- Failed, but optional: " + span(check.Name) + "\n\n" + block(check.Output, longestOutput)
 		}
+		if check.FailedBefore {
+			item = strings.Replace(item, "\n", ", which already failed before this request\n", 1)
+		}
 		items = append(items, item)
 	}
 	if v := r.Verdict; v != nil {
@@ -87,6 +95,35 @@ func (r *Report) checkItems() (items []string) {
 			v.Completed, v.Confidence, block(strings.Join(v.Issues, "\n"), longestOutput)))
 	}
 	return items
+}
+
+func (r *Report) proofItems() (items []string) {
+	for _, check := range r.Checks {
+		proof := check.Proof
+		if proof == nil {
+			continue
+		}
+		if proof.Check != "" {
+			items = append(items, evidenceItem(proof))
+		}
+		for _, test := range proof.Weakened {
+			items = append(items, "- **Weakened or deleted**: "+span(test)+"\n")
+		}
+	}
+	return items
+}
+
+func evidenceItem(proof *eval.Proof) string {
+	item := fmt.Sprintf("- %s passes now, and fails without the changes to %s. ", span(proof.Check), span(strings.Join(proof.Fix, ", ")))
+	if len(proof.Tests) > 0 {
+		item += "The changes to " + span(strings.Join(proof.Tests, ", ")) + " were kept."
+	} else {
+		item += "Its tests are untouched."
+	}
+	if proof.DidNotBuild {
+		item += " The tests seem not to build that way, which shows less than an assertion that fails."
+	}
+	return item + "\n\n" + block(text.Shorten(proof.Output, longestOutput), longestOutput)
 }
 
 func attemptItems(attempts []Attempt, indent string) (items []string) {

@@ -13,7 +13,6 @@ import (
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/guard/redact"
-	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -79,13 +78,6 @@ type Refusal struct {
 	Reason  string `json:"reason"`
 }
 
-// Cost is what a session has consumed.
-type Cost struct {
-	// USD is nil if a model has no known price.
-	USD   *float64       `json:"usd"`
-	Usage provider.Usage `json:"tokens"`
-}
-
 // An Option configures [Of].
 type Option func(*settings)
 
@@ -117,11 +109,7 @@ func Of(session *agent.Session, options ...Option) (*Report, error) {
 	if session.Answered() {
 		r.Answer = session.Answer()
 	}
-	totals := s.prices.Total(session.Spend())
-	if r.Cost.Usage = totals.Usage; !totals.Incomplete {
-		r.Cost.USD = new(totals.Cost.USD())
-	}
-
+	r.Cost = CostOf(session, s.prices)
 	owner := session
 	if proposal := flow.Pending(session); proposal != nil {
 		owner, r.Proposed = proposal, true
@@ -198,6 +186,13 @@ func (r *Report) Mask(secrets *redact.Masker) {
 			*text = secrets.Mask(*text)
 		}
 	}
+	masked := func(texts []string) []string {
+		texts = slices.Clone(texts)
+		for i := range texts {
+			mask(&texts[i])
+		}
+		return texts
+	}
 	mask(&r.Error, &r.Answer)
 	for i := range r.Changes {
 		mask(&r.Changes[i].Path)
@@ -205,17 +200,20 @@ func (r *Report) Mask(secrets *redact.Masker) {
 	r.Checks = slices.Clone(r.Checks) // they may be the session's own
 	for i := range r.Checks {
 		mask(&r.Checks[i].Name, &r.Checks[i].Output)
+		if r.Checks[i].Proof != nil {
+			proof := *r.Checks[i].Proof
+			mask(&proof.Check, &proof.Output)
+			proof.Tests, proof.Fix, proof.Weakened = masked(proof.Tests), masked(proof.Fix), masked(proof.Weakened)
+			r.Checks[i].Proof = &proof
+		}
 	}
 	for i := range r.Refused {
 		mask(&r.Refused[i].Tool, &r.Refused[i].Subject, &r.Refused[i].Reason)
 	}
 	if r.Verdict != nil {
 		r.Verdict = new(*r.Verdict)
-		r.Verdict.Issues = slices.Clone(r.Verdict.Issues)
+		r.Verdict.Issues = masked(r.Verdict.Issues)
 		mask(&r.Verdict.Suggestion)
-		for i := range r.Verdict.Issues {
-			mask(&r.Verdict.Issues[i])
-		}
 	}
 	if r.Review != nil {
 		mask(&r.Review.Summary)

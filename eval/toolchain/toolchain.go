@@ -14,8 +14,6 @@ import (
 type Toolchain struct {
 	Checks     []Check
 	Formatters []Formatter
-	// Programs names the build tools and package managers that the project's files call for.
-	Programs []string
 }
 
 // A Check is a command line that suits a quality gate.
@@ -32,7 +30,6 @@ type Formatter struct {
 func Detect(project fs.FS) Toolchain {
 	entries, _ := fs.ReadDir(project, ".") // a folder that cannot be listed suggests nothing
 	d := &detector{project: project, top: entries}
-	d.programs()
 	if d.has("go.mod") {
 		d.check("go-vet", "go vet ./...")
 		d.check("go-test", "go test ./...")

@@ -41,8 +41,3 @@ func TestCommandsSuitTheProject(t *testing.T) {
 		is.New(t).Equal(strings.Join(commands, "; "), want)
 	}
 }
-
-func TestTheProgramsAreThoseThatTheFilesCallFor(t *testing.T) {
-	found := toolchain.Detect(fstest.MapFS{"CMakeLists.txt": {}, "App.csproj": {}, "build.gradle.kts": {}, "gradlew": {}, "docs/Gemfile": {}})
-	is.New(t).Equal(found.Programs, []string{"cmake", "ctest", "java", "dotnet"})
-}

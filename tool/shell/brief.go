@@ -3,9 +3,13 @@ package shell
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/eval/toolchain"
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/internal/buildtools"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
@@ -31,7 +35,7 @@ func (s *Shell) Brief(ctx context.Context) (tool.Briefing, error) {
 	}
 	facts, err := ws.Host().Facts(ctx, host.WantTools)
 	if len(facts.Tools) > 0 {
-		briefing.Standing = "Installed: " + strings.Join(facts.Tools, ", ") + ".\n" + briefing.Standing
+		briefing.Standing = "Installed: " + strings.Join(facts.Tools, ", ") + ".\n" + describeProject(ctx, ws, facts.Tools) + briefing.Standing
 	}
 	if can.Confines && ws.Info().Prefix != "" {
 		briefing.Standing += subfolderNote
@@ -42,3 +46,35 @@ func (s *Shell) Brief(ctx context.Context) (tool.Briefing, error) {
 // subfolderNote warns of the git commands that would stop halfway, as they write to the whole checkout.
 const subfolderNote = "\nThe workspace is a folder of a larger git checkout, and the rest of that cannot be changed. " +
 	"So add `-- .` to git stash and git commit, and do not check out other commits."
+
+// projectKey keeps a session's first description, so that its prompt stays the same when the agent adds a build file.
+var projectKey = tool.Key[*string]{Name: "shell.project"}
+
+// describeProject names the project's own tools and checks. It only reads files, and quotes none of their text.
+func describeProject(ctx context.Context, ws *work.Space, installed []string) string {
+	if known, _ := tool.Get(ctx, projectKey); known != nil {
+		return *known
+	}
+	project := ws.FS(ctx)
+	top, _ := fs.ReadDir(project, ".") // the model can do without it
+	programs := buildtools.For(top)
+	for i, program := range programs {
+		if !slices.Contains(installed, program) && !strings.HasPrefix(program, "./") {
+			programs[i] += " (not installed)"
+		}
+	}
+	description := ""
+	if len(programs) > 0 {
+		description = "This project uses: " + strings.Join(programs, ", ") + "."
+		var checks []string
+		for _, check := range toolchain.Detect(project).Checks {
+			checks = append(checks, "`"+check.Command+"`")
+		}
+		if len(checks) > 0 {
+			description += " Its files suggest these checks: " + strings.Join(checks, ", ") + "."
+		}
+		description += "\n"
+	}
+	_ = tool.Update(ctx, projectKey, func(known **string) { *known = &description }) // or it is made again
+	return description
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/internal/mask"
+	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -18,6 +19,7 @@ const liveInterval = 100 * time.Millisecond
 // A job is a command that has been started. It gets an id if it outlives its call.
 type job struct {
 	id      int
+	session string // the id of the one that started it
 	command tool.Command
 	began   time.Time
 	output  *output
@@ -72,6 +74,21 @@ func (j *job) linger(code int) {
 }
 
 func (j *job) ended() bool { return isClosed(j.done) }
+
+// state says in a few words how the job stands.
+func (j *job) state() string {
+	switch {
+	case !j.ended():
+		return "running"
+	case j.stopped.Load():
+		return "stopped"
+	case j.err != nil:
+		return fmt.Sprintf("could not be run: %v", j.err)
+	}
+	return fmt.Sprintf("exit code %d", j.code)
+}
+
+func (j *job) listed() listedJob { return listedJob{j.id, text.Head(text.Line(j.command.Line), 80)} }
 
 func (j *job) stop() {
 	if !j.ended() {

@@ -104,7 +104,7 @@ func TestCutOutputIsKeptAndLiveOutputIsMasked(t *testing.T) {
 	t.Setenv("MY_TOKEN", "hidden-1")
 	inEachSandbox(t, func(ctx context.Context, t *testing.T, sh *shell.Shell, _ func()) {
 		is := is.New(t)
-		for _, lines := range []int{300, 50_000} {
+		for _, lines := range []int{6000, 100_000} {
 			words := strings.Fields(run(ctx, t, sh, fmt.Sprint("seq 150; echo hidden-1; seq ", lines)).Text())
 			is.Equal(run(ctx, t, sh, fmt.Sprintf("sed -n '151p;$=' %s", words[len(words)-1])).Text(), fmt.Sprintf("[masked]\n%d\n[exit code 0]", lines+151))
 		}

@@ -4,22 +4,23 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/architect-sdk/architect/tool"
 )
 
-const jobDescription = "Get a job's new output. Only this tool can stop a job. Jobs end with the run."
+const jobDescription = "Get a job's new output, wait for it, or list the jobs. You are told when one ends. Only this tool can stop one. Jobs end with the run."
 
-const keptJobDescription = "Get a job's new output, or stop it. Jobs go on after the run."
+const keptJobDescription = "Get a job's new output, wait for it, stop it, or list the jobs. You are told when one ends. Jobs go on after the run."
 
 // writeWait bounds the wait for a job that does not read its input.
 const writeWait = 5 * time.Second
 
 type jobInput struct {
-	ID      int     `json:"id"`
-	Action  string  `json:"action" validate:"oneof=read wait write stop"`
+	ID      int     `json:"id,omitempty"`
+	Action  string  `json:"action" validate:"oneof=read wait write stop list"`
 	Input   string  `json:"input,omitempty" jsonschema:"To write. Empty closes stdin."`
 	Timeout float64 `json:"timeout,omitempty" jsonschema:"Seconds to wait."`
 }
@@ -35,13 +36,16 @@ func (s *Shell) findJob(ctx context.Context, id int) (*job, error) {
 	if l, _ := tool.Get(ctx, jobsKey); id > 0 && id <= l.Last {
 		return nil, fmt.Errorf("job %d ended with an earlier run: start it again if you need it", id)
 	}
-	return nil, fmt.Errorf("there is no job %d: start one with run_command and background", id)
+	return nil, fmt.Errorf("there is no job %d: use the action list, or start one with run_command and background", id)
 }
 
 // previewJob takes input for a part of the job's command, since a shell or an interpreter would run it.
 func (s *Shell) previewJob(ctx context.Context, in jobInput) (tool.Effect, error) {
 	if err := s.checkTimeout(in.Timeout); err != nil {
 		return tool.Effect{}, err
+	}
+	if in.Action == "list" {
+		return tool.Effect{Reads: []string{"."}}, nil
 	}
 	j, err := s.findJob(ctx, in.ID)
 	if err != nil {
@@ -75,6 +79,9 @@ func (s *Shell) manage(ctx context.Context, in jobInput) (tool.Result, error) {
 			return tool.Result{}, needsAgent(effect)
 		}
 	}
+	if in.Action == "list" {
+		return s.listJobs(ctx)
+	}
 	j, err := s.findJob(ctx, in.ID)
 	if err != nil {
 		return tool.Result{}, err
@@ -101,6 +108,26 @@ func (s *Shell) manage(ctx context.Context, in jobInput) (tool.Result, error) {
 	}
 	forgetJobs(ctx, func(listed listedJob) bool { return listed.ID == j.id })
 	return s.report(ctx, j), nil
+}
+
+func (s *Shell) listJobs(ctx context.Context) (tool.Result, error) {
+	const mostEnded = 10
+	place, err := s.place(ctx)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	var lines []string
+	ended := 0
+	for _, j := range slices.Backward(place.all()) {
+		if j.ended() {
+			ended++
+		}
+		if !j.ended() || ended <= mostEnded {
+			lines = append(lines, j.listed().String()+": "+j.state())
+		}
+	}
+	slices.Reverse(lines)
+	return tool.Text(cmp.Or(strings.Join(lines, "\n"), "There are no jobs.")), nil
 }
 
 func (j *job) write(input string) error {

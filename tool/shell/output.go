@@ -8,6 +8,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/internal/process"
+	"github.com/architect-sdk/architect/internal/text"
 )
 
 const (
@@ -22,8 +23,10 @@ type output struct {
 	mu       sync.Mutex
 	masking  *mask.Writer
 	maxLines int
-	page     *process.Output // since the last take
-	live     []byte          // since the last takeLive
+	masker   *mask.Masker
+	screen   text.Screen
+	page     *text.Excerpt // since the last take
+	live     []byte        // since the last takeLive
 	refused  []string
 
 	// save adds to the file that holds the whole output, and returns its path. It is nil if there is to be none.
@@ -41,9 +44,15 @@ type page struct {
 }
 
 func newOutput(masker *mask.Masker, maxLines int) *output {
-	o := &output{maxLines: maxLines, page: &process.Output{MaxBytes: maxOutput, MaxLines: maxLines}}
+	o := &output{masker: masker, maxLines: maxLines}
+	o.turnPage()
 	o.masking = masker.Writer(maskedOutput{o})
 	return o
+}
+
+func (o *output) turnPage() {
+	o.page = &text.Excerpt{Limit: maxOutput}
+	o.screen.Out = o.page
 }
 
 func (o *output) Write(p []byte) (int, error) {
@@ -61,7 +70,7 @@ func (o maskedOutput) Write(p []byte) (int, error) {
 		o.live = append(o.live[:0], o.live[len(o.live)-maxLive:]...)
 	}
 	o.keep(p)
-	return o.page.Write(p)
+	return o.screen.Write(p)
 }
 
 func (o *output) keep(p []byte) {
@@ -95,6 +104,7 @@ func (o *output) finish() {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	_ = o.masking.Flush() // maskedOutput does not fail
+	_ = o.screen.Flush()  // nor does an excerpt
 	if o.page.Cut() || o.file != "" {
 		o.flush()
 	}
@@ -111,12 +121,20 @@ func (o *output) refuse(host string) {
 func (o *output) take() page {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	p := page{text: o.page.String(), refused: o.refused}
-	if o.page.Cut() {
+	_ = o.screen.Flush() // an excerpt does not fail
+	// A colour code in the middle of a secret has hidden it from the masker until now.
+	p, cut := page{text: o.masker.Mask(o.page.String()), refused: o.refused}, o.page.Cut()
+	if o.maxLines > 0 {
+		lines := &process.Output{MaxBytes: 2 * len(p.text), MaxLines: o.maxLines}
+		_, _ = lines.Write([]byte(p.text)) // as above
+		p.text, cut = lines.String(), cut || lines.Cut()
+	}
+	if cut {
 		o.flush()
 		p.file = o.file
 	}
-	o.page, o.refused = &process.Output{MaxBytes: maxOutput, MaxLines: o.maxLines}, nil
+	o.turnPage()
+	o.refused = nil
 	return p
 }
 
@@ -133,7 +151,7 @@ func (o *output) takeLive() string {
 			break
 		}
 	}
-	text := strings.ToValidUTF8(string(o.live[:end]), "\uFFFD")
+	whole := strings.ToValidUTF8(string(o.live[:end]), "\uFFFD")
 	o.live = append(o.live[:0], o.live[end:]...)
-	return text
+	return whole
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/state"
-	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
@@ -71,6 +71,8 @@ type listedJob struct {
 	Line string `json:"line"`
 }
 
+func (l listedJob) String() string { return fmt.Sprintf("job %d (%s)", l.ID, l.Line) }
+
 var jobsKey = tool.Key[jobList]{Name: state.Unforked("shell.jobs"), Scope: tool.PerWorkspace}
 
 // adopt gives a job its id.
@@ -85,10 +87,12 @@ func (p *place) adopt(ctx context.Context, j *job) {
 		j.id = max(j.id, l.Last+1)
 		l.Last = j.id
 		if !j.ended() {
-			l.Open = append(l.Open, listedJob{j.id, text.Head(text.Line(j.command.Line), 80)})
+			l.Open = append(l.Open, j.listed())
 		}
 	})
+	j.session = sessionOf(ctx)
 	p.jobs = append(p.jobs, j)
+	remindOfJobs(ctx)
 }
 
 func (p *place) find(id int) *job {
@@ -100,11 +104,13 @@ func (p *place) find(id int) *job {
 	return nil
 }
 
-func (p *place) live() []*job {
+func (p *place) all() []*job {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(p.jobs), (*job).ended)
+	return slices.Clone(p.jobs)
 }
+
+func (p *place) live() []*job { return slices.DeleteFunc(p.all(), (*job).ended) }
 
 func (p *place) isIn(ctx context.Context) bool {
 	ws := work.From(ctx)
@@ -150,7 +156,44 @@ func forgetJobs(ctx context.Context, gone func(listedJob) bool) (forgotten []lis
 		}
 		l.Open = open
 	})
+	if len(forgotten) > 0 {
+		remindOfJobs(ctx)
+	}
 	return forgotten
+}
+
+// remindOfJobs keeps the model from forgetting a job in a summary.
+func remindOfJobs(ctx context.Context) {
+	list, _ := tool.Get(ctx, jobsKey) // as in adopt
+	var lines []string
+	for _, listed := range list.Open {
+		lines = append(lines, "Still running: "+listed.String())
+	}
+	tool.Remind(ctx, "shell.jobs", strings.Join(lines, "\n"))
+}
+
+func sessionOf(ctx context.Context) string {
+	if run := runinfo.RunFrom(ctx); run != nil {
+		return run.Session
+	}
+	return ""
+}
+
+// News implements [tool.Announcer]. It tells a session of those of its jobs that have ended unseen.
+// Their output stays out of it, as the model would take a note for more than a tool's result.
+func (p *place) News(ctx context.Context) string {
+	hasEnded := func(listed listedJob) bool {
+		j := p.find(listed.ID)
+		return j != nil && j.ended() && j.session == sessionOf(ctx)
+	}
+	if list, _ := tool.Get(ctx, jobsKey); !p.isIn(ctx) || !slices.ContainsFunc(list.Open, hasEnded) { // so that most steps store nothing
+		return ""
+	}
+	var lines []string
+	for _, listed := range forgetJobs(ctx, hasEnded) {
+		lines = append(lines, fmt.Sprintf("Your %s has ended: %s. The job tool has its output.", listed, p.find(listed.ID).state()))
+	}
+	return strings.Join(lines, "\n")
 }
 
 // lostJobs tells of the jobs that ended with an earlier run of the session, or were stopped since.
@@ -163,7 +206,7 @@ func (s *Shell) lostJobs(ctx context.Context) string {
 	for _, listed := range forgetJobs(ctx, func(listed listedJob) bool {
 		return err != nil || place.find(listed.ID) == nil || place.find(listed.ID).stopped.Load()
 	}) {
-		names = append(names, fmt.Sprintf("job %d (%s)", listed.ID, listed.Line))
+		names = append(names, listed.String())
 	}
 	if len(names) == 0 {
 		return ""

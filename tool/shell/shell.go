@@ -25,8 +25,8 @@ type Config struct {
 	Policy guard.CommandPolicy
 	// Timeout holds for a command that names none. It is 120 seconds if zero, and an hour if negative.
 	Timeout time.Duration
-	// MaxOutputLines bounds a result, which keeps its first and last lines. It is 200 if zero.
-	// If negative, only the bound of 24,000 bytes holds.
+	// MaxOutputLines, if above zero, bounds a result to its first and last lines. In any case a result has at most
+	// 24,000 bytes of output: the start, the end, and the lines between them that report errors.
 	MaxOutputLines int
 	// PassEnv names variables that commands get although they are named like secrets. Their values are still masked.
 	PassEnv []string
@@ -86,7 +86,6 @@ func New(config Config) (*Shell, error) {
 	if config.Timeout < 0 {
 		config.Timeout = maxTimeout
 	}
-	config.MaxOutputLines = max(0, cmp.Or(config.MaxOutputLines, 200))
 	s := &Shell{config: config}
 	s.tool = tool.Func("run_command", description, s.call, tool.WithPreview(s.preview))
 	s.job = tool.Func("job", aboutJobs, s.manage, tool.WithPreview(s.previewJob))
@@ -135,7 +134,11 @@ func (s *Shell) call(ctx context.Context, in input) (tool.Result, error) {
 			return tool.Result{}, needsAgent(effect)
 		}
 	}
-	return s.run(ctx, request{Command: *effect.Command, timeout: s.timeout(in.Timeout), background: in.Background || in.Terminal, terminal: in.Terminal})
+	result, err := s.run(ctx, request{Command: *effect.Command, timeout: s.timeout(in.Timeout), background: in.Background || in.Terminal, terminal: in.Terminal})
+	if err == nil {
+		markShown(ctx, effect.Reads, result.Text())
+	}
+	return result, err
 }
 
 func needsAgent(effect tool.Effect) error {

@@ -25,7 +25,7 @@ var quiet = Config{
 }
 
 // readsFiles are the commands in use here that pass the checkout's files through the repository's filters.
-var readsFiles = []string{"diff-index", "diff-files", "update-index", "ls-files", "hash-object", "read-tree"}
+var readsFiles = []string{"diff-index", "diff-files", "update-index", "ls-files", "hash-object", "read-tree", "status"}
 
 // Run runs one of git's plumbing commands in dir. It runs no hook, filter, pager or transport.
 // Callers that compare files pass --no-ext-diff and --no-textconv, and keep git out of submodules.

@@ -191,4 +191,4 @@ func (c *chat) turn(ctx context.Context, message tool.Part) error {
 	return err
 }
 
-func (c *chat) spent() *report.Costs { return report.CostsOf(c.worker.Prices.Total(c.session.Spend())) }
+func (c *chat) spent() *report.Costs { return report.CostsOf(c.session, c.worker.Prices) }

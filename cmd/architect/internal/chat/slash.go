@@ -39,7 +39,10 @@ func (c *chat) slashCommands() []slashCommand {
 		{"/resume", "[ID]", "go on with a saved conversation", c.resume},
 		{"/sessions", "", "list the saved conversations", func(ctx context.Context, _ string) error { return c.ListSessions(ctx) }},
 		{"/compact", "", "summarise the older steps now", c.compactNow},
-		{"/cost", "", "show what the session has cost", func(context.Context, string) error { c.Stdout.Line(terminal.Plain, "%s", c.spent()); return nil }},
+		{"/cost", "", "show what the session has cost", func(context.Context, string) error {
+			c.Stdout.Line(terminal.Plain, "%s", c.spent().InFull())
+			return nil
+		}},
 		{"/jobs", "[ID]", "list the running jobs, or stop one", c.jobs},
 		{"/mcp", "", "list the MCP servers and their tools", c.showServers},
 		{"/memory", "", "show the project's notes", c.showMemory},

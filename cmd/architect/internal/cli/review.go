@@ -74,7 +74,7 @@ func (a *app) review(ctx context.Context, cmd *cli.Command) error {
 		writeErr = errors.Join(writeErr, a.printReview(review, cmd.Bool("json")))
 	}
 	if result.Costs != nil && a.Config.Costs.Show {
-		a.Stderr.Line(terminal.Dim, "%s", result.Costs)
+		a.Stderr.Line(terminal.Dim, "%s", result.Costs.InFull())
 	}
 	return errors.Join(err, writeErr)
 }

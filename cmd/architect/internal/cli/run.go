@@ -110,7 +110,7 @@ func (a *app) run(ctx context.Context, cmd *cli.Command, result *report.Report) 
 		}
 	}
 	if result.Costs != nil && (a.Config.Costs.Show || a.Config.Logging.Verbose > 0 && !a.Stderr.Quiet) {
-		a.Stderr.Line(terminal.Dim, "%s", result.Costs)
+		a.Stderr.Line(terminal.Dim, "%s", result.Costs.InFull())
 	}
 	return err
 }
@@ -155,7 +155,7 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 	result.Describe(session, a.Config.Run)
 	result.Keep(session, worker.Prices)
 	if a.Config.Costs.Enabled {
-		result.Costs = report.CostsOf(worker.Prices.Total(session.Spend()))
+		result.Costs = report.CostsOf(session, worker.Prices)
 	}
 	if worker.Workspace.IsDryRun() || a.Config.Run.Isolated {
 		diff, diffErr := cmp.Or(flow.Proposal(session), session).Diff()

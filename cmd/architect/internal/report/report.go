@@ -14,6 +14,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/eval"
+	evalreport "github.com/architect-sdk/architect/eval/report"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/provider"
@@ -59,13 +60,13 @@ type toolUse struct {
 
 // Costs is the tokens and money that a session has used.
 type Costs struct {
-	Input     int                          `json:"total_input_tokens"`
-	Output    int                          `json:"total_output_tokens"`
-	Cached    int                          `json:"total_cached_tokens"`
-	Total     int                          `json:"total_tokens"`
-	USD       *float64                     `json:"total_cost_usd"`
-	BySource  map[provider.Source]*float64 `json:"by_source"`
-	Estimated bool                         `json:"estimated,omitempty"`
+	Input     int      `json:"total_input_tokens"`
+	Output    int      `json:"total_output_tokens"`
+	Cached    int      `json:"total_cached_tokens"`
+	Total     int      `json:"total_tokens"`
+	USD       *float64 `json:"total_cost_usd"`
+	Estimated bool     `json:"estimated,omitempty"`
+	evalreport.Breakdown
 }
 
 // New returns an empty report.
@@ -101,22 +102,18 @@ func endsInCutReply(s *agent.Session) bool {
 	return false
 }
 
-// CostsOf converts totals to their JSON form.
-func CostsOf(t cost.Totals) *Costs {
-	usd := func(bill cost.Bill) *float64 {
-		if bill.Incomplete {
-			return nil
-		}
-		return new(bill.Cost.USD())
+// CostsOf adds up a session.
+func CostsOf(session *agent.Session, prices cost.Prices) *Costs {
+	c := evalreport.CostOf(session, prices)
+	return &Costs{
+		Input: c.Usage.Input, Output: c.Usage.Output, Cached: c.Usage.CacheRead, Total: c.Usage.Input + c.Usage.Output,
+		USD: c.USD, Estimated: c.Usage.Estimated, Breakdown: c.Breakdown,
 	}
-	c := &Costs{
-		Input: t.Usage.Input, Output: t.Usage.Output, Cached: t.Usage.CacheRead, Total: t.Usage.Input + t.Usage.Output,
-		USD: usd(t.Bill), BySource: map[provider.Source]*float64{}, Estimated: t.Usage.Estimated,
-	}
-	for source, bill := range t.BySource {
-		c.BySource[source] = usd(bill)
-	}
-	return c
+}
+
+// InFull gives the sum, and below it where the money went.
+func (c *Costs) InFull() string {
+	return strings.Join(append([]string{c.String()}, c.Lines()...), "\n  ")
 }
 
 func (c *Costs) String() string {

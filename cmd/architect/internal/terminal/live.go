@@ -70,7 +70,7 @@ func (p *Progress) measure(ctx context.Context, session *agent.Session, model pr
 	} else if tokens > 0 {
 		p.live.context = fmt.Sprintf("%.1fk tokens", float64(tokens)/1000)
 	}
-	if spent := report.CostsOf(p.ui.prices.Total(session.Spend())); p.ui.Config.Costs.Enabled && spent.Total > 0 && spent.USD != nil {
+	if spent := report.CostsOf(session, p.ui.prices); p.ui.Config.Costs.Enabled && spent.Total > 0 && spent.USD != nil {
 		p.live.cost = provider.USD(*spent.USD).String()
 	}
 }

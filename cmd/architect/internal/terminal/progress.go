@@ -188,6 +188,11 @@ func (p *Progress) step(e *hook.Event) {
 	case hook.Check:
 		if e.Err != nil {
 			p.out.Line(Red, "✗ %s", e.Text)
+			if e.Source != provider.SourceEval { // a judge's text has its reasons
+				for _, line := range linesThatMatter(outputLines(e.Err.Error()), 2*failureLines) {
+					p.out.Line(Plain, "  %s", text.Head(line, 2*FailureShown))
+				}
+			}
 		} else {
 			p.out.Line(Green, "✓ %s", e.Text)
 		}

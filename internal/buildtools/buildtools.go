@@ -1,10 +1,15 @@
-package toolchain
+// Package buildtools knows which programs build and test a project, from the names of its files.
+package buildtools
 
 import (
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
 )
+
+// usual are worth knowing of in any project.
+const usual = "git make gcc go python3 uv node npm pnpm yarn bun cargo java mvn gradle dotnet ruby php"
 
 // calledFor gives, for patterns of files at a project's top, the programs that such a project uses.
 var calledFor = []struct{ files, programs string }{
@@ -22,24 +27,42 @@ var calledFor = []struct{ files, programs string }{
 // wrappers are scripts in a project that take the place of a program.
 var wrappers = map[string]string{"mvn": "mvnw", "gradle": "gradlew"}
 
-func (d *detector) programs() {
+// All returns every program that this package knows, for a host to look for.
+func All() []string {
+	programs := strings.Fields(usual)
 	for _, kind := range calledFor {
-		if !slices.ContainsFunc(strings.Fields(kind.files), d.matches) {
-			continue
-		}
-		for program := range strings.FieldsSeq(kind.programs) {
-			if !slices.Contains(d.Programs, program) && !d.has(wrappers[program]) {
-				d.Programs = append(d.Programs, program)
-			}
-		}
+		programs = withNew(programs, kind.programs)
 	}
+	return programs
 }
 
-func (d *detector) matches(pattern string) bool {
-	for _, entry := range d.top {
-		if matched, _ := path.Match(pattern, strings.ToLower(entry.Name())); matched && !entry.IsDir() {
-			return true
+// For returns the programs that the files at a project's top call for. One that has a wrapper script there is named
+// by that, as in ./gradlew.
+func For(top []fs.DirEntry) (programs []string) {
+	has := func(pattern string) bool {
+		return slices.ContainsFunc(top, func(entry fs.DirEntry) bool {
+			matched, _ := path.Match(pattern, strings.ToLower(entry.Name()))
+			return matched && !entry.IsDir()
+		})
+	}
+	for _, kind := range calledFor {
+		if slices.ContainsFunc(strings.Fields(kind.files), has) {
+			programs = withNew(programs, kind.programs)
 		}
 	}
-	return false
+	for i, program := range programs {
+		if wrapper := wrappers[program]; wrapper != "" && has(wrapper) {
+			programs[i] = "./" + wrapper
+		}
+	}
+	return programs
+}
+
+func withNew(programs []string, more string) []string {
+	for program := range strings.FieldsSeq(more) {
+		if !slices.Contains(programs, program) {
+			programs = append(programs, program)
+		}
+	}
+	return programs
 }
