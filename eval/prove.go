@@ -59,6 +59,9 @@ func (p *proofSettings) prove(ctx context.Context, gates []Gate) (*Proof, error)
 	case len(checks) == 0 || workspace.From(ctx) == nil:
 		return notRun(errors.New("a proof needs a workspace, and a required gate that runs its tests"))
 	}
+	if last, refused := refusedAsItIs(ctx); refused {
+		return last.Proof, errors.New(last.Output)
+	}
 	all, err := workspace.From(ctx).Changes(ctx)
 	if err != nil {
 		return notRun(err)
@@ -88,6 +91,16 @@ func (p *proofSettings) prove(ctx context.Context, gates []Gate) (*Proof, error)
 	proof.Check, proof.Output, proof.DidNotBuild = without.gate.Name, without.output, len(proof.Tests) > 0 && didNotBuild(without.output)
 	rememberProof(ctx, all)
 	return proof, nil
+}
+
+// refusedAsItIs returns the proof that sent the agent back, if no file has changed since. Two forks are spared that way.
+func refusedAsItIs(ctx context.Context) (GateResult, bool) {
+	state, _ := tool.Get(ctx, gateKey) // Gates has just used it
+	i := slices.IndexFunc(state.Results, func(result GateResult) bool { return result.Proof != nil && !result.Passed })
+	if i < 0 || state.SentBackAt != editsSoFar(ctx) {
+		return GateResult{}, false
+	}
+	return state.Results[i], true
 }
 
 // testsOf returns a test for the files that the user has called tests, and the scripts that the checks run.

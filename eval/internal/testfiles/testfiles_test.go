@@ -60,6 +60,7 @@ var weakenings = []struct{ before, after, want string }{
 	{"test(\"adds\", t => {})\n", "test.skip(\"adds\", t => {})\n", "f: adds is now skipped, or makes others be"},
 	{"#[test]\nfn adds() {\n}\n", "fn adds() {\n}\n", "f: adds was deleted"},
 	{"@Test\nvoid adds() {\n  check(1);\n  check(2);\n}\n", "@Test\nvoid adds() {\n  check(1);\n}\n", "f: adds lost lines, and gained none"},
+	{"def test_a():\n    pass\nclass B:\n", "def test_a():\n    pass\ndef test_b():\n    pass\nclass B:\n", ""},
 	{"assert add(1) == 1\n", "", "f lost 1 of 1 assertions"},
 	{"def test_a():\n    assert a\n", "def test_new():\n  assert b\n\ndef test_a():\n  assert a\n  assert c\n", ""},
 }

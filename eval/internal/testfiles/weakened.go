@@ -2,6 +2,7 @@ package testfiles
 
 import (
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -85,6 +86,8 @@ func Weakened(changes []tool.Change) (findings []string) {
 			continue
 		}
 		before := byName(tests)
+		// What follows a test, such as the start of a class, is counted with it, and moves when another is put in between.
+		gone := without(allLines(before), allLines(inFile[i]))
 		for _, t := range tests {
 			old, first := before[t.name]
 			delete(before, t.name)
@@ -92,7 +95,7 @@ func Weakened(changes []tool.Change) (findings []string) {
 			if !kept {
 				now, kept = arrived[t.name]
 			}
-			if how := compare(old, now, kept, t.name != ""); first && how != "" && (t.name != "" || change.Op != tool.Delete) {
+			if how := compare(old, now, kept, t.name != "" && containsAny(old, gone)); first && how != "" && (t.name != "" || change.Op != tool.Delete) {
 				findings = append(findings, strings.TrimSuffix(change.Path+": "+t.name, ": ")+" "+how)
 			}
 		}
@@ -109,7 +112,13 @@ func byName(tests []test) map[string][]string {
 	return lines
 }
 
-func compare(before, after []string, kept, named bool) string {
+func allLines(tests map[string][]string) []string {
+	return slices.Concat(slices.Collect(maps.Values(tests))...)
+}
+
+func containsAny(lines, wanted []string) bool { return len(without(lines, wanted)) < len(lines) }
+
+func compare(before, after []string, kept, lostLines bool) string {
 	if !kept {
 		return "was deleted"
 	}
@@ -125,7 +134,7 @@ func compare(before, after []string, kept, named bool) string {
 		return fmt.Sprintf("lost %d of %d assertions", fewer, count(before, known().assertion))
 	case lostAssertions > 0:
 		return "has an assertion that was changed"
-	case named && len(lost) > 0 && len(gained) == 0:
+	case lostLines && len(lost) > 0 && len(gained) == 0:
 		return "lost lines, and gained none"
 	}
 	return ""

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/architect-sdk/architect/internal/buildtools"
 	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
@@ -92,8 +93,6 @@ func (h *Host) Secrets() *mask.Masker {
 	return h.secrets.Masker
 }
 
-const usualTools = "git make gcc go python3 uv node npm pnpm yarn bun cargo java mvn gradle dotnet ruby php"
-
 // Facts implements [host.Host].
 func (h *Host) Facts(ctx context.Context, want host.Fact) (facts host.Facts, _ error) {
 	if want&host.WantBranch != 0 {
@@ -102,7 +101,7 @@ func (h *Host) Facts(ctx context.Context, want host.Fact) (facts host.Facts, _ e
 		}
 	}
 	if want&host.WantTools != 0 {
-		facts.Tools = slices.DeleteFunc(strings.Fields(usualTools), func(name string) bool {
+		facts.Tools = slices.DeleteFunc(buildtools.All(), func(name string) bool {
 			_, err := exec.LookPath(name)
 			return err != nil
 		})
