@@ -24,7 +24,7 @@ commands, results, fetched, asked = [], [], [], []
 HOME = SCRATCH / "home"
 ENV = {name: value for name, value in os.environ.items() if not name.startswith("XDG_") and name not in ("GOCACHE", "GOMODCACHE", "GOPATH", "CARGO_HOME")}
 ENV |= {"HOME": str(HOME), "GRADLE_USER_HOME": str(HOME / ".gradle"), "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))}
-ENV |= {"COREPACK_ENABLE_DOWNLOAD_PROMPT": "0"}
+ENV |= {"COREPACK_ENABLE_DOWNLOAD_PROMPT": "0", "FAKEROOTKEY": "1"}  # without the second, Yarn 1 keeps root's cache in /usr/local
 
 
 class Handler(SimpleHTTPRequestHandler):

@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool/mcp"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // A Finding is the result of one check of [Config.Diagnose].
@@ -28,7 +29,7 @@ type Finding struct {
 func (c *Config) Diagnose(ctx context.Context) []Finding {
 	findings := []Finding{
 		{Subject: "config", Detail: "valid", Err: c.Validate(ctx)},
-		c.diagnoseModel(), c.diagnoseKeys(), c.diagnoseWorkspace(ctx), c.diagnoseSandbox(), c.diagnoseGit(ctx),
+		c.diagnoseModel(), c.diagnoseKeys(), c.diagnoseWorkspace(ctx), c.diagnoseSandbox(), c.diagnoseHome(ctx), c.diagnoseGit(ctx), c.diagnoseDisk(),
 	}
 	for _, file := range c.setupFiles(ctx) {
 		finding := Finding{Subject: "file", Detail: file.Path + ": loaded, as " + file.Note}
@@ -77,6 +78,30 @@ func (c *Config) diagnoseSandbox() Finding {
 		return Finding{Subject: "sandbox", Err: errors.New("off: commands would run unconfined"), Minor: true}
 	}
 	return Finding{Subject: "sandbox", Detail: string(box.Kind())}
+}
+
+// diagnoseHome runs a command that does nothing, as only then does the sandbox learn whether overlays work.
+func (c *Config) diagnoseHome(ctx context.Context) Finding {
+	finding := Finding{Subject: "home", Detail: "private, with your toolchains' caches", Minor: true}
+	box, boxErr := c.sandbox()
+	ws, err := c.OpenWorkspace(ctx)
+	switch {
+	case err != nil || boxErr != nil || box.Kind() == sandbox.Off:
+		finding.Detail = "not checked, as no sandbox is in use"
+	case box.Kind() != sandbox.Bubblewrap:
+		finding.Err = errors.New("read-only, as only bubblewrap has overlays: builds start with empty caches, unless commands.writable lists yours")
+	default:
+		var output strings.Builder
+		_, finding.Err = box.Run(workspace.With(ctx, ws), sandbox.Command{Line: "true", Access: &workspace.Access{}, Output: &output})
+		if note := strings.Trim(output.String(), "[]\n"); note != "" {
+			finding.Err = errors.New(note)
+		}
+	}
+	return finding
+}
+
+func (c *Config) diagnoseDisk() Finding {
+	return Finding{Subject: "disk", Detail: c.DiskUse().String() + "; architect clean --all frees them"}
 }
 
 func (c *Config) diagnoseGit(ctx context.Context) Finding {

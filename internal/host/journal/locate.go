@@ -35,12 +35,19 @@ func (j *Journal) adoptStore() {
 
 // otherStores returns the workspace's path for each store beside this one.
 func (j *Journal) otherStores() map[string]string {
+	owners := Stores(j.home)
+	delete(owners, j.Folder())
+	return owners
+}
+
+// Stores returns the workspace's path for each store in the folder of all of them.
+func Stores(home string) map[string]string {
 	owners := map[string]string{}
-	entries, _ := os.ReadDir(j.home) // there may be none yet
+	entries, _ := os.ReadDir(home) // there may be none yet
 	for _, entry := range entries {
-		other := filepath.Join(j.home, entry.Name())
-		if owner := textfile.ReadStart(filepath.Join(other, ownerName), 1<<16); len(owner) > 0 && other != j.Folder() {
-			owners[other] = string(owner)
+		store := filepath.Join(home, entry.Name())
+		if owner := textfile.ReadStart(filepath.Join(store, ownerName), 1<<16); len(owner) > 0 {
+			owners[store] = string(owner)
 		}
 	}
 	return owners

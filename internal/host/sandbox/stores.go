@@ -114,6 +114,9 @@ func (f folders) stores() (all []store) {
 	add(useless, f.pnpmStore(), ".")
 	add(useless, f.cache, "pnpm node-gyp typescript deno/npm deno/remote")
 	named(useless, "YARN_CACHE_FOLDER", f.cache, "yarn")
+	if os.Geteuid() == 0 { // Yarn 1 gives root another home folder
+		add(useless, "/usr/local/share", ".cache/yarn")
+	}
 	named(useless, "YARN_GLOBAL_FOLDER", f.home, ".yarn/berry")
 	add(useless, f.data, "yarn/berry")
 	named(downloads, "COREPACK_HOME", f.cache, "node/corepack")

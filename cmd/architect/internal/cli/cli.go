@@ -85,7 +85,7 @@ func (a *app) commands() []*cli.Command {
 		a.agentsCommand(), a.toolsCommand(), a.modelsCommand(), a.providersCommand(), a.routeCommand(),
 		a.skillCommand(), a.pluginsCommand(),
 		a.acpCommand(), a.serveCommand(), a.keysCommand(), a.mcpCommand(), a.scheduleCommand(),
-		a.initCommand(), a.trustCommand(), a.authCommand(), a.validateCommand(), a.doctorCommand(), a.updateCommand(),
+		a.initCommand(), a.trustCommand(), a.authCommand(), a.validateCommand(), a.doctorCommand(), a.cleanCommand(), a.updateCommand(),
 		a.helpCommand(), a.versionCommand(),
 	}
 }

@@ -11,7 +11,7 @@ import (
 
 func (a *app) doctorCommand() *cli.Command {
 	return &cli.Command{
-		Name: "doctor", Usage: "Check the configuration, setup files, keys, sandbox and MCP servers; no model is called",
+		Name: "doctor", Usage: "Check the configuration, setup files, keys, sandbox, disk use and MCP servers; no model is called",
 		Action: a.action(a.doctor),
 	}
 }
@@ -33,4 +33,25 @@ func (a *app) doctor(ctx context.Context, _ *cli.Command) error {
 		return fmt.Errorf("%d of the checks failed", failed)
 	}
 	return nil
+}
+
+func (a *app) cleanCommand() *cli.Command {
+	return &cli.Command{
+		Name: "clean", Usage: "Delete the sandbox's caches and the copies that killed runs left, of all workspaces",
+		Flags:  []cli.Flag{switchFlag("all", "delete the journals too, so that nothing done so far can be undone")},
+		Action: a.action(a.clean),
+	}
+}
+
+func (a *app) clean(ctx context.Context, cmd *cli.Command) (err error) {
+	a.Stdout.Printf("before: %s\n", a.Config.DiskUse())
+	if a.Config.Run.DryRun {
+		return nil
+	}
+	a.Config.FreeCaches()
+	if cmd.Bool("all") {
+		err = a.Config.FreeJournals(ctx)
+	}
+	a.Stdout.Printf("now:    %s\n", a.Config.DiskUse())
+	return err
 }
