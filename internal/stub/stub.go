@@ -39,10 +39,10 @@ func note(what string, id int) string {
 
 // A model that imitates a note may leave off its end, or change its words.
 var anyNote = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\[left out: (\d+ (lines?|bytes)|an image|a document)[^\n]{0,120}?\]`)
+	return regexp.MustCompile(`(?i)\[left out: (\d+ (lines?|bytes)|an image|a document)[^\n]{0,120}?\]|"\[left out[^\]"]{0,120}\](\\n)?"`)
 })
 
-// Find returns the first note in a text, or "".
+// Find returns the first note in a call's arguments, or "".
 func Find(text []byte) string { return string(anyNote().Find(text)) }
 
 // Parts returns a message's parts with notes in place of their bulk. Id is the message's place in the history.
