@@ -16,8 +16,9 @@ const (
 	// smallestBatch keeps a model whose cache saves nothing from changing its view at every step.
 	smallestBatch = 4000
 	// A summary loses detail for good, and no price says what that costs. So an early one must free at least this much,
-	// and half as much again for each earlier one, as a summary of a summary loses more.
-	smallestEarlySummary = 24_000
+	// and more for each earlier one, as a summary of a summary loses more.
+	smallestEarlySummary = 20_000
+	moreForEach          = 15_000
 	usualSummary         = 1500
 )
 
@@ -83,7 +84,7 @@ func summaryPays(s *agent.Session, p plan, bulk agent.Bulk, r rates) bool {
 	least := smallestEarlySummary
 	for _, message := range s.Messages() {
 		if message.Origin == summaryOrigin {
-			least += smallestEarlySummary / 2
+			least += moreForEach
 		}
 	}
 	return freed >= float64(least) && resent*r.read >= price

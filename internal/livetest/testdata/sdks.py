@@ -13,10 +13,12 @@ SCHEMA = {"type": "object", "properties": {}}
 
 
 def claude(client):
+    # This model thinks unasked, and hides the text of that unless it is asked.
+    thinking = {"thinking": {"type": "adaptive", "display": "summarized"}} if "sonnet-5" in model else {}
     client.messages.create(
         model=model, max_tokens=100, stream=True, system=[{"type": "text", "text": SYSTEM}],
         messages=[{"role": "user", "content": [{"type": "text", "text": PROMPT}]}],
-        tools=[{"name": "read", "description": "Read.", "input_schema": SCHEMA}], tool_choice={"type": "any"})
+        tools=[{"name": "read", "description": "Read.", "input_schema": SCHEMA}], tool_choice={"type": "any"}, **thinking)
 
 
 def google_credentials():
