@@ -233,7 +233,8 @@ func TestAsAnUnprivilegedUser(t *testing.T) {
 	defer os.RemoveAll(dir)
 	is.NoErr(os.Chmod(dir, 0o755))
 	is.NoErr(exec.Command("cp", os.Args[0], dir+"/test").Run())
-	cmd := exec.Command(dir+"/test", "-test.v", "-test.run=TestConfinement|TestNoProcessIsLeft|TestASeriesSharesTmpAndLoopback|TestOnlyListedHostsAreReached")
+	cmd := exec.Command(dir+"/test", "-test.v", "-test.run=TestConfinement|TestNoProcessIsLeft|TestASeriesSharesTmpAndLoopback|TestOnlyListedHostsAreReached|"+
+		"TestACommandCannotPoison|TestJobsRunsAndForks|TestTheHomeFollows|TestASettingOrHook|TestWhatAStoppedShell")
 	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/bin:/bin"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	output, err := cmd.CombinedOutput()

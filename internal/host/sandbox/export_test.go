@@ -10,3 +10,6 @@ func SeatbeltArgs(network bool, writable, readOnly, hidden []string) []string {
 	}
 	return p.seatbeltArgs("/private/var/folders/ab/cd/T")
 }
+
+// WithoutLogins is the filter for an .npmrc file.
+var WithoutLogins = withoutLogins

@@ -120,6 +120,9 @@ type gitWork struct {
 	exposed map[string][]byte
 	// known holds the folders of the repositories that were there before the command.
 	known []string
+	// kept names what stays in the sandbox. It and faults have not been reported yet.
+	kept   []string
+	faults []error
 }
 
 // begin gives a command the copies. What cannot be copied stays read-only.
@@ -158,8 +161,8 @@ func (w *gitWork) mountCopies(readOnly bool) {
 		for _, real := range configs {
 			if !slices.Contains(failed, real) {
 				c := w.config(real)
-				_, _ = c.collect() // a job may have changed it; its own end reports a fault
-				_ = c.update()     // git then says that it has no config
+				w.collect(c) // a job may have changed it
+				w.faults = append(w.faults, c.update())
 				w.covers = append(w.covers, real)
 			}
 		}
@@ -184,7 +187,12 @@ func (w *gitWork) makeWorktreeConfigs() (made []string) {
 		if filepath.Base(filepath.Dir(common)) == "worktrees" {
 			common = filepath.Dir(filepath.Dir(common))
 		}
-		if (git.Repository{Common: common}).Config().IsOn("extensions.worktreeconfig") && w.policy.replace(name, nil) == nil {
+		if !(git.Repository{Common: common}).Config().IsOn("extensions.worktreeconfig") {
+			continue
+		}
+		file, err := os.OpenFile(name, os.O_CREATE|os.O_EXCL, 0o644)
+		closeFiles(file)
+		if err == nil || errors.Is(err, fs.ErrExist) { // another command may have started meanwhile
 			made = append(made, name)
 		}
 	}
@@ -208,16 +216,21 @@ func (w *gitWork) keepCovered() {
 	}
 }
 
+func (w *gitWork) collect(c *privateConfig) {
+	stayed, err := c.collect()
+	w.kept, w.faults = append(w.kept, stayed...), append(w.faults, err)
+}
+
 // settle lets out of the sandbox what may leave it, and returns notes on the rest.
 func (w *gitWork) settle() (notes []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	var kept, dropped []string
-	var faults []error
 	for _, real := range w.covers {
-		stayed, err := w.config(real).collect()
-		kept, faults = append(kept, stayed...), append(faults, err)
+		w.collect(w.config(real))
 	}
+	var dropped []string
+	kept, faults := w.kept, w.faults
+	w.kept, w.faults = nil, nil
 	for _, real := range w.hookFolders {
 		kept = append(kept, w.hooksOf(real).collect()...)
 	}
