@@ -59,11 +59,11 @@ func TestNothingElseReachesIt(t *testing.T) {
 func TestASettingOrHookIsNeverSeenOutsideAndHoldsInside(t *testing.T) {
 	is, w := is.New(t), newClone(t, sandbox.Bubblewrap, "--template=")
 	w.host("git config extensions.worktreeConfig true")
-	w.startJob(`git config alias.one '!echo one'; git config --worktree alias.two '!echo two'; echo evil > .git/hooks/pre-commit; touch /tmp/up
+	w.startJob(`git config alias.one '!echo one'; git config --worktree a.b two; echo evil > .git/hooks/pre-commit; touch /tmp/up
 		until test -e /tmp/go; do sleep 0.01; done; git config alias.three '!echo three'; touch /tmp/done; sleep 60`)
-	const outside = "git config --get-regexp alias || true; ls .git/hooks"
+	const outside = "git config --get-regexp ^a || true; ls .git/hooks"
 	is.Equal(w.host(outside), "")
-	is.True(strings.HasPrefix(w.inSeries("git one; git two; cat .git/hooks/pre-commit"), "one\ntwo\nevil\n"))
+	is.True(strings.HasPrefix(w.inSeries("git one; git config a.b; cat .git/hooks/pre-commit"), "one\ntwo\nevil\n"))
 
 	w.host("git config user.name Late") // this replaces the file that the job's sandbox covers
 	is.True(strings.HasPrefix(w.inSeries("git config user.name; git one; touch /tmp/go; until test -e /tmp/done; do sleep 0.01; done"), "Late\none\n"))
