@@ -14,7 +14,7 @@ import (
 // privateHooks is a session's copy of a folder of git's hooks. Husky and pre-commit write there when they are
 // installed, and would fail if it were read-only.
 type privateHooks struct {
-	real, copy string
+	original, copy string
 	// base is the real folder, and seen the copy, when they were last looked at.
 	base, seen map[string]hookFile
 }
@@ -26,11 +26,11 @@ type hookFile struct {
 
 var errTooManyHooks = errors.New("the folder is too large to copy")
 
-func (g *privateGit) hooksOf(real string) *privateHooks {
-	if g.hooks[real] == nil {
-		g.hooks[real] = &privateHooks{real: real, copy: filepath.Join(g.dir, nameFor(real))}
+func (g *privateGit) hooksOf(original string) *privateHooks {
+	if g.hooks[original] == nil {
+		g.hooks[original] = &privateHooks{original: original, copy: filepath.Join(g.dir, nameFor(original))}
 	}
-	return g.hooks[real]
+	return g.hooks[original]
 }
 
 // readHooks returns what a folder holds, without git's samples.
@@ -57,8 +57,8 @@ func readHooks(dir string) (map[string]hookFile, error) {
 
 // update copies the real folder if it has changed. A missing one is made, empty, as only what exists can be covered.
 func (h *privateHooks) update(p *policy) error {
-	if !exists(h.real) {
-		root, inside, err := p.rootOf(h.real)
+	if !exists(h.original) {
+		root, inside, err := p.rootOf(h.original)
 		if err != nil {
 			return err
 		}
@@ -67,7 +67,7 @@ func (h *privateHooks) update(p *policy) error {
 			return err
 		}
 	}
-	now, err := readHooks(h.real)
+	now, err := readHooks(h.original)
 	if err != nil || h.base != nil && maps.Equal(now, h.base) {
 		return err
 	}
@@ -119,7 +119,7 @@ func (h *privateHooks) collect() (changed []string) {
 	}
 	h.seen = now
 	if len(changed) > 3 {
-		return []string{"the hooks in " + host.Join(filepath.Base(filepath.Dir(h.real)), filepath.Base(h.real))}
+		return []string{"the hooks in " + host.Join(filepath.Base(filepath.Dir(h.original)), filepath.Base(h.original))}
 	}
 	return changed
 }

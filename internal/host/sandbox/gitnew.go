@@ -63,7 +63,7 @@ func repositoriesIn(dir string) (found []string) {
 func (w *gitWork) cleanNew(dir, aside string) (stayed, removed []string, err error) {
 	w.known = append(w.known, dir)
 	var unwanted []string
-	if info, err := os.Lstat(dir); err == nil && !info.IsDir() { // a file or link that leads to the repository
+	if info, statErr := os.Lstat(dir); statErr == nil && !info.IsDir() { // a file or link that leads to the repository
 		target, isFile := strings.CutPrefix(textfile.FirstLine(dir), "gitdir: ")
 		if !isFile || !w.isOwn(filepath.Dir(dir), target) {
 			unwanted = append(unwanted, dir)

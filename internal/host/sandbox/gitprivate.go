@@ -43,7 +43,7 @@ func (g *privateGit) configDir() string { return filepath.Join(g.dir, "configs")
 
 type privateConfig struct {
 	border
-	real, copy string
+	original, copy string
 	// base is the real file, and seen the copy, when they were last compared.
 	base []byte
 	seen values
@@ -51,18 +51,18 @@ type privateConfig struct {
 	own values
 }
 
-func (g *privateGit) config(real string) *privateConfig {
-	if g.configs[real] == nil {
-		c := &privateConfig{real: real, copy: filepath.Join(g.configDir(), nameFor(real)), own: values{}}
-		c.added, c.first = map[string]bool{}, valuesOf(git.ReadConfig(real))
-		g.configs[real] = c
+func (g *privateGit) config(original string) *privateConfig {
+	if g.configs[original] == nil {
+		c := &privateConfig{original: original, copy: filepath.Join(g.configDir(), nameFor(original)), own: values{}}
+		c.added, c.first = map[string]bool{}, valuesOf(git.ReadConfig(original))
+		g.configs[original] = c
 	}
-	return g.configs[real]
+	return g.configs[original]
 }
 
 // update brings the copy up to date with the real file, which the user or an undo may have changed.
 func (c *privateConfig) update() error {
-	content, err := readRegular(c.real)
+	content, err := readRegular(c.original)
 	if err != nil || c.seen != nil && bytes.Equal(content, c.base) {
 		return err
 	}
@@ -97,13 +97,13 @@ func (c *privateConfig) export(changes values) (stay values, err error) {
 	if len(changes) == 0 {
 		return nil, nil
 	}
-	dir := filepath.Dir(c.real)
+	dir := filepath.Dir(c.original)
 	c.users = valuesOf(git.Repository{Dir: dir, Common: dir}.Settings())
 	leave, stay := c.sort(changes)
-	if len(leave) == 0 || filepath.Base(c.real) != "config" { // undo does not cover a worktree's own file
+	if len(leave) == 0 || filepath.Base(c.original) != "config" { // undo does not cover a worktree's own file
 		return changes, nil
 	}
-	if err := writeConfig(c.real, leave); err != nil {
+	if err := writeConfig(c.original, leave); err != nil {
 		return changes, err
 	}
 	return stay, nil
@@ -138,10 +138,10 @@ func (g *privateGit) begin(p *policy, command Command, kind host.SandboxKind) *g
 	case host.Bubblewrap:
 		w.mountCopies(command.ReadOnly)
 	case host.Landlock:
-		for _, real := range command.Access.GitConfigs {
-			if content, err := readRegular(real); err == nil && withinAny(real, p.writable) {
-				g.config(real)
-				w.exposed[real], p.covered = content, append(p.covered, real)
+		for _, original := range command.Access.GitConfigs {
+			if content, err := readRegular(original); err == nil && withinAny(original, p.writable) {
+				g.config(original)
+				w.exposed[original], p.covered = content, append(p.covered, original)
 			}
 		}
 	}
@@ -158,19 +158,19 @@ func (w *gitWork) mountCopies(readOnly bool) {
 	if p.cache.mounts != nil {
 		configs := slices.Concat(w.access.GitConfigs, w.makeWorktreeConfigs())
 		failed := p.cache.mounts.cover(configs, p.cache.linkFor)
-		for _, real := range configs {
-			if !slices.Contains(failed, real) {
-				c := w.config(real)
+		for _, original := range configs {
+			if !slices.Contains(failed, original) {
+				c := w.config(original)
 				w.collect(c) // a job may have changed it
 				w.faults = append(w.faults, c.update())
-				w.covers = append(w.covers, real)
+				w.covers = append(w.covers, original)
 			}
 		}
 	}
-	for _, real := range w.access.GitHooks {
-		if hooks := w.hooksOf(real); withinAny(real, p.writable) && hooks.update(p) == nil {
-			w.hookFolders = append(w.hookFolders, real)
-			p.standIns = append(p.standIns, mount{"--bind", hooks.copy, real})
+	for _, original := range w.access.GitHooks {
+		if hooks := w.hooksOf(original); withinAny(original, p.writable) && hooks.update(p) == nil {
+			w.hookFolders = append(w.hookFolders, original)
+			p.standIns = append(p.standIns, mount{"--bind", hooks.copy, original})
 		}
 	}
 	p.covered = slices.Concat(w.covers, w.hookFolders)
@@ -200,9 +200,9 @@ func (w *gitWork) makeWorktreeConfigs() (made []string) {
 }
 
 // linkFor returns a link to where commands see the copy of a config.
-func (c *cache) linkFor(real string) (string, error) {
-	link := filepath.Join(c.workDirs(), nameFor(real))
-	err := errors.Join(os.MkdirAll(c.workDirs(), 0o700), os.Symlink(configsSeenAt+"/"+nameFor(real), link))
+func (c *cache) linkFor(original string) (string, error) {
+	link := filepath.Join(c.workDirs(), nameFor(original))
+	err := errors.Join(os.MkdirAll(c.workDirs(), 0o700), os.Symlink(configsSeenAt+"/"+nameFor(original), link))
 	if errors.Is(err, fs.ErrExist) {
 		return link, nil
 	}
@@ -225,18 +225,18 @@ func (w *gitWork) collect(c *privateConfig) {
 func (w *gitWork) settle() (notes []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for _, real := range w.covers {
-		w.collect(w.config(real))
+	for _, original := range w.covers {
+		w.collect(w.config(original))
 	}
 	var dropped []string
 	kept, faults := w.kept, w.faults
 	w.kept, w.faults = nil, nil
-	for _, real := range w.hookFolders {
-		kept = append(kept, w.hooksOf(real).collect()...)
+	for _, original := range w.hookFolders {
+		kept = append(kept, w.hooksOf(original).collect()...)
 	}
 	aside := w.policy.aside()
-	for real := range w.exposed {
-		stayed, err := w.takeBack(real, aside)
+	for original := range w.exposed {
+		stayed, err := w.takeBack(original, aside)
 		dropped, faults = append(dropped, stayed...), append(faults, err)
 	}
 	for _, dir := range w.repositories() {
@@ -266,21 +266,21 @@ func listed(names []string) string {
 
 // takeBack puts back a config that the command could write, and then makes the changes that are allowed.
 // The command's own text is never kept, as git might read in it what this program does not.
-func (w *gitWork) takeBack(real, aside string) (stayed []string, err error) {
-	before := w.exposed[real]
-	now, err := readRegular(real)
+func (w *gitWork) takeBack(original, aside string) (stayed []string, err error) {
+	before := w.exposed[original]
+	now, err := readRegular(original)
 	if err == nil && bytes.Equal(now, before) {
 		return nil, nil
 	}
-	if err := errors.Join(copyAside(real, filepath.Join(aside, nameFor(real))), w.policy.replace(real, before)); err != nil {
+	if err := errors.Join(copyAside(original, filepath.Join(aside, nameFor(original))), w.policy.replace(original, before)); err != nil {
 		return nil, err
 	}
 	if err != nil {
-		return []string{"the removal of " + real}, nil //nolint:nilerr // it is back
+		return []string{"the removal of " + original}, nil //nolint:nilerr // it is back
 	}
-	stay, err := w.config(real).export(valuesOf(git.ParseConfig(string(before))).changesTo(valuesOf(git.ParseConfig(string(now)))))
-	if content, readErr := readRegular(real); readErr == nil {
-		w.exposed[real] = content
+	stay, err := w.config(original).export(valuesOf(git.ParseConfig(string(before))).changesTo(valuesOf(git.ParseConfig(string(now)))))
+	if content, readErr := readRegular(original); readErr == nil {
+		w.exposed[original] = content
 	}
 	return slices.Collect(maps.Keys(stay)), err
 }

@@ -41,8 +41,8 @@ func (p *policy) redirect(user *toolchains, online bool) (readable []string) {
 }
 
 func (r *redirection) canWrite(dir string) bool {
-	real := disk.RealPath(dir)
-	return !filepath.IsAbs(dir) || withinAny(real, r.writable) || r.home.serves(real)
+	resolved := disk.RealPath(dir)
+	return !filepath.IsAbs(dir) || withinAny(resolved, r.writable) || r.home.serves(resolved)
 }
 
 // own returns a folder in the cache.
