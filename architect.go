@@ -20,8 +20,6 @@ import (
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/skill"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/files"
-	"github.com/architect-sdk/architect/tool/search"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -48,7 +46,7 @@ func New(p Provider, options ...Option) (Agent, error) {
 	if p == nil {
 		return nil, errors.New("architect.New needs a provider")
 	}
-	s := &settings{retries: 2, resultTokens: 8000, tree: repomap.Prompt(), skills: skill.New()}
+	s := &settings{retries: 2, resultTokens: 8000, tree: repomap.Prompt(), skills: skill.New(), loops: []agent.Middleware{compact.DetectLoops()}}
 	s.retryOptions = []provider.RetryOption{provider.WithPatience(time.Minute)}
 	for _, option := range options {
 		if option != nil {
@@ -62,7 +60,7 @@ func New(p Provider, options ...Option) (Agent, error) {
 		s.tree, s.skills = nil, nil
 	}
 	if s.skills != nil {
-		s.tools, s.hooks = append(s.tools, s.skills.Tool()), append(s.hooks, s.skills)
+		s.hooks = append(s.hooks, s.skills)
 	}
 	if s.retries > 0 {
 		p = provider.Retry(p, s.retries, s.retryOptions...)
@@ -71,7 +69,10 @@ func New(p Provider, options ...Option) (Agent, error) {
 	if s.unattended && s.approver == nil {
 		s.approver = refuse
 	}
-	tools := s.toolsFor(profile)
+	tools, err := s.toolsFor(profile)
+	if err != nil {
+		return nil, err
+	}
 	a := &assembled{
 		needsWorkspace: s.usesWorkspace, dryRun: s.dryRun, deletes: s.autonomous, unattended: s.unattended, store: s.store, approver: s.approver, secrets: s.secrets,
 		hooks: s.hooks, guardrails: s.guardrailsFor(profile),
@@ -88,20 +89,24 @@ func New(p Provider, options ...Option) (Agent, error) {
 	}
 	a.workspace = s.opened
 	if s.dir != nil {
-		var err error
 		if a.workspace, err = workspace.Open(*s.dir, s.workspaceOptions...); err != nil {
 			return nil, err
 		}
 	}
 
 	step := agent.Step(p, slices.Concat([]agent.StepOption{agent.WithPrompt(s.prompt(profile, tools)...), agent.WithTools(tools...)}, s.stepOptions)...)
-	a.chain = agent.Chain(step, slices.Concat(
+	chain := agent.Chain(step, slices.Concat(
 		s.budget,
 		s.aroundRun,
 		[]agent.Middleware{compact.Truncate(s.resultTokens), agent.Loop(profile.MaxSteps)},
 		s.aroundStep,
-		[]agent.Middleware{compact.DetectLoops(), compact.Summarize(p, s.compaction...)},
+		s.loops,
+		[]agent.Middleware{compact.Summarize(p, s.compaction...)},
 	)...)
+	if s.profile != nil {
+		s.name = cmp.Or(s.name, s.profile.Name)
+	}
+	a.chain = agent.Named(s.name, chain)
 	return a, nil
 }
 
@@ -139,20 +144,6 @@ func (s *settings) role() agent.Profile {
 	return profile
 }
 
-func (s *settings) toolsFor(profile agent.Profile) []Tool {
-	var tools []Tool
-	if s.usesWorkspace {
-		tools = slices.Concat(files.Tools(), search.Tools())
-	}
-	tools = withCompanions(profile.Select(append(tools, s.tools...)))
-	giveUp := agent.GiveUp()
-	canChange := !profile.ReadOnly && slices.ContainsFunc(tools, func(t Tool) bool { return !t.Spec().ReadOnly })
-	if canChange && !slices.ContainsFunc(tools, func(t Tool) bool { return t.Spec().Name == giveUp.Spec().Name }) {
-		tools = append(tools, giveUp)
-	}
-	return tools
-}
-
 func (s *settings) guardrailsFor(profile agent.Profile) []Guardrail {
 	guardrails := slices.Clone(s.guardrails)
 	if profile.ReadOnly {
@@ -176,7 +167,7 @@ func (s *settings) prompt(profile agent.Profile, tools []Tool) (sections []agent
 	} else if s.usesWorkspace {
 		sections = append(sections, skill.Instructions)
 	}
-	sections = append(append(sections, fixed(profile.Prompt)), s.sections...)
+	sections = append(append(sections, fixed(withoutAdviceOn(profile.Prompt, s.without))), s.sections...)
 	if s.skills != nil && slices.ContainsFunc(tools, func(t Tool) bool { return t.Spec().Name == "load_skill" }) {
 		sections = append(sections, s.skills.Prompt)
 	}
@@ -209,6 +200,18 @@ type assembled struct {
 	secrets        []*redact.Masker
 }
 
+// Unwrap lets package agent find the name.
+func (a *assembled) Unwrap() Agent { return a.chain }
+
+// Secrets lets package runs mask a message that it stores before a run.
+func (a *assembled) Secrets() *redact.Masker {
+	ctx := context.Background()
+	for _, secrets := range a.secrets {
+		ctx = redact.With(ctx, secrets)
+	}
+	return redact.From(ctx)
+}
+
 func (a *assembled) Run(ctx context.Context, session *Session) error {
 	if a.needsWorkspace {
 		if err := a.checkFolder(ctx, session); err != nil {
@@ -231,7 +234,7 @@ func (a *assembled) Run(ctx context.Context, session *Session) error {
 		ctx = work.With(ctx, view)
 	}
 	if a.unattended {
-		ctx = context.WithValue(ctx, unattendedKey{}, true)
+		ctx = runinfo.WithUnattended(ctx)
 	}
 	ctx = redact.With(ctx, nil) // where a provider adds its key
 	for _, secrets := range a.secrets {
@@ -240,7 +243,7 @@ func (a *assembled) Run(ctx context.Context, session *Session) error {
 	if a.approver != nil {
 		ctx = guard.WithApprover(ctx, a.approver)
 	}
-	if (a.waits || guard.ApproverFrom(ctx) != nil) && ctx.Value(unattendedKey{}) == nil {
+	if (a.waits || guard.ApproverFrom(ctx) != nil) && !runinfo.Unattended(ctx) {
 		ctx = runinfo.WithMayWait(ctx)
 	}
 	if a.store != nil {

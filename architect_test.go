@@ -212,7 +212,10 @@ func TestNewRefusesWhatCouldNotRun(t *testing.T) {
 	clash := tool.Func("grep", "", func(context.Context, struct{}) (string, error) { return "", nil })
 	for _, options := range [][]architect.Option{
 		{architect.WithWorkspace(filepath.Join(t.TempDir(), "missing"))},
-		{architect.WithWorkspace(t.TempDir()), architect.WithTools(clash)},
+		{architect.WithTools(clash, clash)},
+		{architect.WithHooks(hook.On("tool_reslut", func(context.Context, *hook.Event) error { return nil }))},
+		{architect.WithWorkspace(t.TempDir()), architect.WithProfile(agent.Profile{Tools: []string{"read_fiel"}})},
+		{architect.WithoutTools("giveup")},
 		{architect.WithDryRun()}, {architect.WithWorkspace("")}, {architect.WithTools(nil)}, {architect.WithMiddleware(nil)},
 		{architect.WithGuardrails(guard.Mode("confirm"))}, {architect.WithGuardrails(guard.Protect("[a"))},
 	} {

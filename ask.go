@@ -3,10 +3,12 @@ package architect
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"iter"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/eval"
+	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -36,12 +38,30 @@ func RunFor[T any](ctx context.Context, a Agent, session *Session) (answer T, er
 	return answer, err
 }
 
+// ToolFor is [agent.AsTool] for a sub-agent with a typed input and output. The model's arguments must fit In, and are
+// the sub-agent's request, as JSON. Its answer must fit Out, as for [AskFor], and is the call's result.
+func ToolFor[In, Out any](name, description string, sub Agent, options ...tool.Option) Tool {
+	options = append([]tool.Option{func(spec *tool.Spec) { spec.Delegates = true }}, options...)
+	return tool.Func(name, description, func(ctx context.Context, in In) (out Out, err error) {
+		request, err := json.Marshal(in)
+		if err != nil {
+			return out, err
+		}
+		out, err = AskFor[Out](guard.WithApprover(ctx, nil), sub, description+"\n\nThe input:\n"+string(request))
+		if err != nil {
+			return out, fmt.Errorf("the sub-agent did not finish: %w", err)
+		}
+		return out, nil
+	}, options...)
+}
+
 // Stream runs a on session and yields each event as it happens. If the run fails, its error comes last.
+// The events are numbered from 1, and are yours to keep, share and encode.
 // The run waits while the loop's body does. Leaving the loop cancels the run, and waits for it to stop.
 func Stream(ctx context.Context, a Agent, session *Session) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)
-		r := &relay{events: make(chan *Event), seen: make(chan struct{}), abandoned: make(chan struct{})}
+		r := &relay{events: make(chan Event), seen: make(chan struct{}), abandoned: make(chan struct{})}
 		finished := make(chan struct{})
 		var err error
 		var panicked any
@@ -58,10 +78,11 @@ func Stream(ctx context.Context, a Agent, session *Session) iter.Seq2[Event, err
 				panic(panicked) // in the caller's goroutine, where a server can recover it
 			}
 		}()
-		for {
+		for seq := int64(1); ; seq++ {
 			select {
 			case event := <-r.events:
-				if !yield(*event, nil) {
+				event.Seq = seq
+				if !yield(event, nil) {
 					return
 				}
 				r.seen <- struct{}{}
@@ -77,14 +98,14 @@ func Stream(ctx context.Context, a Agent, session *Session) iter.Seq2[Event, err
 
 // A relay hands events from a run's goroutines to the one that ranges over them.
 type relay struct {
-	events    chan *Event
+	events    chan Event
 	seen      chan struct{}
 	abandoned chan struct{}
 }
 
 func (r *relay) Handle(_ context.Context, event *Event) error {
 	select {
-	case r.events <- event:
+	case r.events <- event.Clone():
 		select {
 		case <-r.seen:
 		case <-r.abandoned:

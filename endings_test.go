@@ -61,12 +61,17 @@ func TestTheStoredOutcomeIsThatOfTheOutermostCheck(t *testing.T) {
 	is.Equal(loaded.Outcome().Stop, agent.ErrCheckFailed)
 }
 
-func TestAReadOnlyAgentHasNoGateAndNoGiveUp(t *testing.T) {
+func TestAReadOnlyAgentHasNoCheckOfTheWorkspaceAndNoGiveUp(t *testing.T) {
 	is := is.New(t)
-	runs, model := 0, pt.New(answers(1)...)
-	_, err := architect.Ask(t.Context(), agentIn(t, t.TempDir(), model, architect.WithProfile(agent.Review()), architect.WithMiddleware(countingGate(&runs))), "review")
+	sh, err := shell.New(shell.Config{})
+	if err != nil {
+		t.Skip(err)
+	}
+	model, red := pt.New(answers(1)...), func(context.Context) error { return errors.New("red") }
+	gates := eval.Gates(eval.Gate{Name: "lint", Command: "lint", Check: red}, eval.Gate{Name: "tests", Check: sh.Check("false", 0)}, eval.RequireTests())
+	s, err := architect.Ask(t.Context(), agentIn(t, t.TempDir(), model, architect.WithProfile(agent.Review()), architect.WithMiddleware(gates)), "review")
 	is.NoErr(err)
-	is.Equal(runs, 0)
+	is.Equal(len(eval.GateResults(s)), 0) // skipped, and so not reported as passed
 	is.True(!slices.ContainsFunc(model.Requests()[0].Tools, func(s tool.Spec) bool { return s.Name == "give_up" }))
 }
 

@@ -25,10 +25,12 @@ type settings struct {
 	tree                   agent.Prompt
 	skills                 *skill.Library
 
+	name        string
 	profile     *agent.Profile
 	maxSteps    *int
 	sections    []agent.Prompt
 	tools       []Tool
+	without     []string
 	stepOptions []agent.StepOption
 
 	guardrails []Guardrail
@@ -37,10 +39,10 @@ type settings struct {
 	store      agent.Store
 	secrets    []*redact.Masker
 
-	retries, resultTokens         int
-	retryOptions                  []provider.RetryOption
-	compaction                    []compact.Option
-	budget, aroundRun, aroundStep []agent.Middleware
+	retries, resultTokens                int
+	retryOptions                         []provider.RetryOption
+	compaction                           []compact.Option
+	budget, aroundRun, aroundStep, loops []agent.Middleware
 }
 
 // WithWorkspace lets the agent work in a folder. It gets the file and search tools, the project tree,
@@ -97,6 +99,9 @@ func WithMemory(m *memory.Memory) Option {
 	}
 }
 
+// WithName names the agent, for its events and for an [agent.Team]. The default is the name of its profile, if it is given one.
+func WithName(name string) Option { return func(s *settings) { s.name = name } }
+
 // WithProfile gives the agent a role, such as [agent.Review]. The default is [agent.Build], except that it
 // asks only if there is an approver.
 func WithProfile(profile agent.Profile) Option { return func(s *settings) { s.profile = &profile } }
@@ -109,9 +114,14 @@ func WithPrompt(sections ...agent.Prompt) Option {
 	return func(s *settings) { s.sections = append(s.sections, sections...) }
 }
 
-// WithTools adds tools.
+// WithTools adds tools. One with the name of a built-in tool, such as read_file or give_up, takes its place.
 func WithTools(tools ...Tool) Option {
 	return func(s *settings) { s.tools = append(s.tools, tools...) }
+}
+
+// WithoutTools leaves out the tools with these names, such as give_up or delete_file.
+func WithoutTools(names ...string) Option {
+	return func(s *settings) { s.without = append(s.without, names...) }
 }
 
 // WithGuardrails adds guardrails. A confirm mode, such as [guard.ConfirmSensitive], is one.
@@ -157,6 +167,16 @@ func WithRetries(retries int, options ...provider.RetryOption) Option {
 // WithCompaction tunes how the history is kept within the model's window. See [compact.Summarize].
 func WithCompaction(options ...compact.Option) Option {
 	return func(s *settings) { s.compaction = append(s.compaction, options...) }
+}
+
+// WithLoopDetection replaces [compact.DetectLoops] with step middleware of your own. Nil leaves it out.
+func WithLoopDetection(detect agent.Middleware) Option {
+	return func(s *settings) {
+		s.loops = nil
+		if detect != nil {
+			s.loops = []agent.Middleware{detect}
+		}
+	}
 }
 
 // WithResultLimit sets the most tokens of a tool result that the model gets. The default is 8,000, and 0 is no limit.

@@ -4,35 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 )
-
-func named(name string) func(Tool) bool {
-	return func(t Tool) bool { return t.Spec().Name == name }
-}
-
-// withCompanions adds the tools that come with others. One of the program's own keeps its name.
-func withCompanions(tools []Tool) []Tool {
-	for _, t := range tools {
-		if bundle, ok := unwrap.As[tool.Bundle](t); ok {
-			for _, companion := range bundle.Companions() {
-				if !slices.ContainsFunc(tools, named(companion.Spec().Name)) {
-					tools = append(tools, companion)
-				}
-			}
-		}
-	}
-	return tools
-}
 
 func briefersAmong(tools []Tool) (briefers []tool.Briefer) {
 	for _, t := range tools {
@@ -45,9 +27,6 @@ func briefersAmong(tools []Tool) (briefers []tool.Briefer) {
 
 // startKey holds the facts that change by themselves. They are found once for a session, so that its prompt stays the same.
 var startKey = tool.Key[string]{Name: "architect.start"}
-
-// unattendedKey marks a run with no person, for its sub-agents too.
-type unattendedKey struct{}
 
 // surroundings tells the model where it works, and what its tools have to say.
 func surroundings(briefers []tool.Briefer) agent.Prompt {
@@ -75,7 +54,7 @@ func surroundings(briefers []tool.Briefer) agent.Prompt {
 				session.Note("tool", briefing.News)
 			}
 		}
-		if ctx.Value(unattendedKey{}) != nil {
+		if runinfo.Unattended(ctx) {
 			return strings.Join(append(lines, "Nobody is there to answer or approve."), "\n"), nil
 		}
 		return strings.Join(append(lines, "The user can approve a call that needs it."), "\n"), nil

@@ -3,6 +3,8 @@ package agent
 import (
 	"context"
 	"slices"
+
+	"github.com/architect-sdk/architect/internal/unwrap"
 )
 
 // An Agent advances a session. It holds no state of its own, so one Agent serves any number of sessions at once.
@@ -25,8 +27,35 @@ type Middleware func(next Agent) Agent
 // saves it if the context has a store, and fires the events that open and close a run.
 // So Chain with no middleware makes a full agent of a [Func].
 func Chain(inner Agent, middleware ...Middleware) Agent {
+	c := &chain{run: inner, inner: inner, name: nameOf(inner)}
 	for _, wrap := range slices.Backward(middleware) {
-		inner = wrap(inner)
+		c.run = wrap(c.run)
 	}
-	return Func(func(ctx context.Context, session *Session) error { return manage(ctx, session, inner) })
+	return c
 }
+
+// Named gives an agent a name, which its events carry and a [Team] knows it by. An agent of your own can also have a
+// method Name() string.
+func Named(name string, a Agent) Agent {
+	if c, ok := a.(*chain); ok {
+		return &chain{run: c.run, inner: c.inner, name: name}
+	}
+	return &chain{run: a, inner: a, name: name}
+}
+
+func nameOf(a Agent) string {
+	if named, ok := unwrap.As[interface{ Name() string }](a); ok {
+		return named.Name()
+	}
+	return ""
+}
+
+type chain struct {
+	run   Agent // inner, in its middleware
+	inner Agent
+	name  string
+}
+
+func (c *chain) Run(ctx context.Context, s *Session) error { return manage(ctx, s, c) }
+func (c *chain) Name() string                              { return c.name }
+func (c *chain) Unwrap() Agent                             { return c.inner }

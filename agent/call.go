@@ -3,9 +3,11 @@ package agent
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/hide"
 	"github.com/architect-sdk/architect/internal/picture"
 	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/state"
@@ -33,24 +36,36 @@ const (
 // approval, run, guardrails again on what really changed, post-hooks.
 //
 // A refusal, bad arguments and the tool's own error or panic are all a result that is Failed, for the model to read.
-// The error is for what stops a run: a [*Pause], a cancelled context, or a failure to write the session or the journal.
+// The error is for what stops a run: a [*Pause], [tool.ErrFatal], a cancelled context, or a failure to write the session
+// or the journal.
 func Call(ctx context.Context, t tool.Tool, call tool.Call) (tool.Result, error) {
 	if state.From(ctx) == nil {
 		ctx = NewSession().Context(ctx)
 	}
 	spec := t.Spec()
 	call.Name = cmp.Or(call.Name, spec.Name)
-	a := attempt{run: currentRun(ctx), tool: t, spec: &spec, call: normalizeArgs(call)}
-	if err := a.session().bindMode(workspace.From(ctx), true); err != nil {
+	a := &attempt{run: currentRun(ctx), tool: t, spec: &spec, call: normalizeArgs(call)}
+	s := a.session()
+	if err := s.bindMode(workspace.From(ctx), true); err != nil {
 		return tool.Result{}, err
 	}
+	if around := invocationIn(ctx); around != nil {
+		return around.call(ctx, a)
+	}
+	if s != nil && slices.ContainsFunc(s.OpenCalls(), func(open tool.Call) bool { return open.ID == call.ID }) {
+		a.key = call.ID
+	}
+	return a.do(ctx)
+}
+
+func (a *attempt) do(ctx context.Context) (tool.Result, error) {
 	if err := a.admit(ctx); err != nil {
 		return tool.Result{}, err
 	}
 	if err := a.execute(ctx); err != nil {
 		return tool.Result{}, err
 	}
-	return *a.finish(ctx), nil
+	return *a.finish(ctx), a.fatal
 }
 
 // An attempt takes one call from its arguments to its result: admit, execute, finish.
@@ -60,7 +75,11 @@ type attempt struct {
 	tool tool.Tool
 	spec *tool.Spec
 	call tool.Call
+	key  string // of its flight. It is empty for a call that belongs to no turn, and so cannot be resumed
 
+	future      context.Context // what it is previewed in, if that is not the present
+	rules       []string        // that ask for approval
+	suspended   bool            // its tool has been called before
 	admitted    context.Context // what the guardrails have the call run in
 	effect      tool.Effect
 	simulated   bool
@@ -70,6 +89,9 @@ type attempt struct {
 	notes       []string
 	result      *tool.Result // set early by a refusal
 	took        time.Duration
+	err, fatal  error // the tool's, and the same if it ends the run
+	stop        error // why it has no result
+	finished    bool  // in an earlier run
 }
 
 func (a *attempt) refuse(why string) {
@@ -85,6 +107,7 @@ func (a *attempt) forbid(why string) {
 // fail refuses a call with an error, which may be that of a rule, as for a path outside the workspace.
 func (a *attempt) fail(err error) {
 	a.refuse(err.Error())
+	a.err = err
 	a.result.Refused = errors.Is(err, fs.ErrPermission)
 }
 
@@ -93,13 +116,20 @@ func (a *attempt) admit(ctx context.Context) error {
 	if ctx.Err() != nil {
 		return interruption(ctx)
 	}
-	a.dispatch()
-	held := a.session().inFlight(a.call.ID)
-	if r := held.Ruling; r != nil && held.Pause != nil {
-		announce(ctx, Decision{Pause: held.Pause.ID, Approved: r.Approved, Reason: r.Reason, By: r.By, Time: r.Time, Call: a.call})
+	if a.run.onErrand() {
+		return runinfo.ErrErrand
 	}
+	a.dispatch()
+	s := a.session()
+	held := s.inFlight(a.key)
+	stillWaits := held.Suspended && s.anyWithin(a.key, flight.waits) && !s.anyWithin(a.key, flight.hasNews)
+	s.hearRuling(ctx, held)
+	a.takeEdit(held)
 	switch {
-	case held.Started: // whatever else speaks against the call, the model must learn that it may have run
+	case held.Result != nil:
+		a.result, a.finished = held.Result, true
+		return nil
+	case held.Started, a.result != nil && held.wasCalled() && (a.spec == nil || !a.spec.ReadOnly): // whatever else speaks against the call, the model must learn that it may have run
 		a.refuse(interruptedText)
 		return nil
 	case held.Held != nil:
@@ -109,7 +139,10 @@ func (a *attempt) admit(ctx context.Context) error {
 	case held.Ruling != nil && !held.Ruling.Approved:
 		a.forbid(declined(held.Ruling.Reason))
 		return nil
+	case stillWaits && guard.ApproverFrom(ctx) == nil:
+		return s.pauseError()
 	}
+	a.suspended = held.Suspended
 
 	verdict, warnings := a.check(ctx)
 	if a.result == nil && !a.simulated && a.preHooks(ctx) {
@@ -128,6 +161,14 @@ func (a *attempt) admit(ctx context.Context) error {
 		return interruption(ctx)
 	}
 	return nil
+}
+
+// takeEdit gives the call the arguments that an approval has put in place of the model's.
+func (a *attempt) takeEdit(held flight) {
+	if held.Args != nil && a.result == nil {
+		a.call.Args = held.Args
+		a.notes = append(a.notes, "The user changed the arguments of this call to: "+text.Ends(string(held.Args), refusalLimit))
+	}
 }
 
 // dispatch replaces a call of a [tool.Dispatcher] with the call that it stands for.
@@ -157,7 +198,7 @@ func (a *attempt) becomeInner(dispatcher tool.Dispatcher) (err error) {
 
 // check checks the arguments, previews the call and asks the guardrails.
 func (a *attempt) check(ctx context.Context) (guard.Verdict, []string) {
-	err := a.preview(ctx)
+	err := a.preview(cmp.Or(a.future, ctx))
 	e := a.effect
 	if err != nil && len(e.Reads) == 0 {
 		a.fail(err)
@@ -182,6 +223,10 @@ func (a *attempt) hear(ctx context.Context) (guard.Verdict, []string) {
 	verdict, warnings := guard.Check(runinfo.WithHearing(ctx, hearing), guard.Action{Call: a.call, Effect: a.effect})
 	a.admitted, a.foreseen = ctx, foreseen{}
 	hearing.Update(func() {
+		a.rules = hearing.Rules
+		if a.effect.Confirm != "" {
+			a.rules = append(a.rules, "the tool itself")
+		}
 		for _, restrict := range hearing.Restrict {
 			a.admitted = restrict(a.admitted)
 		}
@@ -224,7 +269,7 @@ func (a *attempt) preHooks(ctx context.Context) (rewritten bool) {
 	call.Args = slices.Clone(call.Args) // the history keeps what the model sent
 	event := &hook.Event{Kind: hook.PreToolUse, Tool: a.spec, Call: &call, Effect: &a.effect}
 	err := hooks.Handle(ctx, event)
-	a.notes = event.Notes
+	a.notes = append(a.notes, event.Notes...)
 	if err != nil {
 		a.forbid("Blocked by a hook: " + err.Error())
 		return false
@@ -240,7 +285,16 @@ func (a *attempt) preHooks(ctx context.Context) (rewritten bool) {
 // finish completes the result and announces it.
 func (a *attempt) finish(ctx context.Context) *tool.Result {
 	result := a.result
+	if a.finished {
+		return result
+	}
 	result.CallID, result.Name = a.call.ID, a.call.Name
+	result.Poll = result.Poll || a.spec != nil && a.spec.Polls && !result.Failed
+	if len(result.Data) > 0 && !json.Valid(result.Data) { // or the session could never be saved again
+		hook.Warn(ctx, "the data that %s returned is not JSON, and was dropped", a.call.Name)
+		result.Data = nil
+	}
+	result.Data = hide.JSON(redact.From(ctx), result.Data)
 	result.Parts = picture.FitAll(result.Parts)
 	for _, note := range a.notes {
 		result.Parts = append(slices.Clip(result.Parts), tool.Part{Text: note, Lasting: true})
@@ -257,7 +311,7 @@ func (a *attempt) emit(ctx context.Context, kind hook.Kind) {
 }
 
 func (a *attempt) event(kind hook.Kind) *hook.Event {
-	return &hook.Event{Kind: kind, Tool: a.spec, Call: &a.call, Effect: &a.effect, Result: a.result, Duration: a.took}
+	return &hook.Event{Kind: kind, Tool: a.spec, Call: &a.call, Effect: &a.effect, Result: a.result, Duration: a.took, Err: withStack(a.err)}
 }
 
 // session returns the session whose open call this is, or nil.
@@ -270,6 +324,22 @@ func (a *attempt) session() *Session {
 
 func recoverTo(err *error, who string) {
 	if p := recover(); p != nil {
-		*err = fmt.Errorf("the %s panicked: %v", who, p)
+		*err = &panicError{fmt.Sprintf("the %s panicked: %v", who, p), debug.Stack()}
 	}
+}
+
+// A panicError keeps its stack out of its text, which the model may read.
+type panicError struct {
+	text  string
+	stack []byte
+}
+
+func (e *panicError) Error() string { return e.text }
+
+// withStack returns an error as the hooks get it.
+func withStack(err error) error {
+	if panicked, ok := errors.AsType[*panicError](err); ok {
+		return fmt.Errorf("%w\n\n%s", err, panicked.stack)
+	}
+	return err
 }

@@ -21,25 +21,30 @@ func (s *Session) Fork() *Session {
 	s.mu.Unlock()
 
 	head.ID, head.Queue, head.Outcome, head.Steps = fork.head.ID, slices.Clone(head.Queue), Outcome{}, 0
-	was := head.Flight
-	head.Flight = flight{}
-	if was.Started || was.Held != nil {
-		head.Flight = flight{CallID: was.CallID, Started: true}
-	}
+	head.Flights, head.Called, head.Returned = forkFlights(head.Flights), false, false
 	fork.head = head
 	for _, message := range messages {
 		fork.index(message)
 	}
-	if head.Cut != nil {
-		fork.rebuildView()
-	}
+	_ = fork.restoreView()     // the same header fits the same messages
 	values, _ := s.state.All() // a value that cannot be encoded starts afresh, and saving the original reports it
 	maps.DeleteFunc(values, func(name string, _ json.RawMessage) bool {
 		_, key, _ := strings.Cut(name, ":")
-		return state.IsUnforked(key) || ledger.Owns(key)
+		return state.IsUnforked(key) || ledger.Owns(key) || strings.HasPrefix(key, callPrefix)
 	})
 	fork.state.Apply(values, false)
 	return fork
+}
+
+// forkFlights keeps only what stops a fork from repeating a call.
+func forkFlights(flights []flight) (kept []flight) {
+	for _, f := range flights {
+		mayHaveRun := f.Started || f.Held != nil || f.wasCalled()
+		if !strings.Contains(f.Key, below) && (mayHaveRun || f.Result != nil || f.Withheld) {
+			kept = append(kept, flight{Key: f.Key, Started: mayHaveRun, Result: f.Result, Withheld: f.Withheld})
+		}
+	}
+	return kept
 }
 
 // Child returns the child session of this name. If there is none yet, it calls begin and stores the result; if begin is
@@ -66,38 +71,48 @@ func (s *Session) Child(name string, begin func() *Session) *Session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.children[name] == nil {
-		s.children = maps.Clone(s.children) // a save may be reading the old map
-		if s.children == nil {
-			s.children = map[string]*Session{}
-		}
-		s.children[name] = child
+		s.putChild(name, child)
 	}
 	return s.children[name]
+}
+
+// setChild stores a child under a name, or deletes the name for nil.
+func (s *Session) setChild(name string, child *Session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.putChild(name, child)
+}
+
+func (s *Session) putChild(name string, child *Session) {
+	children := map[string]*Session{}
+	maps.Copy(children, s.children) // a save may be reading the old map
+	children[name] = child
+	if child == nil {
+		delete(children, name)
+	}
+	s.children = children
 }
 
 // DropChildren deletes each child session for whose name drop returns true.
 func (s *Session) DropChildren(drop func(name string) bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.children = maps.Clone(s.children) // as in Child
+	s.dropChildren(func(name string) bool { return !strings.HasPrefix(name, callPrefix) && drop(name) })
+}
+
+// The caller of the rest holds s.mu.
+
+func (s *Session) dropChildren(drop func(name string) bool) {
+	s.children = maps.Clone(s.children) // as in putChild
 	maps.DeleteFunc(s.children, func(name string, _ *Session) bool { return drop(name) })
 }
 
-// inner returns the sessions that are stored inside s, in a fixed order. The caller holds s.mu.
+func (s *Session) childNames() []string { return slices.Sorted(maps.Keys(s.children)) }
+
+// inner returns the sessions that are stored inside s, in a fixed order.
 func (s *Session) inner() (all []*Session) {
-	if s.child != nil {
-		all = append(all, s.child)
-	}
-	for _, name := range slices.Sorted(maps.Keys(s.children)) {
+	for _, name := range s.childNames() {
 		all = append(all, s.children[name])
 	}
 	return all
-}
-
-// dropPaused deletes the child in which a pause arose, when the call that ran it is over.
-func (s *Session) dropPaused(pause *Pause) {
-	s.mu.Lock()
-	children := s.children
-	s.mu.Unlock()
-	s.DropChildren(func(name string) bool { return children[name].Paused() == pause })
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
+	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/host"
@@ -33,11 +35,13 @@ func (a *attempt) execute(ctx context.Context) error {
 	}
 	a.emit(ctx, hook.ToolStart)
 	began := time.Now()
-	result, err := a.invoke(a.admitted)
+	result, paused, err := a.invoke(a.admitted)
 	a.took = time.Since(began)
-	switch pause, paused := errors.AsType[*Pause](err); {
-	case paused && pause == a.session().Paused():
-		return a.reviewPaused(ctx, pause)
+	switch {
+	case paused:
+		return a.reviewPaused(ctx)
+	case errors.Is(err, ErrPaused) && a.run == nil && a.transaction == nil:
+		return err
 	case ctx.Err() != nil && (err != nil || result.Failed) && !changing:
 		return interruption(ctx) // nothing happened that a resume cannot take up again
 	case ctx.Err() != nil && err != nil:
@@ -47,6 +51,7 @@ func (a *attempt) execute(ctx context.Context) error {
 	default:
 		a.result = &result
 	}
+	a.takeError(err)
 	if parts, masked := redact.From(ctx).MaskParts(a.result.Parts); masked { // before a hook cuts the result in the middle of a key
 		a.result.Parts = parts
 		redact.NoteShown(ctx)
@@ -130,30 +135,103 @@ func (a *attempt) label() string {
 
 // markStarted stores that the call began, so that after a crash it is reported and not run a second time.
 func (a *attempt) markStarted(ctx context.Context) error {
-	started := flight{CallID: a.call.ID, Started: true, Foreseen: a.foreseen}
+	var token host.Token
 	if a.transaction != nil {
-		started.Token = a.transaction.Token
+		token = a.transaction.Token
 	}
-	before, held := a.session().hold(started)
+	a.session().updateFlight(a.key, func(f *flight) { f.Started, f.Token, f.Foreseen = true, token, a.foreseen })
 	err := a.run.save(ctx)
-	if err != nil && held {
-		before.CallID = a.call.ID
-		a.session().hold(before)
+	if err != nil {
+		a.session().updateFlight(a.key, func(f *flight) { f.Started, f.Token = false, "" })
 	}
 	return err
 }
 
-func (a *attempt) invoke(ctx context.Context) (result tool.Result, err error) {
-	defer recoverTo(&err, "tool")
+// invoke calls the tool. Paused says that something inside it waits, whatever the tool has returned.
+func (a *attempt) invoke(ctx context.Context) (result tool.Result, paused bool, err error) {
 	if a.simulated {
-		return simulate(ctx, a.call, a.effect)
+		result, err = simulate(ctx, a.call, a.effect)
+		return result, false, err
 	}
 	if !a.spec.ReadOnly {
 		ctx = runinfo.WithCall(ctx, &runinfo.Call[tool.Effect]{Name: a.spec.Name, Args: a.call.Args, Effect: a.effect})
+	} else if a.spec.Delegates {
+		ctx = guard.With(ctx, guard.ReadOnly())
 	}
 	ctx, stop := reportProgress(ctx, a.spec, &a.call)
 	defer stop()
+	i := &invocation{Context: ctx, attempt: a}
+	if a.suspended {
+		if err := i.beginReplay(); err != nil {
+			return tool.Result{}, false, fmt.Errorf("%w: %w", tool.ErrFatal, err)
+		}
+	}
+	result, err = a.callInTime(i)
+	paused = i.end() || a.returnsItsPause(err)
+	judged, judgeErr := i.endReplay(paused)
+	switch {
+	case judgeErr != nil:
+		return tool.Result{}, false, fmt.Errorf("%w: %w", tool.ErrFatal, judgeErr)
+	case judged.reverted != "":
+		return tool.Result{}, false, errors.New(judged.reverted)
+	}
+	return result, paused && !errors.Is(err, tool.ErrFatal), err
+}
+
+// returnsItsPause reports whether a tool's error is a pause that already waits inside its call.
+func (a *attempt) returnsItsPause(err error) bool {
+	pause, ok := errors.AsType[*Pause](err)
+	return ok && a.key != "" && a.session().anyWithin(a.key, func(f flight) bool { return f.waits() && f.Pause.ID == pause.ID })
+}
+
+func (a *attempt) callInTime(ctx context.Context) (tool.Result, error) {
+	if a.spec.Timeout <= 0 {
+		return a.callTool(ctx)
+	}
+	late := fmt.Errorf("the call was stopped at its time limit of %v (%w)", a.spec.Timeout, context.DeadlineExceeded)
+	if !a.spec.ReadOnly {
+		late = fmt.Errorf("%w, and may have run in part: check the present state before you repeat it", late)
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, a.spec.Timeout, late)
+	defer cancel()
+	var result tool.Result
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = a.callTool(ctx)
+		done <- err
+	}()
+	var givenUp <-chan struct{}
+	if a.spec.ReadOnly && !a.spec.Delegates {
+		givenUp = ctx.Done()
+	}
+	select {
+	case err := <-done:
+		if ctx.Err() == nil || err == nil && !result.Failed || errors.Is(err, tool.ErrFatal) {
+			return result, err
+		}
+	case <-givenUp:
+	}
+	return tool.Result{}, context.Cause(ctx)
+}
+
+func (a *attempt) callTool(ctx context.Context) (result tool.Result, err error) {
+	defer recoverTo(&err, "tool")
+	if wrappers, _ := ctx.Value(wrappersKey{}).([]toolWrapper); len(wrappers) > 0 {
+		return wrapped{a.tool, wrappers, a.call.Args}.Call(ctx, a.call)
+	}
 	return a.tool.Call(ctx, a.call)
+}
+
+// takeError keeps a tool's error for the hooks, and decides whether it ends the run.
+func (a *attempt) takeError(err error) {
+	a.err = err
+	switch {
+	case errors.Is(err, tool.ErrFatal):
+		a.fatal = fmt.Errorf("%s: %w", a.call.Name, err)
+	case errors.Is(err, ErrPaused): // as text for the model, it would let the run succeed with the work undone
+		a.fatal = fmt.Errorf("%w: %s ran an agent outside its call's context, so nobody can settle this: %s", tool.ErrFatal, a.call.Name, err.Error())
+	}
 }
 
 // postHooks makes what a hook does to the call's files, as a formatter does, a part of the call.

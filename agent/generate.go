@@ -11,6 +11,7 @@ import (
 
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -20,7 +21,7 @@ import (
 //
 // A hook's veto gives [ErrBlocked], unless its error is a [Stop] already.
 func Generate(ctx context.Context, p provider.Provider, request *provider.Request) (*provider.Response, error) {
-	return generate(ctx, p, request, request.EstimateTokens())
+	return newGeneration(ctx, request, request.EstimateTokens()).run(p)
 }
 
 // A generation is one model call. To the hooks each of its attempts is a call of its own,
@@ -34,6 +35,7 @@ type generation struct {
 	model    provider.Model
 	tokens   int            // expected input
 	streamed int            // bytes of the present attempt's reply
+	text     []byte         // of that reply
 	deltas   *redact.Writer // holds back what may be the start of a key
 	deltaOf  deltaStream
 	began    time.Time
@@ -41,16 +43,21 @@ type generation struct {
 	vetoed   error
 }
 
-func generate(ctx context.Context, p provider.Provider, request *provider.Request, tokens int) (*provider.Response, error) {
-	if ctx.Err() != nil {
+func newGeneration(ctx context.Context, request *provider.Request, tokens int) *generation {
+	return &generation{ctx: ctx, hooks: hook.From(ctx), asked: request, source: cmp.Or(request.Source, provider.SourceAgent), tokens: tokens}
+}
+
+func (g *generation) run(p provider.Provider) (*provider.Response, error) {
+	ctx, r := g.ctx, currentRun(g.ctx)
+	switch {
+	case ctx.Err() != nil:
 		return nil, interruption(ctx)
-	}
-	r := currentRun(ctx)
-	g := &generation{ctx: ctx, hooks: hook.From(ctx), asked: request, source: cmp.Or(request.Source, provider.SourceAgent), tokens: tokens}
-	if g.source == provider.SourceAgent && r != nil && r.Subagent {
+	case r.onErrand():
+		return nil, runinfo.ErrErrand
+	case g.source == provider.SourceAgent && r != nil && r.Subagent:
 		g.source = provider.SourceSubagent
 	}
-	g.model = provider.Describe(ctx, p, request)
+	g.model = provider.Describe(ctx, p, g.asked)
 
 	var response *provider.Response
 	err := g.open()
@@ -62,17 +69,47 @@ func generate(ctx context.Context, p provider.Provider, request *provider.Reques
 		response.Message.Parts, _ = redact.From(ctx).MaskParts(response.Message.Parts)
 	}
 	g.close(response, err)
+	if err != nil && ctx.Err() != nil {
+		err = g.keepText(err)
+	}
 	return response, redact.From(ctx).MaskError(err)
+}
+
+// A cutShort is the error of a call that was cancelled after some of its text had come.
+type cutShort struct {
+	error
+	reply provider.Message
+}
+
+func (c *cutShort) Unwrap() error { return c.error }
+
+func (g *generation) keepText(err error) error {
+	var shown strings.Builder
+	_, _ = redact.From(g.ctx).Writer(&shown).Write(g.text) // with no flush, as the text may end in the start of a key
+	reply := normalize(provider.Message{Parts: []tool.Part{{Text: shown.String()}}, Partial: true}, nil, 0)
+	if isEmpty(reply) {
+		return err
+	}
+	return &cutShort{err, reply}
+}
+
+// alive is the context for what must be told even of a cancelled call, such as what it cost.
+func (g *generation) alive() context.Context {
+	if g.ctx.Err() == nil {
+		return g.ctx
+	}
+	return context.WithoutCancel(g.ctx)
 }
 
 // open begins an attempt, unless a hook vetoes it.
 func (g *generation) open() error {
-	g.request, g.began = *g.asked, time.Now()
+	g.request, g.began, g.text = *g.asked, time.Now(), nil
 	g.request.Source, g.request.OnProgress = g.source, g.progress
 	g.maskRequest()
 	if !g.hooks.Hears(hook.PreLLMCall) {
 		return nil
 	}
+	g.request.Tools = slices.Clone(g.request.Tools) // a hook may delete from the list, which all runs share
 	event := g.event(hook.PreLLMCall)
 	if err := g.hooks.Handle(g.ctx, event); err != nil {
 		return veto(g.ctx, err)
@@ -95,8 +132,8 @@ func (g *generation) close(response *provider.Response, err error) {
 	g.flushDeltas()
 	if g.hooks.Hears(hook.PostLLMCall) {
 		event := g.event(hook.PostLLMCall)
-		event.Response, event.Err, event.Duration = response, err, time.Since(g.began)
-		hook.Emit(g.ctx, event)
+		event.Response, event.Err, event.Duration = response, withStack(err), time.Since(g.began)
+		hook.Emit(g.alive(), event)
 	}
 }
 
@@ -138,6 +175,7 @@ func (g *generation) event(kind hook.Kind) *hook.Event {
 func (g *generation) progress(p provider.Progress) {
 	switch p.Kind {
 	case provider.TextDelta:
+		g.text = append(g.text, p.Text...)
 		g.delta(deltaStream{kind: hook.Text}, p.Text)
 	case provider.ReasoningDelta:
 		g.delta(deltaStream{kind: hook.Reasoning}, p.Text)
@@ -188,7 +226,7 @@ func (g deltaEmitter) Write(text []byte) (int, error) {
 		secrets := redact.From(g.ctx)
 		event.Call = &tool.Call{ID: secrets.Mask(g.deltaOf.callID), Name: secrets.Mask(g.deltaOf.callName)}
 	}
-	hook.Emit(g.ctx, event)
+	hook.Emit(g.alive(), event)
 	return len(text), nil
 }
 

@@ -18,7 +18,7 @@ type heldChanges struct {
 }
 
 // resumeHeld settles a call whose changes were held back. The call itself is not run again.
-func (a *attempt) resumeHeld(ctx context.Context, held held) error {
+func (a *attempt) resumeHeld(ctx context.Context, held flight) error {
 	refusal := ""
 	switch {
 	case a.result != nil:
@@ -26,7 +26,7 @@ func (a *attempt) resumeHeld(ctx context.Context, held held) error {
 	case held.Ruling != nil && !held.Ruling.Approved:
 		refusal = strings.TrimSpace("The changes were not approved. " + held.Ruling.Reason)
 	case held.Ruling == nil && guard.ApproverFrom(ctx) == nil:
-		return held.Pause
+		return pauseFor(*held.Pause)
 	case held.Ruling == nil:
 		action := guard.Action{Call: a.call, Effect: held.Pause.Effect, Observed: true}
 		refusal = refusalOf(ctx, action, guard.Verdict{Decision: guard.Ask, Reason: held.Pause.Reason})

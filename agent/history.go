@@ -53,8 +53,8 @@ func (s *Session) push(message provider.Message) {
 		s.state.Forget(state.Request)
 	}
 	for _, part := range message.Parts {
-		if part.Result != nil && part.Result.CallID == s.head.Flight.CallID {
-			s.head.Flight, s.child = flight{}, nil
+		if part.Result != nil {
+			s.land(part.Result.CallID)
 		}
 	}
 }

@@ -25,6 +25,8 @@ type trial struct {
 	amidJobs bool
 	// canWait says that the run can pause until someone approves the changes.
 	canWait bool
+	// repeated says that the work only repeats what was kept before a pause, so none of it stays.
+	repeated bool
 }
 
 // foreseen is stored with a call in flight, so that no question is asked twice after a crash.
@@ -61,6 +63,11 @@ func (r *run) judge(ctx context.Context, t trial) (sentence, error) {
 	found, storeErr := t.End(ctx)
 	if found == nil {
 		return sentence{}, storeErr
+	}
+	if t.repeated {
+		if _, err := t.Revert(ctx); err == nil { // or there was nothing to take back, or it must be judged after all
+			return sentence{}, storeErr
+		}
 	}
 	action := t.action
 	action.Effect, action.Observed = tool.Effect{Changes: found.Judged}, true

@@ -124,7 +124,7 @@ type recallInput struct {
 }
 
 // recallTool gives back what a stub stands for. A step offers it once its session has left something out.
-var recallTool = tool.Func(stub.Tool, "Show again what a [left out: ...] note stands for, as it was then. For a file as it is now, read the file.",
+var recallTool = tool.Func(stub.Tool, "Show again what a [left out: ...] note stands for, as it was then. For how it is now, make that call again.",
 	func(ctx context.Context, in recallInput) (tool.Result, error) {
 		var parts []tool.Part
 		if s := Current(ctx); s != nil && in.ID >= 0 && in.ID < len(s.Messages()) {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/architect-sdk/architect/internal/runinfo"
 )
 
 const lastStepNote = "You have reached the step limit, and tools are now off. " +
@@ -25,7 +27,10 @@ type loop struct {
 func (l *loop) Run(ctx context.Context, s *Session) error {
 	r := runOf(ctx, s)
 	if r == nil {
-		return manage(ctx, s, l)
+		return Chain(l).Run(ctx, s)
+	}
+	if r.onErrand() {
+		return runinfo.ErrErrand
 	}
 	s.reopen()
 	for !s.Answered() {

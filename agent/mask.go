@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"encoding/json"
 	"slices"
 
 	"github.com/architect-sdk/architect/guard/redact"
@@ -36,36 +35,4 @@ func (s *Session) useSecrets(secrets *redact.Masker) {
 	if s.view != nil {
 		s.view = maskMessages(secrets, s.view)
 	}
-}
-
-// maskJSON masks the strings of an encoded session, which also holds the state of tools and middleware.
-func maskJSON(secrets *redact.Masker, data []byte) []byte {
-	if secrets.Empty() {
-		return data
-	}
-	var masked []byte
-	copied := 0
-	for i := 0; i < len(data); i++ {
-		if data[i] != '"' {
-			continue
-		}
-		start := i
-		for i++; data[i] != '"'; i++ {
-			if data[i] == '\\' {
-				i++
-			}
-		}
-		var value string
-		if i-start < 7 || json.Unmarshal(data[start:i+1], &value) != nil {
-			continue
-		}
-		if hidden := secrets.Mask(value); hidden != value {
-			quoted, _ := json.Marshal(hidden) // a string always encodes
-			masked, copied = append(append(masked, data[copied:start]...), quoted...), i+1
-		}
-	}
-	if masked == nil {
-		return data
-	}
-	return append(masked, data[copied:]...)
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -66,11 +67,37 @@ func (s *Session) conclude(ctx context.Context, err error) {
 		}
 		return
 	}
+	s.head.Outcome = outcomeOf(ctx, err)
+}
+
+func outcomeOf(ctx context.Context, err error) Outcome {
+	if err == nil {
+		return Outcome{Status: Succeeded}
+	}
 	outcome := Outcome{Status: Failed, Error: text.Ends(err.Error(), outcomeErrorLimit)}
 	if stop, stopped := errors.AsType[Stop](err); stopped {
 		outcome.Status, outcome.Stop = Stopped, stop
 	} else if ctx.Err() != nil {
 		outcome.Status = Interrupted
 	}
-	s.head.Outcome = outcome
+	return outcome
 }
+
+// Err returns an error with the outcome's text, in which [errors.Is] finds its stop. It is nil unless the run fell short.
+func (o Outcome) Err() error {
+	switch {
+	case o.Status == "" || o.Status == Succeeded:
+		return nil
+	case o.Stop != "":
+		return &pastError{cmp.Or(o.Error, o.Stop.Error()), o.Stop}
+	}
+	return errors.New(cmp.Or(o.Error, string(o.Status)))
+}
+
+type pastError struct {
+	text string
+	stop Stop
+}
+
+func (e *pastError) Error() string { return e.text }
+func (e *pastError) Unwrap() error { return e.stop }

@@ -1,152 +1,123 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
-	"github.com/architect-sdk/architect/internal/textfile"
+	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/hide"
 	"github.com/architect-sdk/architect/tool"
 )
 
-// A Pause is the error of a run that needs approval for a call and has no approver. Settle it with [Session.Approve]
-// or [Session.Deny], in this process or another, and run the session again. A new request from the user,
-// made while it is unsettled, drops the call.
+// A Pause is the error of a run that waits for someone: a call needs approval and there is no approver, or a tool has
+// called [Await]. Settle each call with [Session.Approve], [Session.Deny] or [Session.Decide], in this process or
+// another, and run the session again. A new request from the user drops the calls that are not settled.
 type Pause struct {
-	// ID stands for this exact call and effect. If the effect differs on resuming, as when its file has changed,
-	// the approval lapses and the run pauses again with a new ID.
-	ID     string      `json:"id"`
-	Call   tool.Call   `json:"call"`
-	Effect tool.Effect `json:"effect"`
-	Reason string      `json:"reason"`
-	// Observed says that the call has run, and that Effect holds what it changed. Those changes have been taken back.
-	// An approval makes them again, without running the call a second time.
-	Observed bool `json:"observed,omitempty"`
+	// These fields are those of the first call that waits. See [hook.Waiting].
+	ID       string      `json:"id"`
+	Call     tool.Call   `json:"call"`
+	Effect   tool.Effect `json:"effect"`
+	Reason   string      `json:"reason"`
+	Observed bool        `json:"observed,omitempty"`
+
+	// Waiting lists every call that waits, with those of sub-agents, in the order in which they were made.
+	Waiting []hook.Waiting `json:"waiting,omitempty"`
 }
 
-// newPause masks the keys in the files' content, because a pause is stored and shown.
-func newPause(ctx context.Context, id string, action guard.Action, why guard.Verdict) *Pause {
-	secrets := redact.From(ctx)
-	mask := func(content []byte) []byte {
-		text := string(textfile.ToUTF8(content))
-		if masked := secrets.Mask(text); masked != text {
-			return textfile.EncodeLike(content, []byte(masked))
-		}
-		return content
+func pauseFor(waiting ...hook.Waiting) *Pause {
+	if len(waiting) == 0 {
+		return nil
 	}
-	effect := action.Effect
-	effect.Changes = slices.Clone(effect.Changes)
-	for i, change := range effect.Changes {
-		effect.Changes[i].Before, effect.Changes[i].After = mask(change.Before), mask(change.After)
-	}
-	return &Pause{ID: id, Call: action.Call, Effect: effect, Reason: why.String(), Observed: action.Observed}
+	first := waiting[0]
+	return &Pause{ID: first.ID, Call: first.Call, Effect: first.Effect, Reason: first.Reason, Observed: first.Observed, Waiting: waiting}
 }
 
 func (p *Pause) Error() string {
-	return fmt.Sprintf("paused: %s needs approval (%s)", p.Call.Name, p.Reason)
+	need, more := "approval", ""
+	if len(p.Waiting) > 0 && p.Waiting[0].Schema != nil {
+		need = "an answer"
+	}
+	if len(p.Waiting) > 1 {
+		more = fmt.Sprintf(", and %d more wait", len(p.Waiting)-1)
+	}
+	return fmt.Sprintf("paused: %s needs %s (%s)%s", p.Call.Name, need, p.Reason, more)
 }
 
 // Unwrap returns [ErrPaused].
 func (p *Pause) Unwrap() error { return ErrPaused }
 
-type ruling struct {
-	Approved bool      `json:"approved"`
-	Reason   string    `json:"reason,omitempty"`
-	By       string    `json:"by,omitempty"`
-	Time     time.Time `json:"time,omitzero"`
-}
-
-// Paused returns the call that waits for a decision, the session's own or that of a sub-agent or a child, or nil.
-// If several children wait, it returns the next one once the first is settled.
+// Paused returns the calls that wait and are not settled, the session's own and those of its sub-agents and children.
+// It returns nil if there are none.
 func (s *Session) Paused() *Pause {
 	if s == nil {
 		return nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if held := s.head.Flight; s.child == nil && held.Ruling == nil && held.Pause != nil {
-		return held.Pause
-	}
-	for _, inner := range s.inner() {
-		if pause := inner.Paused(); pause != nil {
-			return pause
+	var waiting []hook.Waiting
+	for _, f := range s.allFlights() {
+		if f.waits() {
+			waiting = append(waiting, *f.Pause)
 		}
 	}
-	return nil
-}
-
-// ruled reports whether someone has settled the paused call. The caller holds s.mu.
-func (s *Session) ruled() bool {
-	if s.child == nil {
-		return s.head.Flight.Ruling != nil
-	}
-	s.child.mu.Lock()
-	defer s.child.mu.Unlock()
-	return s.child.ruled()
-}
-
-// held is what a session remembers of a call.
-type held struct {
-	flight
-	delegated bool // its sub-agent has begun
-}
-
-func (s *Session) inFlight(callID string) held {
-	if s == nil {
-		return held{}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if callID == "" || s.head.Flight.CallID != callID {
-		return held{}
-	}
-	return held{s.head.Flight, s.child != nil}
-}
-
-// isOpen reports whether the model asked for the call and it has no result. The caller holds s.mu.
-func (s *Session) isOpen(callID string) bool {
-	return slices.ContainsFunc(s.open, func(c tool.Call) bool { return c.ID == callID })
-}
-
-// hold records the state of an open call. It reports false for any other, such as one that a tool makes itself.
-func (s *Session) hold(f flight) (before flight, ok bool) {
-	if s == nil {
-		return flight{}, false
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.isOpen(f.CallID) {
-		return flight{}, false
-	}
-	before, s.head.Flight = s.head.Flight, f
-	return before, true
+	return pauseFor(waiting...)
 }
 
 // seekApproval returns nil when the call is approved or refused, and a pause when nobody is there to say.
-func (a *attempt) seekApproval(ctx context.Context, why guard.Verdict, held held) error {
-	if held.delegated {
-		return nil // approved before its sub-agent began
-	}
+func (a *attempt) seekApproval(ctx context.Context, why guard.Verdict, held flight) error {
 	action := guard.Action{Call: a.call, Effect: a.effect}
-	if held.Ruling != nil && held.Pause.ID == a.digest(action) {
+	if held.wasCalled() || a.isApproved(action, held) {
 		return nil
 	}
 	if approve := guard.ApproverFrom(ctx); approve != nil {
 		if err := consult(ctx, approve, action, why); err != nil {
 			a.forbid(declined(err.Error()))
+			return nil
 		}
+		a.session().updateFlight(held.Key, func(f *flight) { f.Pause, f.Ruling = nil, nil }) // if it had paused a run before
 		return nil
 	}
-	pause := newPause(ctx, a.digest(action), action, why)
-	a.session().hold(flight{CallID: a.call.ID, Pause: pause})
-	return pause
+	return a.pause(a.waiting(ctx, action, why), nil)
+}
+
+// isApproved reports whether a ruling covers the call as it is now. Whoever edits the arguments approves what they
+// wrote, unless that makes a rule ask which had not.
+func (a *attempt) isApproved(action guard.Action, held flight) bool {
+	if held.Ruling == nil {
+		return false
+	}
+	isNew := func(rule string) bool { return !slices.Contains(held.Rules, rule) }
+	return held.Pause.ID == a.digest(action) || held.Ruling.Edited && !slices.ContainsFunc(a.rules, isNew)
+}
+
+// waiting masks the keys in the files' content, because a pause is stored and shown.
+func (a *attempt) waiting(ctx context.Context, action guard.Action, why guard.Verdict) hook.Waiting {
+	return a.run.sign(hook.Waiting{
+		ID: a.digest(action), Call: action.Call, Effect: hide.Effect(redact.From(ctx), action.Effect), Reason: why.String(), Observed: action.Observed,
+	})
+}
+
+// sign says whose call it is that waits.
+func (r *run) sign(waiting hook.Waiting) hook.Waiting {
+	if r != nil {
+		waiting.Session, waiting.Agent = r.Session, r.Agent()
+	}
+	return waiting
+}
+
+// pause stores that the call waits. Held is nil unless it has run.
+func (a *attempt) pause(waiting hook.Waiting, held *heldChanges) *Pause {
+	a.session().updateFlight(a.key, func(f *flight) {
+		*f = flight{Key: f.Key, Pause: &waiting, Rules: a.rules, Held: held, Args: f.Args, Runs: f.Runs, Remembers: f.Remembers}
+	})
+	return pauseFor(waiting)
 }
 
 func declined(reason string) string {
@@ -161,4 +132,19 @@ func (a *attempt) digest(action guard.Action) string {
 	}
 	_ = json.NewEncoder(hash).Encode(action) // the arguments are known to be JSON
 	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+// pauseError is the error of a run that has just had a call wait.
+func (s *Session) pauseError() error {
+	if pause := s.Paused(); pause != nil {
+		return pause
+	}
+	return errors.New("a tool's agent paused, and left no call to decide")
+}
+
+// completePause makes the pause in a run's error list all that waits. It may have come from just one of several children.
+func (s *Session) completePause(err error) {
+	if pause, ok := errors.AsType[*Pause](err); ok {
+		*pause = *cmp.Or(s.Paused(), pause)
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/architect-sdk/architect/internal/hide"
 	"github.com/architect-sdk/architect/internal/ledger"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
@@ -27,7 +28,8 @@ type Record struct {
 	Session string    `json:"session"`
 	Seq     int       `json:"seq"` // from 0
 	Time    time.Time `json:"time"`
-	// Workspace and Title, the start of the first request, let a store list sessions without reading them whole.
+	// Workspace, Labels and Title, the start of the first request, let a store list sessions without reading them whole.
+	Labels    Labels `json:"labels,omitempty"`
 	Workspace string `json:"workspace,omitempty"`
 	Title     string `json:"title,omitempty"`
 	// Changes is for [Restore]. A store keeps it as it is.
@@ -41,14 +43,32 @@ type changes struct {
 	Header   header             `json:"header"`
 	Messages []provider.Message `json:"messages,omitempty"`
 	State    state.Encoded      `json:"state,omitempty"`
-	Child    *changes           `json:"subagent,omitempty"`
+	// Fresh says that a child is stored anew, and that nothing holds of what its name had before.
+	Fresh bool `json:"fresh,omitempty"`
+	// OldChild is the sub-agent of OldFlight.
+	OldChild *changes `json:"subagent,omitempty"`
 	// Children names every child that the session has.
 	Children map[string]*changes `json:"children,omitempty"`
 }
 
 func (c *changes) critical() bool {
-	return c != nil && (c.Header.Flight.Started || c.Header.Flight.Pause != nil || c.Child.critical() ||
-		slices.ContainsFunc(slices.Collect(maps.Values(c.Children)), (*changes).critical))
+	return slices.ContainsFunc(c.Header.Flights, func(f flight) bool { return f.Started || f.Pause != nil || f.Remembers }) ||
+		slices.ContainsFunc(slices.Collect(maps.Values(c.Children)), (*changes).critical)
+}
+
+// migrate gives the one call in flight of an older format, and its sub-agent, their present places.
+func (c *changes) migrate() {
+	old := c.Header.OldFlight
+	if old == nil {
+		return
+	}
+	if c.OldChild != nil {
+		if c.Children == nil {
+			c.Children = map[string]*changes{}
+		}
+		old.Runs, c.Children[runName(old.Key, 0)] = 1, c.OldChild
+	}
+	c.Header.Flights, c.Header.OldFlight = []flight{*old}, nil
 }
 
 // position is how much of a session its store has.
@@ -68,7 +88,7 @@ func (s *Session) unsaved() (*Record, func(stored bool), error) {
 	defer s.mu.Unlock()
 	return &Record{
 		Version: formatVersion, Session: s.head.ID, Seq: s.saved.Records, Time: time.Now().UTC(),
-		Workspace: s.head.Dir, Title: s.title(), Changes: maskJSON(s.secrets, data), Critical: c.critical(),
+		Workspace: s.head.Dir, Labels: s.head.Labels, Title: s.title(), Changes: hide.JSON(s.secrets, data), Critical: c.critical(),
 	}, settle, err
 }
 
@@ -83,25 +103,19 @@ func (s *Session) collect() (*changes, func(stored bool), error) {
 	s.mu.Lock()
 	c := &changes{Header: s.head, Messages: slices.Clip(s.messages[s.saved.Messages:])}
 	c.Header.Queue = slices.Clone(c.Header.Queue)
-	child, children := s.child, s.children
+	children := s.children
 	s.mu.Unlock()
 
 	changed, undo, err := s.state.Changed()
 	c.State = changed
 	var settleInner []func(bool)
-	collect := func(inner *Session) *changes {
-		theirs, settle, fault := inner.collect()
-		settleInner, err = append(settleInner, settle), errors.Join(err, fault)
-		return theirs
-	}
-	if child != nil {
-		c.Child = collect(child)
-	}
-	for name, kept := range children {
+	for name, child := range children {
 		if c.Children == nil {
 			c.Children = map[string]*changes{}
 		}
-		c.Children[name] = collect(kept)
+		theirs, settle, fault := child.collect()
+		theirs.Fresh = child.isUnsaved()
+		c.Children[name], settleInner, err = theirs, append(settleInner, settle), errors.Join(err, fault)
 	}
 	return c, func(stored bool) {
 		for _, settle := range settleInner {
@@ -115,6 +129,12 @@ func (s *Session) collect() (*changes, func(stored bool), error) {
 		defer s.mu.Unlock()
 		s.saved = position{s.saved.Records + 1, s.saved.Messages + len(c.Messages)}
 	}, err
+}
+
+func (s *Session) isUnsaved() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.saved.Records == 0
 }
 
 // Restore rebuilds a session from all of its records, in order. It is for those who write a store.
@@ -157,6 +177,7 @@ func checkVersion(version int) error {
 var htmlEscapes = strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&")
 
 func (s *Session) apply(c *changes, stored bool) {
+	c.migrate()
 	s.head, s.state.Session = c.Header, c.Header.ID
 	for _, message := range c.Messages {
 		for _, part := range message.Parts {
@@ -177,8 +198,8 @@ func (s *Session) apply(c *changes, stored bool) {
 			continue
 		}
 		kept := earlier[name]
-		if kept == nil || kept.head.ID != theirs.Header.ID {
-			kept = &Session{kept: true}
+		if kept == nil || theirs.Fresh || kept.head.ID != theirs.Header.ID {
+			kept = &Session{kept: !strings.HasPrefix(name, callPrefix)}
 		}
 		kept.apply(theirs, stored)
 		if s.children == nil {
@@ -186,14 +207,6 @@ func (s *Session) apply(c *changes, stored bool) {
 		}
 		s.children[name] = kept
 	}
-	if c.Child == nil {
-		s.child = nil
-		return
-	}
-	if s.child == nil || s.child.head.ID != c.Child.Header.ID {
-		s.child = &Session{}
-	}
-	s.child.apply(c.Child, stored)
 }
 
 func (s *Session) finishRestore() error {
@@ -225,18 +238,16 @@ func (s *Session) MarshalJSON() ([]byte, error) {
 	data, err := json.Marshal(snapshot{formatVersion, *c})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return maskJSON(s.secrets, data), err
+	return hide.JSON(s.secrets, data), err
 }
 
 func (s *Session) whole() (c *changes, err error) {
 	s.mu.Lock()
 	c = &changes{Header: s.head, Messages: slices.Clip(s.messages)}
 	c.Header.Queue = slices.Clone(c.Header.Queue)
-	child, children := s.child, s.children
+	children := s.children
 	s.mu.Unlock()
-	if c.State, err = s.state.All(); err == nil && child != nil {
-		c.Child, err = child.whole()
-	}
+	c.State, err = s.state.All()
 	c.Children = make(map[string]*changes, len(children))
 	for name, kept := range children {
 		if err == nil {

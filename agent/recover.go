@@ -93,17 +93,6 @@ func (r *run) judgeInterrupted(ctx context.Context, wanted func(host.Token) bool
 	return strings.Join(reports, "\n"), nil
 }
 
-// flightOf returns the call in flight, if the token is that of its transaction.
-func (s *Session) flightOf(token host.Token) (tool.Call, flight, bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	i := slices.IndexFunc(s.open, func(call tool.Call) bool { return call.ID == s.head.Flight.CallID })
-	if i < 0 || s.head.Flight.Token != token {
-		return tool.Call{}, flight{}, false
-	}
-	return s.open[i], s.head.Flight, true
-}
-
 // innerFlightHas reports whether a token is that of a call in a sub-agent or a child.
 func (s *Session) innerFlightHas(token host.Token) bool {
 	s.mu.Lock()

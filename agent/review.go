@@ -27,12 +27,12 @@ func (a *attempt) review(ctx context.Context) error {
 	}
 	watchErr := a.run.watchBackground(ctx) // the call may have left a job
 	t := a.trial()
-	t.canWait = a.session().inFlight(a.call.ID).Started
+	t.canWait = a.session().inFlight(a.key).Started
 	judged, err := a.run.judge(a.admitted, t)
 	switch err = errors.Join(err, watchErr); {
 	case judged.question != nil:
-		pause := newPause(ctx, a.digest(judged.action), judged.action, *judged.question)
-		a.session().hold(flight{CallID: a.call.ID, Pause: pause, Held: &heldChanges{Token: t.Token, Result: *a.result}})
+		pause := a.pause(a.waiting(ctx, judged.action, *judged.question), &heldChanges{Token: t.Token, Result: *a.result})
+		a.result = nil
 		return cmp.Or(err, error(pause))
 	case judged.reverted != "":
 		hook.Warn(ctx, "%s: %s\n(redo brings the changes back)", a.call.Name, judged.reverted)
@@ -61,18 +61,21 @@ func (a *attempt) takeItsWord(ctx context.Context) error {
 }
 
 // reviewPaused judges what a call changed before something inside it paused. If that may not stay, the call is over.
-func (a *attempt) reviewPaused(ctx context.Context, pause *Pause) error {
-	if a.transaction == nil {
-		return pause
+// Otherwise it is suspended, and no longer counts as one that a crash could have cut short.
+func (a *attempt) reviewPaused(ctx context.Context) error {
+	if a.transaction != nil {
+		judged, err := a.run.judge(a.admitted, a.trial())
+		if err != nil {
+			return err
+		}
+		if judged.reverted != "" {
+			hook.Warn(ctx, "%s: %s\n(redo brings the changes back)", a.call.Name, judged.reverted)
+			a.forbid(judged.reverted)
+			return nil
+		}
 	}
-	judged, err := a.run.judge(a.admitted, a.trial())
-	if err != nil || judged.reverted == "" {
-		return cmp.Or(err, error(pause))
-	}
-	hook.Warn(ctx, "%s: %s\n(redo brings the changes back)", a.call.Name, judged.reverted)
-	a.forbid(judged.reverted)
-	a.session().dropPaused(pause)
-	return nil
+	a.session().updateFlight(a.key, func(f *flight) { f.Started, f.Token, f.Suspended = false, "", true })
+	return a.session().pauseError()
 }
 
 // count adds a command that ran to the session's totals.

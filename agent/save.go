@@ -34,6 +34,16 @@ type StoreWrapper interface {
 
 func hideStore(ctx context.Context) (context.Context, error) {
 	store, _ := ctx.Value(storeKey{}).(Store)
+	if r := currentRun(ctx); r != nil && r.root.store != nil { // an agent's own store may have taken its place in ctx
+		var err error
+		if ctx, err = hideFolder(ctx, r.root.store); err != nil {
+			return ctx, err
+		}
+	}
+	return hideFolder(ctx, store)
+}
+
+func hideFolder(ctx context.Context, store Store) (context.Context, error) {
 	ws := work.From(ctx)
 	local, isLocal := unwrap.As[FolderStore](store)
 	if !isLocal || ws == nil || local.Folder() == "" {
@@ -95,7 +105,7 @@ func (r *run) save(ctx context.Context) error {
 	r = r.root
 	r.saving.Lock()
 	defer r.saving.Unlock()
-	if r.saveError == nil {
+	if r.saveError == nil && !r.released.Load() { // a tool that was given up on may outlast the run
 		// A write that a cancel tore would leave it unknown whether the record was stored.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 		defer cancel()

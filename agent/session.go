@@ -9,7 +9,6 @@ import (
 	"sync"
 
 	"github.com/architect-sdk/architect/guard/redact"
-	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/picture"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
@@ -24,9 +23,8 @@ type Session struct {
 	mu       sync.Mutex
 	head     header
 	messages []provider.Message
-	child    *Session            // the sub-agent of the call in flight
-	children map[string]*Session // replaced whole, never changed
-	kept     bool                // it is among its parent's children
+	children map[string]*Session // with those of its calls. The map is replaced whole, never changed
+	kept     bool                // [Session.Child] made it
 	state    state.Bag
 	running  bool
 	worked   bool           // the present run has taken up the task
@@ -56,24 +54,23 @@ type header struct {
 	LeftOut     leftOut            `json:"left_out,omitzero"`
 	Cached      cached             `json:"cached,omitzero"`
 	Size        size               `json:"size,omitzero"`
-	Flight      flight             `json:"in_flight,omitzero"`
+	// Flights is replaced whole, never changed. Up to format 2 there was only one, OldFlight.
+	Flights   []flight `json:"flights,omitempty"`
+	OldFlight *flight  `json:"in_flight,omitempty"`
+	// Heard is how many of the messages the hooks have had the chance to hear of.
+	Heard  int    `json:"heard,omitempty"`
+	Labels Labels `json:"labels,omitempty"`
+	// Agent names the member of a [Team] that has the conversation, and HandOff the one that gets it after this turn.
+	Agent   string `json:"agent,omitempty"`
+	HandOff string `json:"hand_off,omitempty"`
+	// Called says that a tool ran this session last, and Returned that this is the copy of such a run which has ended.
+	Called   bool `json:"called,omitempty"`
+	Returned bool `json:"returned,omitempty"`
 	// GaveUp is the reason of a give_up call, until the other calls of its turn have their results.
 	GaveUp string `json:"gave_up,omitempty"`
 	// Finished is the same for the answer that a tool gave to [Finish].
 	Finished string  `json:"finished,omitempty"`
 	Outcome  Outcome `json:"outcome,omitzero"`
-}
-
-// flight is the state of the one call that has begun or waits. Calls that change things run one at a time.
-type flight struct {
-	CallID  string `json:"call_id"`
-	Started bool   `json:"started,omitempty"`
-	// Token names the transaction of a call that has begun.
-	Token    host.Token   `json:"token,omitempty"`
-	Foreseen foreseen     `json:"foreseen,omitzero"`
-	Pause    *Pause       `json:"pause,omitempty"`
-	Ruling   *ruling      `json:"ruling,omitempty"`
-	Held     *heldChanges `json:"held,omitempty"`
 }
 
 // NewSession returns an empty session with a random id.
@@ -90,6 +87,12 @@ func newID() string {
 
 // ID returns the session's id.
 func (s *Session) ID() string { return s.head.ID }
+
+func (s *Session) isRunning() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.running
+}
 
 // Say gives the agent the user's words. Between runs they are a new request, which drops any call that has not begun,
 // a paused one too unless it is settled.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/models"
+	"github.com/architect-sdk/architect/internal/pricing"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
@@ -62,7 +63,7 @@ func (g *generation) count(usage *provider.Usage) {
 		hook.Warn(g.ctx, "spend was not counted: %v", err)
 	}
 	if g.hooks.Hears(hook.Spend) {
-		hook.Emit(g.ctx, &hook.Event{Kind: hook.Spend, Usage: usage, Model: g.model, Source: g.source})
+		hook.Emit(g.alive(), &hook.Event{Kind: hook.Spend, Usage: usage, Cost: pricing.Dollars(g.ctx, g.model, *usage), Model: g.model, Source: g.source})
 	}
 }
 

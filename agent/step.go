@@ -44,7 +44,7 @@ type step struct {
 func (st *step) Run(ctx context.Context, s *Session) error {
 	r := runOf(ctx, s)
 	if r == nil {
-		return manage(ctx, s, st)
+		return Chain(st).Run(ctx, s)
 	}
 	if err := s.bindMode(workspace.From(ctx), true); err != nil {
 		return err
@@ -60,6 +60,7 @@ func (st *step) Run(ctx context.Context, s *Session) error {
 		return err
 	}
 	if len(s.OpenCalls()) == 0 {
+		r.announce(ctx)
 		if err := st.ask(ctx, r, offer); err != nil {
 			return err
 		}
@@ -72,6 +73,9 @@ func (st *step) Run(ctx context.Context, s *Session) error {
 		return err
 	}
 	if err := s.concede(); err != nil {
+		return err
+	}
+	if err := r.handOff(ctx); err != nil {
 		return err
 	}
 	s.deliver()
@@ -89,6 +93,8 @@ func (st *step) ask(ctx context.Context, r *run, offer *offer) error {
 	case last.Role == provider.Assistant:
 		return nil // answered already
 	}
+	r.said = nil
+	announceMessages(ctx, hook.From(ctx), s.unheard())
 	r.Step.Store(int64(s.Steps() + 1))
 
 	request := &provider.Request{
@@ -98,8 +104,11 @@ func (st *step) ask(ctx context.Context, r *run, offer *offer) error {
 	s.rememberRequest(*request)
 	st.constrain(ctx, s, request)
 	response, err := sendWithMedia(ctx, st.provider, request, func(request *provider.Request) (*provider.Response, error) {
-		return st.generateSomething(ctx, request, s.Tokens())
+		return st.generateSomething(ctx, r, request)
 	})
+	if cut, ok := errors.AsType[*cutShort](err); ok {
+		s.endTurn(cut.reply, provider.Usage{Estimated: true}) // the user has seen this much
+	}
 	if err != nil {
 		return err
 	}
@@ -111,6 +120,7 @@ func (st *step) ask(ctx context.Context, r *run, offer *offer) error {
 	reply.Partial = cut || r.lastStep
 	if !isEmpty(reply) {
 		s.endTurn(reply, response.Usage)
+		s.withhold(r.sentTools)
 	}
 	if cut && len(s.OpenCalls()) == 0 {
 		return fmt.Errorf("%w: the token limit cut the answer short", ErrMaxTokens)
@@ -119,9 +129,14 @@ func (st *step) ask(ctx context.Context, r *run, offer *offer) error {
 }
 
 // generateSomething asks again when a reply is empty, which providers give now and then for no reason.
-func (st *step) generateSomething(ctx context.Context, request *provider.Request, tokens int) (*provider.Response, error) {
+func (st *step) generateSomething(ctx context.Context, r *run, request *provider.Request) (*provider.Response, error) {
 	for attempt := 0; ; attempt++ {
-		response, err := generate(ctx, st.provider, request, tokens)
+		g := newGeneration(ctx, request, r.session.Tokens())
+		response, err := g.run(st.provider)
+		r.sentTools = g.request.Tools
+		if g.request.ToolsOff {
+			r.sentTools = nil
+		}
 		if err != nil || response.Message.Partial || !isEmpty(response.Message) {
 			return response, err
 		}

@@ -136,7 +136,7 @@ func TestEventsComeOnceAndInOrderThroughNestedChains(t *testing.T) {
 	a := agent.Chain(agent.Func(func(ctx context.Context, s *agent.Session) error { return core.Run(hook.With(ctx, inner), s) }))
 	is.NoErr(a.Run(hook.With(t.Context(), outer), saying("go")))
 	want := []hook.Kind{
-		hook.SessionStart, hook.PreLLMCall, hook.PostLLMCall, hook.PreToolUse, hook.ToolStart, hook.PostToolUse, hook.ToolResult,
+		hook.SessionStart, hook.UserMessage, hook.PreLLMCall, hook.PostLLMCall, hook.PreToolUse, hook.ToolStart, hook.PostToolUse, hook.ToolResult,
 		hook.PreLLMCall, hook.PostLLMCall, hook.AgentComplete, hook.SessionEnd,
 	}
 	is.Equal(outer.kinds, want)
@@ -250,5 +250,5 @@ func TestAProvidersPanicEndsTheCallAndTheRunInOrder(t *testing.T) {
 	is, events := is.New(t), &eventLog{}
 	p := provider.Func(func(context.Context, *provider.Request) (*provider.Response, error) { panic("oh no") })
 	is.True(strings.Contains(looped(p).Run(hook.With(t.Context(), events), saying("go")).Error(), "oh no"))
-	is.Equal(events.kinds, []hook.Kind{hook.SessionStart, hook.PreLLMCall, hook.PostLLMCall, hook.OnError, hook.SessionEnd})
+	is.Equal(events.kinds, []hook.Kind{hook.SessionStart, hook.UserMessage, hook.PreLLMCall, hook.PostLLMCall, hook.OnError, hook.SessionEnd})
 }

@@ -16,10 +16,16 @@ const (
 	ErrCheckFailed Stop = "check_failed"    // a gate, a judge or a schema did not accept the result
 	ErrBlocked     Stop = "blocked"         // a hook vetoed a model call, or a budget had no price for it
 	ErrUnfinished  Stop = "unfinished"      // the model said that it cannot finish; see [GiveUp]
-	ErrPaused      Stop = "paused"          // a call waits for approval; the error is a [*Pause]
+	ErrPaused      Stop = "paused"          // a call waits for approval or for a value; the error is a [*Pause]
 )
 
-func (s Stop) Error() string { return "stopped (" + string(s) + ")" }
+// Error is empty for the zero Stop, which an [Outcome] has unless its run stopped.
+func (s Stop) Error() string {
+	if s == "" {
+		return ""
+	}
+	return "stopped (" + string(s) + ")"
+}
 
 // Errors about the session itself.
 var (

@@ -1,7 +1,9 @@
 package agent
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -68,7 +70,8 @@ func (b *toolbox) expanded(ctx context.Context) *toolbox {
 		}
 		for _, member := range set.Tools(ctx) {
 			// Providers refuse a request with a bad name in it, or the same name twice.
-			if spec := member.Spec(); tool.Validate(member) == nil && b.find(spec.Name) < 0 && all.find(spec.Name) < 0 {
+			spec := member.Spec()
+			if other := b.find(spec.Name); tool.Validate(member) == nil && (other < 0 || other == i) && all.find(spec.Name) < 0 {
 				all.tools, all.specs = append(all.tools, member), append(all.specs, spec)
 			}
 		}
@@ -80,33 +83,45 @@ func (b *toolbox) expanded(ctx context.Context) *toolbox {
 // runOpenCalls gives each open call its result, in the order asked. A stop leaves the later calls open.
 func (b *toolbox) runOpenCalls(ctx context.Context, r *run, parallel int) error {
 	s := r.session
-	void := s.whyCallsAreVoid()
 	for open := s.OpenCalls(); len(open) > 0; open = s.OpenCalls() {
-		batch := make([]attempt, 0, b.together(open, parallel))
-		var stop error
-		for _, call := range open[:cap(batch)] {
-			a := b.attempt(r, call, void)
-			if stop = a.admit(ctx); stop != nil {
-				break
-			}
-			batch = append(batch, a)
-		}
-		if err := executeAll(ctx, batch, parallel); err != nil {
-			return err
-		}
+		batch := make([]attempt, b.together(open, parallel))
 		for i := range batch {
-			result := batch[i].finish(ctx)
-			if result.Name != open[i].Name { // it was dispatched, and providers pair a result with the call that they made
-				result = new(*result)
-				result.Name = open[i].Name
-			}
-			s.appendResult(result)
+			batch[i] = b.attempt(r, open[i], s.whyVoid(open[i].ID))
+			batch[i].stop = batch[i].admit(ctx)
+		}
+		executeAll(ctx, batch, parallel)
+		stop := finishAll(ctx, batch, open)
+		if errors.Is(stop, ErrPaused) {
+			b.lookAhead(ctx, r)
+			return s.pauseError()
 		}
 		if stop != nil {
 			return stop
 		}
 	}
 	return nil
+}
+
+// finishAll adds the results to the history. Those behind a call that has none wait in their flights.
+func finishAll(ctx context.Context, batch []attempt, asked []tool.Call) (stop error) {
+	behind := false
+	for i := range batch {
+		a, s := &batch[i], batch[i].session()
+		if reason := cmp.Or(a.stop, a.fatal); stop == nil || reason != nil && errors.Is(stop, ErrPaused) {
+			stop = reason
+		}
+		if a.stop != nil {
+			behind = true
+			continue
+		}
+		result := a.finish(ctx)
+		if result.Name != asked[i].Name { // it was dispatched, and providers pair a result with the call that they made
+			result = new(*result)
+			result.Name = asked[i].Name
+		}
+		s.addResult(result, behind)
+	}
+	return stop
 }
 
 // together returns how many of the first calls may run at once.
@@ -122,58 +137,78 @@ func (b *toolbox) together(calls []tool.Call, parallel int) int {
 }
 
 func (b *toolbox) attempt(r *run, call tool.Call, void string) attempt {
-	a := attempt{run: r, call: call}
-	switch i := b.find(call.Name); {
+	a := attempt{run: r, call: call, key: call.ID}
+	i := b.find(call.Name)
+	if i >= 0 {
+		a.tool, a.spec = b.tools[i], &b.specs[i]
+	}
+	switch {
 	case void != "":
 		a.refuse(void)
-	case i >= 0:
-		a.tool, a.spec = b.tools[i], &b.specs[i]
-	default:
+	case i < 0:
 		names := make([]string, len(b.specs))
 		for i := range b.specs {
 			names[i] = b.specs[i].Name
 		}
 		a.refuse(fmt.Sprintf("There is no tool %q here. The tools are: %s.", call.Name, strings.Join(names, ", ")))
+	case r.session.inFlight(call.ID).Withheld:
+		a.forbid(fmt.Sprintf("Not run: the tool %s was not on offer in this turn.", call.Name))
 	}
 	return a
 }
 
-func executeAll(ctx context.Context, batch []attempt, parallel int) error {
-	if len(batch) == 1 {
-		return batch[0].execute(ctx)
+func executeAll(ctx context.Context, batch []attempt, parallel int) {
+	if len(batch) == 1 && batch[0].stop == nil {
+		batch[0].stop = batch[0].execute(ctx)
+		return
 	}
 	var group errgroup.Group
 	group.SetLimit(parallel)
 	for i := range batch {
-		group.Go(func() error { return batch[i].execute(ctx) })
+		if a := &batch[i]; a.stop == nil {
+			group.Go(func() error { a.stop = a.execute(ctx); return nil })
+		}
 	}
-	return group.Wait()
+	_ = group.Wait() // each attempt keeps its own error
 }
 
-// whyCallsAreVoid says why none of the open calls may run, or returns "".
-func (s *Session) whyCallsAreVoid() string {
+// whyVoid says why an open call may not run, or returns "".
+func (s *Session) whyVoid(callID string) string {
 	s.mu.Lock()
-	defer s.mu.Unlock()
+	cutOff := false
 	for _, message := range slices.Backward(s.messages) {
-		if message.Partial {
-			return "Not run: your reply reached the token limit, so this call may be incomplete. If it was long, send it in smaller pieces."
-		}
 		if message.Role != provider.Tool {
+			cutOff = message.Partial
 			break
 		}
 	}
-	// Someone who stops a run and then asks for something else does not want the old calls made first.
-	if slices.ContainsFunc(s.head.Queue, provider.Message.IsRequest) && !s.ruled() {
-		if s.child != nil {
-			s.head.Flight.Started, s.child = true, nil
-		}
+	superseded := slices.ContainsFunc(s.head.Queue, provider.Message.IsRequest)
+	s.mu.Unlock()
+	switch {
+	case cutOff:
+		return "Not run: your reply reached the token limit, so this call may be incomplete. If it was long, send it in smaller pieces."
+	case superseded && !s.anyWithin(callID, flight.hasNews): // someone who asks for something else does not want the old calls made first
 		return "Not run: the run was stopped before this call, and the user has sent a new message."
 	}
 	return ""
 }
 
-func (s *Session) appendResult(result *tool.Result) {
+// withhold marks the open calls whose tools the request did not have, as a hook took them out.
+func (s *Session) withhold(sent []tool.Spec) {
+	for _, call := range s.OpenCalls() {
+		if !slices.ContainsFunc(sent, func(spec tool.Spec) bool { return spec.Name == call.Name }) {
+			s.updateFlight(call.ID, func(f *flight) { f.Withheld = true })
+		}
+	}
+}
+
+func (s *Session) addResult(result *tool.Result, behindOthers bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.push(provider.Message{Role: provider.Tool, Parts: []tool.Part{{Result: result}}})
+	if !behindOthers {
+		s.push(provider.Message{Role: provider.Tool, Parts: []tool.Part{{Result: result}}})
+		return
+	}
+	s.land(result.CallID)
+	s.head.Flights = append(s.head.Flights, flight{Key: result.CallID, Result: result})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/models"
+	"github.com/architect-sdk/architect/internal/pricing"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
@@ -46,6 +47,9 @@ func Budget(usd float64, options ...Option) agent.Middleware {
 	b := &budget{newSettings(usd, options)}
 	return func(next agent.Agent) agent.Agent {
 		return agent.Func(func(ctx context.Context, s *agent.Session) error {
+			if b.prices != nil {
+				ctx = pricing.With(ctx, b.prices.of)
+			}
 			err := next.Run(hook.With(ctx, b), s)
 			if capped, _ := tool.Get(ctx, cappedKey); capped && errors.Is(err, agent.ErrMaxTokens) {
 				return fmt.Errorf("%w: what was left of %s did not pay for the whole answer", agent.ErrBudget, b.limit)

@@ -130,7 +130,7 @@ func TestABudgetCapsOutputAndSurvivesAResume(t *testing.T) {
 func TestABudgetNeedsAPrice(t *testing.T) {
 	is := is.New(t)
 	p := pt.New(pt.Say("never"))
-	is.True(errors.Is(agent.Chain(agent.Step(p), cost.Budget(1)).Run(t.Context(), asked()), cost.ErrNoPrice))
+	is.True(errors.Is(agent.Chain(agent.Step(provider.Func(p.Generate)), cost.Budget(1)).Run(t.Context(), asked()), cost.ErrNoPrice))
 	is.Equal(len(p.Requests()), 0)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/internal/models"
+	"github.com/architect-sdk/architect/internal/pricing"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/provider"
 )
@@ -29,15 +30,10 @@ type Price struct {
 // Of returns what the usage costs at this price. A cache entry with the longer lifetime costs twice the input price to write.
 func (p Price) Of(usage provider.Usage) provider.Money { return p.split(usage).sum() }
 
-func (p Price) split(usage provider.Usage) Split {
-	fresh := max(0, usage.Input-usage.CacheRead-usage.CacheWrite)
-	return Split{
-		Input:     provider.Money(fresh) * perToken(p.Input),
-		CacheRead: provider.Money(usage.CacheRead) * p.orInput(p.CacheRead),
-		CacheWrite: provider.Money(usage.CacheWrite-usage.LongCacheWrite)*p.orInput(p.CacheWrite) +
-			provider.Money(usage.LongCacheWrite)*p.longWrite(),
-		Output: provider.Money(usage.Output) * perToken(p.Output),
-	}
+func (p Price) split(usage provider.Usage) (s Split) {
+	whole := models.Price{Input: p.Input, Output: p.Output, CacheRead: *cmp.Or(p.CacheRead, &p.Input), CacheWrite: *cmp.Or(p.CacheWrite, &p.Input)}
+	s.Input, s.CacheRead, s.CacheWrite, s.Output = pricing.Split(whole, usage)
+	return s
 }
 
 func (p Price) longWrite() provider.Money { return models.LongWriteFactor * perToken(p.Input) }
@@ -49,7 +45,7 @@ func (p Price) orInput(perMillion *float64) provider.Money {
 	return perToken(*perMillion)
 }
 
-func perToken(perMillion float64) provider.Money { return provider.USD(perMillion / 1e6) }
+func perToken(perMillion float64) provider.Money { return pricing.PerToken(perMillion) }
 
 // Prices are your own prices, by NAME or PROVIDER/NAME. They come before the built-in table, so nil is that table alone.
 type Prices map[string]Price
@@ -122,14 +118,11 @@ func (p Prices) find(row agent.Spend) (Price, bool) {
 		}
 		return price, true
 	}
-	listed, ok := models.FindOn(cmp.Or(row.Day, models.Today()), model.Provider, model.Name)
-	switch {
-	case ok && row.Long && listed.LongAbove > 0:
-		return priceOf(listed.LongPrice), true
-	case ok:
-		return priceOf(listed.Price), true
+	listed, ok := pricing.Listed(model, cmp.Or(row.Day, models.Today()), row.Long)
+	if listed == (models.Price{}) {
+		return Price{}, ok
 	}
-	return Price{}, model.Provider == "ollama" || model.Provider == "openrouter" && strings.HasSuffix(model.Name, ":free")
+	return priceOf(listed), ok
 }
 
 func (p Prices) own(model provider.Model) (Price, bool) {

@@ -12,7 +12,7 @@ import (
 type conversationKey struct{}
 
 // InConversation marks the runs under ctx as turns of a chat, where a message may be only a question.
-// [Gates] then run only if files have changed since they last ran.
+// In a workspace, [Gates] then run only if files have changed since they last ran.
 func InConversation(ctx context.Context) context.Context {
 	return context.WithValue(ctx, conversationKey{}, true)
 }
@@ -35,17 +35,23 @@ func editsSoFar(ctx context.Context) int {
 	return done.Edits
 }
 
-// gatesApply reports whether gates are to judge an answer. Began is the count of edits as the run began.
-func gatesApply(ctx context.Context, checked tool.Key[int], began int) bool {
+// cannotChangeWorkspace reports whether the agent could do nothing about a check of the workspace that failed.
+// Began is the count of edits as the run began.
+func cannotChangeWorkspace(ctx context.Context, began int) bool {
 	edits := editsSoFar(ctx)
-	switch {
-	case workspace.From(ctx).IsDryRun():
+	return workspace.From(ctx) != nil && agent.IsReadOnly(ctx) && edits >= 0 && edits == began
+}
+
+// checksWorkspace reports whether a gate is known to judge only the workspace. One written in Go may judge anything.
+func (g Gate) checksWorkspace() bool { return g.Command != "" || g.proof != nil || g.ofWorkspace }
+
+// gatesApply reports whether gates are to judge an answer.
+func gatesApply(ctx context.Context, checked tool.Key[int]) bool {
+	if workspace.From(ctx).IsDryRun() { // any gate might run a command, or write
 		return false
-	case edits < 0:
-		return true
-	case agent.IsReadOnly(ctx) && edits == began:
-		return false
-	case ctx.Value(conversationKey{}) == nil:
+	}
+	edits := editsSoFar(ctx)
+	if edits < 0 || ctx.Value(conversationKey{}) == nil || workspace.From(ctx) == nil {
 		return true
 	}
 	last, lastErr := tool.Get(ctx, checked)

@@ -79,7 +79,7 @@ const (
 	callShown    = 300
 )
 
-func (e Evidence) brief() string {
+func (e Evidence) brief(hasFiles bool) string {
 	var calls strings.Builder
 	for _, x := range e.Calls {
 		outcome, shown := "ok", callShown
@@ -95,7 +95,10 @@ func (e Evidence) brief() string {
 	if len(e.Earlier) > 0 {
 		earlier = "<earlier_requests>\n" + text.Ends(strings.Join(e.Earlier, "\n\n"), earlierShown) + "\n</earlier_requests>\n"
 	}
-	return earlier + fmt.Sprintf("<task>\n%s\n</task>\n<answer>\n%s\n</answer>\n<diff>\n%s\n</diff>\n<calls>\n%s</calls>",
-		text.Ends(e.Task, proseShown), text.Ends(e.Answer, proseShown),
-		cmp.Or(text.Ends(e.Diff, diffShown), "(no file was changed)"), text.Ends(calls.String(), callsShown))
+	diff := ""
+	if hasFiles {
+		diff = "<diff>\n" + cmp.Or(text.Ends(e.Diff, diffShown), "(no file was changed)") + "\n</diff>\n"
+	}
+	return earlier + fmt.Sprintf("<task>\n%s\n</task>\n<answer>\n%s\n</answer>\n%s<calls>\n%s</calls>",
+		text.Ends(e.Task, proseShown), text.Ends(e.Answer, proseShown), diff, text.Ends(calls.String(), callsShown))
 }

@@ -8,11 +8,13 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/work"
@@ -41,12 +43,13 @@ type Gate struct {
 	// Last makes the gate run after the others, because it judges what they did. Passing it does not count as a test.
 	Last bool
 
-	proof *proofSettings // set by Prove
+	proof       *proofSettings // set by Prove
+	ofWorkspace bool
 }
 
 // RequireTests returns a gate that fails while a file has changed since a test command or a required gate last passed.
 func RequireTests() Gate {
-	return Gate{Name: "require_test_after_edit", Last: true, Check: func(ctx context.Context) error {
+	return Gate{Name: "require_test_after_edit", Last: true, ofWorkspace: true, Check: func(ctx context.Context) error {
 		done, err := guard.Done(ctx)
 		if err == nil && done.Untested {
 			return errors.New("files changed since tests last passed. Run the project's tests as a plain command, such as go test ./..., " +
@@ -92,8 +95,9 @@ func GateResults(session *agent.Session) []GateResult {
 // A command that failed before the request too sends it back only once, unless it changes files in between.
 // The system prompt names the required gates.
 //
-// No gate runs in a dry run, or for an agent whose tools only read. Otherwise gates run even if nothing changed,
-// since a model may call a task done that it never began. See [InConversation] for chats.
+// Gates run even if nothing changed, since a model may call a task done that it never began. See [InConversation] for
+// chats. For an agent whose tools only read, the checks of the workspace are skipped: commands, [RequireTests] and
+// [Prove]. A gate written in Go still runs. No gate runs in a dry run.
 func Gates(gates ...Gate) agent.Middleware {
 	var first, last []Gate
 	for _, gate := range gates {
@@ -115,10 +119,10 @@ func Gates(gates ...Gate) agent.Middleware {
 				return err
 			}
 			for {
-				if err := next.Run(told(ctx, session), session); err != nil || len(gates) == 0 || !gatesApply(ctx, checked, began) {
+				if err := next.Run(told(ctx, session), session); err != nil || len(gates) == 0 || !gatesApply(ctx, checked) {
 					return err
 				}
-				failed, err := runGates(ctx, ordered)
+				failed, err := runGates(ctx, ordered, cannotChangeWorkspace(ctx, began))
 				if err != nil {
 					return err
 				}
@@ -138,9 +142,12 @@ func Gates(gates ...Gate) agent.Middleware {
 }
 
 // runGates returns the required gates that failed.
-func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error) {
-	dropped, err := work.From(ctx).DropUndelivered(ctx)
-	if err != nil {
+func runGates(ctx context.Context, gates []Gate, skipWorkspace bool) (failed []GateResult, err error) {
+	var dropped []string
+	var skipped atomic.Bool
+	if skipWorkspace {
+		ctx, gates = runinfo.WithoutCommands(ctx, &skipped), slices.DeleteFunc(slices.Clone(gates), Gate.checksWorkspace)
+	} else if dropped, err = work.From(ctx).DropUndelivered(ctx); err != nil {
 		return nil, err
 	}
 	var results []GateResult
@@ -164,6 +171,9 @@ func runGates(ctx context.Context, gates []Gate) (failed []GateResult, err error
 		}
 		if errors.Is(fault, tool.ErrNotRun) && !gate.Optional {
 			return nil, fmt.Errorf("gate %s: %w", gate.Name, fault)
+		}
+		if skipped.Swap(false) && fault == nil {
+			continue // its command did not run, so it has not passed
 		}
 		result.Passed = fault == nil
 		switch {

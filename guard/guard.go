@@ -104,7 +104,9 @@ func Check(ctx context.Context, action Action) (verdict Verdict, warnings []stri
 			return v, nil
 		case action.Observed && isSettled(hearing, v):
 		default:
-			hearing.Update(func() { hearing.Asked = append(hearing.Asked, v.String()) })
+			hearing.Update(func() {
+				hearing.Asked, hearing.Rules = append(hearing.Asked, v.String()), append(hearing.Rules, v.Rule)
+			})
 			if verdict.Decision == Allow || verdict.Rule == modeRule {
 				verdict = v // a rule of its own explains more than the confirm mode does
 			}

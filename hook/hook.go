@@ -10,10 +10,12 @@ import (
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/runinfo"
+	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/unwrap"
 )
 
-// A Hook hears of every event of a run. It must be safe for concurrent use, and must not keep the event.
+// A Hook hears of every event of a run. It must be safe for concurrent use, and may keep only a
+// copy of the event, from [Event.Clone].
 //
 // On [PreToolUse] and [PreLLMCall] an error or a panic vetoes the call. On any other event it becomes a [Warning].
 type Hook interface {
@@ -74,6 +76,21 @@ func (o *only) Handle(ctx context.Context, event *Event) error {
 	return o.handle(ctx, event)
 }
 
+// Validate reports a hook that would never be called.
+func (o *only) Validate() error {
+	if o.handle == nil {
+		return fmt.Errorf("the hook on %s has no function", o.kind)
+	}
+	if slices.Contains(kinds, o.kind) {
+		return nil
+	}
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = string(kind)
+	}
+	return fmt.Errorf("there is no event %q to hook. %s", o.kind, text.Suggest(string(o.kind), names))
+}
+
 func (o *only) Hears(kind Kind) bool {
 	return o.kind == kind || o.kind == PostEdit && kind == PostToolUse
 }
@@ -101,10 +118,10 @@ func (l List) Handle(ctx context.Context, event *Event) error {
 	}
 	if run := runinfo.RunFrom(ctx); run != nil {
 		event.Session, event.Run, event.Parent, event.Step = run.Session, run.ID, run.Parent, int(run.Step.Load())
-		event.Subagent = run.Subagent
+		event.Subagent, event.ParentCall, event.Agent, event.Seq = run.Subagent, run.ParentCall, run.Agent(), run.Events.Add(1)
 	}
 	secrets := redact.From(ctx)
-	event.Text, event.Err = secrets.Mask(event.Text), secrets.MaskError(event.Err)
+	event.Text, event.Err, event.secrets = secrets.Mask(event.Text), secrets.MaskError(event.Err), secrets
 	for _, h := range l {
 		switch err := handle(ctx, h, event); {
 		case err == nil, event.Kind == Warning:

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"time"
 
 	"github.com/architect-sdk/architect/internal/runinfo"
 )
@@ -37,6 +38,16 @@ func ReadOnly() Option {
 // Confirm makes every call need approval, whatever the confirm mode. The approver is shown the reason.
 func Confirm(reason string) Option {
 	return func(s *Spec) { s.Confirm = cmp.Or(reason, "this tool always asks") }
+}
+
+// WithTimeout limits how long a call may take. See [Spec].
+func WithTimeout(limit time.Duration) Option {
+	return func(s *Spec) { s.Timeout = limit }
+}
+
+// Polls says that the model may repeat a call to wait for something, which is then no loop.
+func Polls() Option {
+	return func(s *Spec) { s.Polls = true }
 }
 
 // WithPreview declares what a call would do. See [Spec].

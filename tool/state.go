@@ -45,11 +45,11 @@ func (k Key[T]) locate(ctx context.Context) (*state.Bag, state.Name) {
 	case PerRequest:
 		life = state.Request
 	case PerRun:
-		life = state.Run
+		bag, life = state.ForRun(ctx), state.Run
 	case Shared:
 		bag = bag.Shared()
 	case SharedRun:
-		bag, life = bag.Shared(), state.Run
+		bag, life = state.ForRun(ctx).Shared(), state.Run
 	case PerWorkspace:
 		bag = bag.ForWorkspace()
 	case PerSession:

@@ -7,13 +7,16 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
+
+	"github.com/architect-sdk/architect/internal/runinfo"
 )
 
 // A Tool is one thing that a model may ask for. It must be safe for concurrent use.
 type Tool interface {
 	// Spec describes the tool. It must give the same answer every time.
 	Spec() Spec
-	// Call runs the tool. An error or a panic is shown to the model, and the run goes on.
+	// Call runs the tool. An error or a panic is shown to the model, and the run goes on unless it is [ErrFatal].
 	Call(ctx context.Context, call Call) (Result, error)
 }
 
@@ -37,13 +40,18 @@ type Spec struct {
 	Confirm string `json:"-"`
 	// Paged says that the tool bounds its own results, so they are not cut to fit the context. See [Room].
 	Paged bool `json:"-"`
+	// Timeout, if set, ends the context of a call that takes longer. The model is told. A ReadOnly tool that ignores
+	// its context is left behind. Any other is waited for, so that what it changes is seen.
+	Timeout time.Duration `json:"-"`
+	// Polls says that repeating a call, with the same result, is a way to wait and not a loop.
+	Polls bool `json:"-"`
 	// Preview reports what a call would do, without doing it. Its error refuses the call; if that error quotes
 	// files, return them as the effect's Reads, and the model sees it only if the guardrails allow the reads.
 	//
 	// Unless the tool is ReadOnly or Delegates, a call counts as one that may change anything if its effect lists no
 	// file changes, no command, and no reads.
 	Preview func(ctx context.Context, call Call) (Effect, error) `json:"-"`
-	// Offered, if set, is asked once a run whether the model should be told of this tool.
+	// Offered, if set, is asked once a run whether the model should be told of this tool. See also [When].
 	Offered func(ctx context.Context) bool `json:"-"`
 }
 
@@ -61,6 +69,22 @@ type Freeform struct {
 // ErrNotRun marks the error of a check that never got to judge anything, for example because its runner is down.
 // No change to the work can cure that.
 var ErrNotRun = errors.New("the check could not be run")
+
+// ErrFatal marks a tool's error that must fail the run, such as one that no other call could get around:
+//
+//	return "", fmt.Errorf("%w: the account is locked", tool.ErrFatal)
+//
+// The call gets a failed result, the later calls of its turn stay open, and the run returns the error.
+var ErrFatal = errors.New("a tool failed the run")
+
+// CallID returns the id of the call that ctx was made for, or "". It is unique in its session and stays the same after
+// a pause, so with the session's id it makes a key for an API that must not do a thing twice.
+func CallID(ctx context.Context) string {
+	if running, ok := ctx.Value(runinfo.InvocationKey{}).(runinfo.Invocation); ok {
+		return running.CallID()
+	}
+	return ""
+}
 
 var portableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_-]{0,63}$`)
 
@@ -105,6 +129,10 @@ type Result struct {
 	Failed bool   `json:"failed,omitempty"`
 	// Refused is set by the agent, beside Failed, if a rule or a person stopped the call or had its changes reverted.
 	Refused bool `json:"refused,omitempty"`
+	// Data is JSON for the front end, such as the rows of a chart. Events and the session have it, and the model does not.
+	Data json.RawMessage `json:"data,omitempty"`
+	// Poll says that the call was a way to wait, so repeating it is no loop. The agent sets it if the [Spec] says Polls.
+	Poll bool `json:"poll,omitempty"`
 }
 
 // Text returns a successful result that holds text.

@@ -126,6 +126,9 @@ func (a *Agent) inWorkspace(ctx context.Context) (context.Context, error) {
 	return workspace.With(ctx, view), err
 }
 
+// Unwrap returns the agent without the workspace and the time limit. Through it, others find its name and its secrets.
+func (a *Agent) Unwrap() agent.Agent { return a.assembled }
+
 // Close is [Config.Close], and so also ends the agents that [Agent.Switch] made from this one.
 func (a *Agent) Close() { a.Config.Close() }
 

@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/architect-sdk/architect/internal/toolnames"
 	"github.com/architect-sdk/architect/provider/registry"
 	"github.com/architect-sdk/architect/tool"
-	"github.com/architect-sdk/architect/tool/files"
-	"github.com/architect-sdk/architect/tool/search"
 )
 
 // Validate finds the faults that loading leaves until a setting is used.
@@ -36,12 +35,9 @@ func (c *Config) Validate(ctx context.Context) error {
 	return nil
 }
 
-// optionalTools are the built-in tools that a setting or a project turns on.
-var optionalTools = []string{"run_command", "job", "web_search", "fetch_page", "load_skill", "remember", "recall", "ask_user", "write_todos", "give_up"}
-
 // BuiltInToolNames lists the names that no plugin or sub-agent may take.
 func BuiltInToolNames() []string {
-	return append(toolNames(slices.Concat(files.Tools(), search.Tools())), optionalTools...)
+	return toolnames.BuiltIn()
 }
 
 // checkToolNames asks for the plugins' tools only if some name is not a built-in one.

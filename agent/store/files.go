@@ -7,20 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 
 	"github.com/gofrs/flock"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/internal/sessionid"
 )
 
 const (
 	extension = ".jsonl"
-	longestID = 64
 	maxSize   = 1 << 30 // a session is loaded whole
 )
 
@@ -45,9 +45,8 @@ func (f *files) path(id string) (string, error) {
 	if f.dir == "" {
 		return "", errors.New("the store's folder has no name")
 	}
-	plain := !strings.ContainsFunc(id, func(r rune) bool { return (r < '0' || r > '9') && (r < 'a' || r > 'z') && r != '-' && r != '_' })
-	if !plain || len(id) > longestID || !filepath.IsLocal(id) {
-		return "", fmt.Errorf("%w: an id is at most %d lower-case letters, digits, - and _", ErrNotFound, longestID)
+	if err := sessionid.Check(id); err != nil {
+		return "", fmt.Errorf("%w: %w", ErrNotFound, err)
 	}
 	return filepath.Join(f.dir, id+extension), nil
 }
@@ -133,43 +132,49 @@ func (f *files) Load(_ context.Context, id string) (*agent.Session, error) {
 	})
 }
 
-func (f *files) List(context.Context) ([]Info, error) {
+func (f *files) List(ctx context.Context) ([]Info, error) {
+	return f.ListFrom(ctx, nil, Info{}, math.MaxInt)
+}
+
+// ListFrom implements [Pager]. It opens only as many files as it takes to fill the page.
+func (f *files) ListFrom(_ context.Context, labels agent.Labels, after Info, limit int) ([]Info, error) {
 	entries, err := os.ReadDir(f.dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	sessions := []Info{}
+	var all []Info
 	for _, entry := range entries {
 		if id, ok := strings.CutSuffix(entry.Name(), extension); ok && entry.Type().IsRegular() {
 			if stat, err := entry.Info(); err == nil { // or it has just been deleted
-				info := f.describe(id)
-				info.Updated = stat.ModTime()
-				sessions = append(sessions, info)
+				all = append(all, Info{ID: id, Updated: stat.ModTime()})
 			}
 		}
 	}
-	slices.SortStableFunc(sessions, func(a, b Info) int { return b.Updated.Compare(a.Updated) })
-	return sessions, nil
+	return choose(all, labels, after, limit, f.describe), nil
 }
 
-// describe reads a session's first sound record only. A damaged session is still listed, so that it can be deleted.
-func (f *files) describe(id string) Info {
-	file, err := os.Open(filepath.Join(f.dir, id+extension))
+// describe reads a session's first records only. A damaged session is still listed, so that it can be deleted.
+func (f *files) describe(info Info) Info {
+	const titleWithin = 3 // records. A session may be saved before its first request
+	info.Damaged = true
+	file, err := os.Open(filepath.Join(f.dir, info.ID+extension))
 	if err != nil {
-		return Info{ID: id, Damaged: true}
+		return info
 	}
 	defer file.Close()
 	lines := bufio.NewReader(file)
-	for first := true; ; first = false {
+	for read, sound := 0, 0; info.Title == "" && sound < titleWithin; read++ {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
-			return Info{ID: id, Damaged: true}
+			break
 		}
 		var record agent.Record
 		if err := json.Unmarshal(line, &record); err == nil && record.Version == 1 || record.Version > 1 { // Load explains a newer format
-			return Info{ID: id, Title: record.Title, Workspace: record.Workspace, Damaged: !first}
+			info.Title, info.Workspace, info.Labels, info.Damaged = record.Title, record.Workspace, record.Labels, info.Damaged && read > 0
+			sound++
 		}
 	}
+	return info
 }
 
 func (f *files) Delete(ctx context.Context, id string) error {

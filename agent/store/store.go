@@ -15,7 +15,7 @@ type Store interface {
 	agent.Store
 	// Load returns a session as it was last saved, or [ErrNotFound].
 	Load(ctx context.Context, id string) (*agent.Session, error)
-	// List describes every session, the last updated first.
+	// List describes every session, the last updated first. See also [Page].
 	List(ctx context.Context) ([]Info, error)
 	// Delete removes a session. It fails with [ErrNotFound], or with [agent.ErrBusy] during a run.
 	Delete(ctx context.Context, id string) error
@@ -26,10 +26,11 @@ var ErrNotFound = errors.New("no such session")
 
 // Info describes a stored session.
 type Info struct {
-	ID        string    `json:"id"`
-	Title     string    `json:"title"`
-	Workspace string    `json:"workspace"`
-	Updated   time.Time `json:"updated"`
+	ID        string       `json:"id"`
+	Title     string       `json:"title"`
+	Workspace string       `json:"workspace"`
+	Updated   time.Time    `json:"updated"`
+	Labels    agent.Labels `json:"labels,omitempty"`
 	// Damaged says that the session's first record cannot be read. Its title and workspace may then be unknown.
 	Damaged bool `json:"damaged,omitempty"`
 }

@@ -47,7 +47,11 @@ func WithEarly(on bool) Option { return func(c *compactor) { c.early = on } }
 // WithPrices adds prices of your own, by which to judge when compacting pays.
 func WithPrices(prices cost.Prices) Option { return func(c *compactor) { c.prices = prices } }
 
+// WithPrompt replaces the instructions for writing a summary, as to say what must be kept in your field.
+func WithPrompt(instructions string) Option { return func(c *compactor) { c.prompt = instructions } }
+
 type compactor struct {
+	prompt             string
 	model              provider.Provider
 	summarizer         provider.Provider // nil for the model itself
 	limit, keep, every int

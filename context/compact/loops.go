@@ -65,6 +65,9 @@ func countRepeats(ctx context.Context, step []provider.Message) (name string, mo
 		recent.Edits = tally.Files + tally.Lines
 		added := 0
 		eachCall(step, func(call *tool.Call, result *tool.Result) {
+			if result.Poll {
+				return
+			}
 			sum := signature(call, result)
 			same := func(c seenCall) bool { return c.Sum == sum }
 			if slices.ContainsFunc(recent.Calls[max(0, len(recent.Calls)-added):], same) {

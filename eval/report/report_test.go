@@ -61,7 +61,7 @@ func TestAStoredSessionOfIsolatedRounds(t *testing.T) {
 	is.True(len(r.Attempts) == 2 && !r.Attempts[0].Passed && r.Attempts[1].Chosen)
 	is.True(len(r.Refused) == 1 && r.Refused[0].Subject == "locked.txt")
 	is.True(len(r.Checks) == 1 && r.Checks[0].Passed)
-	is.Equal(r.Cost.USD, nil) // the scripted model has no price
+	is.True(*r.Cost.USD > 0)
 }
 
 func filledWith(s string, times int) *report.Report {

@@ -9,10 +9,21 @@ import (
 // A Run identifies one run of one session.
 type Run struct {
 	Session, ID, Parent string
-	Subagent            bool // it, or a run around it, was started by a tool
+	ParentCall          string                 // whose tool started it
+	Name                atomic.Pointer[string] // of the agent at work
+	Events              *atomic.Int64          // counts those of the top run and its sub-agents
+	Subagent            bool                   // it, or a run around it, was started by a tool
 	Step                atomic.Int64
 	// Place is the length of the history at the present step. The model no longer sees the bulk of the messages before WholeFrom.
 	Place, WholeFrom atomic.Int64
+}
+
+// Agent returns the name of the agent at work, or "".
+func (r *Run) Agent() string {
+	if name := r.Name.Load(); name != nil {
+		return *name
+	}
+	return ""
 }
 
 type runKey struct{}

@@ -13,6 +13,8 @@ type Hearing struct {
 	mu sync.Mutex
 	// Asked holds the questions of this round.
 	Asked []string
+	// Rules names the guardrails that asked them.
+	Rules []string
 	// Restrict holds what the guardrails want added to the context in which the call runs.
 	Restrict []func(context.Context) context.Context
 }

@@ -56,8 +56,13 @@ func With(ctx context.Context, b *Bag) context.Context {
 
 // From returns the bag bound to ctx, or nil.
 func From(ctx context.Context) *Bag {
-	b, _ := ctx.Value(contextKey{}).(*Bag)
-	return b
+	switch bound := ctx.Value(contextKey{}).(type) {
+	case *Bag:
+		return bound
+	case ended:
+		return bound.session
+	}
+	return nil
 }
 
 // Shared returns the bag that a session shares with its sub-agents.

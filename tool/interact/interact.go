@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -50,6 +51,12 @@ func AskUser(ask func(context.Context, Question) (string, error)) tool.Tool {
 		}
 		return tool.Result{Parts: []tool.Part{{Text: "The user answered: " + answer, Lasting: true}}}, err
 	}, tool.ReadOnly(), func(spec *tool.Spec) { spec.Offered = func(context.Context) bool { return ask != nil } })
+}
+
+// ByPause is a function for [AskUser] that pauses the run, so that the answer can come later and from another process.
+// The pause's request is the [Question], and its value is the answer as a JSON string.
+func ByPause(ctx context.Context, q Question) (string, error) {
+	return agent.Await[string](ctx, q.Text, q)
 }
 
 // A Todo is one line of the model's checklist. Its title is the model's: filter it before it reaches a terminal.

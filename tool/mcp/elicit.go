@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -51,7 +52,7 @@ func (l *link) elicit(request context.Context, question *sdk.ElicitRequest) (*sd
 		return cancelled, nil
 	}
 	asker := callers[len(callers)-1]
-	ctx, cancel := context.WithCancel(asker.ctx)
+	ctx, cancel := context.WithCancel(runinfo.WithoutInvocation(asker.ctx)) // after a pause, the server's tool would run twice
 	defer cancel()
 	defer context.AfterFunc(request, cancel)()
 	select {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -108,6 +109,9 @@ func (s *Shell) Companions() []tool.Tool { return []tool.Tool{s.job} }
 // If it could not be run at all, the error wraps [tool.ErrNotRun]. A timeout of 0 is the Shell's.
 func (s *Shell) Check(line string, timeout time.Duration) func(context.Context) error {
 	return func(ctx context.Context) error {
+		if runinfo.SkipCommand(ctx) { // a gate, for an agent that cannot change the workspace
+			return nil
+		}
 		command := tool.Command{Line: line}
 		if err := s.approveCheck(ctx, command); err != nil {
 			return fmt.Errorf("%w: %w", tool.ErrNotRun, err)

@@ -45,6 +45,9 @@ func TooLarge() *Failure {
 	return Fail(http.StatusRequestEntityTooLarge, "request_too_large", "The request is larger than the limit of %d MB.", MaxBody>>20)
 }
 
+// ErrNoAnswer is the error of an agent that returns nil too soon.
+var ErrNoAnswer = errors.New("the agent returned without an answer: wrap its step in agent.Loop")
+
 // Run runs an agent for a client. A panic, or an end without an answer, is an error.
 func Run(ctx context.Context, a agent.Agent, session *agent.Session, middleware ...agent.Middleware) (err error) {
 	defer func() {
@@ -53,7 +56,7 @@ func Run(ctx context.Context, a agent.Agent, session *agent.Session, middleware 
 		}
 	}()
 	if err = agent.Chain(a, middleware...).Run(ctx, session); err == nil && !session.Answered() {
-		err = errors.New("the agent returned without an answer: wrap its step in agent.Loop")
+		err = ErrNoAnswer
 	}
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -31,6 +32,8 @@ func Conform(t *testing.T, open func(t *testing.T) (store.Store, store.Store)) {
 		{"one writer wins a race", racing},
 		{"unknown ids are not found", unknownIDs},
 		{"list and delete", listAndDelete},
+		{"labels filter a list in pages", paging},
+		{"an id of the program's own is taken once", ownID},
 		{"a newer format is refused", newerFormat},
 	} {
 		t.Run(check.name, func(t *testing.T) {
@@ -164,6 +167,50 @@ func listAndDelete(ctx context.Context, is *is.I, here, there store.Store) {
 	is.NoErr(err)
 	is.Equal(len(listed), 1)
 	is.True(errors.Is(agent.Save(ctx, here, newer), agent.ErrStale)) // a deleted session does not come back in part
+}
+
+func paging(ctx context.Context, is *is.I, here, there store.Store) {
+	var want []string
+	for i := range 12 {
+		labels := agent.Labels{"tenant": []string{"a'%ñ", "b"}[i%2], "kind": []string{"chat", "chat", "job"}[i%3]}
+		s, err := agent.NewSessionWith("", labels)
+		is.NoErr(err)
+		is.NoErr(agent.Save(ctx, here, s))
+		s.Say("the title comes later")
+		is.NoErr(agent.Save(ctx, here, s))
+		if i%2 == 0 && i%3 != 2 {
+			want = append(want, s.ID())
+		}
+	}
+	var got []string
+	for query := (store.Query{Labels: agent.Labels{"tenant": "a'%ñ", "kind": "chat"}, Limit: 3}); ; {
+		page, next, err := store.Page(ctx, there, query)
+		is.NoErr(err)
+		is.Equal(len(page), min(3, len(want)-len(got)))
+		for _, info := range page {
+			is.Equal([]string{info.Labels["kind"], info.Title}, []string{"chat", "the title comes later"})
+			got = append(got, info.ID)
+		}
+		if next == "" {
+			break
+		}
+		query.After = next
+	}
+	is.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(slices.Values(want)))
+	loaded, err := there.Load(ctx, got[0])
+	is.NoErr(err)
+	is.Equal(loaded.Labels()["tenant"], "a'%ñ")
+	_, _, err = store.Page(ctx, there, store.Query{After: "nonsense"})
+	is.True(errors.Is(err, store.ErrCursor))
+}
+
+func ownID(ctx context.Context, is *is.I, here, there store.Store) {
+	first, err := agent.NewSessionWith("ticket-42", nil)
+	is.NoErr(err)
+	is.NoErr(agent.Save(ctx, here, first))
+	second, err := agent.NewSessionWith("ticket-42", nil)
+	is.NoErr(err)
+	is.True(errors.Is(agent.Save(ctx, there, second), agent.ErrStale))
 }
 
 func newerFormat(ctx context.Context, is *is.I, here, there store.Store) {
