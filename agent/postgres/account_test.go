@@ -13,6 +13,7 @@ import (
 	"github.com/matryer/is"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/internal/replicatest"
 	"github.com/architect-sdk/architect/agent/postgres"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/hook"
@@ -94,4 +95,15 @@ func TestTheFirstSchemaIsMigratedWithItsSessions(t *testing.T) {
 	is.Equal(session.Answer(), "Hello.")
 	session.Say("again")
 	is.NoErr(agent.Step(providertest.New(done)).Run(agent.ContextWithStore(t.Context(), sessions), session))
+}
+
+func TestAPauseInTheSecondSchemaGoesOn(t *testing.T) {
+	is, pool := is.New(t), connect(t, scratch(t))
+	dump, err := os.ReadFile("testdata/schema2.sql")
+	is.NoErr(err)
+	_, err = pool.Exec(t.Context(), string(dump))
+	is.NoErr(err)
+	sessions, err := postgres.Open(t.Context(), pool)
+	is.NoErr(err)
+	replicatest.ResumeReleased(t, sessions, 1)
 }

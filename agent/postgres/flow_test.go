@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -30,10 +31,10 @@ func bestOfThree(t *testing.T, dir string, sessions store.Store, answers ...stri
 	var begun atomic.Int32
 	model := provider.Func(func(ctx context.Context, request *provider.Request) (*provider.Response, error) {
 		reply := done
-		switch len(request.Messages) {
-		case 1:
+		switch len(slices.DeleteFunc(slices.Clone(request.Messages), func(m provider.Message) bool { return m.Role != provider.Tool })) {
+		case 0:
 			reply = providertest.Call("write_file", fmt.Sprintf(`{"path":"answer.txt","content":%q}`, answers[begun.Add(1)-1]))
-		case 3:
+		case 1:
 			reply = providertest.Call("write_file", `{"path":"release.txt","content":"go"}`)
 		}
 		return reply(ctx, request)

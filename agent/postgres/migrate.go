@@ -46,6 +46,22 @@ CREATE TABLE architect_holds (
 	amount  bigint NOT NULL,
 	expires timestamptz NOT NULL,
 	PRIMARY KEY (account, id)
+)`, `
+ALTER TABLE architect_sessions ADD labels jsonb NOT NULL DEFAULT '{}';
+CREATE INDEX architect_sessions_labels ON architect_sessions USING gin (labels jsonb_path_ops);
+CREATE TABLE architect_runs (
+	session text PRIMARY KEY,
+	last    bigint NOT NULL,
+	due     boolean NOT NULL,
+	state   bytea NOT NULL,
+	touched timestamptz NOT NULL
+);
+CREATE INDEX architect_runs_due ON architect_runs (session) WHERE due;
+CREATE TABLE architect_events (
+	session text REFERENCES architect_runs ON DELETE CASCADE,
+	seq     bigint,
+	event   bytea NOT NULL,
+	PRIMARY KEY (session, seq)
 )`,
 }
 

@@ -3,8 +3,10 @@ package postgres
 import (
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"sync"
 	"time"
@@ -15,9 +17,8 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/store"
+	"github.com/architect-sdk/architect/internal/sessionid"
 )
-
-const longestID = 64
 
 var (
 	// ErrUnavailable means that the database did not answer. Once it is back, load the session and run it again:
@@ -82,8 +83,8 @@ WITH held AS (
 	UPDATE architect_locks SET expires = clock_timestamp() + make_interval(secs => $3)
 	WHERE session = $1 AND holder = $2 RETURNING session
 ), begun AS (
-	INSERT INTO architect_sessions (id, records, title, workspace, updated)
-	SELECT session, 1, $5, $6, clock_timestamp() FROM held WHERE $4::integer = 0
+	INSERT INTO architect_sessions (id, records, title, workspace, updated, labels)
+	SELECT session, 1, $5, $6, clock_timestamp(), $10::jsonb FROM held WHERE $4::integer = 0
 	ON CONFLICT DO NOTHING RETURNING id
 ), advanced AS (
 	UPDATE architect_sessions SET records = records + 1, title = $5, workspace = $6, updated = clock_timestamp()
@@ -106,7 +107,7 @@ func (d *database) Append(ctx context.Context, r *agent.Record) error {
 	defer cancel()
 	var held, stored bool
 	err := d.pool.QueryRow(ctx, appendRecord, r.Session, d.holder, d.lease.Seconds(), r.Seq,
-		[]byte(r.Title), []byte(r.Workspace), r.Version, r.Time, []byte(r.Changes)).Scan(&held, &stored)
+		[]byte(r.Title), []byte(r.Workspace), r.Version, r.Time, []byte(r.Changes), asJSON(r.Labels)).Scan(&held, &stored)
 	switch {
 	case err != nil:
 		return explain(err)
@@ -145,17 +146,38 @@ func (d *database) Load(ctx context.Context, id string) (*agent.Session, error) 
 }
 
 func (d *database) List(ctx context.Context) ([]store.Info, error) {
-	rows, err := d.pool.Query(ctx, `SELECT id, title, workspace, updated FROM architect_sessions ORDER BY updated DESC, id`)
+	return d.ListFrom(ctx, nil, store.Info{}, math.MaxInt)
+}
+
+const listSessions = `
+SELECT id, title, workspace, updated, nullif(labels, '{}') FROM architect_sessions
+WHERE labels @> $1::jsonb AND ($2 = '' OR updated < $3 OR updated = $3 AND id > $2 COLLATE "C")
+ORDER BY updated DESC, id COLLATE "C" LIMIT $4`
+
+// ListFrom implements [store.Pager].
+func (d *database) ListFrom(ctx context.Context, labels agent.Labels, after store.Info, limit int) ([]store.Info, error) {
+	if _, err := agent.NewSessionWith("", labels); err != nil {
+		return nil, nil //nolint:nilerr // no session has such labels, and jsonb may not hold them
+	}
+	rows, err := d.pool.Query(ctx, listSessions, asJSON(labels), after.ID, after.Updated, limit)
 	if err != nil {
 		return nil, explain(err)
 	}
 	sessions, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (info store.Info, err error) {
 		var title, workspace []byte
-		err = row.Scan(&info.ID, &title, &workspace, &info.Updated)
+		err = row.Scan(&info.ID, &title, &workspace, &info.Updated, &info.Labels)
 		info.Title, info.Workspace = string(title), string(workspace)
 		return info, err
 	})
 	return sessions, explain(err)
+}
+
+func asJSON(labels agent.Labels) string {
+	if len(labels) == 0 {
+		return "{}"
+	}
+	data, _ := json.Marshal(labels) // only strings
+	return string(data)
 }
 
 func (d *database) Delete(ctx context.Context, id string) error {
@@ -171,10 +193,9 @@ func (d *database) Delete(ctx context.Context, id string) error {
 	return explain(err)
 }
 
-// checkID takes the ids that the file store does, so that one store can replace the other.
 func checkID(id string) error {
-	if id == "" || len(id) > longestID || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-_") != "" {
-		return fmt.Errorf("%w: an id is at most %d lower-case letters, digits, - and _", store.ErrNotFound, longestID)
+	if err := sessionid.Check(id); err != nil {
+		return fmt.Errorf("%w: %w", store.ErrNotFound, err)
 	}
 	return nil
 }

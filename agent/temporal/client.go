@@ -136,6 +136,8 @@ func (c *Client) decide(ctx context.Context, session string, d decision) error {
 		return err
 	} else if pause == nil {
 		return fmt.Errorf("no call waits for approval under the id %q", d.Pause)
+	} else if d.Approved && pause.Waiting[0].Schema != nil {
+		return errors.New("the call waits for a value, which only package runs can give it")
 	}
 	return c.temporal.SignalWorkflow(ctx, workflowID(session), "", decideSignal, d)
 }

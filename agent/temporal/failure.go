@@ -33,6 +33,7 @@ type kind struct {
 var kinds = [...]kind{
 	{"no_price", cost.ErrNoPrice, true},
 	{"workspace", agent.ErrWorkspace, true},
+	{"fatal", tool.ErrFatal, true},
 	{"version", agent.ErrVersion, true},
 	{"not_found", store.ErrNotFound, true},
 	{"busy", agent.ErrBusy, false},

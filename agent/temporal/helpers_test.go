@@ -34,10 +34,13 @@ type world struct {
 }
 
 func newWorld(t *testing.T) *world {
-	if os.Getenv("ARCHITECT_TEST_POSTGRES") == "" || os.Getenv("ARCHITECT_TEST_TEMPORAL") == "" {
-		t.Skip("needs PostgreSQL and Temporal: run under .ci/services")
-	}
+	needServices(t)
 	t.Parallel()
+	return serialWorld(t)
+}
+
+func serialWorld(t *testing.T) *world {
+	needServices(t)
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	t.Cleanup(cancel)
 	w := &world{T: t, is: is.New(t), ctx: ctx, name: "test_" + strings.ToLower(rand.Text())}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/internal/replicatest"
 	"github.com/architect-sdk/architect/agent/temporal"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/hook"
@@ -34,6 +35,9 @@ const (
 
 // TestMain makes this binary a worker when a test starts it with a role.
 func TestMain(m *testing.M) {
+	if replicatest.Serve(os.Stdout, openReplica) {
+		return
+	}
 	if role := os.Getenv("WORKER_ROLE"); role != "" {
 		if err := work(role, &world{name: os.Getenv("WORKER_WORLD")}, os.Getenv("WORKER_CHECKOUTS")); err != nil {
 			log.Fatal(err)
@@ -203,7 +207,11 @@ func TestARunPausesInOneProcessAndFinishesInAnother(t *testing.T) {
 	w.is.NoErr(err)
 	w.is.Equal(s.Answer(), "done")
 	w.is.Equal(s.FilesChanged(), []string{"a", "b"})
-	w.is.Equal(s.Spend(), []agent.Spend{
+	spend := s.Spend()
+	for i := range spend {
+		spend[i].Day = ""
+	}
+	w.is.Equal(spend, []agent.Spend{
 		{Source: provider.SourceAgent, Usage: provider.Usage{Input: 20, Output: 2}},
 		{Source: provider.SourceSubagent, Usage: provider.Usage{Input: 40, Output: 4}},
 	})

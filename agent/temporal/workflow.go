@@ -1,5 +1,7 @@
 // Package temporal runs agents on Temporal workers, so that a run outlasts its process and can wait days for an approval.
-// [Register] readies a worker, and a [Client] starts and follows runs.
+//
+// [NewScheduler] does that for package runs, which adds events, steering and an HTTP handler. For runs without those,
+// [Register] readies a worker, and a [Client] starts and follows them. The rest of this text is about these two.
 //
 // The session lives in a store that clients and workers share. Temporal's history holds only its id, the tenant's name,
 // decisions and kinds of failure. When a worker dies, another loads the session and continues from its last save:
