@@ -8,9 +8,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
-	"github.com/architect-sdk/architect/internal/hide"
 	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -59,9 +57,9 @@ func Await[Answer, Request any](ctx context.Context, reason string, request Requ
 		}
 		id, reason = held.Pause.ID, fmt.Sprintf("%s (the last answer did not fit: %v)", reason, fault)
 	}
-	secrets, sum := redact.From(ctx), sha256.Sum256([]byte(id))
-	waiting := i.attempt.run.sign(hook.Waiting{
-		ID: fmt.Sprintf("%x", sum[:16]), Call: i.attempt.call, Reason: secrets.Mask(reason), Request: hide.JSON(secrets, asked), Schema: described,
+	sum := sha256.Sum256([]byte(id))
+	waiting := i.attempt.run.sign(ctx, hook.Waiting{
+		ID: fmt.Sprintf("%x", sum[:16]), Call: i.attempt.call, Reason: reason, Request: asked, Schema: described,
 	})
 	s.updateFlight(key, func(f *flight) { f.Pause, f.Ruling = &waiting, nil })
 	return answer, i.note(pauseFor(waiting))

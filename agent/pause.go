@@ -97,15 +97,17 @@ func (a *attempt) isApproved(action guard.Action, held flight) bool {
 	return held.Pause.ID == a.digest(action) || held.Ruling.Edited && !slices.ContainsFunc(a.rules, isNew)
 }
 
-// waiting masks the keys in the files' content, because a pause is stored and shown.
 func (a *attempt) waiting(ctx context.Context, action guard.Action, why guard.Verdict) hook.Waiting {
-	return a.run.sign(hook.Waiting{
-		ID: a.digest(action), Call: action.Call, Effect: hide.Effect(redact.From(ctx), action.Effect), Reason: why.String(), Observed: action.Observed,
+	return a.run.sign(ctx, hook.Waiting{
+		ID: a.digest(action), Call: action.Call, Effect: action.Effect, Reason: why.String(), Observed: action.Observed,
 	})
 }
 
-// sign says whose call it is that waits.
-func (r *run) sign(waiting hook.Waiting) hook.Waiting {
+// sign says whose call it is that waits. It masks the keys too, because a pause is stored and shown.
+func (r *run) sign(ctx context.Context, waiting hook.Waiting) hook.Waiting {
+	secrets := redact.From(ctx)
+	waiting.Call.Args, waiting.Request = hide.JSON(secrets, waiting.Call.Args), hide.JSON(secrets, waiting.Request)
+	waiting.Effect, waiting.Reason = hide.Effect(secrets, waiting.Effect), secrets.Mask(waiting.Reason)
 	if r != nil {
 		waiting.Session, waiting.Agent = r.Session, r.Agent()
 	}

@@ -49,12 +49,26 @@ func (t *team) Run(ctx context.Context, s *Session) error {
 		return t.err
 	}
 	ctx = context.WithValue(ctx, seatKey{}, seat{t, s})
+	if r := currentRun(ctx); r.onErrand() {
+		return t.doErrand(ctx, r)
+	}
 	for {
 		err := t.members[t.leader(s)].Run(ctx, s)
 		if !errors.Is(err, errHandedOff) {
 			return err
 		}
 	}
+}
+
+// doErrand asks the members in turn, as the one that has the conversation may have no workspace.
+func (t *team) doErrand(ctx context.Context, r *run) (err error) {
+	for _, member := range t.members {
+		err = member.Run(ctx, r.session)
+		if r.root.errand.Done {
+			break
+		}
+	}
+	return err
 }
 
 // leader returns which member has the conversation. If that one has left the team, the first takes it.

@@ -19,7 +19,9 @@ import (
 
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/agent/runs"
+	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/filetest"
@@ -268,4 +270,54 @@ func Example() {
 	// Output:
 	// paused: refund needs approval (it moves money)
 	// Refunded. <nil>
+}
+
+func TestTheDiffOfWorkThatWasNotWrittenIsShownAndNotUndone(t *testing.T) {
+	for name, option := range map[string]architect.Option{"isolated": architect.WithMiddleware(flow.Isolated), "a dry run": architect.WithDryRun()} {
+		t.Run(name, func(t *testing.T) {
+			p := filetest.New(t, filetest.Files{"a": "1\n"})
+			model := pt.PerSession(pt.Call("edit_file", `{"path":"a","old_str":"1","new_str":"2"}`), pt.Say("done"))
+			w := serve(t, must(t, model, architect.WithOpenWorkspace(p.Workspace), option))
+			w.say("t", "go")
+			code, _ := w.do("POST /sessions/t/undo", "")
+			w.Equal(code, http.StatusConflict)
+			w.Equal(w.status().Files, []string{"a"})
+			w.True(strings.Contains(w.ok("GET /sessions/t/diff", ""), "-1\n+2\n"))
+			w.Equal(p.Read("a"), "1\n")
+		})
+	}
+}
+
+func TestAnUndoFindsTheMemberOfATeamThatHasTheWorkspace(t *testing.T) {
+	p := filetest.New(t, filetest.Files{"a": "1\n"})
+	model := pt.PerSession(pt.Call("transfer_to_coder", "{}"), pt.Call("edit_file", `{"path":"a","old_str":"1","new_str":"2"}`),
+		pt.Call("transfer_to_desk", "{}"), pt.Say("done"))
+	w := serve(t, agent.Team(
+		must(t, model, architect.WithName("desk"), architect.WithTools(agent.HandOff("coder", ""))),
+		must(t, model, architect.WithName("coder"), architect.WithTools(agent.HandOff("desk", "")), architect.WithOpenWorkspace(p.Workspace))))
+	w.say("t", "go")
+	w.Equal(w.ok("POST /sessions/t/undo", ""), `{"files":["a"]}`+"\n")
+	w.Equal(p.Read("a"), "1\n")
+}
+
+func TestAPauseShowsNoSecretOfTheWorkspace(t *testing.T) {
+	const key = "sk-live-0123456789abcdefghij"
+	p := filetest.New(t, filetest.Files{".env": "API_TOKEN=" + key + "\n"})
+	model := pt.PerSession(pt.Call("write_file", `{"path":"b","content":"`+key+`"}`))
+	w := serve(t, must(t, model, architect.WithOpenWorkspace(p.Workspace), architect.WithGuardrails(guard.ConfirmSensitive)))
+	seen := w.say("t", "go") + w.ok("GET /chat/t", "")
+	w.True(strings.Contains(seen, "approval-requested") && !strings.Contains(seen, key))
+}
+
+func TestAMessageDuringTheChecksIsAnsweredAndCheckedToo(t *testing.T) {
+	var w world
+	gate := eval.Gate{Name: "once", SendBacks: -1, Check: func(ctx context.Context) error {
+		if agent.Current(ctx).Answer() == "two" {
+			return errors.New("red")
+		}
+		return w.runs.Send(ctx, w.id("t"), "one more thing")
+	}}
+	w = serve(t, must(t, pt.PerSession(pt.Say("one"), pt.Say("two")), architect.WithMiddleware(eval.Gates(gate))))
+	w.say("t", "go")
+	w.Equal([]string{w.status().Status, w.status().Answer}, []string{"stopped", "two"})
 }

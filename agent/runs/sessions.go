@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/agent/internal/serving"
 	"github.com/architect-sdk/architect/agent/store"
 	"github.com/architect-sdk/architect/hook"
@@ -81,7 +82,7 @@ func (x *exchange) status() error {
 		Waiting []*question `json:"waiting,omitempty"`
 		Files   []string    `json:"files,omitempty"`
 		Last    int64       `json:"last_event"`
-	}{Status: string(s.Phase), Files: session.FilesChanged(), Last: s.last}
+	}{Status: string(s.Phase), Files: workOf(session).FilesChanged(), Last: s.last}
 	switch pause, outcome := session.Paused(), session.Outcome(); {
 	case s.isDue():
 		status.Status = string(running)
@@ -123,12 +124,15 @@ func (x *exchange) events() error {
 	return nil
 }
 
+// workOf returns the session that has the changes. After an isolated run, that is its proposal.
+func workOf(session *agent.Session) *agent.Session { return cmp.Or(flow.Pending(session), session) }
+
 func (x *exchange) diff() error {
 	session, err := x.runs.sessions.Load(x.ctx, x.id)
 	if err != nil {
 		return err
 	}
-	patch, err := session.Diff()
+	patch, err := workOf(session).Diff()
 	if incomplete, ok := errors.AsType[*workspace.IncompleteDiffError](err); ok {
 		patch = "# " + strconv.Quote(incomplete.Error()) + "\n" + patch // git apply skips what comes before the first file
 	} else if err != nil {

@@ -88,6 +88,9 @@ func (w *worker) inWorkspace(ctx context.Context, session *agent.Session, do fun
 }
 
 func undoTurn(ctx context.Context, session *agent.Session) (effect tool.Effect, err error) {
+	if workspace.From(ctx).IsDryRun() {
+		return effect, fmt.Errorf("%w: a dry run writes nothing", workspace.ErrNoCheckpoint)
+	}
 	checkpoints, err := workspace.From(ctx).UndoTurn(ctx, workspace.RevertOptions{})
 	var files, left []string
 	for _, checkpoint := range checkpoints {
