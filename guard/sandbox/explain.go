@@ -33,6 +33,9 @@ func (s *Sandbox) Describe(ctx context.Context) (Abilities, error) {
 	if err != nil {
 		return Abilities{}, err
 	}
+	if confinement.Machine {
+		return inForce{confinement, &s.settings}.ofMachine(), nil
+	}
 	if confinement.Kind == host.Off {
 		return Abilities{About: "Commands run with no sandbox, and can use the network."}, nil
 	}
@@ -48,6 +51,17 @@ func (s *Sandbox) Describe(ctx context.Context) (Abilities, error) {
 type inForce struct {
 	host.Confinement
 	settings *host.Sandbox
+}
+
+// ofMachine returns the abilities in a machine that was made for the work. That is a sandbox, whatever works inside it.
+func (s inForce) ofMachine() Abilities {
+	s.SharedLoopback = true
+	abilities := Abilities{Confines: true, HidesFiles: s.HidesFiles(), ReadOnly: s.Kind != host.Off, Explain: s.explain}
+	abilities.About = "Commands run in a container of their own, without root. Write only in the workspace and $TMPDIR; " + s.describeNetwork() + "."
+	if !abilities.HidesFiles {
+		abilities.Shortfall = "a container cannot hide one file of its checkout"
+	}
+	return abilities
 }
 
 func (s inForce) about() string {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -68,6 +69,7 @@ type Config struct {
 type Sandbox struct {
 	settings host.Sandbox
 	here     host.Confinement // what it can enforce on this machine
+	unprobed bool
 }
 
 // A Command is a shell command that is ready to run.
@@ -116,12 +118,18 @@ func New(config Config) (*Sandbox, error) {
 	return &Sandbox{settings: settings, here: here}, nil
 }
 
-// Kind returns the sandbox in use, never [Auto].
+// ForRemote is [New] for a program whose workspaces are on other machines, and which may have no sandbox itself.
+// It checks each machine when a run first uses it.
+func ForRemote(config Config) (*Sandbox, error) {
+	return &Sandbox{settings: host.Sandbox(config), here: host.Confinement{Kind: cmp.Or(config.Kind, Auto)}, unprobed: true}, CheckHosts(config.Hosts...)
+}
+
+// Kind returns the sandbox in use on this machine. It is [Auto] only after [ForRemote].
 func (s *Sandbox) Kind() Kind { return s.here.Kind }
 
 // confinement returns what the sandbox can enforce on the machine of the workspace in ctx.
 func (s *Sandbox) confinement(ctx context.Context) (host.Confinement, error) {
-	if ws := work.From(ctx); ws != nil && !ws.Info().Local {
+	if ws := work.From(ctx); ws != nil && (s.unprobed || !ws.Info().Local) {
 		return ws.Host().Probe(ctx, s.settings)
 	}
 	return s.here, nil

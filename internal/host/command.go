@@ -2,6 +2,7 @@ package host
 
 import (
 	"io"
+	"net"
 	"os"
 )
 
@@ -73,6 +74,9 @@ type Streams struct {
 	Started func()
 	// Refused is told of each host that the command asks for and may not reach. Calls may be concurrent.
 	Refused func(host string)
+	// Proxy, if set, is given each connection to the command's HTTP proxy, in the place of the host's own proxy.
+	// It is for a machine that has no network.
+	Proxy func(client net.Conn)
 	// Lingering is given the exit code of the first process, if others outlive it. Run then waits for those.
 	Lingering func(code int)
 	// Listening is given the TCP ports that a command with a Sandbox listens on, each time that they change.
@@ -109,6 +113,8 @@ type Confinement struct {
 	FellBack bool
 	// SharedLoopback says that the commands of a series share a private localhost.
 	SharedLoopback bool
+	// Machine says that the whole machine was made for the work, and confines commands whatever the Kind.
+	Machine bool
 }
 
 // HidesFiles reports whether the sandbox can hide or protect single files inside the workspace.
@@ -121,6 +127,8 @@ type Limits struct {
 	// Commits are those that the branches pointed to when the session began. A secret file that one of them holds
 	// as it is now is not hidden.
 	Commits []string
+	// CommittedKeys says that this holds for private keys too.
+	CommittedKeys bool
 }
 
 // Access lists the paths that a command must not read or change. It names what exists now, and a folder stands for

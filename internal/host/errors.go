@@ -18,6 +18,10 @@ var (
 	ErrPartlyWritten = errors.New("the files that had already been changed could not be restored")
 	// ErrNoSandbox means that the sandbox asked for does not work on the host.
 	ErrNoSandbox = errors.New("no sandbox is available for commands")
+	// ErrCut means that the stream to the host was cut during an operation, which may or may not have been done.
+	ErrCut = errors.New("the connection to the workspace's machine was cut")
+	// ErrUnreachable means that no host answers, or that it does not keep to the protocol.
+	ErrUnreachable = errors.New("the workspace's machine cannot be reached")
 	// ErrFileTooLarge means that a file is larger than [MaxLoaded].
 	ErrFileTooLarge = fmt.Errorf("larger than %d MB, the limit for changing a file or reading it whole", MaxLoaded>>20)
 )

@@ -25,9 +25,9 @@ type Host interface {
 	Journal
 	Runner
 
-	// Info returns what never changes while the host is open.
+	// Info returns what never changes while the host is open, but for the ID of a workspace that is lost and made again.
 	Info() Info
-	// Facts returns those of the facts that are wanted.
+	// Facts returns those of the facts that are wanted. With none, it only makes sure that the workspace is there.
 	Facts(ctx context.Context, want Fact) (Facts, error)
 	// Secrets knows the values from the workspace's secret files that the controller may meet. It only grows.
 	Secrets() *mask.Masker
@@ -102,6 +102,8 @@ type Info struct {
 	OS, Arch string
 	// Local says that the host is in this process, so that its paths are this machine's.
 	Local bool
+	// Machine names the machine of a host that is not local.
+	Machine string
 	// Store is the folder of the journal, or "" if that lasts only until the host is closed.
 	Store string
 }
@@ -144,7 +146,9 @@ type Rules struct {
 	// Private paths are neither read nor recorded. One in the workspace is relative, and any other is absolute.
 	Private []string
 	// Keys are the controller's own secrets, to be cut out of all that is stored. They never leave this process.
-	Keys []string `json:"-"`
+	Keys []string `json:"-" link:"-"`
+	// Within is the open transaction, if any, that the operation is part of.
+	Within Token `link:"-"`
 	// View, if set, lets Look, Content, Tree, Search and Write take an absolute path outside the workspace, which is
 	// then absolute in their results too. Such a Write is no part of a transaction, and is not recorded.
 	View *View `json:",omitempty"`

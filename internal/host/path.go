@@ -64,3 +64,22 @@ func GitFolderOf(name string) string {
 	}
 	return ""
 }
+
+// IsAbs reports an absolute path of any system, as the host's may not be this one.
+func IsAbs(name string) bool {
+	return strings.HasPrefix(name, "/") || strings.HasPrefix(name, `\`) || len(name) > 2 && name[1] == ':' && (name[2] == '\\' || name[2] == '/')
+}
+
+// remoteScheme starts the location of a workspace on another machine.
+const remoteScheme = "remote://"
+
+// Location is Dir for a local host. For any other it has the machine's name too.
+func (i Info) Location() string {
+	if i.Local {
+		return i.Dir
+	}
+	return remoteScheme + i.Machine + "/" + strings.TrimPrefix(i.Dir, "/")
+}
+
+// IsRemote reports an [Info.Location] on another machine.
+func IsRemote(location string) bool { return strings.HasPrefix(location, remoteScheme) }

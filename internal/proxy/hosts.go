@@ -81,3 +81,6 @@ func (hosts Hosts) Loopback() map[uint16]string {
 	}
 	return ports
 }
+
+// AnyName lists every host that has a name. Like any entry with a name, that allows no private address.
+func AnyName() Hosts { return Hosts{{host: "*"}} }

@@ -96,7 +96,7 @@ func TestTheCLIAndExamplesUseThePublicAPI(t *testing.T) {
 	for _, p := range packages(t) {
 		for _, imported := range p.Imports {
 			path, ours := short(imported)
-			isCLI := strings.HasPrefix(p.path(), command)
+			isCLI := strings.HasPrefix(p.path()+"/", command+"/")
 			if ours && strings.HasPrefix(path, "internal/") && (strings.HasPrefix(p.path(), "examples/") || isCLI && !slices.Contains(plumbing, path)) {
 				t.Errorf("%s imports %s", p.path(), path)
 			}

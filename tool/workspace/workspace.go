@@ -18,55 +18,50 @@ type Workspace work.Space
 func (w *Workspace) space() *work.Space { return (*work.Space)(w) }
 
 // An Option configures a [Workspace].
-type Option func(*settings)
-
-type settings struct {
-	view work.Settings
-	host local.Options
-}
+type Option func(*work.Options)
 
 // WithDelete allows files and empty folders to be deleted, and so renamed.
 func WithDelete() Option {
-	return func(s *settings) { s.view.AllowDelete = true }
+	return func(s *work.Options) { s.AllowDelete = true }
 }
 
 // WithCheckpoints keeps the journal under dir, so that undo works in a later process and after a crash. Many workspaces
 // can share one dir. Without it, the journal is a temporary file that lasts until the workspace is closed.
 func WithCheckpoints(dir string) Option {
-	return func(s *settings) { s.host.Checkpoints = dir }
+	return func(s *work.Options) { s.Checkpoints = dir }
 }
 
 // WithReadOnlyPaths names files or folders, absolute or relative to the workspace, that no tool or command may change.
 func WithReadOnlyPaths(paths ...string) Option {
-	return func(s *settings) { s.view.ReadOnly = append(s.view.ReadOnly, paths...) }
+	return func(s *work.Options) { s.ReadOnly = append(s.ReadOnly, paths...) }
 }
 
 // WithPrivatePaths names files or folders, absolute or relative to the workspace, that no tool or command
 // may read, search or change. The folders for checkpoints and for a file store's sessions are private without this.
 func WithPrivatePaths(paths ...string) Option {
-	return func(s *settings) { s.view.Private = append(s.view.Private, paths...) }
+	return func(s *work.Options) { s.Private = append(s.Private, paths...) }
 }
 
 // WithOwnFiles names files that this program writes while it runs, such as its log. If one lies in the workspace,
 // its changes are not taken for a command's.
 func WithOwnFiles(files ...fs.FileInfo) Option {
-	return func(s *settings) { s.host.Own = append(s.host.Own, files...) }
+	return func(s *work.Options) { s.Own = append(s.Own, files...) }
 }
 
 // Open opens an existing folder as a workspace. It writes nothing.
 func Open(dir string, options ...Option) (*Workspace, error) {
-	var s settings
+	var s work.Options
 	for _, option := range options {
 		option(&s)
 	}
-	h, err := local.Open(dir, s.host)
+	h, err := local.Open(dir, local.Options{Checkpoints: s.Checkpoints, Own: s.Own})
 	if err != nil {
 		return nil, fmt.Errorf("workspace: %w", err)
 	}
 	if store := h.Info().Store; store != "" {
-		s.view.Private = append(s.view.Private, filepath.Dir(store))
+		s.Private = append(s.Private, filepath.Dir(store))
 	}
-	space, err := work.New(context.Background(), h, s.view)
+	space, err := work.New(context.Background(), h, s.Settings)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("workspace: %w", err), h.Close())
 	}
@@ -76,7 +71,11 @@ func Open(dir string, options ...Option) (*Workspace, error) {
 // Close releases the folder, for the workspace and for its views. It deletes a fork.
 func (w *Workspace) Close() error { return w.space().Host().Close() }
 
-// Dir returns the folder's absolute path, with links resolved.
+// Location is [Workspace.Dir] for a folder on this machine. For one on another it is remote://MACHINE/PATH.
+// Sessions know their workspace by it.
+func (w *Workspace) Location() string { return w.space().Location() }
+
+// Dir returns the folder's absolute path on its machine, with links resolved.
 func (w *Workspace) Dir() string { return w.space().Dir() }
 
 // ID returns the workspace's identity, which is not its path. A renamed folder keeps its identity. A fresh clone at

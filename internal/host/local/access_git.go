@@ -139,7 +139,7 @@ func (s *surveyor) unhideCommitted() {
 func (s *surveyor) wasCommitted(entry host.HiddenPath) bool {
 	const maxSize = 1 << 20
 	content := textfile.ReadStart(entry.Real, maxSize)
-	if len(content) == maxSize || mayBePrivateKey(entry.Path, content) {
+	if len(content) == maxSize || !s.limits.CommittedKeys && mayBePrivateKey(entry.Path, content) {
 		return false
 	}
 	commits, name := strings.Join(s.limits.Commits, "\n")+"\n", s.inRepository(entry.Path)

@@ -2,8 +2,10 @@ package local
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,8 +36,20 @@ const (
 
 // Fork implements [host.Host].
 func (h *Host) Fork(ctx context.Context, rules host.Rules) (host.Host, error) {
+	fork, err := h.ForkAs(ctx, rules, rand.Text()[:12])
+	if err != nil {
+		return nil, err
+	}
+	return fork, nil
+}
+
+// ForkAs is [Host.Fork] with a name that no other fork has, and that decides its folder.
+func (h *Host) ForkAs(ctx context.Context, rules host.Rules, name string) (*Host, error) {
+	if !filepath.IsLocal(name) || filepath.Base(name) != name {
+		return nil, fs.ErrInvalid
+	}
 	removeAbandonedForks()
-	f, err := newFork()
+	f, err := newFork(name)
 	if err != nil {
 		return nil, err
 	}
@@ -89,12 +103,13 @@ func forksDir() string {
 	return disk.RealPath(filepath.Join(cache, "architect", "forks"))
 }
 
-func newFork() (*forked, error) {
+func newFork(name string) (*forked, error) {
 	if err := os.MkdirAll(forksDir(), 0o700); err != nil {
 		return nil, err
 	}
-	home, err := os.MkdirTemp(forksDir(), "")
-	if err != nil {
+	home := filepath.Join(forksDir(), name)
+	disk.RemoveAll(home) // a process that was killed while it made this fork has left it
+	if err := os.Mkdir(home, 0o700); err != nil {
 		return nil, err
 	}
 	f := &forked{home: home, lock: flock.New(filepath.Join(home, forkLock))}

@@ -73,6 +73,9 @@ func runLandlock(ctx context.Context, cmd *exec.Cmd, p *policy, abi int) (int, e
 	wrap(cmd, "/bin/sh", "-c", holdBack, "sh")
 	return process.RunTree(ctx, cmd, p.starting(cmd, func() error {
 		err := onSpareThread(func() error {
+			if p.network && p.proxyPort != "" { // the machine is the commands' own, so no Unix socket there is anyone else's
+				abi = max(abi, abiSockets)
+			}
 			if err := confine(ruleset, p.network, abi); err != nil {
 				return fmt.Errorf("landlock: %w", err)
 			}

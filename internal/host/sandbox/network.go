@@ -20,7 +20,7 @@ var errNoHostList = errors.New("a list of hosts needs bubblewrap and nsenter (fr
 
 // connect gives a command its part of the network. What it opens stays open until ctx ends.
 func (b *box) connect(ctx context.Context, p *policy, command Command) error {
-	if p.network {
+	if p.network || command.Proxy != nil {
 		return nil
 	}
 	granted, err := proxy.ParseHosts(command.Hosts...)
@@ -29,13 +29,7 @@ func (b *box) connect(ctx context.Context, p *policy, command Command) error {
 	}
 	server := proxy.New(slices.Concat(b.hosts, granted))
 	server.Refused = command.Refused
-	if len(server.Hosts) == 0 { // these clients take a closed network for a passing fault, and wait
-		for _, name := range []string{"npm_config_fetch_retries", "PIP_RETRIES", "CARGO_NET_RETRY", "UV_HTTP_RETRIES"} {
-			p.setenv(name, "0")
-		}
-	} else if os.Getenv("PIP_RETRIES") == "" {
-		p.setenv("PIP_RETRIES", "2") // with its usual five, a refusal takes eight seconds
-	}
+	p.limitRetries(len(server.Hosts) > 0)
 	listener, err := b.listen(p, command.Session)
 	switch {
 	case err != nil && len(server.Hosts) > 0:
@@ -50,6 +44,40 @@ func (b *box) connect(ctx context.Context, p *policy, command Command) error {
 		}
 	}
 	_, p.proxyPort, _ = net.SplitHostPort(listener.Addr().String())
+	p.useProxy()
+	return nil
+}
+
+func (p *policy) limitRetries(online bool) {
+	if !online { // these clients take a closed network for a passing fault, and wait
+		for _, name := range []string{"npm_config_fetch_retries", "PIP_RETRIES", "CARGO_NET_RETRY", "UV_HTTP_RETRIES"} {
+			p.setenv(name, "0")
+		}
+	} else if os.Getenv("PIP_RETRIES") == "" {
+		p.setenv("PIP_RETRIES", "2") // with its usual five, a refusal takes eight seconds
+	}
+}
+
+// connectThrough is connect on a machine that has no network. Its own localhost is all the commands', so they may use
+// any socket, and the controller is their proxy.
+func (b *box) connectThrough(ctx context.Context, p *policy, command Command) error {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	context.AfterFunc(ctx, func() { listener.Close() })
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			command.Proxy(client)
+		}
+	}()
+	p.network = true
+	_, p.proxyPort, _ = net.SplitHostPort(listener.Addr().String())
+	p.limitRetries(len(command.Hosts) > 0)
 	p.useProxy()
 	return nil
 }
@@ -89,7 +117,7 @@ func forward(ctx context.Context, l *loopback, hosts proxy.Hosts) error {
 // useProxy tells the usual clients where the proxy is.
 func (p *policy) useProxy() {
 	direct := "localhost,127.0.0.1,::1,0.0.0.0"
-	if p.loopback == nil { // there is no private loopback, so a listed local port is reached through the proxy too
+	if p.loopback == nil && !p.network { // there is no private loopback, so a listed local port is reached through the proxy too
 		direct = ""
 	}
 	address := "http://127.0.0.1:" + p.proxyPort

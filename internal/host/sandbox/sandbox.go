@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"runtime"
@@ -109,6 +110,7 @@ type Command struct {
 	Refused        func(host string)
 	Lingering      func(code int)
 	Listening      func(ports []uint16)
+	Proxy          func(client net.Conn)
 }
 
 // Run runs a command, whose Sandbox has a kind that [Probe] returned, and whose Access and BaseEnv are set.
@@ -131,6 +133,11 @@ func Run(ctx context.Context, command Command) (int, error) {
 	p, err := b.plan(ctx, cmd.Path, support, command)
 	if err != nil {
 		return -1, err
+	}
+	if command.Proxy != nil {
+		if err := b.connectThrough(ctx, p, command); err != nil {
+			return -1, err
+		}
 	}
 	cmd.Dir, cmd.Env = cmp.Or(command.Dir, command.Workspace), p.env
 	if command.Outlives == host.TheHost && b.config.Kind == host.Off && !command.Terminal {

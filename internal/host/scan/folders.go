@@ -55,6 +55,9 @@ var outputs = []struct {
 // manifests match the files that say which dependencies to install.
 var manifests = strings.Fields("package.json bower.json *.lock *.lockb *-lock.* requirements*.txt pyproject.toml setup.py setup.cfg Pipfile")
 
+// IsInstalled reports the name of a folder of installed dependencies.
+func IsInstalled(name string) bool { return byName[name] == installed }
+
 // IsManifest reports whether a file says which dependencies to install.
 func IsManifest(name string) bool { return matchesAny(manifests, path.Base(name)) }
 

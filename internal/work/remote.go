@@ -1,0 +1,64 @@
+package work
+
+import (
+	"context"
+	"io/fs"
+
+	"github.com/architect-sdk/architect/internal/host"
+)
+
+// Options are what workspace.Option sets.
+type Options struct {
+	Settings
+	// Checkpoints and Own are for a host on this machine.
+	Checkpoints string
+	Own         []fs.FileInfo
+}
+
+// Location tells the folder from those on other machines. A nil Space has none.
+func (s *Space) Location() string {
+	if s == nil {
+		return ""
+	}
+	return s.Info().Location()
+}
+
+// Glance begins a [host.Glance] if the host is on another machine, and else returns a nil one.
+func (s *Space) Glance(ctx context.Context) (context.Context, *host.Glance) {
+	if s == nil || s.Info().Local {
+		return ctx, nil
+	}
+	return host.WithGlance(ctx)
+}
+
+// Survey is [Space.Glance] for looking up many files that are mostly absent, such as a project's settings.
+func (s *Space) Survey(ctx context.Context) (context.Context, *host.Glance) {
+	ctx, glance := s.Glance(ctx)
+	glance.Expect(host.Look{Names: []string{"."}, Want: host.WantEntries})
+	return ctx, glance
+}
+
+// Ready makes sure that a workspace on another machine is there, with the work of the session in ctx.
+func (s *Space) Ready(ctx context.Context) error {
+	if s == nil || s.Info().Local {
+		return nil
+	}
+	_, err := s.host.Facts(ctx, 0)
+	return err
+}
+
+// ForkingWith returns a view whose forks come from a function.
+func (s *Space) ForkingWith(fork func(context.Context, host.Rules) (host.Host, error)) *Space {
+	view := *s
+	view.host = &otherForks{s.host, fork}
+	return &view
+}
+
+type otherForks struct {
+	host.Host
+	fork func(context.Context, host.Rules) (host.Host, error)
+}
+
+func (h *otherForks) Fork(ctx context.Context, rules host.Rules) (host.Host, error) {
+	return h.fork(ctx, rules)
+}

@@ -1,0 +1,102 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+)
+
+// Machines makes Linux machines that can be thrown away. It must be safe for concurrent use.
+// Package remotetest checks one.
+//
+// A machine reaches no network, has no root, no capabilities and no credentials, and keeps to the [Spec]. It has sh
+// and the usual small programs, as busybox does, and a /tmp that can be written and run from.
+// A name has lower-case letters, digits and hyphens, and is at most 63 long.
+type Machines interface {
+	// Make starts a machine, and returns when it can run a line.
+	Make(ctx context.Context, name string, spec Spec) (Shell, error)
+	// Find returns a machine that is running, even if another process made it. If there is none, the error is [ErrNoMachine].
+	Find(ctx context.Context, name string) (Shell, error)
+	// Delete ends a machine and frees all that it holds. It is no error if there is none.
+	Delete(ctx context.Context, name string) error
+}
+
+// ErrNoMachine means that no running machine has a name.
+var ErrNoMachine = errors.New("no such machine")
+
+// A Spec says what machine to make. [Machines.Make] is given one with no zero in it.
+type Spec struct {
+	Image string
+	// MemoryMB is 4,096 if zero, CPUs 2, and Processes, which counts threads too, 2,048.
+	MemoryMB  int
+	CPUs      float64
+	Processes int
+	// Lifetime is the time after which the machine removes itself, in case nobody is left to do it. It is 4 hours if zero.
+	// A run that is still under way then goes on in a new one.
+	Lifetime time.Duration
+}
+
+// withDefaults returns the spec with each zero replaced.
+func (s Spec) withDefaults() Spec {
+	s.MemoryMB, s.CPUs = cmp.Or(s.MemoryMB, 4096), cmp.Or(s.CPUs, 2)
+	s.Processes, s.Lifetime = cmp.Or(s.Processes, 2048), cmp.Or(s.Lifetime, 4*time.Hour)
+	return s
+}
+
+// MainLine returns a shell line for a machine's first process. It clears away the processes that others leave, and ends
+// when the lifetime has.
+func (s Spec) MainLine() string {
+	return fmt.Sprintf("trap exit TERM; sleep %d & wait $!", max(1, int(s.Lifetime.Seconds())))
+}
+
+func (s Spec) validate() error {
+	if s.Image == "" || s.Image[0] == '-' || s.MemoryMB < 0 || s.CPUs < 0 || s.Processes < 0 || s.Lifetime < 0 {
+		return errors.New("a machine needs an image, and none of its limits may be negative")
+	}
+	return nil
+}
+
+// The layout of a machine. Only /tmp can be counted on in every image.
+const (
+	machineTop  = "/tmp/architect"
+	machineCode = machineTop + "/workspace"
+	// machineSetUp gives the host a home that commands cannot reach, and commands one of their own.
+	machineSetUp = "export ARCHITECT_HOME=" + machineTop + "/host ARCHITECT_HOSTS=" + machineTop + "/host/bin HOME=" + machineTop + "/home; " +
+		`mkdir -p "$HOME" || exit; `
+)
+
+// A machine is one that is made when it is first needed, and again whenever it has gone.
+type machine struct {
+	Machines
+	name, hostBinary string
+	spec             Spec
+}
+
+func (m machine) connect(ctx context.Context) (io.ReadWriteCloser, error) {
+	if m.Machines == nil {
+		return nil, errors.New("no Machines are given, such as remote.Docker()")
+	}
+	if err := m.spec.validate(); err != nil {
+		return nil, err
+	}
+	shell, err := m.Find(ctx, m.name)
+	if errors.Is(err, ErrNoMachine) {
+		shell, err = m.Make(ctx, m.name, m.spec.withDefaults())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return shell.serve(m.hostBinary, machineSetUp, "--machine "+machineCode)(ctx)
+}
+
+func (m machine) delete(ctx context.Context) error {
+	if m.Machines == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Minute)
+	defer cancel()
+	return m.Delete(ctx, m.name)
+}
