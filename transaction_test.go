@@ -245,3 +245,16 @@ func TestNothingIsCollectedWhileTheRecordsCannotBeListed(t *testing.T) {
 	is.NoErr(err)
 	is.Equal(p.Read("a"), "1\n")
 }
+
+func TestABreachInACommitHoldsUntilNoRefLeadsToIt(t *testing.T) {
+	is := is.New(t)
+	p, s := committed(t, filetest.Files{"a": "1\n"}), asked("work")
+	rule := architect.WithGuardrails(guard.CodeRules(guard.CodeRule{Pattern: "FORBIDDEN"}))
+	job := providertest.Call("run_command", `{"command":"sleep 60; touch late","background":true}`)
+	commits := sh("git switch -qc bad && echo FORBID''DEN > z && " + commitAll + "bad && git switch -q -")
+	is.True(errors.Is(work(t, p, s, []providertest.Reply{job, commits}, rule), agent.ErrBlocked))
+	s.Say("go on")
+	is.True(errors.Is(work(t, p, s, nil, rule), agent.ErrBlocked))
+	s.Say("go on")
+	is.NoErr(work(t, p, s, []providertest.Reply{sh("git branch -D bad")}, rule))
+}

@@ -195,6 +195,7 @@ func (r *run) prepare(ctx context.Context) (context.Context, error) {
 	if err := r.rebuild(ctx, plan); err != nil {
 		return ctx, err
 	}
+	ctx = work.From(ctx).WithRestore(ctx, r.restore)
 	return ctx, r.resume(ctx)
 }
 

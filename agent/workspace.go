@@ -13,7 +13,7 @@ import (
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-// Workspace returns the folder that the session works in, or "" before its first run in one.
+// Workspace returns the [workspace.Workspace.Location] of the folder that the session works in, or "" before its first run in one.
 func (s *Session) Workspace() string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -36,11 +36,11 @@ func (s *Session) bind(ws *work.Space) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.parent != nil && ws.IsFork() { // each run of a child gets a new fork
-		s.account().MoveHome(ws.Dir())
-	} else if s.head.Dir != "" && s.head.Dir != ws.Dir() && s.head.WorkspaceID != ws.Info().ID {
+		s.account().MoveHome(ws.Location())
+	} else if s.head.Dir != "" && s.head.Dir != ws.Location() && s.head.WorkspaceID != ws.Info().ID {
 		return fmt.Errorf("%w: it belongs to %s", ErrWorkspace, s.head.Dir)
 	}
-	s.head.Dir, s.head.WorkspaceID = ws.Dir(), ws.Info().ID
+	s.head.Dir, s.head.WorkspaceID = ws.Location(), ws.Info().ID
 	return nil
 }
 
@@ -73,9 +73,13 @@ func (s *Session) account() ledger.Ledger {
 func (s *Session) Base() string { return s.account().Base().Commit }
 
 // Move tells the session that its workspace is now at dir, as when a job resumes on another machine.
+// For a workspace on another machine, dir is its Location.
 // If the files there lack the session's work, the next run makes it again, commits included. If the work does not fit
 // them, that run fails with [ErrWorkspace] and changes nothing.
 func (s *Session) Move(dir string) error {
+	if host.IsRemote(dir) {
+		return s.move(s.Workspace(), dir)
+	}
 	dir, err := filepath.Abs(dir)
 	if err == nil {
 		dir, err = filepath.EvalSymlinks(dir)
@@ -136,6 +140,15 @@ func (r *run) rebuild(ctx context.Context, plan *work.Rebuild) error {
 		r.session.Note("workspace", "The workspace is a new copy, in which your earlier changes have been made again.\n"+strings.Join(lines, "\n"))
 	}
 	return nil
+}
+
+// restore makes the work again when a workspace on another machine has been lost, and replaced, during the run.
+func (r *run) restore(ctx context.Context) error {
+	plan, err := r.planRebuild(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(r.session.bind(work.From(ctx)), r.rebuild(ctx, plan))
 }
 
 func asMisplaced(err error) error {

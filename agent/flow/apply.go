@@ -67,6 +67,8 @@ func changesOf(ctx context.Context, proposal *agent.Session) ([]host.Change, err
 // ApplyAsBranch makes a new branch in the repository of ws. It has the commits of the session's [Proposal], and one more
 // for what that left uncommitted. The files, the index and HEAD stay as they are, and an undo deletes the branch.
 // If the run failed its checks, the error is [agent.ErrCheckFailed].
+//
+// Both functions also take the work of a session that ran on another machine.
 func ApplyAsBranch(ctx context.Context, ws *workspace.Workspace, session *agent.Session, name string, options ...ApplyOption) error {
 	proposal, err := acceptable(ctx, ws, session, options)
 	if err != nil {
@@ -96,6 +98,9 @@ func acceptable(ctx context.Context, ws *workspace.Workspace, session *agent.Ses
 		return nil, fmt.Errorf("%w: %w", agent.ErrWorkspace, err)
 	}
 	proposal := Proposal(session)
+	if proposal == nil && accountOf(session).Home().Remote && session.Workspace() != ws.Location() {
+		proposal = session
+	}
 	switch {
 	case proposal == nil:
 		return nil, ErrNoProposal

@@ -14,6 +14,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/architect-sdk/architect/internal/atomicfile"
+	"github.com/architect-sdk/architect/internal/host"
 )
 
 const version = 1
@@ -96,6 +97,9 @@ func (s *Store) read() (stored, error) {
 }
 
 func realDir(dir string) (string, error) {
+	if host.IsRemote(dir) {
+		return dir, nil
+	}
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return "", err

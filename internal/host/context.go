@@ -94,5 +94,5 @@ func Restore(ctx context.Context, h Host) error {
 	if restore == nil {
 		return nil
 	}
-	return restore(WithoutGlance(WithRestore(ctx, h, nil)))
+	return restore(ctx)
 }

@@ -36,7 +36,7 @@ type Home struct {
 	Prefix host.Path `json:"prefix,omitempty"`
 	// Store is the folder of its journal, if that is on this machine and outlasts the process.
 	Store host.Path `json:"store,omitempty"`
-	// Remote says that Dir is a path on another machine.
+	// Remote says that Dir is a location on another machine.
 	Remote bool `json:"remote,omitempty"`
 	// Next is the ID of the folder in which the session's work is being made again.
 	Next string `json:"next,omitempty"`

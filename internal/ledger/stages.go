@@ -121,8 +121,11 @@ func (l Ledger) standIns() standIns {
 	return known
 }
 
-// IsStandIn reports whether a transaction has made a stage again, so that its changes are on the account already.
-func (l Ledger) IsStandIn(token host.Token) bool { return l.standIns()[token] != nil }
+// Knows reports whether a transaction's changes are on the account. It reads all of that.
+func (l Ledger) Knows(token host.Token) bool {
+	stages, _ := l.Stages() // what is damaged is not known
+	return l.standIns()[token] != nil || slices.ContainsFunc(stages, func(stage Stage) bool { return slices.Contains(stage.Tokens, token) })
+}
 
 // Forget takes a path off the account, because its change is gone.
 func (l Ledger) Forget(name host.Path) error {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/secretfile"
-	"github.com/architect-sdk/architect/internal/work"
 )
 
 // abs returns a path of the workspace as the shell spells it.
@@ -49,9 +48,9 @@ func (a *analysis) locate(target arg, dir string) (spelled, resolved string) {
 	}
 	spelled = filepath.ToSlash(target.text)
 	switch {
-	case !work.IsAbs(spelled) && dir == nowhere:
+	case !host.IsAbs(spelled) && dir == nowhere:
 		return "", ""
-	case !work.IsAbs(spelled):
+	case !host.IsAbs(spelled):
 		spelled = path.Join(dir, spelled)
 	case path.Clean(spelled) == a.abs("."):
 		spelled = "."
@@ -171,7 +170,7 @@ func (a *analysis) linksStayInside() bool {
 	return err == nil && !slices.ContainsFunc(targets, func(target host.Entry) bool {
 		mode := target.Stamp.Mode
 		isInterpreter := isPython(path.Base(target.Path)) && mode.IsRegular() && mode&0o111 != 0 // every Python environment links to one
-		return !isInterpreter && (target.Err != nil || work.IsAbs(target.Path) || a.ws.Hidden(a.ctx, target.Path))
+		return !isInterpreter && (target.Err != nil || host.IsAbs(target.Path) || a.ws.Hidden(a.ctx, target.Path))
 	})
 }
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/host"
-	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -19,7 +18,7 @@ func (a *analysis) checkPath(dir string) {
 	facts, _ := a.ws.Host().Facts(a.ctx, host.WantPath) // if the host fails, no command runs
 	var programs []string
 	for _, folder := range facts.Path {
-		if !work.IsAbs(folder) {
+		if !host.IsAbs(folder) {
 			folder = path.Join(dir, folder)
 		}
 		for _, part := range a.Parts {

@@ -43,7 +43,7 @@ func (s *Space) permit(change tool.Change, present host.Entry) error {
 	switch {
 	case name == ".":
 		return errors.New("the path names the workspace itself: give a file in it")
-	case IsAbs(name) && present.Denied:
+	case host.IsAbs(name) && present.Denied:
 		return host.Refusal(name + " is read-only: outside the workspace, only the commands' temporary folder can be changed")
 	case s.IsReadOnly(name):
 		return host.Refusal(name + " is read-only: it configures this agent")
@@ -69,7 +69,7 @@ func (s *Space) permit(change tool.Change, present host.Entry) error {
 
 func (s *Space) permitDelete(name string, present host.Entry) error {
 	switch {
-	case !s.allowDelete && !IsAbs(name):
+	case !s.allowDelete && !host.IsAbs(name):
 		return host.Refusal("cannot delete or rename " + name + ": deleting is off, and only the user can turn it on (workspace.allow_delete)")
 	case !present.Exists:
 		return host.Explain(name, fs.ErrNotExist)

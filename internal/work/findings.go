@@ -25,6 +25,8 @@ type Findings struct {
 	AsPlanned bool
 	// Stranded lists the files that git believes it has changed, but could not.
 	Stranded []string
+	// Lost says that the workspace was lost meanwhile, and with it whatever the transaction had changed.
+	Lost bool
 
 	files, authored []host.Change
 	other           ledger.Other

@@ -100,10 +100,10 @@ func (s *Space) checkProject(ctx context.Context) error {
 	account := s.Ledger(ctx)
 	base, folder := account.Base().Commit, string(account.Home().Prefix)
 	if !s.hasCommit(ctx, base) {
-		return fmt.Errorf("%w %s, which lacks the commit %s that it began on", ErrMisfit, s.Dir(), base)
+		return fmt.Errorf("%w %s, which lacks the commit %s that it began on", ErrMisfit, s.Location(), base)
 	}
 	if base != "" && folder != s.Info().Prefix {
-		return fmt.Errorf("%w %s: it belongs to the folder %s of this repository", ErrMisfit, s.Dir(), cmp.Or(folder, "."))
+		return fmt.Errorf("%w %s: it belongs to the folder %s of this repository", ErrMisfit, s.Location(), cmp.Or(folder, "."))
 	}
 	return nil
 }

@@ -43,9 +43,10 @@ func (s *Space) unsettled(ctx context.Context) (interrupted []*Transaction, err 
 	}
 	for _, r := range slices.Backward(records) {
 		switch {
-		case account.IsStandIn(r.Token):
 		case r.State == host.Ended && r.Session == account.Session() && !slices.Contains(tokens, r.Token):
-			tokens = append(tokens, r.Token)
+			if !account.Knows(r.Token) { // or only the word that it was kept has been lost
+				tokens = append(tokens, r.Token)
+			}
 		case !r.State.InForce():
 			tokens = slices.DeleteFunc(tokens, func(token host.Token) bool { return token == r.Token })
 			account.Remove(ledger.Pending, r.Token)
@@ -167,46 +168,3 @@ func (s *Space) replayHeld(ctx context.Context, held host.Record) (*Transaction,
 
 // Drop forgets changes that were held, and were not approved.
 func (s *Space) Drop(ctx context.Context, token host.Token) { s.Ledger(ctx).Remove(ledger.Held, token) }
-
-// KeepBreach is [Transaction.Keep] for changes that broke a rule and have to stay. [Space.Breaches] returns them.
-func (t *Transaction) KeepBreach(ctx context.Context) error {
-	breach := host.Record{Transaction: host.Transaction{Token: t.Token, Label: t.Label}, Changes: t.found.authored}
-	account := t.space.Ledger(ctx)
-	for _, change := range t.observed.Changes {
-		if slices.ContainsFunc(t.found.Judged, func(c tool.Change) bool { return c.Ignored && c.Path == string(change.Path) }) {
-			breach.Changes = append(slices.Clip(breach.Changes), change)
-		}
-	}
-	return errors.Join(account.Keep(breach.Changes), account.Put(ledger.Breached, breach), t.Keep(ctx))
-}
-
-// Breaches returns what is left of the changes that broke a rule: each file from before that change to how it is now.
-func (s *Space) Breaches(ctx context.Context) (changes []tool.Change) {
-	account := s.Ledger(ctx)
-	for _, token := range account.Tokens(ledger.Breached) {
-		breach, _ := account.Get(ledger.Breached, token)
-		for _, change := range breach.Changes {
-			now, content := s.peek(ctx, change.Path)
-			if now.SameToGit(change.Before) {
-				continue
-			}
-			before, err := s.stored(ctx, change.Path, change.Before)
-			change.After, change.Content = now, nil
-			if (err == nil || !change.Before.Exists()) && now.Kind != host.Unread {
-				change.Content = &host.Content{Before: before, After: content}
-			}
-			described := ledger.ToTool(change)
-			described.Ignored = change.Class != host.Listed
-			changes = append(changes, described)
-		}
-	}
-	return changes
-}
-
-// ClearBreaches forgets them, once the rules accept what is left.
-func (s *Space) ClearBreaches(ctx context.Context) {
-	account := s.Ledger(ctx)
-	for _, token := range account.Tokens(ledger.Breached) {
-		account.Remove(ledger.Breached, token)
-	}
-}

@@ -36,6 +36,8 @@ type Space struct {
 // live is what all the views of one host share.
 type live struct {
 	mu sync.Mutex
+	// restoring is held while a session's work is made again during a run.
+	restoring sync.Mutex
 	// surveyed says that the host has looked for its secret files.
 	surveyed atomic.Bool
 	// open holds the transactions that this process has begun and not yet settled.
@@ -84,7 +86,7 @@ func (s *Space) With(ctx context.Context, settings Settings) (*Space, error) {
 // locate returns each name as it is spelled and where it leads, but none of those that are known.
 func (s *Space) locate(ctx context.Context, names, known []string) (paths []string, err error) {
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return name == "" || !s.Info().Local && IsAbs(name) // this machine's paths mean nothing on another
+		return name == "" || !s.Info().Local && host.IsAbs(name) // this machine's paths mean nothing on another
 	})
 	if len(names) == 0 {
 		return nil, nil
@@ -95,18 +97,13 @@ func (s *Space) locate(ctx context.Context, names, known []string) (paths []stri
 			return nil, err
 		}
 		for _, entry := range entries {
-			linkOutside := keepLink && IsAbs(entry.Path)
+			linkOutside := keepLink && host.IsAbs(entry.Path)
 			if !linkOutside && !slices.Contains(paths, entry.Path) && !slices.Contains(known, entry.Path) {
 				paths = append(paths, entry.Path)
 			}
 		}
 	}
 	return paths, nil
-}
-
-// IsAbs reports an absolute path of any system, as the host's may not be this one.
-func IsAbs(name string) bool {
-	return strings.HasPrefix(name, "/") || strings.HasPrefix(name, `\`) || len(name) > 2 && name[1] == ':' && (name[2] == '\\' || name[2] == '/')
 }
 
 // linkedEnvFiles returns the files that the project's own .env links lead to, as those hold its secrets.
@@ -127,7 +124,7 @@ func (s *Space) linkedEnvFiles(ctx context.Context) (targets []string, err error
 	entries, err := s.Look(ctx, host.Look{Names: links, Reach: host.Anywhere})
 	for _, entry := range entries {
 		ownName := strings.HasPrefix(strings.ToLower(path.Base(entry.Path)), ".env.") || secretfile.InPath(entry.Path) // a template, or secret anyway
-		if entry.Exists && entry.Stamp.Mode.IsRegular() && !IsAbs(entry.Path) && !ownName {
+		if entry.Exists && entry.Stamp.Mode.IsRegular() && !host.IsAbs(entry.Path) && !ownName {
 			targets = append(targets, entry.Path)
 		}
 	}
@@ -162,6 +159,9 @@ func (s *Space) Rules(ctx context.Context) host.Rules {
 	if reachesOutside(ctx) {
 		rules.View = s.View(ctx)
 	}
+	if t := s.transactionIn(ctx); t != nil {
+		rules.Within = t.Token
+	}
 	return rules
 }
 
@@ -176,7 +176,7 @@ func (s *Space) Ledger(ctx context.Context) ledger.Ledger {
 // home describes the workspace as a session's own.
 func (s *Space) home() ledger.Home {
 	info := s.Info()
-	home := ledger.Home{ID: info.ID, Dir: host.Path(info.Dir), Prefix: host.Path(info.Prefix), Remote: !info.Local, Fork: s.isFork}
+	home := ledger.Home{ID: info.ID, Dir: host.Path(info.Location()), Prefix: host.Path(info.Prefix), Remote: !info.Local, Fork: s.isFork}
 	if !home.Fleeting() {
 		home.Store = host.Path(info.Store)
 	}

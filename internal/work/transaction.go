@@ -29,6 +29,8 @@ type Transaction struct {
 	host.Transaction
 	// interrupted says that a crash ended it, so the user may have gone on working since.
 	interrupted bool
+	// workspace is the ID that the workspace had when it began.
+	workspace string
 	// tree is what it began from, if it watches everything.
 	tree *host.Tree
 
@@ -68,6 +70,7 @@ func (s *Space) Begin(ctx context.Context, label string, scope host.Scope, plann
 	if t.tree, err = s.host.Begin(ctx, s.Rules(ctx), t.Transaction); err != nil {
 		return nil, err
 	}
+	t.workspace = s.Info().ID
 	s.live.setOpen(t.Token, true)
 	// With this in the session, a later process finds the transaction even if the journal died with this one.
 	pending := host.Record{Transaction: t.Transaction, Changes: planned}
@@ -198,6 +201,11 @@ func (t *Transaction) End(ctx context.Context) (*Findings, error) {
 	if t.observed == nil && err != nil {
 		s.live.setOpen(t.Token, false) // the next run takes it up
 		return nil, err
+	}
+	if t.observed == nil && t.workspace != "" && t.workspace != s.Info().ID {
+		t.observed = &host.Observed{}
+		t.found = &Findings{Lost: true, AsPlanned: true}
+		return t.found, nil
 	}
 	if t.observed == nil {
 		t.observed = &host.Observed{Record: host.Record{Changes: t.landed(ctx)}}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/diff"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/internal/notebook"
 	"github.com/architect-sdk/architect/internal/textfile"
@@ -68,7 +69,7 @@ func changing[In any](name, description string, plan func(context.Context, *work
 	}, append(options, tool.WithPreview(preview))...)
 }
 
-func isOutside(change tool.Change) bool { return work.IsAbs(change.Path) }
+func isOutside(change tool.Change) bool { return host.IsAbs(change.Path) }
 
 func checkUnmixed(changes []tool.Change) error {
 	if slices.ContainsFunc(changes, func(change tool.Change) bool { return isOutside(change) != isOutside(changes[0]) }) {

@@ -58,7 +58,7 @@ func reading[In any](name, description string, where func(In) string, run func(c
 			}
 			return "", host.Explain(s.path, fs.ErrNotExist)
 		}
-		if work.IsAbs(s.path) {
+		if host.IsAbs(s.path) {
 			ctx = work.ReachOutside(ctx)
 		}
 		return run(ctx, s, in)

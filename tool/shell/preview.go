@@ -87,7 +87,7 @@ func outsidePaths(ctx context.Context, ws *work.Space, names []string) (paths []
 		if err != nil || !entry.Exists {
 			return nil, errors.New("paths: each must be a file or folder that exists")
 		}
-		if work.IsAbs(entry.Path) {
+		if host.IsAbs(entry.Path) {
 			paths = append(paths, entry.Path)
 		}
 	}

@@ -102,6 +102,9 @@ func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) 
 			return nil, err
 		}
 		command.HostEnv = append(slices.Clip(command.Access.Env), "PWD="+command.Dir)
+		if err := s.checkRunner(ctx, command); err != nil {
+			return nil, err
+		}
 		masker = mask.Joined(masker, place.host.Secrets())
 	}
 	j := newJob(r.Command, masker, s.config.MaxOutputLines)

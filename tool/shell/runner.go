@@ -1,11 +1,19 @@
 package shell
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"sync"
 
 	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/internal/work"
+	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -55,4 +63,64 @@ func access(ctx context.Context) (*workspace.Access, error) {
 		return nil, err
 	}
 	return ws.Host().Access(ctx, ws.Rules(ctx), limits)
+}
+
+// ErrRunnerElsewhere means that a [Runner] does not share the workspace's files. No change that it made would be seen,
+// judged or reversible, and a check would pass on other files. A run stops on it.
+var ErrRunnerElsewhere = errors.New("the shell's Runner does not work on the workspace's own files. " +
+	"To run commands on another machine, put the whole workspace there with package tool/remote")
+
+// A runnerCheck is whether a runner has been seen to share one workspace's files.
+type runnerCheck struct {
+	mu     sync.Mutex
+	passed bool
+}
+
+func (*runnerCheck) Close() {}
+
+type runnerCheckKey placeKey
+
+// checkRunner has the runner read and delete a new file, before the first command of a run.
+func (s *Shell) checkRunner(ctx context.Context, like Command) error {
+	ws := work.From(ctx)
+	if _, isSandbox := unwrap.As[*sandbox.Sandbox](s.config.Runner); isSandbox {
+		return nil
+	}
+	check, err := tool.Keep(ctx, runnerCheckKey{s, ws.Host()}, func() (*runnerCheck, error) { return &runnerCheck{}, nil })
+	if err != nil {
+		return err
+	}
+	check.mu.Lock()
+	defer check.mu.Unlock()
+	if check.passed {
+		return nil
+	}
+	name, word := ".architect-probe-"+rand.Text()[:8], []byte(rand.Text())
+	probe := host.Change{Path: host.Path(name), After: host.VersionOf(0o644, word), Content: &host.Content{After: word}}
+	if err := ws.WriteAside(ctx, host.Write{Changes: []host.Change{probe}}); err != nil {
+		return nil //nolint:nilerr // in a folder that cannot be written, nothing could go unseen
+	}
+	output := &process.Output{MaxBytes: 4000}
+	waiting, cancel := context.WithTimeout(ctx, maxTimeout)
+	defer cancel()
+	code, runErr := s.config.Runner.Run(waiting, Command{
+		Line: "printf %s-%s it ran; cat " + name + " && rm " + name, Dir: ws.Dir(),
+		Env: like.Env, HostEnv: like.HostEnv, Access: like.Access, Series: like.Series, Output: output,
+	})
+	ctx = context.WithoutCancel(ctx)
+	left, _ := ws.LookAt(ctx, name, host.Look{}) // a host that fails here fails the next step too
+	if left.Exists {
+		runErr = cmp.Or(runErr, ws.WriteAside(ctx, host.Write{Remove: []host.Path{probe.Path}}))
+	}
+	if runErr != nil {
+		return runErr
+	}
+	// One that has the files read-only fails to delete it. One that works on a copy deletes only that.
+	shares := strings.Contains(output.String(), string(word)) && (!left.Exists || code != 0)
+	runsNothing := code == 0 && !strings.Contains(output.String(), "it-ran") // as a stand-in in a test does
+	if !shares && !runsNothing {
+		return ErrRunnerElsewhere
+	}
+	check.passed = true
+	return nil
 }

@@ -59,6 +59,7 @@ func (h *Host) Run(ctx context.Context, rules host.Rules, command host.Command, 
 	return sandbox.Run(ctx, sandbox.Command{
 		Command: command, Workspace: h.root.Dir, Session: session, Input: inputOf(command, streams),
 		Output: output, Errors: complaints, Refused: streams.Refused, Lingering: streams.Lingering, Listening: streams.Listening,
+		Proxy: streams.Proxy,
 	})
 }
 
