@@ -173,7 +173,7 @@ func (a *assigner) assignScalar(to reflect.Value, key string, value any, isPath 
 			to.SetInt(int64(number))
 		}
 	default:
-		if isPath && word != "" {
+		if isPath && word != "" && (key != "workspace.root" || !isAddress(word)) {
 			if a.config.fromProject(key) && !filepath.IsAbs(word) && word[0] != '~' {
 				word = filepath.Join(a.config.Project.dir, word)
 			}

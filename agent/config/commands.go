@@ -75,7 +75,11 @@ func (c *Config) sandboxConfig() sandbox.Config {
 // sandbox opens the configured sandbox.
 func (c *Config) sandbox() (*sandbox.Sandbox, error) {
 	commands := c.Commands
-	box, err := sandbox.New(c.sandboxConfig())
+	open := sandbox.New
+	if c.commandsRunElsewhere() {
+		open = sandbox.ForRemote
+	}
+	box, err := open(c.sandboxConfig())
 	switch {
 	case c.Autonomous() && (err != nil || box.Kind() == sandbox.Off):
 		return nil, c.Fault("commands.sandbox", "%v; the autonomous mode needs one, such as bubblewrap", cmp.Or(err, errors.New("the sandbox is off")))

@@ -71,6 +71,15 @@ type Run struct {
 	ScheduleFile string     `yaml:"schedule_file" path:"yes"`
 	KeysFile     string     `yaml:"keys_file" path:"yes"`
 
+	// HostCommand is a shell line that leads to the workspace's host. HostBinary is as in package remote.
+	HostCommand string `yaml:"host_command"`
+	HostBinary  string `yaml:"host_binary" path:"yes"`
+	// Container names an image. Each run is then an isolated one in a container of it.
+	Container       string `yaml:"-"`
+	ContainerEngine string `yaml:"container_engine" validate:"omitempty,oneof=docker podman"`
+	// RemoteWorkspaces says that each run's context has a workspace on another machine, so this one needs no sandbox.
+	RemoteWorkspaces bool `yaml:"-"`
+
 	// ReadOnly takes from any agent the tools that change things.
 	ReadOnly bool `yaml:"-"`
 	// Isolated, Rounds and Attempts are as in package flow. Their zero values are one run in the workspace.

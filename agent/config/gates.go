@@ -37,7 +37,7 @@ func (c *Config) flows(choosing []flow.Option) (flows []agent.Middleware) {
 	} else {
 		f.Rounds = max(f.Rounds, tries)
 	}
-	if f.Isolated {
+	if f.Isolated || f.Container != "" {
 		flows = append(flows, flow.Isolated)
 	}
 	if f.Attempts > 1 {

@@ -20,9 +20,12 @@ func (c *Config) Init(ctx context.Context) (path, content string, err error) {
 	path = filepath.Join(c.Workspace.Root, ProjectFile)
 	opened, err := c.openOnce() // the agent's own view of it would refuse this file
 	if err != nil {
-		return path, "", c.Fault("workspace.root", "%v", err)
+		return path, "", err
 	}
 	ws := (*work.Space)(opened)
+	if c.IsRemote() {
+		path = ws.Location() + "/" + ProjectFile
+	}
 	content = projectConfig(toolchain.Detect(ws.FS(ctx)))
 	if c.Run.DryRun {
 		return path, content, nil

@@ -51,6 +51,9 @@ func Load(ctx context.Context, sources Sources) (*Config, error) {
 	}
 	sources.Secrets.AddKey(sources.APIKey)
 	c, err := load(ctx, sources)
+	if err != nil && c != nil {
+		c.Close()
+	}
 	if err != nil {
 		return nil, invalid{err}
 	}
@@ -77,13 +80,13 @@ func load(ctx context.Context, sources Sources) (*Config, error) {
 	if err := base.merge(layers[0]); err != nil {
 		return nil, err
 	}
-	projects, err := c.readWorkspace(ctx, own.Workspace.Root, base)
+	projects, err := c.readWorkspace(ctx, own, base)
 	if err != nil {
-		return nil, err
+		return c, err
 	}
 	layers = slices.Insert(layers, 1, projects...)
 	if err := errors.Join(c.merge(layers...), c.override(variables, flags)); err != nil {
-		return nil, err
+		return c, err
 	}
 	c.shared.keys, c.shared.keysErr = c.readKeys()
 	return c, c.validate()

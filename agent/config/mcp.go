@@ -58,6 +58,10 @@ func (c *Config) MCPServers() (servers []mcp.Server, err error) {
 			continue
 		}
 		if c.fromProject(fmt.Sprintf("mcp.servers[%d]", i)) {
+			if c.needsProjectFiles(server) {
+				faults = append(faults, &mcp.Error{Server: s.Name, Err: errNeedsProjectFiles})
+				continue
+			}
 			server.Dir = c.Workspace.Root
 		}
 		servers = append(servers, server)
@@ -67,12 +71,25 @@ func (c *Config) MCPServers() (servers []mcp.Server, err error) {
 		if err != nil {
 			faults = append(faults, fmt.Errorf("%s: %w", MCPFile, err))
 		}
-		servers = append(servers, shared...)
+		for _, server := range shared {
+			if c.needsProjectFiles(server) {
+				faults = append(faults, &mcp.Error{Server: server.Name, Err: errNeedsProjectFiles})
+			} else {
+				servers = append(servers, server)
+			}
+		}
 	}
 	for i := range servers {
 		servers[i].Logins = mcp.NewLogins(filepath.Join(c.Home, "mcp-logins"))
 	}
 	return servers, errors.Join(faults...)
+}
+
+var errNeedsProjectFiles = errors.New("it is the project's own program, and would run on this machine without the project's files")
+
+// needsProjectFiles reports a server of the project's that cannot be started, as the project is on another machine.
+func (c *Config) needsProjectFiles(server mcp.Server) bool {
+	return c.IsRemote() && server.Command != ""
 }
 
 func (c *Config) configuredServer(s MCPServer) (server mcp.Server, err error) {

@@ -25,7 +25,7 @@ func (c *Config) readOuter(ctx context.Context, ws *work.Space, base *Config) (l
 		folder, dir := ws.Abs(up), ws.Dir()
 		path := filepath.Join(folder, ProjectFile)
 		file := readProjectFile(ctx, ws, up+ProjectFile, host.InProject)
-		if file == nil || sameFile(path, c.HomeFile()) {
+		if file == nil || ws.Info().Local && sameFile(path, c.HomeFile()) {
 			continue
 		}
 		if file.Err != nil { // going on would drop its restrictions

@@ -60,16 +60,40 @@ func (c *Config) TrustStore() *trust.Store {
 	return trust.NewStore(filepath.Join(c.Home, "trust.json"))
 }
 
-// readWorkspace reads all that the workspace in dir brings, and returns its layers, the outermost first.
-// Base is what the user's home file says.
-func (c *Config) readWorkspace(ctx context.Context, dir string, base *Config) ([]*layer, error) {
-	opened, err := workspace.Open(dir)
+// Trust records that the user trusts these files of the project, and no others.
+func (c *Config) Trust(ctx context.Context, files ...trust.File) error {
+	ws, err := c.OpenWorkspace(ctx)
+	if err != nil {
+		return err
+	}
+	return c.TrustStore().Grant(ctx, ws.Location(), files...)
+}
+
+// readWorkspace reads all that the workspace brings, and returns its layers, the outermost first.
+// Own is what all of the user's settings say, and base what the home file says.
+func (c *Config) readWorkspace(ctx context.Context, own, base *Config) ([]*layer, error) {
+	var opened *workspace.Workspace
+	var err error
+	if own.IsRemote() {
+		// This is the only try, or a later one could work without the project's restrictions.
+		opened, err = own.openRemote(ctx)
+		c.shared.workspace, c.shared.unreachable = opened, err
+	} else {
+		opened, err = workspace.Open(own.Workspace.Root)
+	}
 	if err != nil {
 		return nil, nil //nolint:nilerr // whatever needs the workspace reports it
 	}
-	defer opened.Close()
 	ws := (*work.Space)(opened)
-	c.Project.dir, c.Project.dotenv = dir, readProjectEnv(ctx, ws)
+	if own.IsRemote() {
+		c.onClose(func() { _ = opened.Close() })
+	} else {
+		defer opened.Close()
+		// Another machine's keys are not used here, and nor are its paths.
+		c.Project.dir, c.Project.dotenv = own.Workspace.Root, readProjectEnv(ctx, ws)
+	}
+	ctx, glance := ws.Survey(ctx)
+	defer glance.End()
 	layers, outerErr := c.readOuter(ctx, ws, base)
 	if err := errors.Join(outerErr, c.readProject(ctx, ws, base)); err != nil {
 		return nil, err
@@ -84,7 +108,7 @@ func (c *Config) readWorkspace(ctx context.Context, dir string, base *Config) ([
 func (c *Config) readProject(ctx context.Context, ws *work.Space, base *Config) (err error) {
 	p := &c.Project
 	p.Agents, p.MCP = agentfile.Load(ws.FS(ctx)), c.readGated(ctx, ws, MCPFile)
-	if slices.ContainsFunc(c.Files, func(file string) bool { return sameFile(file, ws.Abs(ProjectFile)) }) {
+	if ws.Info().Local && slices.ContainsFunc(c.Files, func(file string) bool { return sameFile(file, ws.Abs(ProjectFile)) }) {
 		return nil // the user has named it, which is trust enough
 	}
 	p.Config = c.readGated(ctx, ws, ProjectFile)
@@ -116,7 +140,7 @@ func (c *Config) readProject(ctx context.Context, ws *work.Space, base *Config) 
 func (c *Config) readGated(ctx context.Context, ws *work.Space, name string) *Gated {
 	g := readProjectFile(ctx, ws, name, host.InWorkspace)
 	if g != nil && g.Err == nil {
-		g.Trusted, c.Project.trustFault = c.TrustStore().Trusts(ws.Dir(), g.File)
+		g.Trusted, c.Project.trustFault = c.TrustStore().Trusts(ws.Location(), g.File)
 	}
 	return g
 }

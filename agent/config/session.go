@@ -1,11 +1,18 @@
 package config
 
 import (
+	"cmp"
 	"context"
+	"path"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/agent/store"
+	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/ledger"
+	"github.com/architect-sdk/architect/internal/work"
+	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 // Store returns the store of saved sessions.
@@ -20,7 +27,50 @@ func (c *Config) OpenSession(ctx context.Context, typed string) (*agent.Session,
 	if err != nil {
 		return nil, err
 	}
-	return c.Store().Load(ctx, id)
+	session, err := c.Store().Load(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if ws := c.remoteWorkspaceOf(ctx, session); ws != nil { // a session finds out by itself only what was undone on this machine
+		err = (*work.Space)(ws).Sync(session.Context(ctx))
+	}
+	return session, err
+}
+
+// remoteWorkspaceOf returns the configured workspace, if that is on another machine and is the session's.
+func (c *Config) remoteWorkspaceOf(ctx context.Context, session *agent.Session) *workspace.Workspace {
+	if !c.IsRemote() {
+		return nil
+	}
+	ws, err := c.OpenWorkspace(ctx)
+	if err != nil || ws.Location() != session.Workspace() {
+		return nil
+	}
+	return ws
+}
+
+// Diff returns a session's changes, or those that wait to be applied, as a patch. Its paths are from the top of the
+// repository, as git diff spells them: in a subfolder, git apply skips any others and says nothing.
+func (c *Config) Diff(ctx context.Context, session *agent.Session) (patch string, err error) {
+	proposal, ws := flow.Pending(session), c.remoteWorkspaceOf(ctx, session)
+	var changes []tool.Change
+	if proposal == nil && ws != nil && !ws.IsDryRun() && len(ledger.Open(session.Context(ctx), ledger.Home{}, true).Changed()) == 0 {
+		changes, err = ws.Changes(redact.With(session.Context(ctx), c.sources.Secrets))
+	} else {
+		changes, err = cmp.Or(proposal, session).Changes()
+	}
+	if err != nil {
+		return "", err
+	}
+	prefix := string(ledger.Open(session.Context(ctx), ledger.Home{}, false).Home().Prefix)
+	if folder, err := workspace.Open(session.Workspace()); err == nil { // an older session does not hold it
+		defer folder.Close()
+		prefix = folder.Prefix()
+	}
+	for i := range changes {
+		changes[i].Path = path.Join(prefix, changes[i].Path)
+	}
+	return workspace.Patch(changes)
 }
 
 // ResumeSession is [Config.OpenSession] for a session that is to go on in the configured workspace. One from another
@@ -31,10 +81,10 @@ func (c *Config) ResumeSession(ctx context.Context, typed string) (*agent.Sessio
 		return session, err
 	}
 	ws, err := c.OpenWorkspace(ctx)
-	if err != nil || ws.Dir() == session.Workspace() {
+	if err != nil || ws.Location() == session.Workspace() {
 		return session, err
 	}
-	return session, session.Move(ws.Dir())
+	return session, session.Move(ws.Location())
 }
 
 // WaitingSession returns the workspace's newest session whose changes wait to be applied, or else its newest.
@@ -73,7 +123,7 @@ func (c *Config) FindSession(ctx context.Context, typed string) (string, error) 
 		if err != nil {
 			return "", err
 		}
-		workspace = ws.Dir()
+		workspace = ws.Location()
 	}
 	id, err := store.Find(ctx, c.Store(), typed, workspace)
 	if err != nil {

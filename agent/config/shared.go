@@ -19,8 +19,10 @@ type shared struct {
 	mu        sync.Mutex
 	cleanups  []func()
 	workspace *workspace.Workspace
-	shell     *shell.Shell
-	connected *connections
+	// unreachable is why a workspace on another machine could not be opened.
+	unreachable error
+	shell       *shell.Shell
+	connected   *connections
 }
 
 func (c *Config) onClose(cleanup func()) { c.shared.cleanups = append(c.shared.cleanups, cleanup) }

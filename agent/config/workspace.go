@@ -15,7 +15,13 @@ import (
 func (c *Config) OpenWorkspace(ctx context.Context) (*workspace.Workspace, error) {
 	ws, err := c.openOnce()
 	if err != nil {
-		return nil, c.Fault("workspace.root", "%v", err)
+		return nil, err
+	}
+	if c.Run.Container != "" && c.IsRemote() {
+		return nil, invalidf("--container copies a workspace on this machine, and this one is on another")
+	}
+	if c.Run.Container != "" {
+		ws = c.inContainers(ctx, ws)
 	}
 	return c.view(ctx, ws)
 }
@@ -32,8 +38,11 @@ func (c *Config) view(ctx context.Context, ws *workspace.Workspace) (*workspace.
 func (c *Config) openOnce() (*workspace.Workspace, error) {
 	c.shared.mu.Lock()
 	defer c.shared.mu.Unlock()
-	if c.shared.workspace != nil {
-		return c.shared.workspace, nil
+	if c.shared.workspace != nil || c.shared.unreachable != nil {
+		return c.shared.workspace, c.shared.unreachable
+	}
+	if c.IsRemote() {
+		return nil, c.Fault("workspace.root", "a workspace on another machine must be named when the configuration is loaded")
 	}
 	options := []workspace.Option{workspace.WithOwnFiles(c.sources.OwnFiles...)}
 	if log, err := os.Stat(c.Logging.File); err == nil {
@@ -43,11 +52,12 @@ func (c *Config) openOnce() (*workspace.Workspace, error) {
 		options = append(options, workspace.WithCheckpoints(c.checkpointsDir()))
 	}
 	ws, err := workspace.Open(c.Workspace.Root, options...)
-	if err == nil {
-		c.shared.workspace = ws
-		c.onClose(func() { _ = ws.Close() })
+	if err != nil {
+		return nil, c.Fault("workspace.root", "%v", err)
 	}
-	return ws, err
+	c.shared.workspace = ws
+	c.onClose(func() { _ = ws.Close() })
+	return ws, nil
 }
 
 // privatePaths are what architect stores, which no tool or command may read.
@@ -73,7 +83,7 @@ func (c *Config) checkFolders(ctx context.Context, ws *workspace.Workspace) erro
 			return invalidf("no session can be saved: %w. Set ARCHITECT_HOME to a folder that you can write, or pass --no-save", err)
 		}
 	}
-	if c.Checkpoints.Enabled && !c.Run.DryRun && !c.Profile().ReadOnly {
+	if c.Checkpoints.Enabled && !c.IsRemote() && !c.Run.DryRun && !c.Profile().ReadOnly {
 		if err := writable(c.checkpointsDir()); err != nil {
 			return invalidf("no checkpoint can be made: %w. Set ARCHITECT_HOME to a folder that you can write, or ARCHITECT_CHECKPOINTS to 0", err)
 		}

@@ -42,7 +42,7 @@ func newCounter(ws *work.Space, s settings) *counter {
 	if s.cache == "" {
 		return c
 	}
-	c.cacheFile = filepath.Join(s.cache, host.PathID(ws.Dir())+".json")
+	c.cacheFile = filepath.Join(s.cache, host.PathID(ws.Location())+".json")
 	var stored cache
 	if data, err := os.ReadFile(c.cacheFile); err == nil && json.Unmarshal(data, &stored) == nil && stored.Version == cacheVersion {
 		c.old = stored.Lines

@@ -104,7 +104,7 @@ func (c *chat) pickSession(ctx context.Context) (string, error) {
 	}
 	var list []terminal.Choice
 	for _, s := range sessions {
-		if s.Workspace == c.worker.Workspace.Dir() && s.ID != c.session.ID() {
+		if s.Workspace == c.worker.Workspace.Location() && s.ID != c.session.ID() {
 			list = append(list, terminal.Choice{Value: s.ID, Label: s.Title, Detail: s.Updated.Local().Format("Jan 2 15:04")})
 		}
 	}

@@ -25,11 +25,16 @@ func (c *chat) runShell(ctx context.Context, line string) error {
 	if err != nil {
 		return err
 	}
+	command := sandbox.Command{Line: line, Dir: c.worker.Workspace.Dir()}
+	if !c.Config.IsRemote() { // this machine's variables stay here
+		command.HostEnv = os.Environ()
+	}
 	kept, shown := &keptOutput{}, c.Stderr.CommandOutput()
 	masked := c.Secrets.Writer(io.MultiWriter(kept, shown))
 	var code int
 	err = c.await(workspace.With(ctx, c.worker.Workspace), func(ctx context.Context) (err error) {
-		code, err = unconfined.Run(ctx, sandbox.Command{Line: line, Dir: c.worker.Workspace.Dir(), HostEnv: os.Environ(), Output: masked})
+		command.Output = masked
+		code, err = unconfined.Run(ctx, command)
 		return errors.Join(err, masked.Flush(), shown.Close())
 	})
 	if err != nil {

@@ -37,7 +37,7 @@ func (a *app) apply(ctx context.Context, cmd *cli.Command, ws *workspace.Workspa
 	if err != nil {
 		return err
 	}
-	if session.Workspace() != ws.Dir() {
+	if session.Workspace() != ws.Location() {
 		return report.Usagef("that session belongs to %s: run apply there, or pipe architect diff to git apply", session.Workspace())
 	}
 	var options []flow.ApplyOption

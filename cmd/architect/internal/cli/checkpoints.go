@@ -3,14 +3,11 @@ package cli
 import (
 	"cmp"
 	"context"
-	"path"
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
-	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -23,30 +20,9 @@ func (a *app) diffCommand() *cli.Command {
 			if err != nil {
 				return err
 			}
-			dir := session.Workspace()
-			if proposal := flow.Pending(session); proposal != nil {
-				session = proposal
-			}
-			changes, err := session.Changes()
-			if err != nil {
-				return err
-			}
-			return a.ShowPatch(workspace.Patch(fromRepositoryTop(dir, changes)))
+			return a.ShowPatch(a.Config.Diff(ctx, session))
 		}),
 	}
-}
-
-// fromRepositoryTop spells paths as git diff does. In a subfolder, git apply skips any others and says nothing.
-func fromRepositoryTop(dir string, changes []tool.Change) []tool.Change {
-	ws, err := workspace.Open(dir)
-	if err != nil { // the folder is gone, and the patch is as good as it can be
-		return changes
-	}
-	defer ws.Close()
-	for i := range changes {
-		changes[i].Path = path.Join(ws.Prefix(), changes[i].Path)
-	}
-	return changes
 }
 
 func (a *app) undoCommand() *cli.Command {

@@ -16,7 +16,9 @@ type settingFlag struct{ names, key, sets, usage string }
 var settingTable = []settingFlag{
 	{"agent a", "run.agent", "", "the agent `NAME`: build, plan, review, resume or one of your own"},
 	{"mode m", "run.mode", "", "when to ask for approval: `MODE` is confirm-all, confirm-sensitive, yolo or autonomous"},
-	{"workspace w", "workspace.root", "", "the `FOLDER` to work in"},
+	{"workspace w", "workspace.root", "", "the `FOLDER` to work in, or its address: ssh://, docker://, podman:// or k8s://"},
+	{"host-command", "run.host_command", "", "work on the machine to whose architect host the shell `LINE` leads"},
+	{"host-binary", "run.host_binary", "", "the architect-host `FILE` to copy to a machine that has none"},
 	{"dry-run", "run.dry_run", "true", "write nothing, and end with a diff"},
 	{"max-steps", "run.max_steps", "", "stop after `N` model turns"},
 	{"max-time", "run.max_time", "", "stop a run after `SECONDS`"},

@@ -17,6 +17,7 @@ const mostRounds, mostAttempts = 100, 16
 func flowFlags() []cli.Flag {
 	return []cli.Flag{
 		switchFlag("isolated", "work in a copy, and leave the workspace alone until architect apply"),
+		&cli.StringFlag{Name: "container", Usage: "work as with --isolated, in a new container of `IMAGE`"},
 		&cli.StringSliceFlag{Name: "check", Usage: "accept the work only if `COMMAND` passes"},
 		switchFlag("prove", "also demand that the checks fail without the fix"),
 		&cli.IntFlag{Name: "rounds", Value: 1, Usage: "start afresh until the checks pass, `N` times at most"},
@@ -28,7 +29,8 @@ func flowFlags() []cli.Flag {
 // readFlowFlags puts the flags in the configuration.
 func (a *app) readFlowFlags(cmd *cli.Command) error {
 	f := &a.Config.Run
-	f.Isolated, f.Rounds, f.Attempts = cmd.Bool("isolated"), cmd.Int("rounds"), cmd.Int("attempts")
+	f.Container = cmd.String("container")
+	f.Isolated, f.Rounds, f.Attempts = cmd.Bool("isolated") || cmd.IsSet("container"), cmd.Int("rounds"), cmd.Int("attempts")
 	checks := cmd.StringSlice("check")
 	a.Config.Guardrails.AddChecks(checks...)
 	prove := cmd.Bool("prove")
@@ -43,6 +45,8 @@ func (a *app) readFlowFlags(cmd *cli.Command) error {
 	switch {
 	case f.Rounds < 1 || f.Rounds > mostRounds || f.Attempts < 1 || f.Attempts > mostAttempts:
 		return report.Usagef("--rounds takes 1 to %d, and --attempts 1 to %d", mostRounds, mostAttempts)
+	case cmd.IsSet("container") && strings.TrimSpace(f.Container) == "":
+		return report.Usagef("--container needs an image")
 	case slices.ContainsFunc(checks, func(check string) bool { return strings.TrimSpace(check) == "" }):
 		return report.Usagef("--check needs a command: an empty one would always pass")
 	case needsRealRun && a.Config.Run.DryRun:

@@ -116,6 +116,9 @@ func (a *app) settingsToKeep(ctx context.Context, cmd *cli.Command) (schedule.Se
 		Workspace: ws.Dir(), Agent: cfg.Run.Agent, Mode: a.Config.Profile().Mode, BudgetUSD: cfg.Costs.BudgetUSD,
 		BaseURL: cfg.LLM.APIBase, DryRun: cfg.Run.DryRun,
 	}
+	if cfg.IsRemote() {
+		kept.Workspace = cfg.Workspace.Root
+	}
 	var earlierFiles []schedule.Setting
 	for _, file := range cfg.Files {
 		if kept.ConfigFile != "" && kept.ConfigFile != cfg.HomeFile() {

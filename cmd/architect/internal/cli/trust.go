@@ -27,7 +27,7 @@ func (a *app) trustCommand() *cli.Command {
 func (a *app) trust(ctx context.Context, cmd *cli.Command) error {
 	cfg := a.Config
 	if cmd.Bool("revoke") {
-		if err := cfg.TrustStore().Grant(ctx, cfg.Workspace.Root); err != nil {
+		if err := cfg.Trust(ctx); err != nil {
 			return err
 		}
 		a.Stdout.Printf("this project is no longer trusted\n")
@@ -59,7 +59,7 @@ func (a *app) trust(ctx context.Context, cmd *cli.Command) error {
 			return err
 		}
 	}
-	if err := cfg.TrustStore().Grant(ctx, cfg.Workspace.Root, files...); err != nil {
+	if err := cfg.Trust(ctx, files...); err != nil {
 		return err
 	}
 	a.Stdout.Printf("trusted, until the content changes\n")
