@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -45,6 +46,7 @@ func (l *Library) instructions(ctx context.Context) (sections []string, files []
 	if ws == nil {
 		return sections, files
 	}
+	host.GlanceIn(ctx).Expect(host.Look{Names: []string{"AGENTS.md", "CLAUDE.md"}, Want: host.WantData | host.WantEntries})
 	r := newInstructionReader(projectOf(ctx, ws))
 	for _, dir := range append(r.above(), r.prefix) {
 		sections = append(sections, r.sectionsIn(dir)...)

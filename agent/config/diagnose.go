@@ -29,7 +29,7 @@ type Finding struct {
 func (c *Config) Diagnose(ctx context.Context) []Finding {
 	findings := []Finding{
 		{Subject: "config", Detail: "valid", Err: c.Validate(ctx)},
-		c.diagnoseModel(), c.diagnoseKeys(), c.diagnoseWorkspace(ctx), c.diagnoseSandbox(), c.diagnoseHome(ctx), c.diagnoseGit(ctx), c.diagnoseDisk(),
+		c.diagnoseModel(), c.diagnoseKeys(), c.diagnoseWorkspace(ctx), c.diagnoseSandbox(ctx), c.diagnoseHome(ctx), c.diagnoseGit(ctx), c.diagnoseDisk(),
 	}
 	for _, file := range c.setupFiles(ctx) {
 		finding := Finding{Subject: "file", Detail: file.Path + ": loaded, as " + file.Note}
@@ -66,29 +66,47 @@ func (c *Config) diagnoseKeys() Finding {
 
 func (c *Config) diagnoseWorkspace(ctx context.Context) Finding {
 	ws, err := c.OpenWorkspace(ctx)
-	return Finding{Subject: "workspace", Detail: (*work.Space)(ws).Dir(), Err: err}
+	return Finding{Subject: "workspace", Detail: (*work.Space)(ws).Location(), Err: err}
 }
 
-func (c *Config) diagnoseSandbox() Finding {
+// sandboxKind returns the kind that works on the workspace's machine.
+func (c *Config) sandboxKind(ctx context.Context) (sandbox.Kind, error) {
 	box, err := c.sandbox()
+	if err != nil {
+		return "", err
+	}
+	if !c.IsRemote() {
+		return box.Kind(), nil
+	}
+	ws, err := c.OpenWorkspace(ctx)
+	if err != nil {
+		return "", err
+	}
+	confinement, err := (*work.Space)(ws).Host().Probe(ctx, host.Sandbox(c.sandboxConfig()))
+	return confinement.Kind, err
+}
+
+func (c *Config) diagnoseSandbox(ctx context.Context) Finding {
+	kind, err := c.sandboxKind(ctx)
 	switch {
 	case err != nil:
 		return Finding{Subject: "sandbox", Err: err, Minor: !c.CommandsOn() && len(c.Guardrails.QualityGates) == 0}
-	case box.Kind() == sandbox.Off:
+	case kind == sandbox.Off:
 		return Finding{Subject: "sandbox", Err: errors.New("off: commands would run unconfined"), Minor: true}
 	}
-	return Finding{Subject: "sandbox", Detail: string(box.Kind())}
+	return Finding{Subject: "sandbox", Detail: string(kind)}
 }
 
 // diagnoseHome runs a command that does nothing, as only then does the sandbox learn whether overlays work.
 func (c *Config) diagnoseHome(ctx context.Context) Finding {
 	finding := Finding{Subject: "home", Detail: "private, with your toolchains' caches", Minor: true}
-	box, boxErr := c.sandbox()
+	box, _ := c.sandbox() // its error is that of the kind
+	kind, boxErr := c.sandboxKind(ctx)
 	ws, err := c.OpenWorkspace(ctx)
 	switch {
-	case err != nil || boxErr != nil || box.Kind() == sandbox.Off:
+	case err != nil || boxErr != nil || kind == sandbox.Off:
 		finding.Detail = "not checked, as no sandbox is in use"
-	case box.Kind() != sandbox.Bubblewrap:
+	case kind != sandbox.Bubblewrap:
 		finding.Err = errors.New("read-only, as only bubblewrap has overlays: builds start with empty caches, unless commands.writable lists yours")
 	default:
 		var output strings.Builder

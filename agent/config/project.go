@@ -76,6 +76,9 @@ func (c *Config) readWorkspace(ctx context.Context, own, base *Config) ([]*layer
 	var err error
 	if own.IsRemote() {
 		// This is the only try, or a later one could work without the project's restrictions.
+		var glance *host.Glance
+		ctx, glance = host.WithGlance(ctx)
+		defer glance.End()
 		opened, err = own.openRemote(ctx)
 		c.shared.workspace, c.shared.unreachable = opened, err
 	} else {
@@ -92,8 +95,6 @@ func (c *Config) readWorkspace(ctx context.Context, own, base *Config) ([]*layer
 		// Another machine's keys are not used here, and nor are its paths.
 		c.Project.dir, c.Project.dotenv = own.Workspace.Root, readProjectEnv(ctx, ws)
 	}
-	ctx, glance := ws.Survey(ctx)
-	defer glance.End()
 	layers, outerErr := c.readOuter(ctx, ws, base)
 	if err := errors.Join(outerErr, c.readProject(ctx, ws, base)); err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ func (c *Config) openRemote(ctx context.Context) (*workspace.Workspace, error) {
 	if err != nil {
 		return nil, c.Fault(key, "%v", err)
 	}
-	ws, err := remote.Open(ctx, dial)
+	ws, err := remote.Open(ctx, dial, workspace.WithReadOnlyPaths(ProjectFile, MCPFile))
 	if err != nil && ctx.Err() == nil {
 		return nil, c.Fault(key, "%v", err)
 	}

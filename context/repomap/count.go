@@ -73,8 +73,13 @@ func (c *counter) lines(name string) (int, bool) {
 	return lines, lines != notText
 }
 
+const fewFiles = 100
+
 // fetch counts the lines of the wanted files, and opens only those that the cache does not know.
 func (c *counter) fetch(ctx context.Context) error {
+	if len(c.wanted) <= fewFiles { // a round trip costs more than to count these again
+		host.GlanceIn(ctx).Expect(host.Look{Names: c.wanted, Want: host.WantLines})
+	}
 	entries, err := c.ws.Look(ctx, host.Look{Names: c.wanted})
 	if err != nil {
 		return err

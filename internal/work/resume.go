@@ -23,6 +23,11 @@ func (s *Space) Resume(ctx context.Context) (interrupted []*Transaction, err err
 	if account.Base() == (host.Head{}) && !account.Used() && account.Home().Is(s.home()) {
 		account.SetBase(s.head(ctx))
 	}
+	if !s.Info().Local { // it has just said what they are, which saves the first command a round trip
+		if _, err := s.startCommits(ctx); err != nil {
+			return nil, err
+		}
+	}
 	request := host.Transaction{Token: host.Token(rand.Text()), Session: account.Session(), Request: account.Request(), Scope: host.Nothing}
 	if _, err := s.host.Begin(ctx, s.Rules(ctx), request); err != nil && !errors.Is(err, host.ErrStorage) {
 		return nil, err // a run that only reads needs no journal, and any other stops at its first change

@@ -86,10 +86,17 @@ func (s *Space) With(ctx context.Context, settings Settings) (*Space, error) {
 // locate returns each name as it is spelled and where it leads, but none of those that are known.
 func (s *Space) locate(ctx context.Context, names, known []string) (paths []string, err error) {
 	names = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return name == "" || !s.Info().Local && host.IsAbs(name) // this machine's paths mean nothing on another
+		// On another machine, this one's paths mean nothing, and to look at a name again takes a round trip.
+		return name == "" || !s.Info().Local && (host.IsAbs(name) || slices.Contains(known, name))
 	})
 	if len(names) == 0 {
 		return nil, nil
+	}
+	if host.GlanceIn(ctx) == nil {
+		var glance *host.Glance
+		ctx, glance = s.Glance(ctx)
+		defer glance.End()
+		glance.Expect(host.Look{Names: names, Reach: host.Anywhere})
 	}
 	for _, keepLink := range []bool{true, false} {
 		entries, err := s.host.Look(ctx, host.Rules{}, host.Look{Names: names, KeepLink: keepLink, Reach: host.Anywhere})

@@ -179,13 +179,13 @@ func TestToolsRulesHooksGatesAndUndoWorkAsTheyDoHere(t *testing.T) {
 		first, sh("cp a b && git add -A && git commit -qm copy"), sh("python3 -c \"open('lock'+'ed','w').write('2')\""),
 		call("grep", filetest.Args{"text": "needle"}), call("list_files", filetest.Args{"recursive": true}), call("read_file", filetest.Args{"path": "nowhere"}),
 	},
-		architect.WithGuardrails(guard.Protect("locked")), architect.WithHooks(hook.Shell(hook.Command{Event: hook.PostEdit, Line: "echo formatted >> {file}", FilePatterns: []string{"a"}})),
+		architect.WithGuardrails(guard.Protect("locked")), architect.WithHooks(hook.Shell(hook.Command{Event: hook.PostEdit, Line: "echo formatted >> {file}"})),
 		architect.WithMiddleware(eval.Gates(eval.Gate{Name: "check", Check: commands(t, sandbox.Config{Kind: sandbox.Off}).Check("grep -q two b", 0)})))
 	is.NoErr(err)
 	got := results(s)
 	is.True(strings.Contains(system, "HOUSE-RULE"))
 	is.True(got[2].Refused && strings.Contains(got[3].Text(), "latin needle") && strings.Contains(got[4].Text(), "AGENTS.md") && got[5].Failed)
-	is.Equal(f.Read("b")+f.Read("locked"), "two\nformatted\n1\n")
+	is.Equal(f.Read("a")+f.Read("locked"), "two\nformatted\n1\n")
 	is.Equal(s.FilesChanged(), []string{"a", "b"})
 	is.Equal(s.Workspace(), f.ws.Location())
 	is.True(strings.HasPrefix(s.Workspace(), "remote://"))

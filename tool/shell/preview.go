@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/internal/host"
@@ -35,6 +37,7 @@ func (s *Shell) preview(ctx context.Context, in input) (tool.Effect, error) {
 	if err := s.checkTimeout(in.Timeout); err != nil {
 		return tool.Effect{}, err
 	}
+	expectWords(ctx, in)
 	dir, err := ws.LookAt(ctx, cmp.Or(in.Cwd, "."), host.Look{})
 	if err != nil {
 		return tool.Effect{}, fmt.Errorf("cwd: %w", err)
@@ -103,4 +106,23 @@ func describeAccess(command tool.Command) string {
 		parts = append(parts, fmt.Sprintf("to read and change %q, which undo does not cover", command.Paths))
 	}
 	return strings.Join(parts, " and ")
+}
+
+// expectWords has a host on another machine look at once at all that the command may name.
+func expectWords(ctx context.Context, in input) {
+	const most = 100
+	glance := host.GlanceIn(ctx)
+	if glance == nil {
+		return
+	}
+	var names []string
+	for _, word := range strings.FieldsFunc(in.Command, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`;&|<>()="'`, r) }) {
+		if host.IsAbs(word) {
+			names = append(names, strings.TrimPrefix(word, work.From(ctx).Dir()+"/"))
+		} else if len(word) < 256 {
+			names = append(names, path.Join(in.Cwd, word))
+		}
+	}
+	glance.Expect(host.Look{Names: names[:min(len(names), most)]})
+	glance.Expect(host.Look{Names: []string{cmp.Or(in.Cwd, ".")}, Want: host.WantEntries})
 }

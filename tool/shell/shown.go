@@ -18,7 +18,8 @@ var lineNumbers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 func markShown(ctx context.Context, named []string, shown string) {
 	const mostFiles = 20
 	ws := work.From(ctx)
-	if len(named) == 0 || len(named) > mostFiles || len(shown) > tool.RoomFor(ctx).Fit(len(shown)) {
+	printedNothing := !strings.Contains(shown, "\n") // the last line is the exit code
+	if printedNothing || len(named) == 0 || len(named) > mostFiles || len(shown) > tool.RoomFor(ctx).Fit(len(shown)) {
 		return
 	}
 	entries, _ := ws.Look(ctx, host.Look{Names: named}) // a file that is not marked is only read again

@@ -236,8 +236,13 @@ func (c *client) close() error {
 	if wasClosed {
 		return nil
 	}
+	if keeps := c.keeps(); len(keeps) > 0 && c.current.isAlive() {
+		ctx, cancel := context.WithTimeout(context.Background(), quietFor+deadFor)
+		defer cancel()
+		_, _ = ping.direct(ctx, c.current, header{Keep: keeps}, false, nil) // else those records stay as they were found
+	}
+	c.current.close() // the host then frees all that it holds
 	c.sending.Wait()
-	c.current.close()
 	if c.Closed != nil {
 		return c.Closed()
 	}

@@ -87,7 +87,18 @@ func (s *seen) remember(query host.Look, entries []host.Entry) {
 }
 
 func (s *seen) recall(name string, query host.Look, rules host.Rules) (host.Entry, bool) {
-	covers := func(a answer) bool { return query.Want&^a.want == 0 || !a.Exists && query.Want&host.WantForm == 0 }
+	covers := func(a answer) bool {
+		lacking := query.Want &^ a.want
+		switch {
+		case !a.Exists:
+			lacking &= host.WantForm
+		case a.Stamp.Mode.IsDir():
+			lacking &= host.WantForm | host.WantEntries
+		default:
+			lacking &^= host.WantEntries
+		}
+		return lacking == 0
+	}
 	if a, ok := s.answers[question{name, query.KeepLink, query.Reach}]; ok && covers(a) {
 		return a.Entry, true
 	}

@@ -1,10 +1,13 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"sync"
+	"time"
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/mask"
@@ -34,11 +37,15 @@ type Host struct {
 
 // known is what saves a round trip for as long as a connection lasts.
 type known struct {
-	facts  *host.Facts // those that do not change by themselves
-	probes map[string]host.Confinement
-	trees  map[bool]numberedTree // by whether they are for commands
-	// forms are those of the files that the last End reported.
+	// facts hold those in have. Only the lasting ones are still true after factsTime, or after a change.
+	facts   host.Facts
+	have    host.Fact
+	factsAt time.Time
+	probes  map[string]host.Confinement
+	trees   map[bool]numberedTree // by whether they are for commands
+	// forms are those of the files that the last End reported, and ended is its token. A change clears both.
 	forms map[string]host.Form
+	ended host.Token
 }
 
 var _ host.Host = (*Host)(nil)
@@ -99,7 +106,7 @@ func (h *Host) changing() (done func()) {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		h.changes++
-		h.forms = nil
+		h.forms, h.ended, h.have = nil, "", h.have&lasting
 	}
 	count()
 	return count
@@ -115,49 +122,78 @@ func (h *Host) Info() host.Info {
 // Secrets implements [host.Host].
 func (h *Host) Secrets() *mask.Masker { return h.secrets }
 
-var facts = single("facts", repeatable, func(ctx context.Context, c call, want host.Fact) (host.Facts, error) {
-	return c.Facts(ctx, want)
+const (
+	lasting   = host.WantTools | host.WantPath
+	allFacts  = lasting | host.WantBranch | host.WantHead | host.WantCommits
+	factsTime = 2 * time.Second
+)
+
+type factsOutput struct {
+	Facts host.Facts
+	// Usual is what the sandbox with no settings enforces. It comes with the lasting facts, if one works.
+	Usual *host.Confinement
+}
+
+var facts = single("facts", repeatable, func(ctx context.Context, c call, want host.Fact) (out factsOutput, err error) {
+	if want&lasting != 0 {
+		if usual, err := c.probe(ctx, host.Sandbox{}); err == nil {
+			out.Usual = &usual
+		}
+	}
+	out.Facts, err = c.Facts(ctx, want)
+	return out, err
 })
 
-// Facts implements [host.Host].
+// Facts implements [host.Host]. Whoever wants one soon wants the others, so it asks for all.
 func (h *Host) Facts(ctx context.Context, want host.Fact) (host.Facts, error) {
-	const lasting = host.WantTools | host.WantPath
-	if _, err := h.ready(ctx); err != nil || want == 0 {
+	if _, err := h.ready(ctx); err != nil {
 		return host.Facts{}, err
 	}
 	h.mu.Lock()
-	held := h.facts
+	held, have := h.facts, h.have
+	if time.Since(h.factsAt) > factsTime {
+		have &= lasting
+	}
 	h.mu.Unlock()
-	if held != nil && want&^lasting == 0 {
-		return *held, nil
+	if want&^have == 0 {
+		return held, nil
 	}
-	if held == nil {
-		want |= lasting
+	out, err := facts.call(ctx, h, host.Rules{}, allFacts&^(have&lasting))
+	if err := cmp.Or(err, checkFacts(out.Facts)); err != nil {
+		return host.Facts{}, err
 	}
-	found, err := facts.call(ctx, h, host.Rules{}, want)
-	if err == nil && held == nil {
-		h.mu.Lock()
-		h.facts = &host.Facts{Tools: found.Tools, Path: found.Path}
-		h.mu.Unlock()
+	if have&lasting != 0 {
+		out.Facts.Tools, out.Facts.Path = held.Tools, held.Path
 	}
-	return found, errors.Join(err, checkFacts(found))
+	if out.Usual != nil {
+		h.noteProbe(host.Sandbox{}, *out.Usual)
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.facts, h.have, h.factsAt = out.Facts, allFacts, time.Now()
+	return out.Facts, nil
 }
 
-var probe = single("probe", repeatable, func(ctx context.Context, c call, settings host.Sandbox) (host.Confinement, error) {
+func (c call) probe(ctx context.Context, settings host.Sandbox) (host.Confinement, error) {
 	if c.server.Machine {
 		return inMachine(), nil
 	}
 	return c.Probe(ctx, settings)
+}
+
+var probe = single("probe", repeatable, func(ctx context.Context, c call, settings host.Sandbox) (host.Confinement, error) {
+	return c.probe(ctx, settings)
 })
+
+// probeKey is the same for settings that a probe cannot tell apart.
+func probeKey(settings host.Sandbox) string {
+	return fmt.Sprint(cmp.Or(settings.Kind, host.Auto), settings.Network, settings.Hosts)
+}
 
 // Probe implements [host.Runner].
 func (h *Host) Probe(ctx context.Context, settings host.Sandbox) (host.Confinement, error) {
-	if h.parent != nil {
-		return h.parent.Probe(ctx, settings)
-	}
-	key := string(marshal(settings))
 	h.mu.Lock()
-	confinement, isKnown := h.probes[key]
+	confinement, isKnown := h.probes[probeKey(settings)]
 	h.mu.Unlock()
 	if isKnown {
 		return confinement, nil
@@ -166,14 +202,18 @@ func (h *Host) Probe(ctx context.Context, settings host.Sandbox) (host.Confineme
 	if err != nil {
 		return confinement, err
 	}
+	return h.noteProbe(settings, confinement), nil
+}
+
+func (h *Host) noteProbe(settings host.Sandbox, confinement host.Confinement) host.Confinement {
 	confinement.Machine = h.client.Furnishing != nil
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.probes == nil {
 		h.probes = map[string]host.Confinement{}
 	}
-	h.probes[key] = confinement
-	return confinement, nil
+	h.probes[probeKey(settings)] = confinement
+	return confinement
 }
 
 var fork = single("fork", repeatable, func(ctx context.Context, c call, name string) (host.Info, error) {

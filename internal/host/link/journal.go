@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/architect-sdk/architect/internal/host"
 )
@@ -73,8 +74,10 @@ func (h *Host) Write(ctx context.Context, rules host.Rules, w host.Write) error 
 
 type endOutput struct {
 	Observed *host.Observed
-	// Forms are those of the listed changes, in order. The controller is about to ask for them.
+	// The controller is about to ask for these: the forms of the listed changes, in order, and what is checked out if
+	// a repository has changed.
 	Forms []host.Form
+	Head  *host.Head
 }
 
 var end = single("end", repeatable, func(ctx context.Context, c call, token host.Token) (out endOutput, err error) {
@@ -84,6 +87,10 @@ var end = single("end", repeatable, func(ctx context.Context, c call, token host
 		for _, entry := range entries {
 			out.Forms = append(out.Forms, entry.Form)
 		}
+	}
+	if out.Observed != nil && len(out.Observed.Git) > 0 {
+		now, _ := c.Facts(ctx, host.WantHead) // as above
+		out.Head = &now.Head
 	}
 	return out, err
 })
@@ -110,7 +117,10 @@ func (h *Host) End(ctx context.Context, rules host.Rules, token host.Token) (*ho
 	defer h.mu.Unlock()
 	delete(h.begun, token)
 	h.changes++
-	h.forms = map[string]host.Form{}
+	h.forms, h.ended = map[string]host.Form{}, token
+	if out.Head != nil && checkFacts(host.Facts{Head: *out.Head}) == nil {
+		h.facts.Head, h.have, h.factsAt = *out.Head, h.have&lasting|host.WantHead, time.Now()
+	}
 	for i, name := range listedFiles(out.Observed) {
 		if i < len(out.Forms) {
 			h.forms[name] = out.Forms[i]
@@ -134,6 +144,12 @@ var amend = single("amend", once, func(ctx context.Context, c call, token host.T
 
 // Amend implements [host.Journal].
 func (h *Host) Amend(ctx context.Context, rules host.Rules, token host.Token) ([]host.Change, error) {
+	h.mu.Lock()
+	isUntouched := h.ended == token // a hook can reach the files only through this side
+	h.mu.Unlock()
+	if isUntouched {
+		return nil, nil
+	}
 	changes, err := amend.call(ctx, h, rules, token)
 	if errors.Is(err, host.ErrCut) { // what the hook did then counts as the user's
 		return nil, nil

@@ -84,7 +84,7 @@ func (a *app) commands() []*cli.Command {
 		a.diffCommand(), a.applyCommand(), a.undoCommand(), a.redoCommand(), a.rewindCommand(), a.checkpointsCommand(),
 		a.agentsCommand(), a.toolsCommand(), a.modelsCommand(), a.providersCommand(), a.routeCommand(),
 		a.skillCommand(), a.pluginsCommand(),
-		a.acpCommand(), a.serveCommand(), a.keysCommand(), a.mcpCommand(), a.scheduleCommand(),
+		a.acpCommand(), a.hostCommand(), a.serveCommand(), a.keysCommand(), a.mcpCommand(), a.scheduleCommand(),
 		a.initCommand(), a.trustCommand(), a.authCommand(), a.validateCommand(), a.doctorCommand(), a.cleanCommand(), a.updateCommand(),
 		a.helpCommand(), a.versionCommand(),
 	}
