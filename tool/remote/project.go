@@ -89,7 +89,7 @@ func (p *Project) Open(ctx context.Context, session *agent.Session) (*workspace.
 		furnishing.Setup = &host.Command{Line: p.Setup, Sandbox: &host.Sandbox{Hosts: p.SetupHosts}}
 	}
 	ws, err := open(ctx, link.Options{Connect: m.connect, Furnishing: furnishing}, p.Options)
-	if err != nil && !errors.Is(err, host.ErrCut) && session.Workspace() == "" { // it holds no work, and may never be asked for again
+	if err != nil && session.Workspace() == "" { // it holds no work, and may never be asked for again
 		_ = m.delete(ctx)
 	}
 	return ws, err

@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"net/http"
+	"sync/atomic"
 	"time"
 
 	"github.com/architect-sdk/architect/internal/host"
@@ -68,6 +70,13 @@ type exchange[Out any] struct {
 	on      *connection
 	body    io.ReadCloser
 	secrets *mask.Masker
+	closed  atomic.Bool
+}
+
+// Close ends the operation, and any wait for its next output.
+func (e *exchange[Out]) Close() error {
+	e.closed.Store(true)
+	return e.body.Close()
 }
 
 // begin sends an operation's input, and then what more has, which may be nil.
@@ -120,6 +129,9 @@ func (e *exchange[Out]) broke(err error) error {
 	if e.ctx.Err() != nil {
 		return e.ctx.Err()
 	}
+	if e.closed.Load() {
+		return fs.ErrClosed
+	}
 	why := e.on.stream.whyEnded()
 	e.on.close()
 	if errors.Is(err, errNonsense) {
@@ -133,7 +145,7 @@ func (e *exchange[Out]) broke(err error) error {
 
 // each gives all the outputs to receive, until that returns an error.
 func (e *exchange[Out]) each(receive func(Out) error) error {
-	defer e.body.Close()
+	defer e.Close()
 	for {
 		out, ok, err := e.next()
 		if !ok {

@@ -154,7 +154,7 @@ func (r *pieces) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (r *pieces) Close() error { return r.from.body.Close() }
+func (r *pieces) Close() error { return r.from.Close() }
 
 var search = streaming("search", repeatable, func(ctx context.Context, c call, query host.Search, send func(host.Found) error) error {
 	for found, err := range c.Search(ctx, c.rules, query) {

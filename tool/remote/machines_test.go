@@ -1,0 +1,258 @@
+//go:build linux
+
+package remote_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/matryer/is"
+
+	"github.com/architect-sdk/architect"
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/flow"
+	"github.com/architect-sdk/architect/eval"
+	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/internal/filetest"
+	pt "github.com/architect-sdk/architect/provider/providertest"
+	"github.com/architect-sdk/architect/tool/remote"
+	"github.com/architect-sdk/architect/tool/remote/remotetest"
+	"github.com/architect-sdk/architect/tool/workspace"
+)
+
+// These need real machines, which .ci/machines provides.
+
+func setting(t testing.TB, name string) string {
+	if os.Getenv(name) == "" {
+		t.Skip("run this under .ci/machines")
+	}
+	return os.Getenv(name)
+}
+
+func buildHost(t testing.TB) string {
+	name := filepath.Join(t.TempDir(), "architect-host")
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", name, "../../cmd/architect-host")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	return name
+}
+
+func origin(t testing.TB, files filetest.Files) *filetest.Project {
+	p := filetest.New(t, files)
+	p.Git("", "init", "-q", "-b", "main")
+	p.Git("", "config", "user.name", "Test")
+	p.Git("", "config", "user.email", "test@example.com")
+	p.Git("", "add", "-A")
+	p.Git("", "commit", "-qm", "start")
+	return p
+}
+
+// counted counts the machines that are made.
+type counted struct {
+	remote.Machines
+	made atomic.Int32
+}
+
+func (c *counted) Make(ctx context.Context, name string, spec remote.Spec) (remote.Shell, error) {
+	c.made.Add(1)
+	return c.Machines.Make(ctx, name, spec)
+}
+
+func projectIn(t testing.TB, image string, p *filetest.Project) *remote.Project {
+	return &remote.Project{
+		Machines: &counted{Machines: remote.Podman()}, Spec: remote.Spec{Image: setting(t, image)}, Repository: p.Dir(), Ref: "main", HostBinary: buildHost(t),
+	}
+}
+
+func asked(request string) *agent.Session {
+	s := agent.NewSession()
+	s.Say(request)
+	return s
+}
+
+func noContainerIsLeft(t *testing.T) {
+	left, err := exec.Command("podman", "ps", "--all", "--quiet").Output()
+	is.New(t).NoErr(err)
+	is.New(t).Equal(string(left), "")
+}
+
+func TestPodmanConforms(t *testing.T) {
+	remotetest.Conform(t, remote.Podman(), setting(t, "ARCHITECT_TEST_IMAGE"))
+}
+
+// Podman takes Docker's command lines, so this checks those as far as can be done with no Docker engine.
+func TestDockersCommandLinesConform(t *testing.T) {
+	image, dir := setting(t, "ARCHITECT_TEST_IMAGE"), t.TempDir()
+	is.New(t).NoErr(os.WriteFile(filepath.Join(dir, "docker"), []byte("#!/bin/sh\nexec podman \"$@\"\n"), 0o755))
+	t.Setenv("PATH", dir+":"+os.Getenv("PATH"))
+	remotetest.Conform(t, remote.Docker("--http-proxy=false"), image)
+}
+
+func TestAWholeTaskInABareImageEndsAsABranch(t *testing.T) {
+	is := is.New(t)
+	p := origin(t, filetest.Files{"greet.sh": "echo helo\n", "locked": "1\n", ".gitignore": "tools\n"})
+	project := projectIn(t, "ARCHITECT_TEST_IMAGE", p)
+	project.Setup = "mkdir tools && echo ready > tools/state"
+	t.Setenv("OUR_SETTING", "the-controllers-own")
+	run := commands(t, sandbox.Config{})
+	a := scripted(t, []pt.Reply{
+		sh("cat tools/state; id -u; env"), edit("greet.sh", "helo", "hello"), sh("echo 2 > $(echo lock)ed"), pt.Call("git_changes", "{}"),
+		sh("echo x > /tmp/architect/host/planted; ls /tmp/architect/host/checkpoints; cat /proc/$(pidof $(ls /tmp/architect/host/bin 2>/dev/null) || echo 1)/environ"),
+	}, architect.WithAutonomy(run), architect.WithUnattended(), architect.WithGuardrails(guard.Protect("locked")),
+		architect.WithMiddleware(eval.Gates(eval.Gate{Name: "check", Check: run.Check("sh greet.sh | grep -x hello && grep -x 1 locked", 0)})))
+	s := asked("Fix the greeting")
+	is.NoErr(project.Wrap(a).Run(t.Context(), s))
+	got := results(s)
+	is.True(strings.HasPrefix(got[0].Text(), "ready\n65532\n") && !strings.Contains(got[0].Text(), "the-controllers-own"))
+	is.True(got[2].Failed)
+	is.True(got[3].Failed && strings.Contains(got[3].Text(), "git could not be started"))
+	is.True(strings.Contains(got[4].Text(), "planted: Permission denied"))
+	noContainerIsLeft(t)
+
+	is.NoErr(project.Push(t.Context(), s, "agent/fix"))
+	is.Equal(p.Git("", "log", "--format=%s", "agent/fix")+p.Git("", "show", "agent/fix:greet.sh"), "Fix the greeting\nstart\necho hello\n")
+	is.True(project.Push(t.Context(), s, "main") != nil)
+}
+
+func TestAMachineReachesOnlyTheListedHostsAndOnlyThroughTheStream(t *testing.T) {
+	is := is.New(t)
+	serve := func(text string) string {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, text) }))
+		t.Cleanup(server.Close)
+		return server.Listener.Addr().String()
+	}
+	listed, other := serve("from the listed one"), serve("from the other")
+	project := projectIn(t, "ARCHITECT_TEST_IMAGE", origin(t, filetest.Files{"a": "1\n"}))
+	get := "no_proxy= wget -qO- http://"
+	project.Setup, project.SetupHosts = get+other+" > fetched", []string{other}
+	s := asked("work")
+	is.NoErr(project.Wrap(scripted(t, []pt.Reply{sh("cat fetched; " + get + listed), sh(get + other), sh("http_proxy= " + get + listed + "; ls /sys/class/net")},
+		architect.WithAutonomy(commands(t, sandbox.Config{Hosts: []string{listed}})))).Run(t.Context(), s))
+	got := results(s)
+	is.True(strings.HasPrefix(got[0].Text(), "from the other\nfrom the listed one\n"))
+	is.True(got[1].Failed && strings.Contains(got[1].Text(), "refused network access to"))
+	is.True(!strings.Contains(got[2].Text(), "from the") && !strings.Contains(got[2].Text(), "eth"))
+}
+
+func TestARunWhoseContainerIsDestroyedAfterEveryStepEndsTheSame(t *testing.T) {
+	is := is.New(t)
+	p := origin(t, filetest.Files{"a": "1\n", "gone": "1\n", "dir/b": "1\n"})
+	project := projectIn(t, "ARCHITECT_TEST_GIT_IMAGE", p)
+	const at = "GIT_AUTHOR_DATE='@1800000000 +0000' GIT_COMMITTER_DATE='@1800000000 +0000' "
+	steps := []pt.Reply{
+		edit("a", "1", "2"), sh(`rm gone; printf '\0\1' > logo; chmod +x logo; ln -s a link`), sh("git add -A && " + at + "git commit -qm one"),
+		sh("git switch -qc topic && git mv dir moved"), sh(at + "git commit -qm two && echo 3 >> a && git add a && echo 4 >> a"),
+		sh("git log --format='%H %s' --all; git status --porcelain --branch; git ls-files --stage; cat a"),
+	}
+	var ends []string
+	for _, destroys := range []bool{false, true} {
+		s := asked("work")
+		var script []pt.Reply
+		for _, step := range steps {
+			script = append(script, meanwhile(func() {
+				if destroys {
+					is.NoErr(project.Free(t.Context(), s))
+				}
+			}, step))
+		}
+		is.NoErr(project.Wrap(scripted(t, script, architect.WithAutonomy(commands(t, sandbox.Config{})))).Run(t.Context(), s))
+		branch := fmt.Sprint("destroyed-", destroys)
+		is.NoErr(project.Push(t.Context(), s, branch))
+		ends = append(ends, results(s)[len(steps)-1].Text()+p.Git("", "rev-parse", branch+"^{tree}", branch+"~"))
+	}
+	is.Equal(ends[1], ends[0])
+	is.True(strings.Contains(ends[0], " two\n"))
+	is.Equal(int(project.Machines.(*counted).made.Load()), 2+len(steps))
+}
+
+func TestAMachineIsFreedWhileAnApprovalWaits(t *testing.T) {
+	is := is.New(t)
+	p := origin(t, filetest.Files{"a": "1\n"})
+	project, s := projectIn(t, "ARCHITECT_TEST_IMAGE", p), asked("work")
+	a := project.Wrap(scripted(t, []pt.Reply{edit("a", "1", "2"), sh("touch asked"), sh("cat a; ls")}, architect.WithAutonomy(commands(t, sandbox.Config{})),
+		architect.WithGuardrails(guard.Func(func(_ context.Context, action guard.Action) guard.Verdict {
+			if strings.Contains(fmt.Sprint(action.Effect.Writes()), "asked") {
+				return guard.Verdict{Decision: guard.Ask}
+			}
+			return guard.Verdict{Decision: guard.Allow}
+		}))))
+	for range 2 {
+		is.True(errors.Is(a.Run(t.Context(), s), agent.ErrPaused))
+		noContainerIsLeft(t)
+	}
+	p.Write("a", "the branch has moved on\n")
+	p.Git("", "commit", "-qam", "later")
+	is.NoErr(s.Approve(s.Paused().ID))
+	is.NoErr(a.Run(t.Context(), s))
+	is.True(strings.HasPrefix(results(s)[2].Text(), "2\na\nasked\n"))
+	is.Equal(int(project.Machines.(*counted).made.Load()), 2)
+}
+
+func TestAnIsolatedRunInAContainerLeavesSecretsBehindAndComesBack(t *testing.T) {
+	is := is.New(t)
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	top := origin(t, filetest.Files{"app/a": "1\n", "other": "1\n", ".gitignore": ".env\n"})
+	top.Write("app/.env", "TOKEN=hunter2-hidden-4711\n")
+	top.Write("app/uncommitted", "mine\n")
+	p := filetest.Open(t, top.Path("app"))
+	ws := remote.ForkIn(p.Workspace, remote.Podman(), remote.Spec{Image: setting(t, "ARCHITECT_TEST_GIT_IMAGE")}, buildHost(t))
+	a := scripted(t, []pt.Reply{sh("id -u; cat uncommitted ../other; git log --format=%s; ls -A; echo 2 > a; git commit -qm fix a")},
+		architect.WithAutonomy(commands(t, sandbox.Config{})), architect.WithMiddleware(flow.Isolated))
+	s, err := architect.Ask(workspace.With(t.Context(), ws), a, "work")
+	is.NoErr(err)
+	is.Equal(results(flow.Proposal(s))[0].Text(), "65532\nmine\n1\nstart\na\nuncommitted\n[exit code 0]")
+	noContainerIsLeft(t)
+	is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, s, "fix"))
+	is.Equal(top.Git("", "log", "--format=%s", "fix"), "fix\nstart\n")
+	is.NoErr(flow.Apply(t.Context(), p.Workspace, s))
+	is.Equal(p.Read("a"), "2\n")
+}
+
+func TestTheHostIsCopiedOverSSHAndIntoAContainer(t *testing.T) {
+	is := is.New(t)
+	binary, name := buildHost(t), "architect-test-at"
+	shell, err := remote.Podman().Make(t.Context(), name, remote.Spec{Image: setting(t, "ARCHITECT_TEST_IMAGE"), MemoryMB: 256, CPUs: 1, Processes: 200, Lifetime: 1e11})
+	is.NoErr(err)
+	defer func() { is.NoErr(remote.Podman().Delete(t.Context(), name)) }()
+	stream, err := shell(t.Context(), "mkdir '/tmp/it is' && echo 1 > '/tmp/it is/a'")
+	is.NoErr(err)
+	_, err = io.ReadAll(stream)
+	is.NoErr(errors.Join(err, stream.Close()))
+	top := filetest.New(t, filetest.Files{"it's $HOME/a": "1\n"})
+
+	for _, address := range []string{"podman://" + name + "/tmp/it is", setting(t, "ARCHITECT_TEST_SSH") + top.Path("it's $HOME")} {
+		open := func(binary string) (*workspace.Workspace, error) {
+			dial, err := remote.At(address, binary)
+			is.NoErr(err)
+			return remote.Open(t.Context(), dial)
+		}
+		_, err := open("")
+		is.True(err != nil && strings.Contains(err.Error(), "CGO_ENABLED=0 GOOS=linux"))
+		ws, err := open(binary)
+		is.NoErr(err)
+		s, err := architect.Ask(workspace.With(t.Context(), ws), scripted(t, []pt.Reply{edit("a", "1", "2"), sh("cp a b")}, architect.WithAutonomy(commands(t, sandbox.Config{}))), "work")
+		is.NoErr(errors.Join(err, ws.Close()))
+		is.Equal(s.FilesChanged(), []string{"a", "b"})
+
+		ws, err = open("") // it is there now
+		is.NoErr(err)
+		_, err = ws.UndoTurn(t.Context(), workspace.RevertOptions{})
+		is.NoErr(err)
+		content, err := ws.ReadFile(t.Context(), "a")
+		is.NoErr(errors.Join(err, ws.Close()))
+		is.Equal(string(content), "1\n")
+	}
+}
