@@ -158,3 +158,14 @@ func (p *Project) Git(stdin string, args ...string) string {
 	}
 	return string(output)
 }
+
+// Repository is [New] with the files committed on the branch main, as "start".
+func Repository(t testing.TB, files Files, options ...workspace.Option) *Project {
+	p := New(t, files, options...)
+	p.Git("", "init", "-q", "-b", "main")
+	p.Git("", "config", "user.name", "Test")
+	p.Git("", "config", "user.email", "test@example.com")
+	p.Git("", "add", "-A")
+	p.Git("", "commit", "-qm", "start", "--allow-empty")
+	return p
+}

@@ -112,7 +112,7 @@ func (s *Space) checkProject(ctx context.Context) error {
 func (r *Rebuild) isInPlace() bool { return r.found > 0 && r.missing == 0 && !r.begun }
 
 func (s *Space) hasCommit(ctx context.Context, commit string) bool {
-	if commit == "" {
+	if commit == "" || commit == s.head(ctx).Commit { // the second needs no git on the machine
 		return true
 	}
 	_, err := s.GitLine(ctx, "", "cat-file", "-e", "--end-of-options", commit)

@@ -40,26 +40,6 @@ func setting(t testing.TB, name string) string {
 	return os.Getenv(name)
 }
 
-func buildHost(t testing.TB) string {
-	name := filepath.Join(t.TempDir(), "architect-host")
-	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", name, "../../cmd/architect-host")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
-	return name
-}
-
-func origin(t testing.TB, files filetest.Files) *filetest.Project {
-	p := filetest.New(t, files)
-	p.Git("", "init", "-q", "-b", "main")
-	p.Git("", "config", "user.name", "Test")
-	p.Git("", "config", "user.email", "test@example.com")
-	p.Git("", "add", "-A")
-	p.Git("", "commit", "-qm", "start")
-	return p
-}
-
 // counted counts the machines that are made.
 type counted struct {
 	remote.Machines
@@ -73,7 +53,7 @@ func (c *counted) Make(ctx context.Context, name string, spec remote.Spec) (remo
 
 func projectIn(t testing.TB, image string, p *filetest.Project) *remote.Project {
 	return &remote.Project{
-		Machines: &counted{Machines: remote.Podman()}, Spec: remote.Spec{Image: setting(t, image)}, Repository: p.Dir(), Ref: "main", HostBinary: buildHost(t),
+		Machines: &counted{Machines: remote.Podman()}, Spec: remote.Spec{Image: setting(t, image)}, Repository: p.Dir(), Ref: "main", HostBinary: setting(t, "ARCHITECT_TEST_HOST"),
 	}
 }
 
@@ -103,7 +83,7 @@ func TestDockersCommandLinesConform(t *testing.T) {
 
 func TestAWholeTaskInABareImageEndsAsABranch(t *testing.T) {
 	is := is.New(t)
-	p := origin(t, filetest.Files{"greet.sh": "echo helo\n", "locked": "1\n", ".gitignore": "tools\n"})
+	p := filetest.Repository(t, filetest.Files{"greet.sh": "echo helo\n", "locked": "1\n", ".gitignore": "tools\n"})
 	project := projectIn(t, "ARCHITECT_TEST_IMAGE", p)
 	project.Setup = "mkdir tools && echo ready > tools/state"
 	t.Setenv("OUR_SETTING", "the-controllers-own")
@@ -135,7 +115,7 @@ func TestAMachineReachesOnlyTheListedHostsAndOnlyThroughTheStream(t *testing.T) 
 		return server.Listener.Addr().String()
 	}
 	listed, other := serve("from the listed one"), serve("from the other")
-	project := projectIn(t, "ARCHITECT_TEST_IMAGE", origin(t, filetest.Files{"a": "1\n"}))
+	project := projectIn(t, "ARCHITECT_TEST_IMAGE", filetest.Repository(t, filetest.Files{"a": "1\n"}))
 	get := "no_proxy= wget -qO- http://"
 	project.Setup, project.SetupHosts = get+other+" > fetched", []string{other}
 	s := asked("work")
@@ -149,7 +129,7 @@ func TestAMachineReachesOnlyTheListedHostsAndOnlyThroughTheStream(t *testing.T) 
 
 func TestARunWhoseContainerIsDestroyedAfterEveryStepEndsTheSame(t *testing.T) {
 	is := is.New(t)
-	p := origin(t, filetest.Files{"a": "1\n", "gone": "1\n", "dir/b": "1\n"})
+	p := filetest.Repository(t, filetest.Files{"a": "1\n", "gone": "1\n", "dir/b": "1\n"})
 	project := projectIn(t, "ARCHITECT_TEST_GIT_IMAGE", p)
 	const at = "GIT_AUTHOR_DATE='@1800000000 +0000' GIT_COMMITTER_DATE='@1800000000 +0000' "
 	steps := []pt.Reply{
@@ -180,7 +160,7 @@ func TestARunWhoseContainerIsDestroyedAfterEveryStepEndsTheSame(t *testing.T) {
 
 func TestAMachineIsFreedWhileAnApprovalWaits(t *testing.T) {
 	is := is.New(t)
-	p := origin(t, filetest.Files{"a": "1\n"})
+	p := filetest.Repository(t, filetest.Files{"a": "1\n"})
 	project, s := projectIn(t, "ARCHITECT_TEST_IMAGE", p), asked("work")
 	a := project.Wrap(scripted(t, []pt.Reply{edit("a", "1", "2"), sh("touch asked"), sh("cat a; ls")}, architect.WithAutonomy(commands(t, sandbox.Config{})),
 		architect.WithGuardrails(guard.Func(func(_ context.Context, action guard.Action) guard.Verdict {
@@ -204,11 +184,11 @@ func TestAMachineIsFreedWhileAnApprovalWaits(t *testing.T) {
 func TestAnIsolatedRunInAContainerLeavesSecretsBehindAndComesBack(t *testing.T) {
 	is := is.New(t)
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	top := origin(t, filetest.Files{"app/a": "1\n", "other": "1\n", ".gitignore": ".env\n"})
+	top := filetest.Repository(t, filetest.Files{"app/a": "1\n", "other": "1\n", ".gitignore": ".env\n"})
 	top.Write("app/.env", "TOKEN=hunter2-hidden-4711\n")
 	top.Write("app/uncommitted", "mine\n")
 	p := filetest.Open(t, top.Path("app"))
-	ws := remote.ForkIn(p.Workspace, remote.Podman(), remote.Spec{Image: setting(t, "ARCHITECT_TEST_GIT_IMAGE")}, buildHost(t))
+	ws := remote.ForkIn(p.Workspace, remote.Podman(), remote.Spec{Image: setting(t, "ARCHITECT_TEST_GIT_IMAGE")}, setting(t, "ARCHITECT_TEST_HOST"))
 	a := scripted(t, []pt.Reply{sh("id -u; cat uncommitted ../other; git log --format=%s; ls -A; echo 2 > a; git commit -qm fix a")},
 		architect.WithAutonomy(commands(t, sandbox.Config{})), architect.WithMiddleware(flow.Isolated))
 	s, err := architect.Ask(workspace.With(t.Context(), ws), a, "work")
@@ -223,7 +203,7 @@ func TestAnIsolatedRunInAContainerLeavesSecretsBehindAndComesBack(t *testing.T) 
 
 func TestTheHostIsCopiedOverSSHAndIntoAContainer(t *testing.T) {
 	is := is.New(t)
-	binary, name := buildHost(t), "architect-test-at"
+	binary, name := setting(t, "ARCHITECT_TEST_HOST"), "architect-test-at"
 	shell, err := remote.Podman().Make(t.Context(), name, remote.Spec{Image: setting(t, "ARCHITECT_TEST_IMAGE"), MemoryMB: 256, CPUs: 1, Processes: 200, Lifetime: 1e11})
 	is.NoErr(err)
 	defer func() { is.NoErr(remote.Podman().Delete(t.Context(), name)) }()

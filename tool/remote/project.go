@@ -64,7 +64,7 @@ func (p *Project) Wrap(a agent.Agent) agent.Agent {
 			return err
 		}
 		err = errors.Join(a.Run(workspace.With(ctx, ws), session), ws.Close())
-		if status := session.Outcome().Status; status == agent.Succeeded || status == agent.Stopped {
+		if _, stopped := errors.AsType[agent.Stop](err); err == nil || stopped {
 			if freeErr := p.Free(ctx, session); freeErr != nil {
 				hook.Warn(ctx, "the machine stays until the end of its lifetime: %v", freeErr)
 			}

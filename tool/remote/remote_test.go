@@ -50,12 +50,7 @@ type far struct {
 
 func serve(t testing.TB, files filetest.Files) *far {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
-	f := &far{Project: filetest.New(t, files), home: t.TempDir()}
-	f.Git("", "init", "-q", "-b", "main")
-	f.Git("", "config", "user.name", "Test")
-	f.Git("", "config", "user.email", "test@example.com")
-	f.Git("", "add", "-A")
-	f.Git("", "commit", "-qm", "start", "--allow-empty")
+	f := &far{Project: filetest.Repository(t, files), home: t.TempDir()}
 	var err error
 	f.ws, err = remote.Open(t.Context(), f.dial, workspace.WithDelete())
 	is.New(t).NoErr(err)

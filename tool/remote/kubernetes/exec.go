@@ -35,7 +35,7 @@ func (p *pods) shell(name string) remote.Shell {
 				err = fmt.Errorf("%w: %s", err, said)
 			}
 			stdout.CloseWithError(err)
-			stdin.Close()
+			input.Close() // with the reader closed, client-go would log an error
 		}()
 		return &stream{output, input, cancel}, nil
 	}
