@@ -218,7 +218,7 @@ func (a *assembled) Run(ctx context.Context, session *Session) error {
 			return err
 		}
 		if a.workspace != nil {
-			ctx = context.WithValue(ctx, ownFolderKey{}, a.workspace.Dir())
+			ctx = context.WithValue(ctx, ownFolderKey{}, a.workspace.Location())
 		}
 		ws := cmp.Or(workspace.From(ctx), a.workspace)
 		if ws == nil {
@@ -261,14 +261,14 @@ func (a *assembled) checkFolder(ctx context.Context, session *Session) error {
 	if parent == session && session != nil {
 		parent = session.Parent()
 	}
-	if a.workspace == nil || given == nil || parent == nil || parent.Workspace() != given.Dir() {
+	if a.workspace == nil || given == nil || parent == nil || parent.Workspace() != given.Location() {
 		return nil
 	}
-	if own := a.workspace.Dir(); own == given.Dir() || own == ctx.Value(ownFolderKey{}) {
+	if own := a.workspace.Location(); own == given.Location() || own == ctx.Value(ownFolderKey{}) {
 		return nil
 	}
 	err := fmt.Errorf("%w: this sub-agent was made for %s, but a sub-agent works in its parent's folder, %s. Make it with WithWorkspacePerRun",
-		agent.ErrWorkspace, a.workspace.Dir(), given.Dir())
+		agent.ErrWorkspace, a.workspace.Location(), given.Location())
 	hook.Warn(ctx, "%v", err)
 	return err
 }

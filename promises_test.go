@@ -27,8 +27,9 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("first-seed", 0, "the seed of the first scenario")
-	soak      = flag.Duration("soak", 0, "go on with new scenarios for this long")
+	firstSeed  = flag.Uint64("first-seed", 0, "the seed of the first scenario")
+	onlyRemote = flag.Bool("remote", false, "put each scenario's workspace at the end of a stream")
+	soak       = flag.Duration("soak", 0, "go on with new scenarios for this long")
 )
 
 // TestTheFivePromisesHoldInAnyCombination plays random file and git commands in a lived-in repository, with a random
@@ -123,6 +124,8 @@ func (s scenario) load(t *testing.T) *agent.Session {
 // finish runs the stored session to its end. Each pause is settled on a copy from the store.
 func (s scenario) finish(t *testing.T, p *filetest.Project) error {
 	a, ctx := s.agent(t), workspace.With(t.Context(), p.Workspace)
+	cutting.Store(s.Cuts)
+	defer cutting.Store(false)
 	for pauses := s.Seed; ; pauses++ {
 		session := s.load(t)
 		if pause := session.Paused(); pause != nil {
@@ -166,7 +169,7 @@ func (s scenario) check(t *testing.T) {
 		session.Say(fmt.Sprint("task ", request+1))
 		is.NoErr(agent.Save(t.Context(), s.sessions(), session))
 		if s.Move && request > 0 { // the machine is lost, and its place is taken by a fresh clone
-			is.NoErr(errors.Join(p.Close(), os.RemoveAll(s.Dir), os.RemoveAll(filepath.Join(s.Home, "checkpoints"))))
+			is.NoErr(errors.Join(p.Close(), os.RemoveAll(s.Dir), os.RemoveAll(filepath.Join(s.Home, "host"))))
 			s.makeProject(t, s.Dir)
 			p, moved = s.open(t), true
 		}
@@ -278,5 +281,10 @@ func (s scenario) isReversible(t *testing.T, p *filetest.Project, states []world
 	if now := stateOf(p); !same(now, states[0]) {
 		t.Fatalf("undo did not reach the start: %v\n%s\n%s", differing(now.files, states[0].files), now.git, states[0].git)
 	}
-	is.Equal(s.load(t).FilesChanged(), nil)
+	session := s.load(t)
+	if s.Remote { // a stored session cannot read the journal of another machine by itself
+		_, err := p.Changes(session.Context(t.Context()))
+		is.NoErr(err)
+	}
+	is.Equal(session.FilesChanged(), nil)
 }

@@ -5,13 +5,18 @@ package architect_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -28,6 +33,7 @@ import (
 	"github.com/architect-sdk/architect/internal/filetest"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/providertest"
+	"github.com/architect-sdk/architect/tool/remote"
 	"github.com/architect-sdk/architect/tool/shell"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -50,6 +56,8 @@ type scenario struct {
 	Requests                                       int
 	Isolated, Attempts, Branch                     bool
 	Hook, Jobs, Pauses, Subagent, Gate, Kill, Move bool
+	// Remote puts the workspace at the end of a stream, and Cuts cuts that now and then while the agent works.
+	Remote, Cuts bool
 }
 
 func scenarioOf(seed uint64, home string) scenario {
@@ -58,6 +66,8 @@ func scenarioOf(seed uint64, home string) scenario {
 	s := scenario{Seed: seed, Home: home, Dir: filepath.Join(home, "project"), Requests: 1 + random.IntN(2)}
 	s.Isolated, s.Attempts, s.Branch = oneIn(3), oneIn(4), oneIn(2)
 	s.Hook, s.Jobs, s.Pauses, s.Subagent, s.Gate, s.Kill, s.Move = oneIn(3), oneIn(5), oneIn(2), oneIn(3), oneIn(2), oneIn(4), oneIn(4)
+	s.Remote = oneIn(2) || *onlyRemote
+	s.Cuts = s.Remote && oneIn(2)
 	return s
 }
 
@@ -108,7 +118,44 @@ func (s scenario) makeProject(t *testing.T, dir string) {
 }
 
 func (s scenario) open(t *testing.T) *filetest.Project {
-	return filetest.Open(t, s.Dir, workspace.WithCheckpoints(filepath.Join(s.Home, "checkpoints")), workspace.WithDelete())
+	p := filetest.Open(t, s.Dir, workspace.WithCheckpoints(filepath.Join(s.Home, "host", "checkpoints")), workspace.WithDelete())
+	if !s.Remote {
+		return p
+	}
+	var serving sync.WaitGroup
+	var dials uint64
+	dial := func(context.Context) (io.ReadWriteCloser, error) {
+		dials++
+		near, far := net.Pipe()
+		serving.Go(func() { _ = remote.Serve(context.Background(), far, s.Dir, filepath.Join(s.Home, "host")) })
+		return &frail{Conn: near, writesLeft: 30 + rand.New(rand.NewPCG(s.Seed, dials)).IntN(120)}, nil
+	}
+	ws, err := remote.Open(t.Context(), dial, workspace.WithDelete())
+	is.New(t).NoErr(errors.Join(err, p.Close()))
+	t.Cleanup(func() {
+		ws.Close()
+		serving.Wait()
+	})
+	return p.In(ws)
+}
+
+// cutting says that a frail stream counts its writes.
+var cutting atomic.Bool
+
+// A frail is a stream that is cut after a number of writes.
+type frail struct {
+	net.Conn
+	writesLeft int
+}
+
+func (f *frail) Write(p []byte) (int, error) {
+	if cutting.Load() {
+		f.writesLeft--
+	}
+	if f.writesLeft == 0 {
+		defer f.Close()
+	}
+	return f.Conn.Write(p)
 }
 
 func (s scenario) sessions() store.Store { return store.Files(filepath.Join(s.Home, "sessions")) }

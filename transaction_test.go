@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/matryer/is"
 
@@ -257,4 +259,35 @@ func TestABreachInACommitHoldsUntilNoRefLeadsToIt(t *testing.T) {
 	is.True(errors.Is(work(t, p, s, nil, rule), agent.ErrBlocked))
 	s.Say("go on")
 	is.NoErr(work(t, p, s, []providertest.Reply{sh("git branch -D bad")}, rule))
+}
+
+type runnerFunc func(context.Context, shell.Command) (int, error)
+
+func (f runnerFunc) Run(ctx context.Context, command shell.Command) (int, error) {
+	return f(ctx, command)
+}
+
+func TestARunnerThatWorksOnACopyStopsTheRun(t *testing.T) {
+	is := is.New(t)
+	p, elsewhere := filetest.New(t, filetest.Files{"a": "1\n"}), t.TempDir()
+	broken := errors.New("the runner is down")
+	for want, runner := range map[error]runnerFunc{
+		shell.ErrRunnerElsewhere: func(ctx context.Context, command shell.Command) (int, error) {
+			cmd := exec.CommandContext(ctx, "sh", "-c", `cp -R "$0"/. . && `+command.Line, command.Dir)
+			cmd.Dir, cmd.Stdout = elsewhere, command.Output
+			err := cmd.Run()
+			return cmd.ProcessState.ExitCode(), err
+		},
+		broken: func(context.Context, shell.Command) (int, error) { return -1, broken },
+	} {
+		commands, err := shell.New(shell.Config{Runner: runner})
+		is.NoErr(err)
+		gate := architect.WithMiddleware(eval.Gates(eval.Gate{Name: "check", Check: commands.Check("true", time.Minute)}))
+		a, err := architect.New(providertest.New(sh("touch b"), providertest.Say("Done.")), architect.WithOpenWorkspace(p.Workspace), architect.WithTools(commands), gate)
+		is.NoErr(err)
+		_, err = architect.Ask(t.Context(), a, "work")
+		t.Log(err)
+		is.True(errors.Is(err, want))
+		is.Equal(len(p.Snapshot()), 1) // the probe is gone too
+	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/hide"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/picture"
 	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/state"
@@ -81,6 +82,7 @@ type attempt struct {
 	rules       []string        // that ask for approval
 	suspended   bool            // its tool has been called before
 	admitted    context.Context // what the guardrails have the call run in
+	glance      *host.Glance    // lasts from the preview until files may change
 	effect      tool.Effect
 	simulated   bool
 	foreseen    foreseen
@@ -143,6 +145,9 @@ func (a *attempt) admit(ctx context.Context) error {
 		return s.pauseError()
 	}
 	a.suspended = held.Suspended
+	if err := work.From(ctx).Ready(ctx); err != nil {
+		return endOfWorkspace(ctx, err)
+	}
 
 	verdict, warnings := a.check(ctx)
 	if a.result == nil && !a.simulated && a.preHooks(ctx) {
@@ -153,6 +158,7 @@ func (a *attempt) admit(ctx context.Context) error {
 		verdict = guard.Verdict{Decision: guard.Ask, Reason: held.Pause.Reason}
 	}
 	if a.result == nil && verdict.Decision == guard.Ask && !workspace.From(ctx).IsDryRun() {
+		a.glance.End() // a person may take long
 		if err := a.seekApproval(ctx, verdict, held); err != nil {
 			return err
 		}
@@ -161,6 +167,14 @@ func (a *attempt) admit(ctx context.Context) error {
 		return interruption(ctx)
 	}
 	return nil
+}
+
+// endOfWorkspace is the error that stops a run whose workspace is gone for good.
+func endOfWorkspace(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return interruption(ctx)
+	}
+	return err
 }
 
 // takeEdit gives the call the arguments that an approval has put in place of the model's.
@@ -198,7 +212,9 @@ func (a *attempt) becomeInner(dispatcher tool.Dispatcher) (err error) {
 
 // check checks the arguments, previews the call and asks the guardrails.
 func (a *attempt) check(ctx context.Context) (guard.Verdict, []string) {
-	err := a.preview(cmp.Or(a.future, ctx))
+	a.glance.End()
+	ctx, a.glance = work.From(ctx).Glance(ctx)
+	err := a.preview(a.glance.Context(cmp.Or(a.future, ctx)))
 	e := a.effect
 	if err != nil && len(e.Reads) == 0 {
 		a.fail(err)

@@ -28,10 +28,14 @@ func (a *attempt) execute(ctx context.Context) error {
 		return interruption(ctx)
 	}
 	changing := a.mayChange() && !a.simulated
+	defer a.glance.End()
 	if changing {
 		if err := a.begin(ctx); err != nil || a.result != nil {
 			return err
 		}
+	}
+	if a.effect.Opaque || a.effect.Command != nil || len(a.effect.Changes) == 0 {
+		a.glance.End() // only a planned write checks that the files are still as they were seen
 	}
 	a.emit(ctx, hook.ToolStart)
 	began := time.Now()
@@ -87,7 +91,7 @@ func (a *attempt) begin(ctx context.Context) error {
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return interruption(ctx)
-	case errors.Is(err, workspace.ErrJournal), errors.Is(err, workspace.ErrTooLarge):
+	case errors.Is(err, workspace.ErrJournal), errors.Is(err, workspace.ErrTooLarge), errors.Is(err, host.ErrUnreachable):
 		return err
 	case err != nil:
 		a.refuse("Nothing was changed: " + err.Error())
@@ -106,7 +110,7 @@ func (a *attempt) openTransaction(ctx context.Context) error {
 	if ws == nil {
 		return nil
 	}
-	planned, err := ws.Plan(ctx, effect.Changes)
+	planned, err := ws.Plan(a.glance.Context(ctx), effect.Changes)
 	if err != nil {
 		return err
 	}
@@ -227,7 +231,7 @@ func (a *attempt) callTool(ctx context.Context) (result tool.Result, err error) 
 func (a *attempt) takeError(err error) {
 	a.err = err
 	switch {
-	case errors.Is(err, tool.ErrFatal):
+	case errors.Is(err, tool.ErrFatal), errors.Is(err, host.ErrUnreachable):
 		a.fatal = fmt.Errorf("%s: %w", a.call.Name, err)
 	case errors.Is(err, ErrPaused): // as text for the model, it would let the run succeed with the work undone
 		a.fatal = fmt.Errorf("%w: %s ran an agent outside its call's context, so nobody can settle this: %s", tool.ErrFatal, a.call.Name, err.Error())

@@ -52,6 +52,8 @@ type sentence struct {
 	warnings  []string
 	// reverted tells the model why the changes were taken back, if they were.
 	reverted string
+	// lost says that they went with their workspace.
+	lost bool
 	// question is set if the changes are held until someone approves them. Action is what that is about.
 	question *guard.Verdict
 	action   guard.Action
@@ -63,6 +65,9 @@ func (r *run) judge(ctx context.Context, t trial) (sentence, error) {
 	found, storeErr := t.End(ctx)
 	if found == nil {
 		return sentence{}, storeErr
+	}
+	if found.Lost {
+		return sentence{reverted: lostText, lost: true}, errors.Join(storeErr, t.Keep(ctx)) // there is nothing in it
 	}
 	if t.repeated {
 		if _, err := t.Revert(ctx); err == nil { // or there was nothing to take back, or it must be judged after all
@@ -105,6 +110,9 @@ func (t trial) hear(ctx context.Context, action guard.Action, found *work.Findin
 	hearing := &runinfo.Hearing{Settled: t.foreseen.settled(found.Judged)}
 	return guard.Check(runinfo.WithHearing(ctx, hearing), action)
 }
+
+const lostText = "The workspace was lost during this call, and a new copy has taken its place. " +
+	"Whatever the call had changed in it is gone. It was not run again."
 
 const strandedText = "git could not write %s, which commands may not change, and its next commit would have lost what is there. " +
 	"Leave those files out of the git command, or ask the user to run it"

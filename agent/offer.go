@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -98,9 +99,11 @@ func (st *step) offerFor(ctx context.Context, r *run) (*offer, error) {
 			return o, nil
 		}
 	}
+	surveying, survey := work.From(ctx).Survey(ctx)
+	defer survey.End()
 	var sections []string
 	for _, prompt := range st.prompts {
-		section, err := prompt(ctx)
+		section, err := prompt(surveying)
 		if err != nil {
 			return nil, fmt.Errorf("build the system prompt: %w", err)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -32,6 +33,8 @@ func (l *Library) Handle(ctx context.Context, event *hook.Event) error {
 	if session == nil {
 		return nil
 	}
+	ctx, glance := work.From(ctx).Glance(ctx)
+	defer glance.End()
 	for _, file := range event.Effect.Files() {
 		l.addNested(ctx, session, file)
 		l.addRules(ctx, session, file)

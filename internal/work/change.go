@@ -16,6 +16,7 @@ import (
 
 // Prepare starts a change to the named file. Op is [tool.Modify], which gives a [tool.Create] if there is no file, or [tool.Delete].
 func (s *Space) Prepare(ctx context.Context, name string, op tool.Op) (tool.Change, error) {
+	expectFolders(ctx, name)
 	present, err := s.LookAt(ctx, name, host.Look{KeepLink: op == tool.Delete, Want: host.WantData | host.WantEntries})
 	if err != nil {
 		return tool.Change{}, err

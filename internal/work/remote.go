@@ -3,6 +3,7 @@ package work
 import (
 	"context"
 	"io/fs"
+	"path"
 
 	"github.com/architect-sdk/architect/internal/host"
 )
@@ -81,4 +82,18 @@ type otherForks struct {
 
 func (h *otherForks) Fork(ctx context.Context, rules host.Rules) (host.Host, error) {
 	return h.fork(ctx, rules)
+}
+
+// expectFolders has the next look bring the folders above a file, which are checked if the file is new.
+func expectFolders(ctx context.Context, name string) {
+	glance := host.GlanceIn(ctx)
+	if glance == nil || !fs.ValidPath(name) {
+		return
+	}
+	query := host.Look{Want: host.WantData | host.WantEntries}
+	for name != "." {
+		name = path.Dir(name)
+		query.Names = append(query.Names, name)
+	}
+	glance.Expect(query)
 }

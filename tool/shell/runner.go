@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -119,7 +120,7 @@ func (s *Shell) checkRunner(ctx context.Context, like Command) error {
 	shares := strings.Contains(output.String(), string(word)) && (!left.Exists || code != 0)
 	runsNothing := code == 0 && !strings.Contains(output.String(), "it-ran") // as a stand-in in a test does
 	if !shares && !runsNothing {
-		return ErrRunnerElsewhere
+		return fmt.Errorf("%w: %w", tool.ErrFatal, ErrRunnerElsewhere)
 	}
 	check.passed = true
 	return nil

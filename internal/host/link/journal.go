@@ -151,9 +151,6 @@ func (h *Host) Amend(ctx context.Context, rules host.Rules, token host.Token) ([
 		return nil, nil
 	}
 	changes, err := amend.call(ctx, h, rules, token)
-	if errors.Is(err, host.ErrCut) { // what the hook did then counts as the user's
-		return nil, nil
-	}
 	if checkErr := checkChanges(changes, h.Info()); checkErr != nil {
 		return nil, checkErr
 	}

@@ -37,7 +37,8 @@ func EndingOf(err error) Ending {
 		return Ending{"partial", "timeout", 5}
 	case errors.Is(err, context.Canceled):
 		return Ending{"partial", "user_interrupt", 130}
-	case isUsage(err), errors.Is(err, cost.ErrNoPrice), errors.Is(err, agent.ErrWorkspace), errors.Is(err, workspace.ErrTooLarge), errors.Is(err, shell.ErrUnconfined):
+	case isUsage(err), errors.Is(err, cost.ErrNoPrice), errors.Is(err, agent.ErrWorkspace), errors.Is(err, workspace.ErrTooLarge), errors.Is(err, shell.ErrUnconfined),
+		errors.Is(err, shell.ErrRunnerElsewhere):
 		return Ending{"failed", "config_error", 3}
 	case stopped:
 		return Ending{"partial", string(stop), 2}
