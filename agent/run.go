@@ -251,7 +251,7 @@ func (s *Session) reserve(secrets *redact.Masker) bool {
 	if s.running {
 		return false
 	}
-	s.running = true
+	s.running, s.bound = true, false
 	if s.head.ID == "" {
 		s.head.ID = newID()
 		s.state.Session = s.head.ID

@@ -27,6 +27,7 @@ type Session struct {
 	kept     bool                // [Session.Child] made it
 	state    state.Bag
 	running  bool
+	bound    bool           // the present run has a workspace
 	worked   bool           // the present run has taken up the task
 	parent   *Session       // during a sub-agent's run
 	secrets  *redact.Masker // of the latest run

@@ -41,6 +41,7 @@ func (s *Session) bind(ws *work.Space) error {
 		return fmt.Errorf("%w: it belongs to %s", ErrWorkspace, s.head.Dir)
 	}
 	s.head.Dir, s.head.WorkspaceID = ws.Location(), ws.Info().ID
+	s.bound = true
 	return nil
 }
 
@@ -73,7 +74,7 @@ func (s *Session) account() ledger.Ledger {
 func (s *Session) Base() string { return s.account().Base().Commit }
 
 // Move tells the session that its workspace is now at dir, as when a job resumes on another machine.
-// For a workspace on another machine, dir is its Location.
+// For a workspace on another machine, dir is its Location. During a run it works only until the run has a workspace.
 // If the files there lack the session's work, the next run makes it again, commits included. If the work does not fit
 // them, that run fails with [ErrWorkspace] and changes nothing.
 func (s *Session) Move(dir string) error {
@@ -93,7 +94,7 @@ func (s *Session) Move(dir string) error {
 func (s *Session) move(from, to string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.running {
+	if s.running && s.bound {
 		return ErrBusy
 	}
 	if s.head.Dir != from {

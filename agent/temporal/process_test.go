@@ -53,6 +53,8 @@ func work(role string, w *world, checkouts string) error {
 	}
 	model, options, limits := provider.Provider(provider.Func(count)), []architect.Option{architect.WithWorkspacePerRun()}, worker.Options{}
 	switch role {
+	case "cloning", "cloning until step 4":
+		return workInClone(w, checkouts, role != "cloning")
 	case "doomed":
 		options, limits.MaxConcurrentActivityExecutionSize = append(options, architect.WithMiddleware(stall())), doomed
 	case "delegating":
@@ -64,8 +66,7 @@ func work(role string, w *world, checkouts string) error {
 	if err != nil {
 		return err
 	}
-	local := worker.New(w.connection, w.name, limits)
-	temporal.Register(local, w.sessions, func(ctx context.Context, tenant string, s *agent.Session) error {
+	return serve(w, limits, func(ctx context.Context, tenant string, s *agent.Session) error {
 		ws, err := workspace.Open(filepath.Join(checkouts, tenant))
 		if err != nil {
 			return err
@@ -74,10 +75,15 @@ func work(role string, w *world, checkouts string) error {
 		defer fmt.Println("ran")
 		return a.Run(workspace.With(ctx, ws), s)
 	})
+}
+
+func serve(w *world, limits worker.Options, run temporal.Runner) error {
+	local := worker.New(w.connection, w.name, limits)
+	temporal.Register(local, w.sessions, run)
 	if err := local.Start(); err != nil {
 		return err
 	}
-	_, err = io.Copy(io.Discard, os.Stdin) // until the test's process ends
+	_, err := io.Copy(io.Discard, os.Stdin) // until the test's process ends
 	return err
 }
 

@@ -115,14 +115,16 @@ func TestConfigKnowsNoTerminal(t *testing.T) {
 
 func TestTheWorkspaceIsReachedThroughTheHost(t *testing.T) {
 	// These open a local host, or work in a folder of their own before there is a workspace.
-	openers := []string{"tool/workspace", "internal/work", "guard/sandbox", "skill", "eval/suite"}
+	openers := []string{"tool/workspace", "internal/work", "guard/sandbox", "skill", "eval/suite", "tool/remote"}
+	// These are the ends of a stream to a host.
+	linkers := []string{"tool/remote", "cmd/architect-host"}
 	// These have no files but the workspace's, so they have no use for the disk or for processes.
 	guests := []string{".", "guard", "hook", "memory", "tool/files", "tool/search", "internal/shellscan", "internal/work", "internal/ledger"}
 	for _, p := range packages(t) {
 		isPart := strings.HasPrefix(p.path(), "internal/host/")
 		for _, imported := range p.Imports {
 			path, ours := short(imported)
-			opensOne := path == "internal/host/local" && slices.Contains(openers, p.path())
+			opensOne := path == "internal/host/local" && slices.Contains(openers, p.path()) || path == "internal/host/link" && slices.Contains(linkers, p.path())
 			reachesPast := ours && strings.HasPrefix(path, "internal/host/") && !isPart && !opensOne
 			usesThisMachine := (imported == "os" || imported == "os/exec") && slices.Contains(guests, p.path())
 			knowsAgents := ours && strings.HasPrefix(p.path(), "internal/host") && (!strings.HasPrefix(path, "internal/") || path == "internal/state")
