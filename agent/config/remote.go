@@ -24,7 +24,9 @@ func (c *Config) commandsRunElsewhere() bool {
 
 // openRemote connects to the workspace's machine.
 func (c *Config) openRemote(ctx context.Context) (*workspace.Workspace, error) {
-	key, dial, err := "workspace.root", remote.Dialer(nil), error(nil)
+	key := "workspace.root"
+	var dial remote.Dialer
+	var err error
 	switch {
 	case c.Run.HostCommand == "":
 		dial, err = remote.At(c.Workspace.Root, c.Run.HostBinary)

@@ -98,7 +98,7 @@ func (op *operation[In, Out]) begin(ctx context.Context, on *connection, h heade
 		return nil, err
 	}
 	e := &exchange[Out]{ctx: ctx, on: on, secrets: secrets}
-	response, err := on.http.RoundTrip(request)
+	response, err := on.http.RoundTrip(request) //nolint:bodyclose // the exchange closes it
 	if err != nil {
 		return nil, e.broke(err)
 	}
