@@ -4,74 +4,101 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
+	"strconv"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/eval/internal/testfiles"
 	"github.com/architect-sdk/architect/internal/lifetime"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-// noteStart records the count of edits when a request begins. A resumed run keeps the first.
-func noteStart(ctx context.Context, edits int) error {
-	if state, err := tool.Get(ctx, gateKey); err != nil || state.Began != nil {
-		return err
+// A baseline is what is known of the gates before a request. The rounds of a flow share it, as they share the files.
+type baseline struct {
+	// Request tells one request from the next, and Began is the count of edits as it began.
+	Request string `json:"request"`
+	Began   int    `json:"began"`
+	// Failed holds, for the gates of which it is known, whether they failed then.
+	Failed map[string]bool `json:"failed,omitempty"`
+	// LastFailed is how the gates ended when they last ran, and LastEdits the count of edits then.
+	LastFailed map[string]bool `json:"last_failed,omitempty"`
+	LastEdits  int             `json:"last_edits,omitempty"`
+}
+
+// baselineKey is named after the gates, as a sub-agent may have others.
+func baselineKey(gates []Gate) tool.Key[baseline] {
+	name := "eval.baseline"
+	for _, gate := range gates {
+		name += "/" + gate.Name
 	}
-	settleProof(ctx)
-	last, _ := tool.Get(ctx, lastRunKey) // without it, less is known
-	return tool.Update(ctx, gateKey, func(state *gateState) {
-		state.Began = &edits
-		if last.Edits == edits {
-			state.FailedBefore = last.Failed
+	return tool.Key[baseline]{Name: state.Unforked(name), Scope: tool.PerWorkspace}
+}
+
+// noteStart begins a baseline, unless the request has one from an earlier run or round.
+func noteStart(ctx context.Context, session *agent.Session, gates []Gate) {
+	requests := 0
+	for _, message := range session.Messages() {
+		if message.IsRequest() {
+			requests++
 		}
-	})
-}
-
-// lastRun is how the gates ended when they last ran, in any request, and the count of edits then.
-type lastRun struct {
-	Edits  int             `json:"edits"`
-	Failed map[string]bool `json:"failed"`
-}
-
-var lastRunKey = tool.Key[lastRun]{Name: state.Unforked("eval.last_run")}
-
-func rememberFailures(ctx context.Context, results []GateResult) {
-	run := lastRun{Edits: editsSoFar(ctx), Failed: map[string]bool{}}
-	for _, result := range results {
-		run.Failed[result.Name] = !result.Passed
 	}
-	_ = tool.Update(ctx, lastRunKey, func(last *lastRun) { *last = run }) // as in noteStart
+	request := strconv.Itoa(requests)
+	if run := runinfo.RunFrom(ctx); run != nil && run.Subagent { // each of its sessions has one request
+		request = session.ID()
+	}
+	last, _ := tool.Get(ctx, baselineKey(gates)) // a damaged one is begun again
+	if last.Request == request || !slices.ContainsFunc(gates, func(g Gate) bool { return g.Command != "" || g.proof != nil }) {
+		return
+	}
+	if slices.ContainsFunc(gates, func(g Gate) bool { return g.proof != nil }) {
+		settleProof(ctx)
+	}
+	next := baseline{Request: request, Began: editsSoFar(ctx), LastFailed: last.LastFailed, LastEdits: last.LastEdits}
+	if last.LastEdits == next.Began {
+		next.Failed = last.LastFailed
+	}
+	_ = tool.Update(ctx, baselineKey(gates), func(b *baseline) { *b = next }) // without it, no gate is known to have failed before
 }
 
-// failedBefore reports whether a gate that has just failed did so before the request too. If that is not plain,
-// it runs the gate once in a fork without the session's changes.
-func (g Gate) failedBefore(ctx context.Context) bool {
-	state, _ := tool.Get(ctx, gateKey) // Gates has just used it
-	if g.Command == "" || state.Began == nil || workspace.From(ctx) == nil {
+func rememberFailures(ctx context.Context, gates []Gate, results []GateResult) {
+	if known, _ := tool.Get(ctx, baselineKey(gates)); known.Request == "" { // as in noteStart
+		return
+	}
+	failed, edits := map[string]bool{}, editsSoFar(ctx)
+	for _, result := range results {
+		failed[result.Name] = !result.Passed
+	}
+	_ = tool.Update(ctx, baselineKey(gates), func(b *baseline) { b.LastFailed, b.LastEdits = failed, edits }) // as above
+}
+
+// failedBefore reports whether one of the gates, which has just failed, did so before the request too.
+// If that is not plain, it runs the gate once in a fork without the session's changes.
+func failedBefore(ctx context.Context, gates []Gate, gate Gate) bool {
+	before, _ := tool.Get(ctx, baselineKey(gates)) // as in noteStart
+	if gate.Command == "" || before.Request == "" || workspace.From(ctx) == nil {
 		return false
 	}
-	failed, known := state.FailedBefore[g.Name]
+	failed, known := before.Failed[gate.Name]
 	switch {
-	case *state.Began == editsSoFar(ctx):
+	case before.Began == editsSoFar(ctx):
 		failed = true
 	case known:
 		return failed
-	case *state.Began == 0: // so the session's changes are those of this request
+	case before.Began == 0: // so the session's changes are those of this request
 		changes, err := workspace.From(ctx).Changes(ctx)
 		if err == nil {
-			failure, _ := firstFailure(ctx, []Gate{g}, testfiles.Undo(changes)) // what cannot be run shows nothing
+			failure, _ := firstFailure(ctx, []Gate{gate}, testfiles.Undo(changes)) // what cannot be run shows nothing
 			failed = failure != nil
 		}
 	}
-	_ = tool.Update(ctx, gateKey, func(state *gateState) { // as above
-		state.FailedBefore = maps.Clone(state.FailedBefore)
-		if state.FailedBefore == nil {
-			state.FailedBefore = map[string]bool{}
-		}
-		state.FailedBefore[g.Name] = failed
-	})
+	learned := map[string]bool{}
+	maps.Copy(learned, before.Failed)
+	learned[gate.Name] = failed
+	_ = tool.Update(ctx, baselineKey(gates), func(b *baseline) { b.Failed = learned }) // as above
 	return failed
 }
 

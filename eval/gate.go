@@ -75,11 +75,8 @@ type GateResult struct {
 type gateState struct {
 	SentBack int          `json:"sent_back,omitempty"`
 	Results  []GateResult `json:"results,omitempty"`
-	// Began and SentBackAt are the counts of edits as the request began, and when the agent was last sent back.
-	Began      *int `json:"began,omitempty"`
-	SentBackAt int  `json:"sent_back_at,omitempty"`
-	// FailedBefore holds, for the gates of which it is known, whether they failed before the request.
-	FailedBefore map[string]bool `json:"failed_before,omitempty"`
+	// SentBackAt is the count of edits when the agent was last sent back.
+	SentBackAt int `json:"sent_back_at,omitempty"`
 }
 
 var gateKey = tool.Key[gateState]{Name: state.Unforked("eval.gates"), Scope: tool.PerRequest}
@@ -115,9 +112,7 @@ func Gates(gates ...Gate) agent.Middleware {
 				return fmt.Errorf("the gate %q has no Check", gates[i].Name)
 			}
 			began := editsSoFar(ctx)
-			if err := noteStart(ctx, began); err != nil {
-				return err
-			}
+			noteStart(ctx, session, ordered)
 			for {
 				if err := next.Run(told(ctx, session), session); err != nil || len(gates) == 0 || !gatesApply(ctx, checked) {
 					return err
@@ -142,7 +137,8 @@ func Gates(gates ...Gate) agent.Middleware {
 }
 
 // runGates returns the required gates that failed.
-func runGates(ctx context.Context, gates []Gate, skipWorkspace bool) (failed []GateResult, err error) {
+func runGates(ctx context.Context, all []Gate, skipWorkspace bool) (failed []GateResult, err error) {
+	gates := all
 	var dropped []string
 	var skipped atomic.Bool
 	if skipWorkspace {
@@ -179,7 +175,7 @@ func runGates(ctx context.Context, gates []Gate, skipWorkspace bool) (failed []G
 		switch {
 		case fault != nil:
 			result.Output = text.Shorten(fault.Error(), gateOutput) + droppedNote(dropped)
-			result.FailedBefore = result.Required && gate.failedBefore(ctx)
+			result.FailedBefore = result.Required && failedBefore(ctx, all, gate)
 			if result.Required {
 				failed = append(failed, result)
 			}
@@ -191,7 +187,7 @@ func runGates(ctx context.Context, gates []Gate, skipWorkspace bool) (failed []G
 		hook.Emit(ctx, &hook.Event{Kind: hook.Check, Text: result.headline(), Err: fault, Duration: time.Since(began)})
 		results = append(results, result)
 	}
-	rememberFailures(ctx, results)
+	rememberFailures(ctx, all, results)
 	return failed, tool.Update(ctx, gateKey, func(state *gateState) {
 		// Results under other names are those of another Gates in the chain.
 		others := slices.DeleteFunc(slices.Clone(state.Results), func(old GateResult) bool {

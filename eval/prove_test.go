@@ -158,3 +158,11 @@ func TestACheckThatWasFailingSendsBackOnceUnlessFilesChange(t *testing.T) {
 		})
 	}
 }
+
+func TestWhatAnEarlierRoundBrokeDidNotFailBefore(t *testing.T) {
+	is, b := is.New(t), newBugged(t, "")
+	b.around = []agent.Middleware{func(next agent.Agent) agent.Agent { return flow.Until(next, 2) }}
+	results, err := b.ask(assert("1 2"), "", "", "", "")
+	is.True(errors.Is(err, agent.ErrCheckFailed))
+	is.Equal([]any{len(flow.Attempts(b.session)), results[0].FailedBefore}, []any{2, false})
+}
