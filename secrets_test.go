@@ -19,6 +19,7 @@ import (
 	"github.com/architect-sdk/architect/agent/store"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/filetest"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/ollama"
 	"github.com/architect-sdk/architect/provider/providertest"
@@ -122,4 +123,42 @@ func TestASubAgentMadeForAnotherFolderDoesNotWriteInItsParents(t *testing.T) {
 		is.Equal(len(session.FilesChanged()) == 1, writes)
 		is.Equal(strings.Contains(encoded(t, session), "was made for"), !writes)
 	}
+}
+
+func TestAValueThatEntersEnvDuringARunIsMasked(t *testing.T) {
+	is, p := is.New(t), filetest.New(t, nil)
+	byTheUser := func(ctx context.Context, request *provider.Request) (*provider.Response, error) {
+		p.Write(".env", "API_TOKEN=tok_9f8e7d6c5b\n")
+		p.Write("log.txt", "sent tok_9f8e7d6c5b\n")
+		return providertest.Call("read_file", `{"path":"log.txt"}`)(ctx, request)
+	}
+	rotate := tool.Func("rotate", "", func(context.Context, struct{}) (string, error) {
+		p.Write(".env", "API_TOKEN=tok_0a1b2c3d4e5f\n")
+		return "now tok_0a1b2c3d4e5f", nil
+	}, tool.ReadOnly())
+	model := providertest.New(byTheUser, providertest.Call("rotate", "{}"), providertest.Say("done"))
+	a, err := architect.New(model, architect.WithWorkspace(p.Dir()), architect.WithTools(rotate))
+	is.NoErr(err)
+	session, err := architect.Ask(t.Context(), a, "go")
+	is.NoErr(err)
+	all := asJSON(session)
+	for _, request := range model.Requests() {
+		all += asJSON(request.Messages)
+	}
+	is.True(strings.Contains(all, "sent [masked]") && strings.Contains(all, "now [masked]") && !strings.Contains(all, "tok_"))
+}
+
+func TestACallThatHoldsAShortPasswordByChanceSurvivesAPause(t *testing.T) {
+	const compose = "DB_PASSWORD=postgres\n"
+	is, p := is.New(t), filetest.New(t, filetest.Files{".env": compose})
+	model := providertest.New(providertest.Call("write_file", asJSON(map[string]string{"path": "compose.txt", "content": compose})), providertest.Say("done"))
+	a, err := architect.New(model, architect.WithWorkspace(p.Dir()), architect.WithGuardrails(guard.ConfirmAll))
+	is.NoErr(err)
+	session, err := architect.Ask(t.Context(), a, "go")
+	is.True(errors.Is(err, agent.ErrPaused))
+	loaded := new(agent.Session)
+	is.NoErr(json.Unmarshal([]byte(asJSON(session)), loaded))
+	is.NoErr(loaded.Approve(loaded.Paused().ID))
+	is.NoErr(a.Run(t.Context(), loaded))
+	is.Equal(p.Read("compose.txt"), compose)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"strings"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/runinfo"
+	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/unwrap"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
@@ -63,11 +65,53 @@ func surroundings(briefers []tool.Briefer) agent.Prompt {
 
 func describeStart(ctx context.Context, ws *work.Space) string {
 	start := "This session began on " + time.Now().Format(time.DateOnly)
-	facts, _ := ws.Host().Facts(ctx, host.WantBranch) // the model can do without it
+	facts, _ := ws.Host().Facts(ctx, host.WantBranch|host.WantHead) // the model can do without it
 	if facts.Branch != "" {
 		start += fmt.Sprintf(", on git branch %q", facts.Branch)
 	}
-	return start + "."
+	if facts.Head == (host.Head{}) { // there is no repository
+		return start + "."
+	}
+	return start + "." + describeUncommitted(ctx, ws)
+}
+
+// describeUncommitted lists the work that is not committed, so that the model does not take the user's for its own.
+func describeUncommitted(ctx context.Context, ws *work.Space) string {
+	const mostListed, patience = 20, 3 * time.Second
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	status, err := ws.Git(ctx, host.Git{Dir: ".", Limit: 1 << 20, Args: []string{
+		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty", "--", ".",
+	}})
+	if err != nil { // the model can ask git itself
+		return ""
+	}
+	var listed []string
+	more := 0
+	for entry := range strings.SplitSeq(string(status.Data), "\x00") {
+		if len(entry) < len("XY a") {
+			continue
+		}
+		state, name := strings.TrimSpace(entry[:2]), entry[3:]
+		if prefix := ws.Info().Prefix; prefix != "" { // git's paths start at the top of the repository
+			name = strings.TrimPrefix(name, path.Clean(prefix)+"/")
+		}
+		switch {
+		case name == "":
+		case len(listed) == mostListed:
+			more++
+		case !ws.Hidden(ctx, path.Clean(name)):
+			listed = append(listed, fmt.Sprintf("%s %q", state, text.Head(name, 200)))
+		}
+	}
+	if len(listed) == 0 {
+		return ""
+	}
+	if more > 0 {
+		listed = append(listed, fmt.Sprintf("and %d more", more))
+	}
+	return "\nThese uncommitted changes were there before you, as git status shows them: " + strings.Join(listed, ", ") +
+		". Keep them: change them only as far as the task needs."
 }
 
 // refuse is the approver of an unattended agent.

@@ -88,7 +88,7 @@ func (s *Session) unsaved() (*Record, func(stored bool), error) {
 	defer s.mu.Unlock()
 	return &Record{
 		Version: formatVersion, Session: s.head.ID, Seq: s.saved.Records, Time: time.Now().UTC(),
-		Workspace: s.head.Dir, Labels: s.head.Labels, Title: s.title(), Changes: hide.JSON(s.secrets, data), Critical: c.critical(),
+		Workspace: s.head.Dir, Labels: s.head.Labels, Title: s.title(), Changes: hide.Session(s.secrets, data), Critical: c.critical(),
 	}, settle, err
 }
 
@@ -238,7 +238,7 @@ func (s *Session) MarshalJSON() ([]byte, error) {
 	data, err := json.Marshal(snapshot{formatVersion, *c})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return hide.JSON(s.secrets, data), err
+	return hide.Session(s.secrets, data), err
 }
 
 func (s *Session) whole() (c *changes, err error) {

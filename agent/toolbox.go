@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/architect-sdk/architect/internal/unwrap"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -84,12 +85,14 @@ func (b *toolbox) expanded(ctx context.Context) *toolbox {
 func (b *toolbox) runOpenCalls(ctx context.Context, r *run, parallel int) error {
 	s := r.session
 	for open := s.OpenCalls(); len(open) > 0; open = s.OpenCalls() {
+		work.From(ctx).FindSecrets(ctx) // the user may have added one while the model wrote
 		batch := make([]attempt, b.together(open, parallel))
 		for i := range batch {
 			batch[i] = b.attempt(r, open[i], s.whyVoid(open[i].ID))
 			batch[i].stop = batch[i].admit(ctx)
 		}
 		executeAll(ctx, batch, parallel)
+		work.From(ctx).FindSecrets(ctx) // and so may a tool
 		stop := finishAll(ctx, batch, open)
 		if errors.Is(stop, ErrPaused) {
 			b.lookAhead(ctx, r)
@@ -115,7 +118,7 @@ func finishAll(ctx context.Context, batch []attempt, asked []tool.Call) (stop er
 			continue
 		}
 		result := a.finish(ctx)
-		if result.Name != asked[i].Name { // it was dispatched, and providers pair a result with the call that they made
+		if result.Name != asked[i].Name { // it was translated or dispatched, and providers pair a result with the call that they made
 			result = new(*result)
 			result.Name = asked[i].Name
 		}
@@ -137,6 +140,7 @@ func (b *toolbox) together(calls []tool.Call, parallel int) int {
 }
 
 func (b *toolbox) attempt(r *run, call tool.Call, void string) attempt {
+	call = b.translate(call)
 	a := attempt{run: r, call: call, key: call.ID}
 	i := b.find(call.Name)
 	if i >= 0 {
@@ -155,6 +159,21 @@ func (b *toolbox) attempt(r *run, call tool.Call, void string) attempt {
 		a.forbid(fmt.Sprintf("Not run: the tool %s was not on offer in this turn.", call.Name))
 	}
 	return a
+}
+
+// translate returns the call that is run for one that the model made.
+func (b *toolbox) translate(call tool.Call) tool.Call {
+	own := b.find(call.Name)
+	if own < 0 || b.specs[own].Translate == nil || call.Malformed != "" {
+		return call
+	}
+	for _, reading := range b.specs[own].Translate(call) {
+		// The calls of a read-only tool run side by side, so they must stay read-only.
+		if i := b.find(reading.Name); i >= 0 && (b.specs[i].ReadOnly || !b.specs[own].ReadOnly) {
+			return normalizeArgs(tool.Call{ID: call.ID, Name: reading.Name, Args: reading.Args})
+		}
+	}
+	return call
 }
 
 func executeAll(ctx context.Context, batch []attempt, parallel int) {

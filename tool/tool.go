@@ -51,6 +51,10 @@ type Spec struct {
 	// Unless the tool is ReadOnly or Delegates, a call counts as one that may change anything if its effect lists no
 	// file changes, no command, and no reads.
 	Preview func(ctx context.Context, call Call) (Effect, error) `json:"-"`
+	// Translate, if set, returns what a model's call may mean if it follows the habits of other tools, the best reading
+	// first. A reading may be a call of another tool. The agent runs the first whose tool is on offer, or else the call as
+	// it is. Guardrails and hooks see the one that runs.
+	Translate func(call Call) []Call `json:"-"`
 	// Offered, if set, is asked once a run whether the model should be told of this tool. See also [When].
 	Offered func(ctx context.Context) bool `json:"-"`
 }

@@ -6,25 +6,33 @@ import (
 	"slices"
 
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
 )
 
 // Effect returns a copy of an effect, with the content of its files masked.
 func Effect(secrets *redact.Masker, effect tool.Effect) tool.Effect {
-	mask := func(content []byte) []byte {
+	masked := func(content []byte) []byte {
 		text := string(textfile.ToUTF8(content))
-		if masked := secrets.Mask(text); masked != text {
-			return textfile.EncodeLike(content, []byte(masked))
+		if hidden := secrets.Mask(text); hidden != text {
+			return textfile.EncodeLike(content, []byte(hidden))
 		}
 		return content
 	}
 	effect.Changes = slices.Clone(effect.Changes)
 	for i := 0; i < len(effect.Changes) && !secrets.Empty(); i++ {
 		change := &effect.Changes[i]
-		change.Before, change.After = mask(change.Before), mask(change.After)
+		change.Before, change.After = masked(change.Before), masked(change.After)
 	}
 	return effect
+}
+
+// Session is like [JSON], for a session that will be loaded again. It leaves those values from the workspace that could
+// be ordinary words. A call that waits may hold one by chance, as in DB_PASSWORD=postgres, and must run as it was written.
+// The text of messages has had them masked already.
+func Session(secrets *redact.Masker, data []byte) []byte {
+	return JSON((*redact.Masker)((*mask.Masker)(secrets).WithoutWords()), data)
 }
 
 // JSON masks the strings in data, which must be valid JSON.

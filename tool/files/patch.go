@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/habit"
 	"github.com/architect-sdk/architect/internal/patch"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/tool"
@@ -25,7 +26,7 @@ func Patch() tool.Tool {
 	return changing("apply_patch",
 		"Apply a unified diff or a *** Begin Patch block, whole or not at all: best for several changes or files. "+
 			"It can add, delete and rename files. Hunks are found by their context lines.",
-		planPatch, func(s *tool.Spec) { s.Freeform = &freeformPatch })
+		planPatch, habit.Accepted(nil), func(s *tool.Spec) { s.Freeform = &freeformPatch })
 }
 
 // freeformPatch is the shape of the tool that GPT models are trained on.

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/architect-sdk/architect/internal/habit"
 	"github.com/architect-sdk/architect/internal/notebook"
 	"github.com/architect-sdk/architect/internal/patch"
 	"github.com/architect-sdk/architect/internal/picture"
@@ -41,7 +42,7 @@ type readInput struct {
 // Read returns read_file, which gives a page of numbered lines from a file of any size, or an image.
 func Read() tool.Tool {
 	return tool.Func("read_file", "Read a page of a text file, or view an image. The line numbers are not part of the file.", read,
-		tool.ReadOnly(),
+		tool.ReadOnly(), habit.Accepted(nil),
 		func(s *tool.Spec) { s.Paged = true },
 		tool.WithPreview(func(ctx context.Context, in readInput) (tool.Effect, error) {
 			ws := workspace.From(ctx)

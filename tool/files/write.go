@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/habit"
 	"github.com/architect-sdk/architect/internal/notebook"
 	"github.com/architect-sdk/architect/internal/patch"
 	"github.com/architect-sdk/architect/internal/stub"
@@ -44,7 +45,7 @@ func Write() tool.Tool {
 				return patch.Overwrite(content, in.Content)
 			})
 			return []tool.Change{change}, err
-		})
+		}, habit.Accepted(nil))
 }
 
 type editInput struct {
@@ -81,7 +82,7 @@ func Edit() tool.Tool {
 				return after, err
 			})
 			return []tool.Change{change}, err
-		})
+		}, habit.Accepted(nil))
 }
 
 type deleteInput struct {
@@ -97,5 +98,5 @@ func Delete() tool.Tool {
 				err = orLookAlike(ctx, ws, in.Path, err)
 			}
 			return []tool.Change{change}, err
-		})
+		}, habit.Accepted(nil))
 }

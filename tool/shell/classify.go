@@ -29,6 +29,9 @@ func (s *Shell) classify(ctx context.Context, command tool.Command) (tool.Effect
 	if err != nil {
 		return effect, err
 	}
+	if shellscan.RunsPatch(effect.Command.Parts) { // or what follows it would run as if the patch had been applied
+		return tool.Effect{}, errPatchProgram
+	}
 	effect.Command.ReadOnly = can.ReadOnly && s.onlyReads(*effect.Command)
 	open := unhidden(ctx, can)
 	if effect.Command.Class != tool.Dangerous && !can.HidesFiles {

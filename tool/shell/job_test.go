@@ -62,12 +62,11 @@ func TestAJobTakesInputAndEnds(t *testing.T) {
 		is.True(job(ctx, t, sh, 2, "read", "").Failed)
 
 		background(ctx, t, sh, "sleep 60")
-		wait := func() string {
-			result, _ := agent.Call(ctx, sh.Companions()[0], tool.Call{Args: []byte(`{"id": 2, "action": "wait", "timeout": 0.01}`)})
-			return result.Text()
-		}
-		is.True(wait() != wait()) //nolint:staticcheck // equal results would count as a loop
+		waited, _ := agent.Call(ctx, sh.Companions()[0], tool.Call{Args: []byte(`{"id": 2, "action": "wait", "timeout": 0.01}`)})
+		isPoll := func(line string) bool { return call(ctx, t, sh, map[string]any{"command": line}).Poll }
+		is.Equal([]bool{waited.Poll, job(ctx, t, sh, 2, "read", "").Poll, isPoll("sleep 0.01; ls"), isPoll("ls")}, []bool{true, true, true, false})
 		is.Equal(job(ctx, t, sh, 2, "stop", "").Text(), "[job 2: stopped]")
+		is.Equal([]bool{job(ctx, t, sh, 2, "read", "").Poll, isPoll("sleep 0.01")}, []bool{false, false}) // there is nothing to wait for
 	})
 }
 

@@ -96,18 +96,26 @@ func (s *Shell) manage(ctx context.Context, in jobInput) (tool.Result, error) {
 		j.watch(ctx, cmp.Or(time.Duration(in.Timeout*float64(time.Second)), startWait), j.done)
 	case "wait":
 		if !j.watch(ctx, s.timeout(in.Timeout), j.done) && ctx.Err() == nil {
-			// The time makes each result differ, so that a long wait is not taken for a loop.
-			return s.result(ctx, j, false, fmt.Sprintf("job %d: still running after %s", j.id, time.Since(j.began).Round(time.Millisecond))), nil
+			result := s.result(ctx, j, false, fmt.Sprintf("job %d: still running after %s", j.id, time.Since(j.began).Round(time.Millisecond)))
+			result.Poll = true
+			return result, nil
 		}
 	}
 	if ctx.Err() != nil {
 		return tool.Result{}, ctx.Err()
 	}
 	if !j.ended() {
-		return s.result(ctx, j, false, fmt.Sprintf("job %d: running", j.id)), nil
+		result := s.result(ctx, j, false, fmt.Sprintf("job %d: running", j.id))
+		result.Poll = in.Action == "read"
+		return result, nil
 	}
 	forgetJobs(ctx, func(listed listedJob) bool { return listed.ID == j.id })
 	return s.report(ctx, j), nil
+}
+
+func (s *Shell) hasLiveJob(ctx context.Context) bool {
+	place, err := s.place(ctx)
+	return err == nil && len(place.live()) > 0
 }
 
 func (s *Shell) listJobs(ctx context.Context) (tool.Result, error) {

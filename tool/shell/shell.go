@@ -9,7 +9,9 @@ import (
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/internal/habit"
 	"github.com/architect-sdk/architect/internal/runinfo"
+	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -88,8 +90,8 @@ func New(config Config) (*Shell, error) {
 		config.Timeout = maxTimeout
 	}
 	s := &Shell{config: config}
-	s.tool = tool.Func("run_command", description, s.call, tool.WithPreview(s.preview))
-	s.job = tool.Func("job", aboutJobs, s.manage, tool.WithPreview(s.previewJob))
+	s.tool = tool.Func("run_command", description, s.call, tool.WithPreview(s.preview), habit.Accepted(toPatch))
+	s.job = tool.Func("job", aboutJobs, s.manage, tool.WithPreview(s.previewJob), habit.Accepted(nil))
 	return s, nil
 }
 
@@ -141,6 +143,7 @@ func (s *Shell) call(ctx context.Context, in input) (tool.Result, error) {
 	result, err := s.run(ctx, request{Command: *effect.Command, timeout: s.timeout(in.Timeout), background: in.Background || in.Terminal, terminal: in.Terminal})
 	if err == nil {
 		markShown(ctx, effect.Reads, result.Text())
+		result.Poll = shellscan.Sleeps(effect.Command.Parts) && s.hasLiveJob(ctx)
 	}
 	return result, err
 }
