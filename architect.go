@@ -133,7 +133,7 @@ func (s *settings) role() agent.Profile {
 		profile = *s.profile
 	}
 	if s.autonomous {
-		profile.Mode = guard.Autonomous
+		profile = profile.InMode(guard.Autonomous)
 	}
 	if profile.MaxSteps == 0 {
 		profile.MaxSteps = usualSteps

@@ -5,6 +5,7 @@ package architect_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,8 +58,12 @@ func TestOtherAgentsArgumentsCostNoStep(t *testing.T) {
 		{"write_file", `{"filePath":"b.txt","contents":"b","explanation":"why"}`, "write_file", "Created b.txt"},
 		{"apply_patch", `{"input":` + patch + `}`, "apply_patch", "Changed a.txt"},
 		{"run_command", `{"cmd":"pwd","workdir":"sub","description":"Where am I"}`, "run_command", "/sub\n"},
+		{"grep", `{"pattern":"o.e","include":"*.txt"}`, "search_code", "a.txt:1:one"},
+		{"grep", `{"text":"o.e","description":"Literal"}`, "grep", "No matches"},
+		{"list_files", `{"dir_path":"sub"}`, "list_files", "c.txt"},
 		// Nothing is guessed.
 		{"read_file", `{"path":"a.txt","file_path":"sub/c.txt"}`, "read_file", "The right names are"},
+		{"grep", `{"text":"one","pattern":"*.txt"}`, "grep", "The right names are"},
 		{"run_command", `{"command":"true","force":true}`, "run_command", "The right names are"},
 	} {
 		ran, result := oneCall(t, filetest.New(t, filetest.Files{"a.txt": "one\n", "sub/c.txt": "c\n"}), c.name, c.args)
@@ -130,4 +135,20 @@ func TestThePromptListsUncommittedWorkAndRunsNoFilter(t *testing.T) {
 	is.True(strings.Contains(model.Requests()[0].System, `shows them: M "a.txt", ?? "new\nline". Keep`))
 	_, err = os.Stat(mark)
 	is.True(errors.Is(err, os.ErrNotExist))
+}
+
+func TestTheAutonomousModeHasStepsForALongTask(t *testing.T) {
+	is, p := is.New(t), filetest.New(t, nil)
+	sh, err := shell.New(shell.Config{})
+	if err != nil {
+		t.Skip(err)
+	}
+	var script []pt.Reply
+	for n := range 60 {
+		script = append(script, pt.Call("find_files", fmt.Sprintf(`{"pattern":"*.%d"}`, n)))
+	}
+	a, err := architect.New(pt.New(append(script, pt.Say("done"))...), architect.WithWorkspace(p.Dir()), architect.WithAutonomy(sh))
+	is.NoErr(err)
+	_, err = architect.Ask(t.Context(), a, "go")
+	is.NoErr(err)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/mask"
 	"github.com/architect-sdk/architect/internal/notebook"
+	"github.com/architect-sdk/architect/internal/patch"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
@@ -129,6 +130,10 @@ func rewrite(ctx context.Context, change *tool.Change, content []byte, added str
 	after, err := (*mask.Masker)(redact.From(ctx)).Edit(string(text), edit)
 	if err != nil {
 		return &miss{change.Path, err}
+	}
+	if line := patch.Placeholder(string(text), after, added); line != "" {
+		return fmt.Errorf("%s was not changed: the comment %q would take the place of code, which would be lost. "+
+			"Write all of that code, or change only the part that differs with edit_file. If you mean that comment, add it in an edit of its own", change.Path, line)
 	}
 	if mixesEncodings(string(text), after) {
 		return fmt.Errorf("%s is not UTF-8, so text outside ASCII would be garbled in it: use ASCII or the language's escapes, or ask the user to convert the file", change.Path)

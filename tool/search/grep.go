@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/architect-sdk/architect/internal/grep"
+	"github.com/architect-sdk/architect/internal/habit"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -47,7 +48,15 @@ func Grep() tool.Tool {
 				found += "\n[grep took the text literally. For a regular expression, use search_code.]"
 			}
 			return found, err
-		})
+		}, habit.Accepted(toExpression))
+}
+
+// toExpression is for the grep of other agents, which takes a regular expression.
+func toExpression(args habit.Args) string {
+	if args["text"] != nil || args["pattern"] == nil {
+		return ""
+	}
+	return "search_code"
 }
 
 const noMatches = "No matches." + skippedHint

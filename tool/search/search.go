@@ -15,6 +15,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/architect-sdk/architect/internal/habit"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/lookalike"
 	"github.com/architect-sdk/architect/internal/work"
@@ -34,7 +35,7 @@ type scope struct {
 }
 
 // reading makes a read-only tool that looks at the path that where picks from its input.
-func reading[In any](name, description string, where func(In) string, run func(context.Context, scope, In) (string, error)) tool.Tool {
+func reading[In any](name, description string, where func(In) string, run func(context.Context, scope, In) (string, error), options ...tool.Option) tool.Tool {
 	locate := func(ctx context.Context, in In) (s scope, err error) {
 		s.ws = work.From(ctx)
 		if s.ws == nil {
@@ -44,6 +45,11 @@ func reading[In any](name, description string, where func(In) string, run func(c
 		s.path, s.exists, s.isDir = entry.Path, entry.Exists, entry.Stamp.Mode.IsDir()
 		return s, err
 	}
+	preview := func(ctx context.Context, in In) (tool.Effect, error) {
+		s, err := locate(ctx, in)
+		return tool.Effect{Reads: []string{s.path}}, err
+	}
+	options = append([]tool.Option{tool.ReadOnly(), tool.WithPreview(preview), habit.Accepted(nil)}, options...)
 	return tool.Func(name, description, func(ctx context.Context, in In) (string, error) {
 		s, err := locate(ctx, in)
 		if err != nil {
@@ -62,10 +68,7 @@ func reading[In any](name, description string, where func(In) string, run func(c
 			ctx = work.ReachOutside(ctx)
 		}
 		return run(ctx, s, in)
-	}, tool.ReadOnly(), tool.WithPreview(func(ctx context.Context, in In) (tool.Effect, error) {
-		s, err := locate(ctx, in)
-		return tool.Effect{Reads: []string{s.path}}, err
-	}))
+	}, options...)
 }
 
 // globs splits a list of globs, with commas between them and ! before one to leave out.
