@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/matryer/is"
 
@@ -123,6 +124,22 @@ func TestWhatAJobChangesIsRecorded(t *testing.T) {
 	session, err := architect.Ask(t.Context(), autonomous(t, dir, model), "make it")
 	is.NoErr(err)
 	is.Equal(session.FilesChanged(), []string{"go", "made"}) // the last file came after the job had ended
+}
+
+func TestTheEndOfAJobIsAnnouncedOnce(t *testing.T) {
+	is, dir := is.New(t), t.TempDir()
+	untilIdle := func(ctx context.Context, r *provider.Request) (*provider.Response, error) {
+		for len(shell.Jobs(ctx)) > 0 {
+			time.Sleep(10 * time.Millisecond)
+		}
+		return runs("true", false)(ctx, r)
+	}
+	model := pt.New(runs("until test -e go; do sleep 0.01; done; exit 3", true), after(dir, "go", untilIdle), runs("true", false), pt.Say("Done."))
+	_, err := architect.Ask(t.Context(), autonomous(t, dir, model), "make it")
+	is.NoErr(err)
+	for step, want := range []int{0, 0, 1, 1} {
+		is.Equal(strings.Count(encoded(t, model.Requests()[step].Messages), "has ended: exit code 3"), want)
+	}
 }
 
 func TestABreachWhileAJobLivesBlocksAndRevertsNothing(t *testing.T) {

@@ -10,8 +10,11 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/matryer/is"
+
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/runs"
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/hook"
 	pt "github.com/architect-sdk/architect/provider/providertest"
@@ -123,4 +126,19 @@ func FuzzLogFile(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTheServersHookLearnsWhyARunFailed(t *testing.T) {
+	is, warnings := is.New(t), make(chan string, 1)
+	ctx := hook.With(t.Context(), hook.On(hook.Warning, func(_ context.Context, event *hook.Event) error {
+		warnings <- event.Text
+		return nil
+	}))
+	r, err := runs.Open(ctx, t.TempDir(), agent.Func(func(context.Context, *agent.Session) error { panic("no machine") }))
+	is.NoErr(err)
+	defer r.Close(ctx)
+	session := agent.NewSession()
+	session.Say("go")
+	is.NoErr(r.Start(ctx, session))
+	is.Equal(<-warnings, "the run of session "+session.ID()+" failed: the agent panicked: no machine")
 }

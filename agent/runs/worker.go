@@ -291,6 +291,9 @@ func (w *worker) end(session *agent.Session, agentName string, ending error) err
 	if errors.Is(ending, agent.ErrPaused) {
 		pause = session.Paused()
 	}
+	if _, stopped := errors.AsType[agent.Stop](ending); ending != nil && !stopped && !errors.Is(ending, errCancelled) {
+		hook.Warn(w.base, "the run of session %s failed: %v", w.id, ending) // clients are told only the kind of error
+	}
 	return w.change(func(s *state) ([]hook.Event, error) {
 		if pause == nil { // there is nothing left to cancel
 			for len(s.Inbox) > 0 && s.Inbox[0].Kind == cancelInput {
