@@ -7,6 +7,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -235,7 +236,7 @@ func (r *recorder) watchForCancel(ctx context.Context) {
 			_ = r.fail(errReplaced) // close returns it
 			return
 		case slices.ContainsFunc(known.Inbox, isKind(cancelInput)):
-			r.stop(errCancelled)
+			r.stop(runinfo.ErrCancelled)
 			return
 		}
 		if w.watcher.wait(ctx, w.id, known.last) != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/agent/internal/serving"
 	"github.com/architect-sdk/architect/agent/store"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	internal "github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
@@ -21,10 +22,7 @@ import (
 // mostAttempts is how many workers may fail at the same point before the run does. It may be what kills them.
 const mostAttempts = 5
 
-var (
-	errCancelled = fmt.Errorf("the run was cancelled: %w", context.Canceled)
-	errReplaced  = errors.New("another worker has taken the session over")
-)
+var errReplaced = errors.New("another worker has taken the session over")
 
 // takenKey holds the id of the last input that a session has taken from its inbox.
 var takenKey = tool.Key[string]{Name: internal.Unforked("runs.taken")}
@@ -234,11 +232,11 @@ func (w *worker) cancel(ctx context.Context, session *agent.Session, inputs []in
 		w.saved = inputs[len(inputs)-1].ID
 		return w.end(session, "", nil)
 	}
-	if err := w.conclude(session, errCancelled); err != nil {
+	if err := w.conclude(session, runinfo.ErrCancelled); err != nil {
 		return err
 	}
 	w.saved = inputs[len(inputs)-1].ID
-	return w.end(session, "", errCancelled)
+	return w.end(session, "", runinfo.ErrCancelled)
 }
 
 // giveUp ends a run that no worker gets any further with.
@@ -262,7 +260,7 @@ func (w *worker) conclude(session *agent.Session, ending error) error {
 	saves := &watchedStore{heldStore: heldStore{w.sessions}}
 	ctx, cancel := context.WithCancel(w.apart(saves))
 	defer cancel()
-	if errors.Is(ending, errCancelled) {
+	if errors.Is(ending, runinfo.ErrCancelled) {
 		cancel()
 	}
 	_ = agent.Chain(fail).Run(ctx, session) // which returns ending
@@ -291,7 +289,7 @@ func (w *worker) end(session *agent.Session, agentName string, ending error) err
 	if errors.Is(ending, agent.ErrPaused) {
 		pause = session.Paused()
 	}
-	if _, stopped := errors.AsType[agent.Stop](ending); ending != nil && !stopped && !errors.Is(ending, errCancelled) {
+	if _, stopped := errors.AsType[agent.Stop](ending); ending != nil && !stopped && !errors.Is(ending, runinfo.ErrCancelled) {
 		hook.Warn(w.base, "the run of session %s failed: %v", w.id, ending) // clients are told only the kind of error
 	}
 	return w.change(func(s *state) ([]hook.Event, error) {
@@ -309,7 +307,7 @@ func (w *worker) end(session *agent.Session, agentName string, ending error) err
 		switch {
 		case ending == nil:
 			first, last.Status = hook.Event{Kind: hook.AgentComplete, Text: session.Answer()}, string(agent.Succeeded)
-		case errors.Is(ending, errCancelled):
+		case errors.Is(ending, runinfo.ErrCancelled):
 			last.Status = string(agent.Interrupted)
 		case stopped:
 			last.Status, last.Stop, last.Text = string(agent.Stopped), string(stop), session.Answer()

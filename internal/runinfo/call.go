@@ -3,6 +3,7 @@ package runinfo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync/atomic"
 )
 
@@ -26,6 +27,9 @@ func WithUnattended(ctx context.Context) context.Context {
 
 // Unattended reports whether [WithUnattended] has marked ctx.
 func Unattended(ctx context.Context) bool { return ctx.Value(unattendedKey{}) != nil }
+
+// ErrCancelled is the cause of a run's context when its user has stopped it. Unlike after a shutdown, nobody will take it up.
+var ErrCancelled = fmt.Errorf("the run was cancelled: %w", context.Canceled)
 
 // An Errand is work in a session's workspace that is no run, such as an undo. Only the agent knows how to reach that
 // workspace, so it is run as usual, and does the errand in place of its work as soon as it has one.

@@ -21,11 +21,13 @@ import (
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/flow"
+	"github.com/architect-sdk/architect/agent/runs"
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/internal/filetest"
 	pt "github.com/architect-sdk/architect/provider/providertest"
+	"github.com/architect-sdk/architect/tool/interact"
 	"github.com/architect-sdk/architect/tool/remote"
 	"github.com/architect-sdk/architect/tool/remote/remotetest"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -179,6 +181,27 @@ func TestAMachineIsFreedWhileAnApprovalWaits(t *testing.T) {
 	is.NoErr(a.Run(t.Context(), s))
 	is.True(strings.HasPrefix(results(s)[2].Text(), "2\na\nasked\n"))
 	is.Equal(int(project.Machines.(*counted).made.Load()), 2)
+}
+
+func TestAnUndoDuringAPauseGetsAMachineAndFreesIt(t *testing.T) {
+	is, ctx := is.New(t), t.Context()
+	project, s := projectIn(t, "ARCHITECT_TEST_IMAGE", filetest.Repository(t, filetest.Files{"a": "1\n"})), asked("work")
+	a := scripted(t, []pt.Reply{edit("a", "1", "2"), pt.Call("ask_user", `{"question":"More?"}`)}, architect.WithTools(interact.AskUser(interact.ByPause)))
+	r, err := runs.Open(ctx, t.TempDir(), project.Wrap(a))
+	is.NoErr(err)
+	defer r.Close(ctx)
+	is.NoErr(r.Start(ctx, s))
+	s, err = r.Wait(ctx, s.ID())
+	is.True(errors.Is(err, agent.ErrPaused))
+	files, err := r.Undo(ctx, s.ID())
+	is.NoErr(err)
+	is.Equal(files, []string{"a"})
+	noContainerIsLeft(t)
+
+	is.NoErr(r.Decide(ctx, s.ID(), agent.Decision{Pause: s.Paused().ID, Value: []byte(`"no"`)}))
+	s, err = r.Wait(ctx, s.ID())
+	is.NoErr(err)
+	is.Equal(len(s.FilesChanged()), 0)
 }
 
 func TestAnIsolatedRunInAContainerLeavesSecretsBehindAndComesBack(t *testing.T) {

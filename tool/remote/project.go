@@ -20,6 +20,7 @@ import (
 	"github.com/architect-sdk/architect/internal/host/link"
 	"github.com/architect-sdk/architect/internal/host/local"
 	"github.com/architect-sdk/architect/internal/mask"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -49,28 +50,38 @@ type Project struct {
 
 // Wrap returns an agent that runs a in the session's machine. Make a with architect.WithWorkspacePerRun.
 //
-// The machine is made when a run needs it, and deleted when the run has ended or paused. After an interruption or
-// a fault it stays until the end of its lifetime, so that another process can find it again.
-func (p *Project) Wrap(a agent.Agent) agent.Agent {
-	return agent.Func(func(ctx context.Context, session *agent.Session) error {
-		if workspace.From(ctx) != nil && agent.Current(ctx) != nil { // it is part of a run that has one
-			return a.Run(ctx, session)
+// The machine is made when a run needs it, and deleted when the run has ended or paused, or its user has cancelled it
+// through package runs. After another interruption or a fault it stays until the end of its lifetime, so that another
+// process can find it again.
+func (p *Project) Wrap(a agent.Agent) agent.Agent { return inMachine{p, a} }
+
+type inMachine struct {
+	project *Project
+	agent   agent.Agent
+}
+
+// Unwrap lets others find the agent's name and its secrets.
+func (m inMachine) Unwrap() agent.Agent { return m.agent }
+
+func (m inMachine) Run(ctx context.Context, session *agent.Session) error {
+	if workspace.From(ctx) != nil && agent.Current(ctx) != nil { // it is part of a run that has one
+		return m.agent.Run(ctx, session)
+	}
+	onErrand := runinfo.ErrandFrom(ctx) != nil
+	if pause := session.Paused(); pause != nil && guard.ApproverFrom(ctx) == nil && !onErrand {
+		return pause
+	}
+	ws, err := m.project.Open(ctx, session)
+	if err == nil {
+		err = errors.Join(m.agent.Run(workspace.With(ctx, ws), session), ws.Close())
+	}
+	_, stopped := errors.AsType[agent.Stop](err)
+	if err == nil || stopped || onErrand || errors.Is(context.Cause(ctx), runinfo.ErrCancelled) {
+		if freeErr := m.project.Free(ctx, session); freeErr != nil {
+			hook.Warn(ctx, "the machine stays until the end of its lifetime: %v", freeErr)
 		}
-		if pause := session.Paused(); pause != nil && guard.ApproverFrom(ctx) == nil {
-			return pause
-		}
-		ws, err := p.Open(ctx, session)
-		if err != nil {
-			return err
-		}
-		err = errors.Join(a.Run(workspace.With(ctx, ws), session), ws.Close())
-		if _, stopped := errors.AsType[agent.Stop](err); err == nil || stopped {
-			if freeErr := p.Free(ctx, session); freeErr != nil {
-				hook.Warn(ctx, "the machine stays until the end of its lifetime: %v", freeErr)
-			}
-		}
-		return err
-	})
+	}
+	return err
 }
 
 func (p *Project) machine(session *agent.Session) machine {
