@@ -1,123 +1,142 @@
+//go:build linux
+
 package main
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/matryer/is"
 
-	"github.com/architect-sdk/architect/agent/store"
-	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/internal/filetest"
 	"github.com/architect-sdk/architect/provider"
 	pt "github.com/architect-sdk/architect/provider/providertest"
+	"github.com/architect-sdk/architect/tool/remote"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
-const issue = `{"issue":"go.mod should say two"}`
-
-var edit = pt.Call("edit_file", `{"path":"go.mod","old_str":"one","new_str":"two"}`)
-
-// A site makes the service anew for each request, as if it had restarted.
-type site struct {
-	is *is.I
-	settings
-	token string
+func TestTheServiceHasAtMostFortyLines(t *testing.T) {
+	source, err := os.ReadFile("main.go")
+	is.New(t).NoErr(err)
+	_, code, _ := strings.Cut(string(source), "\n)\n")                       // after the imports
+	lines := regexp.MustCompile(`(?m)^\t*[^\s/].*$`).FindAllString(code, -1) // neither empty nor a comment
+	is.New(t).True(len(lines) > 30 && len(lines) <= 40)
 }
 
-func newSite(t *testing.T, replies ...pt.Reply) *site {
-	s := &site{is.New(t), settings{
-		model: pt.New(replies...), project: t.TempDir(), attempts: 1, sessions: store.Files(t.TempDir()),
-		budget: cost.NewPool(1, cost.WithPrices(cost.Prices{"scripted": {Input: 1, Output: 1}})),
-		check:  func(context.Context) error { return nil },
-	}, "right"}
-	s.is.NoErr(os.WriteFile(filepath.Join(s.project, "go.mod"), []byte("one\n"), 0o644))
-	return s
+func TestOnlyTheRightPasswordNamesACaller(t *testing.T) {
+	t.Setenv("PASSWORD_ada", "right")
+	for user, want := range map[[2]string]string{{"ada", "right"}: "ada", {"ada", "wrong"}: "", {"bob", "right"}: "", {"bob", ""}: ""} {
+		request := httptest.NewRequest(http.MethodGet, "/", nil)
+		request.SetBasicAuth(user[0], user[1])
+		caller, err := whoIsCalling(request)
+		is.New(t).True(caller == want && (err == nil) == (want != ""))
+	}
 }
 
-func (s *site) send(method, path, body string) (reply *httptest.ResponseRecorder, last status) {
-	a, err := newAgent(s.settings)
-	s.is.NoErr(err)
-	handler := newService(a, s.sessions, map[string]string{"ada": "right"})
-	request, reply := httptest.NewRequest(method, path, strings.NewReader(body)), httptest.NewRecorder()
-	request.Header.Set("Authorization", "Bearer "+s.token)
-	handler.ServeHTTP(reply, request)
-	lines := strings.Split(strings.TrimSpace(reply.Body.String()), "\n")
-	_ = json.Unmarshal([]byte(lines[len(lines)-1]), &last) // a patch or an error leaves it empty
-	return reply, last
+// throwaway gives each run a container under .ci/machines, and otherwise a new clone.
+func throwaway(t *testing.T, repository string) agent.Middleware {
+	if image := os.Getenv("ARCHITECT_TEST_GIT_IMAGE"); image != "" {
+		t.Cleanup(func() {
+			left, err := exec.Command("podman", "ps", "--quiet").Output()
+			is.New(t).NoErr(err)
+			is.New(t).Equal(string(left), "") // no machine outlasts its task's pause, end, stop or undo
+		})
+		return (&remote.Project{Machines: remote.Podman(), Spec: remote.Spec{Image: image}, Repository: repository, HostBinary: os.Getenv("ARCHITECT_TEST_HOST")}).Wrap
+	}
+	clones := t.TempDir()
+	return func(next agent.Agent) agent.Agent {
+		return agent.Func(func(ctx context.Context, s *agent.Session) error {
+			dir := filepath.Join(clones, s.ID())
+			defer os.RemoveAll(dir)
+			if err := exec.Command("git", "clone", "--quiet", repository, dir).Run(); err != nil {
+				return err
+			}
+			ws, err := workspace.Open(dir)
+			if err != nil {
+				return err
+			}
+			return errors.Join(next.Run(workspace.With(ctx, ws), s), ws.Close())
+		})
+	}
 }
 
-func TestATaskPausesAndEndsInAPatch(t *testing.T) {
-	s := newSite(t, edit, pt.Say("Changed."))
-	reply, task := s.send("POST", "/tasks", issue)
-	s.is.True(reply.Flushed && strings.Contains(reply.Body.String(), `"pause_id":"`+task.Waiting.Pause))
-	s.is.True(strings.Contains(task.Waiting.Diff, "-one\n+two\n"))
-	_, shown := s.send("GET", "/tasks/"+task.ID, "")
-	s.is.Equal(shown, task)
-
-	reply, _ = s.send("POST", "/tasks/"+task.ID, `{"pause":"another","approved":true}`)
-	s.is.Equal(reply.Code, http.StatusBadRequest)
-	reply, _ = s.send("GET", "/tasks/"+task.ID+"/patch", "")
-	s.is.Equal(reply.Code, http.StatusConflict)
-	reply, task = s.send("POST", "/tasks/"+task.ID, `{"pause":"`+task.Waiting.Pause+`","approved":true}`)
-	s.is.True(strings.Contains(reply.Body.String(), `"by":"ada"`))
-	s.is.Equal(task, status{ID: task.ID, Status: "done", Answer: "Changed."})
-
-	reply, _ = s.send("GET", "/tasks/"+task.ID+"/patch", "")
-	s.is.True(strings.Contains(reply.Body.String(), "+++ b/go.mod\n@@ -1,1 +1,1 @@\n-one\n+two\n"))
-	reply, _ = s.send("GET", "/tasks/"+task.ID+"/report", "")
-	s.is.True(strings.Contains(reply.Body.String(), "- `go.mod`: modify, +1 -1"))
-	original, err := os.ReadFile(filepath.Join(s.project, "go.mod"))
-	s.is.NoErr(err)
-	s.is.Equal(string(original), "one\n")
+// behindProxy runs the service at an address that outlasts its restarts.
+func behindProxy(t *testing.T, model provider.Provider, inMachine agent.Middleware) (proxy http.Handler, restart func()) {
+	var address atomic.Value
+	var stop func()
+	start := func() {
+		listener := must(net.Listen("tcp", "127.0.0.1:0"))
+		ctx, cancel := context.WithCancel(context.Background())
+		var serving sync.WaitGroup
+		serving.Go(func() { serve(ctx, listener, model, inMachine) })
+		address.Store(listener.Addr().String())
+		stop = func() { cancel(); serving.Wait(); listener.Close() }
+	}
+	start()
+	t.Cleanup(func() { stop() })
+	rewrite := func(r *httputil.ProxyRequest) { r.Out.URL.Scheme, r.Out.URL.Host = "http", address.Load().(string) }
+	return &httputil.ReverseProxy{Rewrite: rewrite}, func() { stop(); start() }
 }
 
-func TestADeniedChangeIsNotMadeAndAFailedRunResumes(t *testing.T) {
-	s := newSite(t, edit, pt.Fail(&provider.Error{Fault: provider.ErrAuth}), pt.Say("Left alone."))
-	_, task := s.send("POST", "/tasks", issue)
-	_, task = s.send("POST", "/tasks/"+task.ID, `{"pause":"`+task.Waiting.Pause+`","reason":"no"}`)
-	s.is.Equal(task.Status, "failed")
-	_, stored := s.send("GET", "/tasks/"+task.ID, "")
-	s.is.Equal(stored, task)
-	_, task = s.send("POST", "/tasks/"+task.ID, `{}`)
-	s.is.Equal(task.Status, "done")
-	reply, _ := s.send("GET", "/tasks/"+task.ID+"/patch", "")
-	s.is.Equal(reply.Body.String(), "")
+// heldUntil gives no text, and returns when release is closed.
+func heldUntil(release <-chan struct{}) pt.Reply {
+	return func(ctx context.Context, request *provider.Request) (*provider.Response, error) {
+		select {
+		case <-release:
+			return pt.Say("")(ctx, request)
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
 }
 
-func TestARunningTaskTakesNoSecondRun(t *testing.T) {
-	var s *site
-	var task status
-	var second *httptest.ResponseRecorder
-	s = newSite(t, edit, func(ctx context.Context, request *provider.Request) (*provider.Response, error) {
-		second, _ = s.send("POST", "/tasks/"+task.ID, `{}`)
-		return pt.Say("Changed.")(ctx, request)
+// The script testdata/page.mjs has the user's half of this conversation.
+func TestThePageInChromium(t *testing.T) {
+	if os.Getenv("CLIENTTEST_BROWSER") == "" {
+		t.Skip("run .ci/clients, which installs the browser")
+	}
+	script := must(filepath.Abs("testdata/page.mjs"))
+	project := filetest.Repository(t, filetest.Files{
+		"greet.sh": "echo helo\n", "go.mod": "module shop\n\ngo 1.24\n", "upgrade.sh": "sed -i s/1.24/1.26/ go.mod\n",
 	})
-	_, task = s.send("POST", "/tasks", issue)
-	s.send("POST", "/tasks/"+task.ID, `{"pause":"`+task.Waiting.Pause+`","approved":true}`)
-	s.is.Equal(second.Code, http.StatusConflict)
-}
+	t.Chdir(t.TempDir())
+	t.Setenv("PASSWORD_ada", "pässword")
+	t.Setenv("PASSWORD_bob", "another")
+	t.Setenv("CHECK", "sh greet.sh | grep hello")
 
-func TestBadRequests(t *testing.T) {
-	s := newSite(t)
-	reply, _ := s.send("POST", "/tasks", `{"issue":" "}`)
-	s.is.Equal(reply.Code, http.StatusBadRequest)
-	reply, _ = s.send("GET", "/tasks/unknown", "")
-	s.is.Equal(reply.Code, http.StatusNotFound)
-	s.token = "wrong"
-	reply, _ = s.send("POST", "/tasks", `{"issue":"go"}`)
-	s.is.Equal(reply.Code, http.StatusUnauthorized)
-}
+	release := make(chan struct{})
+	model := pt.PerSession(
+		pt.Together(pt.Say("I will fix the <b>typo</b> first. "), heldUntil(release), pt.Say("Here it is."),
+			pt.Call("edit_file", `{"path":"greet.sh","old_str":"helo","new_str":"hello"}`)),
+		pt.Call("ask_user", `{"question":"Which version of Go?","options":["1.25","1.26"]}`),
+		pt.Call("run_command", `{"command":"sh upgrade.sh"}`),
+		pt.Say("The greeting is right, and the module needs Go 1.26."),
+		pt.Call("write_file", `{"path":"NOTES","content":"Ship on Mondays.\n"}`), pt.Say("I wrote the notes."),
+		pt.Together(pt.Say("This will take long."), heldUntil(nil)),
+	)
+	proxy, restart := behindProxy(t, model, throwaway(t, project.Dir()))
+	mux := http.NewServeMux()
+	mux.Handle("/", proxy)
+	mux.HandleFunc("/restart", func(http.ResponseWriter, *http.Request) { restart() })
+	mux.HandleFunc("/release", func(http.ResponseWriter, *http.Request) { close(release) })
+	server := httptest.NewServer(mux)
+	defer server.Close()
 
-func TestAnUnclearIssueEndsInAQuestion(t *testing.T) {
-	ask := pt.Call("ask_reporter", `{"question":"Which version?"}`)
-	s := newSite(t, ask, ask)
-	s.attempts = 2
-	_, task := s.send("POST", "/tasks", issue)
-	s.is.Equal(task, status{ID: task.ID, Status: "done", Answer: "Question for the reporter: Which version?"})
-	s.is.True(s.budget.Spent() > 0)
+	if output, err := exec.CommandContext(t.Context(), "node", script, server.URL).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	is.New(t).Equal(project.Read("greet.sh"), "echo helo\n")
 }
