@@ -39,7 +39,7 @@ func At(address, hostBinary string) (Dialer, error) {
 		pod, dir, _ = strings.Cut(dir, "/")
 	}
 	isName := func(name string) bool { return name != "" && !strings.HasPrefix(name, "-") }
-	if !isName(place) || dir == "" || scheme == "k8s" && !isName(pod) {
+	if !isName(place) || dir == "" || strings.Contains(dir, "\n") || scheme == "k8s" && !isName(pod) {
 		return nil, badAddress(address)
 	}
 	var shell Shell
@@ -77,7 +77,11 @@ func overSSH(server *url.URL) Shell {
 		args = append(args, "-l", server.User.Username())
 	}
 	return func(_ context.Context, line string) (io.ReadWriteCloser, error) {
-		// The user's login shell reads this first, and may not be a POSIX one.
-		return start(exec.Command("ssh", slices.Concat(args, []string{"--", server.Hostname(), "sh -c " + quote(line)})...))
+		// The user's login shell reads the command, and may quote in a way of its own. So the line goes in the input.
+		stream, err := start(exec.Command("ssh", slices.Concat(args, []string{"--", server.Hostname(), `sh -c 'read -r line && eval "$line"'`})...))
+		if err == nil {
+			_, _ = io.WriteString(stream, line+"\n") // if ssh has ended, the first read says why
+		}
+		return stream, err
 	}
 }

@@ -33,7 +33,7 @@ const (
 	startsHost  = "architect-host starting"
 )
 
-// startScript is one line, as some login shells take no more. It is given the protocol, the copy's name and the arguments.
+// startScript is one line, as it may be sent as one. It is given the protocol, the copy's name and the arguments.
 const startScript = `if [ "$(architect-host --protocol 2>/dev/null)" = %[1]s ]; then f=architect-host; else ` +
 	`d=${ARCHITECT_HOSTS:-${XDG_CACHE_HOME:-$HOME/.cache}/architect/hosts}; mkdir -p "$d" 2>/dev/null && [ -w "$d" ] || ` +
 	`{ d=${TMPDIR:-/tmp}/architect-hosts-$(id -u); mkdir -p -m 700 "$d" && [ -O "$d" ] || { echo "no folder can take the host" >&2; exit 1; }; }; ` +

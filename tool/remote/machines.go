@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/architect-sdk/architect/internal/host/link"
 )
 
 // Machines makes Linux machines that can be thrown away. It must be safe for concurrent use.
@@ -84,11 +86,31 @@ func (m machine) connect(ctx context.Context) (io.ReadWriteCloser, error) {
 	}
 	shell, err := m.Find(ctx, m.name)
 	if errors.Is(err, ErrNoMachine) {
-		shell, err = m.Make(ctx, m.name, m.spec.withDefaults())
+		return m.start(ctx)
 	}
 	if err != nil {
 		return nil, err
 	}
+	stream, err := m.serve(ctx, shell)
+	if err == nil || ctx.Err() != nil || errors.Is(err, link.ErrFinal) {
+		return stream, err
+	}
+	// It runs but is of no use, as when its disk is full. The session holds its own work, so a new one will do.
+	if deleteErr := m.delete(ctx); deleteErr != nil {
+		return nil, errors.Join(err, deleteErr)
+	}
+	return m.start(ctx)
+}
+
+func (m machine) start(ctx context.Context) (io.ReadWriteCloser, error) {
+	shell, err := m.Make(ctx, m.name, m.spec.withDefaults())
+	if err != nil {
+		return nil, err
+	}
+	return m.serve(ctx, shell)
+}
+
+func (m machine) serve(ctx context.Context, shell Shell) (io.ReadWriteCloser, error) {
 	return shell.serve(m.hostBinary, machineSetUp, "--machine "+machineCode)(ctx)
 }
 

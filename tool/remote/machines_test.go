@@ -12,9 +12,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/matryer/is"
 
@@ -27,6 +29,7 @@ import (
 	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/internal/filetest"
 	pt "github.com/architect-sdk/architect/provider/providertest"
+	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/interact"
 	"github.com/architect-sdk/architect/tool/remote"
 	"github.com/architect-sdk/architect/tool/remote/remotetest"
@@ -258,4 +261,38 @@ func TestTheHostIsCopiedOverSSHAndIntoAContainer(t *testing.T) {
 		is.NoErr(errors.Join(err, ws.Close()))
 		is.Equal(string(content), "1\n")
 	}
+}
+
+func TestAMachineThatRunsButIsOfNoUseIsReplaced(t *testing.T) {
+	is := is.New(t)
+	project, s := projectIn(t, "ARCHITECT_TEST_IMAGE", filetest.Repository(t, filetest.Files{"a": "1\n"})), asked("work")
+	wreck := func() {
+		name, _, _ := strings.Cut(strings.TrimPrefix(s.Workspace(), "remote://"), "/")
+		is.NoErr(exec.Command("podman", "exec", name, "sh", "-c", "rm -rf /tmp/architect; touch /tmp/architect; kill $(ps | awk '/--machin[e]/ {print $1}')").Run())
+	}
+	orphans := sh("for n in 1 2 3; do (sleep 0.01 &); done; sleep 0.3; cat a; ps -o stat | grep -c Z")
+	is.NoErr(project.Wrap(scripted(t, []pt.Reply{edit("a", "1", "2"), meanwhile(wreck, sh("true")), orphans}, architect.WithAutonomy(commands(t, sandbox.Config{})))).Run(t.Context(), s))
+	is.True(strings.HasPrefix(results(s)[2].Text(), "2\n0\n")) // the work is there, and no process is left unburied
+	is.Equal(int(project.Machines.(*counted).made.Load()), 2)
+}
+
+// BenchmarkContainer makes a container, runs 20 commands, 20 reads and 20 edits in it, and deletes it.
+// The peer's side is internal/bench/container_peer.py.
+func BenchmarkContainer(b *testing.B) {
+	is := is.New(b)
+	project := projectIn(b, "ARCHITECT_TEST_GIT_IMAGE", filetest.Repository(b, filetest.Files{"a": "line 0\n"}))
+	var began time.Time
+	var inCalls time.Duration
+	script := []pt.Reply{}
+	for n := range 20 {
+		script = append(script, sh(fmt.Sprint("cat a >> log-", n)), call("read_file", filetest.Args{"path": "a"}), edit("a", fmt.Sprint("line ", n), fmt.Sprint("line ", n+1)))
+	}
+	script[0] = meanwhile(func() { began = time.Now() }, script[0])
+	script = append(script, meanwhile(func() { inCalls += time.Since(began) }, pt.Say("Done.")))
+	for b.Loop() {
+		s := asked("work")
+		is.NoErr(project.Wrap(scripted(b, script, architect.WithAutonomy(commands(b, sandbox.Config{})))).Run(b.Context(), s))
+		is.True(!slices.ContainsFunc(results(s), func(result *tool.Result) bool { return result.Failed }))
+	}
+	b.ReportMetric(inCalls.Seconds()/float64(b.N), "s-in-calls/op")
 }
