@@ -104,6 +104,8 @@ type Info struct {
 	Local bool
 	// Machine names the machine of a host that is not local.
 	Machine string
+	// Disposable says that the machine was made for this work, so that only what the session holds will reach the user.
+	Disposable bool `link:"-"`
 	// Store is the folder of the journal, or "" if that lasts only until the host is closed.
 	Store string
 }

@@ -46,11 +46,14 @@ func (s *Space) SinceFork(ctx context.Context) (changes []host.Change, err error
 	return changes, nil
 }
 
-// DropUndelivered takes back what has changed in a fork and would not be merged, so that a check sees what the user
-// will get. It returns those paths. In any other workspace it does nothing.
+// DropUndelivered takes back what has changed in a fork or a disposable machine and would not be delivered, so that a check
+// sees what the user will get. It returns those paths. In any other workspace it does nothing.
 func (s *Space) DropUndelivered(ctx context.Context) (dropped []string, err error) {
-	if s == nil || !s.isFork {
+	switch {
+	case s == nil, !s.isFork && !s.Info().Disposable:
 		return nil, nil
+	case !s.isFork:
+		return s.dropIgnored(ctx)
 	}
 	// Without a transaction of its own, this would be taken for the work of a job.
 	t, err := s.Begin(ctx, "drop ignored files", host.Everything, nil)

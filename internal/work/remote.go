@@ -2,8 +2,11 @@ package work
 
 import (
 	"context"
+	"errors"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 
 	"github.com/architect-sdk/architect/internal/host"
 )
@@ -96,4 +99,54 @@ func expectFolders(ctx context.Context, name string) {
 		query.Names = append(query.Names, name)
 	}
 	glance.Expect(query)
+}
+
+// dropIgnored makes the ignored files that the session's commands have changed what they were at first.
+// What builds and installs write stays.
+func (s *Space) dropIgnored(ctx context.Context) (dropped []string, err error) {
+	records, err := s.host.Records(ctx, s.Rules(ctx), host.RecordQuery{Session: s.Ledger(ctx).Session()})
+	if err != nil {
+		return nil, err
+	}
+	first := map[string]host.Version{}
+	for _, record := range records { // the oldest comes last
+		for _, change := range record.Changes {
+			if change.Class == host.Unlisted && !change.Built && change.OfFile() {
+				first[string(change.Path)] = change.Before
+			}
+		}
+	}
+	for _, name := range s.Ledger(ctx).Changed() {
+		delete(first, name)
+	}
+	names := slices.Sorted(maps.Keys(first))
+	files, err := s.present(ctx, names)
+	if err != nil {
+		return nil, err
+	}
+	var write host.Write
+	for i, name := range names {
+		if files[i].Same(first[name]) {
+			continue
+		}
+		dropped = append(dropped, name)
+		content, err := s.stored(ctx, host.Path(name), first[name])
+		if err != nil { // there was none, or it was too large to store
+			write.Remove = append(write.Remove, host.Path(name))
+			continue
+		}
+		write.Changes = append(write.Changes, host.Change{Path: host.Path(name), Before: files[i].Version, After: first[name], Content: &host.Content{After: content}})
+	}
+	if len(dropped) == 0 {
+		return nil, nil
+	}
+	t, err := s.Begin(ctx, "drop ignored files", host.Everything, nil)
+	if err != nil {
+		return nil, err
+	}
+	writeErr := t.write(ctx, write)
+	if _, err := t.End(ctx); err != nil {
+		return nil, err
+	}
+	return dropped, errors.Join(writeErr, t.Keep(ctx))
 }

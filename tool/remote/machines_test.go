@@ -263,6 +263,19 @@ func TestTheHostIsCopiedOverSSHAndIntoAContainer(t *testing.T) {
 	}
 }
 
+func TestACheckInAMachineSeesOnlyWhatWillBePushed(t *testing.T) {
+	is := is.New(t)
+	project, s := projectIn(t, "ARCHITECT_TEST_IMAGE", filetest.Repository(t, filetest.Files{".gitignore": "local\n"})), asked("work")
+	project.Setup = "mkdir local; echo first > local/settings"
+	run := commands(t, sandbox.Config{})
+	gate := eval.Gate{Name: "check", SendBacks: -1, Check: run.Check("cat local/*; grep -q fixed local/*", 0)}
+	a := scripted(t, []pt.Reply{sh("echo fixed > local/new; echo fixed > local/settings"), sh("echo again >> local/settings")},
+		architect.WithAutonomy(run), architect.WithMiddleware(eval.Gates(gate)))
+	is.True(errors.Is(project.Wrap(a).Run(t.Context(), s), agent.ErrCheckFailed))
+	is.True(strings.Contains(eval.GateResults(s)[0].Output, "\nfirst\n[exit code 1]"))
+	is.True(errors.Is(project.Push(t.Context(), s, "fix"), agent.ErrCheckFailed))
+}
+
 func TestAMachineThatRunsButIsOfNoUseIsReplaced(t *testing.T) {
 	is := is.New(t)
 	project, s := projectIn(t, "ARCHITECT_TEST_IMAGE", filetest.Repository(t, filetest.Files{"a": "1\n"})), asked("work")

@@ -107,7 +107,7 @@ func (c *client) introduce(ctx context.Context, made *connection) error {
 		}
 	}
 	if made.machine {
-		made.info.Machine = c.Furnishing.Name
+		made.info.Machine, made.info.Disposable = c.Furnishing.Name, true
 	}
 	made.info, err = checkInfo(made.info)
 	return err

@@ -40,6 +40,11 @@ func (a *app) apply(ctx context.Context, cmd *cli.Command, ws *workspace.Workspa
 	if session.Workspace() != ws.Location() {
 		return report.Usagef("that session belongs to %s: run apply there, or pipe architect diff to git apply", session.Workspace())
 	}
+	unlock, err := a.Config.Store().Lock(ctx, session.ID())
+	if err != nil { // in the store, a run that is under way looks like one that was cut off
+		return fmt.Errorf("nothing was applied: %w", err)
+	}
+	unlock()
 	var options []flow.ApplyOption
 	if cmd.Bool("force") {
 		options = append(options, flow.Force())

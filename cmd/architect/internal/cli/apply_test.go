@@ -1,8 +1,12 @@
 package cli_test
 
 import (
+	"errors"
+	"fmt"
 	"os"
+	"path/filepath"
 	"testing"
+	"time"
 )
 
 func TestAnIsolatedRunIsAppliedLater(t *testing.T) {
@@ -40,4 +44,20 @@ func TestACheckThatNeverRanIsNoSuccess(t *testing.T) {
 	w := newWorld(t)
 	w.configure("agents: {reader: {allowed_tools: [read_file]}}")
 	w.holds(w.task(3, w.model(says("ok")), "-a", "reader", "--check", "false", "--no-sandbox").Error, "--check was not run")
+}
+
+func TestARunThatIsUnderWayIsNotApplied(t *testing.T) {
+	w := newWorld(t)
+	started := filepath.Join(t.TempDir(), "started")
+	m := w.model(calls("write_file", writeA), calls("run_command", fmt.Sprintf(`{"command": "touch %s; while test -e %[1]s; do sleep 0.05; done"}`, started)), says("ok"))
+	run := w.command(m.args("run", "the task", "-m", "yolo", "--isolated", "--allow-commands", "--allow-dangerous", "--no-sandbox")...)
+	w.NoErr(run.Start())
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if _, err := os.Stat(started); err == nil {
+			break
+		}
+	}
+	w.holds(w.exits(1, "apply").err, "nothing was applied")
+	w.NoErr(errors.Join(os.Remove(started), run.Wait()))
+	w.Equal(w.read("a.txt"), "")
 }
