@@ -2,6 +2,7 @@ package host
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -47,6 +48,7 @@ const (
 //
 //	open ─keep→ forgotten
 //	open ─end or crash→ observed ─keep→ kept ─undo→ undone or partly undone ─redo→ kept
+//	                                         ─undo of some paths→ trimmed ─undo→ undone
 //	                             ─revert→ reverted ─redo→ kept
 //	                             ─hold→ held ─redo→ kept
 type State string
@@ -60,6 +62,8 @@ const (
 	Undone State = "undone"
 	// PartlyUndone is a transaction whose Left files only a forced undo takes back.
 	PartlyUndone State = "partly-undone"
+	// Trimmed is a transaction of which single paths have been undone. Its Left files are still in force.
+	Trimmed State = "trimmed"
 	// Reverted is a transaction that a guardrail or a person refused.
 	Reverted State = "reverted"
 	// Held is a transaction that is off the disk while it waits for approval.
@@ -67,7 +71,7 @@ const (
 )
 
 // InForce reports whether the changes are on the disk.
-func (s State) InForce() bool { return s == Ended || s == Kept }
+func (s State) InForce() bool { return s == Ended || s == Kept || s == Trimmed }
 
 // A Record is a transaction that has ended, and what it changed.
 type Record struct {
@@ -204,10 +208,17 @@ type Revert struct {
 	Token   Token
 	Since   int
 	Request bool
+	// Paths, if set, limits an undo to these files and folders. The newest record or request is then chosen for each.
+	Paths []string
 	// Spare lists paths to leave alone, with [SinceFork].
 	Spare []string
 	// Force also takes back what someone has changed since.
 	Force bool
+}
+
+// Selects reports whether a path that a user has named is the other path, or a folder above it. Letter case counts.
+func Selects(named, name string) bool {
+	return named == "." || name == named || strings.HasPrefix(name, named+"/")
 }
 
 // An Outcome is what a revert did.

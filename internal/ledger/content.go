@@ -84,15 +84,29 @@ func sharedLines(a, b []byte) (head, tail int) {
 
 // Content returns the content of a version. Present gives the file as it is now, where a key that was cut out may be found.
 func (l Ledger) Content(version host.Version, present func() []byte) ([]byte, error) {
+	return l.contentAfter(known{}, version, present)
+}
+
+// known is a version whose content is at hand. A later version is then built from it, and not from the file's first.
+type known struct {
+	hash string
+	data []byte
+}
+
+func (l Ledger) contentAfter(earlier known, version host.Version, present func() []byte) ([]byte, error) {
 	var chain []content
+	var data []byte
 	for id := version.Hash; id != ""; id = chain[len(chain)-1].From {
+		if id == earlier.hash {
+			data = earlier.data
+			break
+		}
 		c, found, err := state.Get[content](l.bag, contentKey(id))
 		if err != nil || !found || len(chain) > 1<<20 {
 			return nil, errors.Join(ErrNoContent, err)
 		}
 		chain = append(chain, c)
 	}
-	var data []byte
 	for _, c := range slices.Backward(chain) {
 		middle, err := c.Open(l.keys, present)
 		if err != nil {

@@ -37,6 +37,7 @@ type fileReader struct {
 	ledger  Ledger
 	source  Source
 	name    host.Path
+	last    known
 	lacking bool // it has not found all that it was asked for
 }
 
@@ -67,7 +68,8 @@ func (r *fileReader) content(version host.Version) ([]byte, bool) {
 		_, data := r.peek()
 		return data
 	}
-	if data, err := r.ledger.Content(version, present); err == nil {
+	if data, err := r.ledger.contentAfter(r.last, version, present); err == nil {
+		r.last = known{version.Hash, data}
 		return data, true
 	}
 	if now, data := r.peek(); now.Same(version) {

@@ -11,6 +11,9 @@ import (
 // undone holds the transactions that have been taken back, each with the paths that stayed as they were.
 type undone map[host.Token][]host.Path
 
+// trimmed comes first among the paths of a transaction that is still in force, as only single paths of it were undone.
+const trimmed host.Path = "."
+
 func (l Ledger) undoneKey() state.Name { return key(l.prefix("undone")) }
 
 func (l Ledger) undone() undone {
@@ -20,13 +23,15 @@ func (l Ledger) undone() undone {
 
 func (u undone) covers(token host.Token, name host.Path) bool {
 	left, ok := u[token]
-	return ok && !slices.Contains(left, name)
+	return ok && !slices.ContainsFunc(left, func(stays host.Path) bool {
+		return stays == name || left[0] == trimmed && host.Selects(string(name), string(stays)) // a folder stands for its ignored files
+	})
 }
 
 // IsUndone reports whether a transaction has been taken back.
 func (l Ledger) IsUndone(token host.Token) bool {
-	_, gone := l.undone()[token]
-	return gone
+	left, gone := l.undone()[token]
+	return gone && !slices.Contains(left, trimmed)
 }
 
 // Used reports whether the session has any transaction on its account.
@@ -48,7 +53,9 @@ func (l Ledger) Sync(records []host.Record, peek func(host.Path) host.Version) e
 		}
 		for _, token := range append([]host.Token{r.Token}, replaced[r.Token]...) {
 			delete(now, token)
-			if !r.State.InForce() {
+			if r.State == host.Trimmed {
+				now[token] = append([]host.Path{trimmed}, r.Left...)
+			} else if !r.State.InForce() {
 				now[token] = r.Left
 			}
 		}

@@ -111,3 +111,14 @@ func InPath(name string) bool {
 	}
 	return false
 }
+
+// InHome lists the credentials under a home folder, with spaces between them.
+const InHome = `.architect .ssh .gnupg .aws .azure .kube .docker .oci .netrc .git-credentials .npmrc .pypirc .pgpass .my.cnf .env
+	.vault-token .password-store .terraform.d/credentials.tfrc.json .cargo/credentials .cargo/credentials.toml .gem/credentials
+	.local/share/uv/credentials .gradle/gradle.properties .cache/huggingface/token .claude .claude.json .codex .gemini .mozilla
+	.config/gcloud .config/gh .config/glab-cli .config/hub .config/op .config/sops .config/rclone .config/git/credentials
+	.config/google-chrome .config/chromium .local/share/keyrings .bash_history .zsh_history
+	Library/Keychains Library/Cookies`
+
+// InSystem lists those of the whole machine.
+const InSystem = "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssl/private /run/secrets /run/credentials"

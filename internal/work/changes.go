@@ -15,14 +15,19 @@ func (s *Space) Changes(ctx context.Context) ([]host.Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := s.Ledger(ctx).Changes(ledger.Source{
-		Peek:   func(name host.Path) (host.Version, []byte) { return s.peek(ctx, name) },
-		Stored: func(name host.Path, version host.Version) ([]byte, error) { return s.stored(ctx, name, version) },
-	})
+	changes, err := s.Ledger(ctx).Changes(s.Source(ctx))
 	if err != nil {
 		return nil, err
 	}
 	return changes, s.addForms(ctx, changes)
+}
+
+// Source returns where a ledger finds the content that it does not hold.
+func (s *Space) Source(ctx context.Context) ledger.Source {
+	return ledger.Source{
+		Peek:   func(name host.Path) (host.Version, []byte) { return s.peek(ctx, name) },
+		Stored: func(name host.Path, version host.Version) ([]byte, error) { return s.stored(ctx, name, version) },
+	}
 }
 
 // addForms finds out how git stores each of the files.

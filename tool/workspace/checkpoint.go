@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,7 +11,9 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/ledger"
 	"github.com/architect-sdk/architect/internal/work"
+	"github.com/architect-sdk/architect/tool"
 )
 
 // A Checkpoint is what one call changed, and can be reverted.
@@ -27,6 +30,22 @@ type Checkpoint struct {
 	Left []string `json:"left,omitempty"`
 	// Rebuildable lists the folders, such as node_modules, that changed and that a revert leaves to the tool which makes them.
 	Rebuildable []string `json:"rebuildable,omitempty"`
+}
+
+// Changes returns what the checkpoint with this ID, in the workspace of ctx, did to the files that git shows.
+// A file that has been undone singly is left out.
+func (c Checkpoint) Changes(ctx context.Context) ([]tool.Change, error) {
+	space := work.From(ctx)
+	if space == nil {
+		return nil, errors.New("the context has no workspace: use workspace.With")
+	}
+	records, err := space.Host().Records(ctx, space.Rules(ctx), host.RecordQuery{})
+	i := slices.IndexFunc(records, func(r host.Record) bool { return r.State.InForce() && strconv.Itoa(r.ID) == c.ID })
+	if i < 0 {
+		return nil, cmp.Or(err, fmt.Errorf("%w: %s has none with the ID %q", ErrNoCheckpoint, space.Dir(), c.ID))
+	}
+	changes, err := space.ChangesOf(ctx, records[i])
+	return ledger.AllToTool(changes), err
 }
 
 // ErrNoCheckpoint says that there is nothing to undo or redo, or no checkpoint with the given ID.
@@ -54,6 +73,10 @@ type RevertOptions struct {
 	// Force reverts files and refs that have changed since their checkpoint, and those that changed between calls while
 	// a job ran. What they hold is stored first, so [Workspace.Redo] brings it back.
 	Force bool
+	// Paths limits an undo or a rewind to these files and folders, absolute or relative to the workspace. The rest of their
+	// checkpoints stays, commits too, and can be undone later. [Workspace.Undo] then takes the newest call that changed
+	// each path, and [Workspace.UndoTurn] the newest request that did. If one has no such change, nothing is reverted.
+	Paths []string
 }
 
 // Checkpoints lists the workspace's checkpoints, newest first. About 500 are kept, and all of the newest request's.
@@ -81,7 +104,7 @@ func (w *Workspace) ClearCheckpoints() error {
 // Undo reverts the newest call that changed something, and returns its checkpoint.
 // It chooses and fails as [Workspace.Rewind] does.
 func (w *Workspace) Undo(ctx context.Context, options RevertOptions) (Checkpoint, error) {
-	reverted, err := w.revert(ctx, host.Revert{To: host.Undone, Force: options.Force}, "there is nothing to undo in "+w.Dir())
+	reverted, err := w.revert(ctx, host.Revert{To: host.Undone}, options, "there is nothing to undo in "+w.Dir())
 	return append(reverted, Checkpoint{})[0], err
 }
 
@@ -89,7 +112,7 @@ func (w *Workspace) Undo(ctx context.Context, options RevertOptions) (Checkpoint
 // changed nothing, the error is [ErrNoCheckpoint], and the next call takes the request before it.
 // It chooses and fails as [Workspace.Rewind] does.
 func (w *Workspace) UndoTurn(ctx context.Context, options RevertOptions) ([]Checkpoint, error) {
-	return w.revert(ctx, host.Revert{To: host.Undone, Request: true, Force: options.Force}, "there is nothing to undo in "+w.Dir())
+	return w.revert(ctx, host.Revert{To: host.Undone, Request: true}, options, "there is nothing to undo in "+w.Dir())
 }
 
 // Rewind reverts the checkpoint with the given ID and every later one, and returns those that it reverted, newest
@@ -102,17 +125,25 @@ func (w *Workspace) Rewind(ctx context.Context, id string, options RevertOptions
 	if err != nil || since < 1 {
 		since = -1
 	}
-	return w.revert(ctx, host.Revert{To: host.Undone, Since: since, Force: options.Force}, fmt.Sprintf("%s has none with the ID %q", w.Dir(), id))
+	return w.revert(ctx, host.Revert{To: host.Undone, Since: since}, options, fmt.Sprintf("%s has none with the ID %q", w.Dir(), id))
 }
 
 // Redo takes back the newest revert, whether that was an undo, a rewind or a guardrail's, and sums it up as one checkpoint.
 // It chooses and fails as [Workspace.Rewind] does.
 func (w *Workspace) Redo(ctx context.Context, options RevertOptions) (Checkpoint, error) {
-	redone, err := w.revert(ctx, host.Revert{To: host.Kept, Force: options.Force}, "there is nothing to redo in "+w.Dir())
+	if len(options.Paths) > 0 {
+		return Checkpoint{}, errors.New("a redo takes back a whole revert, and no single paths")
+	}
+	redone, err := w.revert(ctx, host.Revert{To: host.Kept}, options, "there is nothing to redo in "+w.Dir())
 	return append(redone, Checkpoint{})[0], err
 }
 
-func (w *Workspace) revert(ctx context.Context, revert host.Revert, ifNone string) (checkpoints []Checkpoint, err error) {
+func (w *Workspace) revert(ctx context.Context, revert host.Revert, options RevertOptions, ifNone string) (checkpoints []Checkpoint, err error) {
+	revert.Force = options.Force
+	revert.Paths, err = namesIn(w.Dir(), options.Paths)
+	if err != nil {
+		return nil, err
+	}
 	outcome, err := w.space().Revert(ctx, revert)
 	if errors.Is(err, ErrNoCheckpoint) && err.Error() == ErrNoCheckpoint.Error() {
 		return nil, fmt.Errorf("%w: %s", err, ifNone)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -113,4 +115,86 @@ func TestCheckpointsArePrivateBoundedAndApart(t *testing.T) {
 	list, _ = p.Checkpoints()
 	others, _ := other.Checkpoints()
 	is.True(len(list) == 0 && len(others) == 1)
+}
+
+func paths(names ...string) workspace.RevertOptions { return workspace.RevertOptions{Paths: names} }
+
+func changed(p *filetest.Project) (names []string) {
+	changes, _ := p.Changes(p.Ctx)
+	for _, change := range changes {
+		names = append(names, change.Path)
+	}
+	return names
+}
+
+func TestOnePathIsUndoneAndTheRestLater(t *testing.T) {
+	is := is.New(t)
+	p := filetest.New(t, tree{"a": "0", "b": "0", "ab": "0"}, workspace.WithCheckpoints(t.TempDir()))
+	start := p.Snapshot()
+	is.NoErr(p.Apply(p.Ctx, slices.Concat(prepare(p, "a", "1"), prepare(p, "ab", "1"), prepare(p, "b", "1"), prepare(p, "new/deep/c", "1"))))
+	is.NoErr(change(p, "a", "2"))
+	is.NoErr(change(p, "b", "2"))
+	end := p.Snapshot()
+
+	_, err := p.UndoTurn(p.Ctx, paths("a", "missing"))
+	is.True(errors.Is(err, workspace.ErrNoCheckpoint))
+	_, err = p.UndoTurn(p.Ctx, paths("../a"))
+	is.True(err != nil)
+	is.Equal(p.Snapshot(), end)
+
+	reverted, err := p.UndoTurn(p.Ctx, paths("./a", filepath.Join(p.Dir(), "new", "deep", "c")))
+	is.NoErr(err)
+	is.Equal(reverted[1].Files, []string{"a", "new/deep/c"})
+	is.Equal(p.Read("a")+p.Read("ab")+p.Read("b"), "012")
+	_, err = os.Stat(filepath.Join(p.Dir(), "new"))
+	is.True(os.IsNotExist(err))
+	is.Equal(changed(p), []string{"ab", "b"})
+	checkpoints, err := p.Checkpoints()
+	is.NoErr(err)
+	is.Equal(checkpoints[1].Files, []string{"ab", "b"})
+	changes, err := checkpoints[0].Changes(workspace.With(p.Ctx, p.Workspace))
+	is.NoErr(err)
+	is.Equal(string(changes[0].Before)+string(changes[0].After), "12")
+
+	_, err = p.Redo(p.Ctx, careful)
+	is.NoErr(err)
+	is.Equal(p.Snapshot(), end)
+	is.Equal(changed(p), []string{"a", "ab", "b", "new/deep/c"})
+	_, err = p.Undo(p.Ctx, careful) // the checkpoints have kept their order
+	is.NoErr(err)
+	is.Equal(p.Read("a")+p.Read("b"), "21")
+
+	_, err = p.Undo(p.Ctx, paths("a")) // only the newest call
+	is.NoErr(err)
+	is.Equal(p.Read("a"), "1")
+	_, err = p.Undo(p.Ctx, paths("a"))
+	is.NoErr(err)
+	p.Write("a", "the user's") // it is theirs again, so no conflict for the rest
+	_, err = p.UndoTurn(p.Ctx, careful)
+	is.NoErr(err)
+	is.Equal(p.Read("a"), "the user's")
+	is.Equal(changed(p), nil)
+
+	_, err = p.Redo(p.Ctx, careful)
+	is.NoErr(err)
+	is.Equal(changed(p), []string{"ab", "b", "new/deep/c"})
+	_, err = p.Rewind(p.Ctx, "none", paths("b"))
+	is.True(errors.Is(err, workspace.ErrNoCheckpoint))
+	_, err = p.UndoTurn(p.Ctx, paths("."))
+	is.NoErr(err)
+	p.Write("a", "0")
+	is.Equal(p.Snapshot(), start)
+}
+
+func TestUndoOfAPathSparesTheUsersWork(t *testing.T) {
+	is := is.New(t)
+	p := filetest.New(t, tree{"a": "0", "b": "0"}, workspace.WithCheckpoints(t.TempDir()))
+	is.NoErr(p.Apply(p.Ctx, slices.Concat(prepare(p, "a", "1"), prepare(p, "b", "1"))))
+	p.Write("a", "mine")
+	_, err := p.Undo(p.Ctx, paths("a"))
+	conflict, _ := errors.AsType[*workspace.ConflictError](err)
+	is.Equal(conflict.Files, []string{"a"})
+	_, err = p.Undo(p.Ctx, paths("b"))
+	is.NoErr(err)
+	is.Equal(p.Read("a")+p.Read("b"), "mine0")
 }

@@ -103,6 +103,8 @@ type record struct {
 	host.Record
 	// Of lists, for a revert, the transactions that it took back and how they were before it.
 	Of []reverted `json:"of,omitempty"`
+	// Partial says that the revert was of single paths, so its transactions have kept their places in the stack.
+	Partial bool `json:"partial,omitempty"`
 
 	entry entry
 }
@@ -214,7 +216,7 @@ func (j *Journal) records(query host.RecordQuery) (records []host.Record, err er
 	for _, e := range entries {
 		switch {
 		case e.state == empty, !e.of(query.Session) && !e.ownerless():
-		case query.Brief && e.state.InForce():
+		case query.Brief && e.state.InForce() && e.state != host.Trimmed:
 			brief := host.Record{ID: e.id, State: e.state, Transaction: host.Transaction{Token: e.token}}
 			if !e.ownerless() {
 				brief.Session = query.Session
@@ -228,7 +230,7 @@ func (j *Journal) records(query host.RecordQuery) (records []host.Record, err er
 			if query.Brief {
 				r.Changes, r.Git = nil, nil
 			}
-			records = append(records, r.Record)
+			records = append(records, r.inForce())
 		}
 	}
 	return records, nil

@@ -33,9 +33,12 @@ func (j *Journal) Revert(ctx context.Context, rules host.Rules, revert host.Reve
 		defer unlock()
 		p := j.newPlanner(ctx, rules, revert.Force)
 		defer p.close()
-		if revert.To == host.Kept {
+		switch {
+		case revert.To == host.Kept:
 			outcome, err = j.redo(p, revert)
-		} else {
+		case len(revert.Paths) > 0:
+			outcome, err = j.undoPaths(p, revert)
+		default:
 			outcome, err = j.undo(p, revert)
 		}
 		return err
@@ -53,23 +56,30 @@ func (j *Journal) undo(p *planner, revert host.Revert) (host.Outcome, error) {
 	for _, r := range records {
 		done.Of = append(done.Of, reverted{r.Token, r.State, r.Left})
 	}
-	outcome, err := p.run(records, func(changes []host.Change, git []host.RepoChange) error {
+	outcome, err := p.run(records, j.noting(done))
+	if err != nil {
+		return outcome, err
+	}
+	for i, r := range records {
+		taken := r.inForce().Changes
+		if err := j.markReverted(p, r, revert.To); err != nil {
+			return outcome, err
+		}
+		outcome.Records[i] = r.Record
+		outcome.Records[i].Changes = taken
+	}
+	return outcome, nil
+}
+
+// noting returns the function that stores what a revert is about to write, so that a redo can take it back.
+func (j *Journal) noting(done *record) func([]host.Change, []host.RepoChange) error {
+	return func(changes []host.Change, git []host.RepoChange) error {
 		if len(changes)+len(git) == 0 {
 			return nil
 		}
 		done.Changes, done.Git = changes, git
 		return j.push(reverts, done)
-	})
-	if err != nil {
-		return outcome, err
 	}
-	for i, r := range records {
-		if err := j.markReverted(p, r, revert.To); err != nil {
-			return outcome, err
-		}
-		outcome.Records[i] = r.Record
-	}
-	return outcome, nil
 }
 
 func labelOf(records []*record) string {
@@ -116,10 +126,23 @@ func (r *record) mayBeTheUsers() bool {
 
 // remaining returns the changes that no revert has taken back yet.
 func (r *record) remaining() []host.Change {
-	if r.State != host.PartlyUndone {
+	if r.State != host.PartlyUndone && r.State != host.Trimmed {
 		return r.Changes
 	}
-	return slices.DeleteFunc(slices.Clone(r.Changes), func(change host.Change) bool { return !slices.Contains(r.Left, change.Path) })
+	left := map[host.Path]bool{}
+	for _, name := range r.Left {
+		left[name] = true
+	}
+	return slices.DeleteFunc(slices.Clone(r.Changes), func(change host.Change) bool { return !left[change.Path] })
+}
+
+// inForce returns the record without the paths that have been undone singly.
+func (r *record) inForce() host.Record {
+	shown := r.Record
+	if r.State == host.Trimmed {
+		shown.Changes = r.remaining()
+	}
+	return shown
 }
 
 func (j *Journal) redo(p *planner, revert host.Revert) (host.Outcome, error) {
@@ -145,7 +168,7 @@ func (j *Journal) redo(p *planner, revert host.Revert) (host.Outcome, error) {
 		e, found, err := j.find(was.Token)
 		if found {
 			restored++
-			redone.ID, err = j.restoreState(e, was, !replacesWork)
+			redone.ID, err = j.restoreState(e, was, !replacesWork && !undone.Partial)
 		}
 		if err != nil {
 			return outcome, err

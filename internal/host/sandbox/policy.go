@@ -13,6 +13,7 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 
 	"github.com/architect-sdk/architect/internal/disk"
+	"github.com/architect-sdk/architect/internal/secretfile"
 )
 
 // A policy is what one command may do. Its paths exist, and are absolute and free of links.
@@ -42,16 +43,6 @@ type policy struct {
 	started   func(*exec.Cmd)
 	lingering func(code int)
 }
-
-// credentials lie under the home folder.
-const credentials = `.architect .ssh .gnupg .aws .azure .kube .docker .oci .netrc .git-credentials .npmrc .pypirc .pgpass .my.cnf .env
-	.vault-token .password-store .terraform.d/credentials.tfrc.json .cargo/credentials .cargo/credentials.toml .gem/credentials
-	.local/share/uv/credentials .gradle/gradle.properties .cache/huggingface/token .claude .claude.json .codex .gemini .mozilla
-	.config/gcloud .config/gh .config/glab-cli .config/hub .config/op .config/sops .config/rclone .config/git/credentials
-	.config/google-chrome .config/chromium .local/share/keyrings .bash_history .zsh_history
-	Library/Keychains Library/Cookies`
-
-const systemCredentials = "/etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssl/private /run/secrets /run/credentials"
 
 func (b *box) plan(ctx context.Context, program, support string, command Command) (*policy, error) {
 	found := command.Access
@@ -137,12 +128,12 @@ func (p *policy) useTemp(dir string, kind host.SandboxKind) {
 
 // hideCredentials adds the known credentials, and more paths, to what is hidden. It keeps only what would show.
 func (p *policy) hideCredentials(more []string) {
-	private := slices.Concat(more, strings.Fields(systemCredentials), below(os.Getenv("CARGO_HOME"), "credentials credentials.toml"))
+	private := slices.Concat(more, strings.Fields(secretfile.InSystem), below(os.Getenv("CARGO_HOME"), "credentials credentials.toml"))
 	for _, name := range []string{"ARCHITECT_HOME", "KUBECONFIG", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "GNUPGHOME"} {
 		private = append(private, os.Getenv(name))
 	}
 	for _, home := range homes() {
-		private = append(private, below(home, credentials)...)
+		private = append(private, below(home, secretfile.InHome)...)
 	}
 	for _, name := range existing(private) {
 		info, err := os.Stat(name)
