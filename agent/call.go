@@ -80,6 +80,7 @@ type attempt struct {
 
 	future      context.Context // what it is previewed in, if that is not the present
 	rules       []string        // that ask for approval
+	hookAsks    string          // why a hook wants approval
 	suspended   bool            // its tool has been called before
 	admitted    context.Context // what the guardrails have the call run in
 	glance      *host.Glance    // lasts from the preview until files may change
@@ -154,6 +155,9 @@ func (a *attempt) admit(ctx context.Context) error {
 		verdict, warnings = a.check(ctx)
 	}
 	a.notes = append(a.notes, warnings...)
+	if a.hookAsks != "" && a.result == nil {
+		verdict, a.rules = guard.Verdict{Decision: guard.Ask, Rule: "hook", Reason: withQuestion(a.hookAsks, verdict)}, append(a.rules, "hook")
+	}
 	if held.Pause != nil && verdict.Decision == guard.Allow { // a pause holds even for an agent that lacks its guardrail
 		verdict = guard.Verdict{Decision: guard.Ask, Reason: held.Pause.Reason}
 	}
@@ -175,6 +179,14 @@ func endOfWorkspace(ctx context.Context, err error) error {
 		return interruption(ctx)
 	}
 	return err
+}
+
+// withQuestion adds to a hook's question the one that the guardrails had, as one answer settles both.
+func withQuestion(question string, other guard.Verdict) string {
+	if other.Decision != guard.Ask {
+		return question
+	}
+	return question + "; " + other.Reason
 }
 
 // takeEdit gives the call the arguments that an approval has put in place of the model's.
@@ -285,7 +297,7 @@ func (a *attempt) preHooks(ctx context.Context) (rewritten bool) {
 	call.Args = slices.Clone(call.Args) // the history keeps what the model sent
 	event := &hook.Event{Kind: hook.PreToolUse, Tool: a.spec, Call: &call, Effect: &a.effect}
 	err := hooks.Handle(ctx, event)
-	a.notes = append(a.notes, event.Notes...)
+	a.notes, a.hookAsks = append(a.notes, event.Notes...), event.Ask
 	if err != nil {
 		a.forbid("Blocked by a hook: " + err.Error())
 		return false

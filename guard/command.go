@@ -121,7 +121,9 @@ func compileCommands(name string, patterns []string) (compiled commandPatterns, 
 
 func (patterns commandPatterns) find(line string, parts []string) string {
 	for _, re := range patterns {
-		if re.MatchString(line) || slices.ContainsFunc(parts, re.MatchString) {
+		// With spaces around a command, a pattern that has a stray one matches too.
+		matches := func(command string) bool { return re.MatchString(command) || re.MatchString(" "+command+" ") }
+		if matches(line) || slices.ContainsFunc(parts, matches) {
 			return re.String()[len(anyCase):]
 		}
 	}

@@ -80,6 +80,7 @@ type fileSet struct {
 
 func newFileSet(name string, patterns []string) fileSet {
 	var files fileSet
+	patterns = globs.AsMeant(patterns)
 	all := slices.Clone(patterns)
 	for _, pattern := range patterns {
 		if filepath.IsAbs(pattern) {

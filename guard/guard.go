@@ -109,6 +109,8 @@ func Check(ctx context.Context, action Action) (verdict Verdict, warnings []stri
 			})
 			if verdict.Decision == Allow || verdict.Rule == modeRule {
 				verdict = v // a rule of its own explains more than the confirm mode does
+			} else if verdict.Rule == "" && v.Rule != modeRule { // so that no consent to the tool's own question covers this one
+				verdict.Rule, verdict.Reason = v.Rule, verdict.Reason+"; "+v.Reason
 			}
 		}
 	}

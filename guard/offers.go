@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -24,6 +25,28 @@ type Offer struct {
 // Offers returns the choices that suit an action, the narrowest first. Return the chosen one's Consent to [Remember].
 // There are none for a command that asks to reach more hosts or paths.
 func Offers(ctx context.Context, action Action) []Offer {
+	offers := sessionOffers(ctx, action)
+	if saving, _ := ctx.Value(savingKey{}).(bool); !saving || len(offers) == 0 {
+		return offers
+	}
+	c := action.Effect.Command
+	// Nobody should find, weeks later, that a push or a deletion no longer asks.
+	risky := action.Observed || c != nil && scanned(ctx, *c).Irreversible != "" || len(action.Effect.Changes) > 0 && offers[0].Consent == Always
+	if risky {
+		return offers
+	}
+	lasting := offers[len(offers)-1]
+	if lasting.Consent == Always && c != nil {
+		lasting.Covers = text.Ends(text.Line(c.Line), 60)
+	} else if lasting.Consent == Always {
+		lasting.Covers = action.Name()
+	}
+	return append(offers, Offer{Saved, lasting.Covers + inProject, lasting.subject})
+}
+
+const inProject = " in this project, from now on"
+
+func sessionOffers(ctx context.Context, action Action) []Offer {
 	effect := action.Effect
 	if c := effect.Command; c != nil {
 		if len(c.Hosts)+len(c.Paths) > 0 {

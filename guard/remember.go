@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/architect-sdk/architect/tool"
@@ -19,6 +20,7 @@ const (
 	TurnEdits                // also every call that creates or changes files, until the user's next request
 	AllEdits                 // the same, for the rest of this session
 	Prefix                   // also every plain command of the same class that starts with the same words, such as "go test"
+	Saved                    // as the widest of the other offers, and in later sessions too. See [RememberIn]
 )
 
 var (
@@ -33,6 +35,22 @@ var (
 // Answers are kept in the session, so they hold for its sub-agents and after a resume, and never for another session.
 // [TurnEdits] holds only for the agent that asked. Within one session, ask is called for one question at a time.
 func Remember(ask func(ctx context.Context, action Action, why Verdict) (Consent, error)) Approver {
+	return RememberIn(nil, ask)
+}
+
+// A ConsentStore keeps the consents that outlast a session. Keep it where the agent cannot write.
+type ConsentStore interface {
+	// Has reports whether a consent with this key was added.
+	Has(ctx context.Context, key string) (bool, error)
+	// Add keeps a consent. Covers describes it to a person.
+	Add(ctx context.Context, key, covers string) error
+}
+
+type savingKey struct{}
+
+// RememberIn is [Remember] with a place for lasting consents. In the context that ask gets, [Offers] then includes [Saved].
+// Such a consent covers only the questions of the guardrail that asked for it.
+func RememberIn(saved ConsentStore, ask func(ctx context.Context, action Action, why Verdict) (Consent, error)) Approver {
 	turnKey := tool.Key[*sync.Mutex]{Name: "guard.asking", Scope: tool.SharedRun}
 	return func(ctx context.Context, action Action, why Verdict) error {
 		turn := new(sync.Mutex)
@@ -47,6 +65,7 @@ func Remember(ask func(ctx context.Context, action Action, why Verdict) (Consent
 		turn.Lock()
 		defer turn.Unlock()
 
+		ctx = context.WithValue(ctx, savingKey{}, saved != nil)
 		offers := Offers(ctx, action)
 		if len(offers) == 0 {
 			_, err := ask(ctx, action, why)
@@ -54,8 +73,7 @@ func Remember(ask func(ctx context.Context, action Action, why Verdict) (Consent
 		}
 		offers = append(offers, Offer{Consent: Always, subject: consentSubject(action)})
 		for _, offer := range offers {
-			key, subject := offer.record(why)
-			if given, err := tool.Get(ctx, key); err != nil || slices.Contains(given, subject) {
+			if given, err := offer.isGiven(ctx, saved, why); err != nil || given {
 				return err
 			}
 		}
@@ -65,8 +83,20 @@ func Remember(ask func(ctx context.Context, action Action, why Verdict) (Consent
 			return err
 		}
 		key, subject := offers[chosen].record(why)
+		if consent == Saved {
+			return saved.Add(ctx, subject, strings.TrimSuffix(offers[chosen].Covers, inProject))
+		}
 		return tool.Update(ctx, key, func(given *[]string) { *given = append(*given, subject) })
 	}
+}
+
+func (o Offer) isGiven(ctx context.Context, saved ConsentStore, why Verdict) (bool, error) {
+	key, subject := o.record(why)
+	if o.Consent == Saved {
+		return saved.Has(ctx, subject)
+	}
+	given, err := tool.Get(ctx, key)
+	return slices.Contains(given, subject), err
 }
 
 // record returns where an offer is kept once it is taken, and as what.

@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/architect-sdk/architect/guard/sandbox"
@@ -15,6 +15,7 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/internal/work"
+	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -25,6 +26,7 @@ const PostEdit Kind = "post_edit"
 // standard input and in ARCHITECT_ variables. It does not get the model's key.
 //
 // Exit code 0 allows, and may come with a JSON object on standard output that holds additionalContext or updatedInput.
+// That object can also deny the call or ask the user, with permissionDecision or decision as in Claude Code.
 // On a pre_ event, code 2 blocks the call, and so does a hook that cannot answer. Any other code is a warning,
 // except that in the sandbox it blocks too.
 type Command struct {
@@ -34,7 +36,11 @@ type Command struct {
 	// Line is the command. In it, {file} stands for a file's path as one word of text.
 	Line string
 	// Matcher limits it to the tools whose whole name it matches, as a regular expression or as a glob.
+	// Claude Code's names, such as Bash or Write|Edit, match the tools that do the same work.
 	Matcher string
+	// Claude says that the command was written for Claude Code, so it gets that program's tool names and input.
+	// This is assumed if only such a name matches, or if Line mentions CLAUDE_PROJECT_DIR or .claude/.
+	Claude bool
 	// Files limits it to calls that touch a file that matches one of these globs.
 	// With Files or {file}, it runs once for each such file.
 	Files []string
@@ -67,8 +73,8 @@ type commandHook struct {
 	Command
 	template shellscan.Template
 	scripts  []string // the paths that it may run as code
-	regex    *regexp.Regexp
-	glob     globs.Set
+	matcher  matcher
+	checked  atomic.Bool // the matcher has been held against a run's tools
 	files    globs.Set
 	err      error
 }
@@ -83,15 +89,10 @@ func (h *commandHook) compile() (err error) {
 	case h.Timeout < 0:
 		return errors.New("its timeout is negative")
 	}
-	if !h.anyTool() {
-		var regexErr, globErr error
-		h.regex, regexErr = regexp.Compile("^(?:" + h.Matcher + ")$")
-		h.glob, globErr = globs.Compile(h.Matcher)
-		if regexErr != nil && (globErr != nil || strings.ContainsAny(h.Matcher, "()|+")) {
-			return fmt.Errorf("matcher %q: %w", h.Matcher, regexErr)
-		}
+	if h.matcher, err = compileMatcher(h.Matcher, h.Claude); err != nil {
+		return err
 	}
-	if h.files, err = globs.CompileFold(h.Files...); err != nil {
+	if h.files, err = globs.CompileFold(globs.AsMeant(h.Files)...); err != nil {
 		return err
 	}
 	h.template, err = shellscan.NewTemplate(h.Line, "{file}", "ARCHITECT_FILE")
@@ -109,7 +110,7 @@ func (h *commandHook) onTools() bool {
 	return h.Event == PreToolUse || h.Event == PostToolUse || h.Event == PostEdit
 }
 
-func (h *commandHook) anyTool() bool { return h.Matcher == "" || h.Matcher == "*" }
+func (h *commandHook) anyTool() bool { return h.matcher == nil }
 
 func (h *commandHook) perFile() bool {
 	return len(h.Files) > 0 || h.template.Line != h.Line
@@ -129,21 +130,28 @@ func (h *commandHook) hears(event *Event) bool {
 }
 
 func (h *commandHook) Handle(ctx context.Context, event *Event) error {
+	if event.Kind == PreLLMCall && event.Source == provider.SourceAgent && event.Request != nil && h.onTools() && !h.checked.Swap(true) {
+		h.warnOfUnknown(ctx, event.Request.Tools)
+	}
 	if !h.hears(event) {
 		return nil
 	}
 	if h.err != nil {
 		return h.err
 	}
-	if call := event.Call; call != nil && !h.anyTool() && !h.glob.Match(call.Name) && (h.regex == nil || !h.regex.MatchString(call.Name)) {
-		return nil
+	switch {
+	case event.Call == nil && h.speaksClaude():
+		return h.fire(ctx, event, "", &claudeCall{})
+	case event.Call == nil:
+	case h.Claude, h.anyTool() && h.speaksClaude(), !h.matcher.picks(event.Call.Name):
+		return h.fireAsClaude(ctx, event)
 	}
 	files := h.filesOf(ctx, event)
 	if !h.perFile() {
 		files = append(files, "")[:1]
 	}
 	for _, file := range files {
-		if err := h.fire(ctx, event, file); err != nil {
+		if err := h.fire(ctx, event, file, nil); err != nil {
 			return err
 		}
 	}

@@ -107,6 +107,8 @@ type Event struct {
 
 	// Notes is where a hook appends text for the model to read.
 	Notes []string `json:"-"`
+	// Ask is where a hook, on [PreToolUse], says why the call needs the user's approval in every mode.
+	Ask string `json:"-"`
 
 	// secrets are hidden in Effect when the event is copied or encoded. Hooks see the real content, as guardrails do.
 	secrets *redact.Masker

@@ -45,4 +45,5 @@ func (h *commandHook) Check(ctx context.Context, action guard.Action) guard.Verd
 }
 
 // atWorkspace spells out the variables that a hook uses for the folder that it starts in.
-var atWorkspace = strings.NewReplacer("$ARCHITECT_WORKSPACE", ".", "${ARCHITECT_WORKSPACE}", ".", "$PWD", ".", "${PWD}", ".")
+var atWorkspace = strings.NewReplacer("$ARCHITECT_WORKSPACE", ".", "${ARCHITECT_WORKSPACE}", ".", "$PWD", ".", "${PWD}", ".",
+	"$CLAUDE_PROJECT_DIR", ".", "${CLAUDE_PROJECT_DIR}", ".")

@@ -37,14 +37,10 @@ type commandInput struct {
 	File       string          `json:"file,omitempty"`
 	Text       string          `json:"text,omitempty"`
 	Error      string          `json:"error,omitempty"`
+	*claudeInput
 }
 
-type commandAnswer struct {
-	AdditionalContext string          `json:"additionalContext"`
-	UpdatedInput      json.RawMessage `json:"updatedInput"`
-}
-
-func (h *commandHook) command(ctx context.Context, event *Event, file string) (command host.Command, err error) {
+func (h *commandHook) command(ctx context.Context, event *Event, file string, claude *claudeCall) (command host.Command, err error) {
 	if h.template.InCode && !inert(file) {
 		return command, fmt.Errorf("it puts {file} into another program's code, where the name %q is not safe; read ARCHITECT_FILE there instead", file)
 	}
@@ -58,11 +54,12 @@ func (h *commandHook) command(ctx context.Context, event *Event, file string) (c
 	if event.Err != nil {
 		in.Error = event.Err.Error()
 	}
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false) // hooks often grep their input
-	if err := encoder.Encode(in); err != nil {
-		return command, err
+	if claude != nil {
+		claude.describe(ctx, event, &in)
+	}
+	input := encode(in)
+	if input == nil {
+		return command, errors.New("the call's arguments are not JSON")
 	}
 	if strings.IndexAny(file, "-+@") == 0 { // or programs would take it for an option
 		file = "./" + file
@@ -70,13 +67,25 @@ func (h *commandHook) command(ctx context.Context, event *Event, file string) (c
 	env := []string{
 		"ARCHITECT_EVENT=" + string(event.Kind), "ARCHITECT_WORKSPACE=" + work.From(ctx).Dir(), "ARCHITECT_SESSION_ID=" + event.Session,
 		"ARCHITECT_TOOL=" + in.ToolName, "ARCHITECT_FILE=" + file, "ARCHITECT_EDITED_FILE=" + file,
+		"CLAUDE_PROJECT_DIR=" + work.From(ctx).Dir(),
 	}
-	return host.Command{Line: h.template.Line, Env: env, Input: encoded.Bytes(), Outlives: host.ItsRun, WithoutKeys: true, PassEnv: h.PassEnv}, nil
+	return host.Command{Line: h.template.Line, Env: env, Input: append(input, '\n'), Outlives: host.ItsRun, WithoutKeys: true, PassEnv: h.PassEnv}, nil
 }
 
-// fire runs the command once. Its error vetoes a pre_ event.
-func (h *commandHook) fire(ctx context.Context, event *Event, file string) error {
-	command, err := h.command(ctx, event, file)
+// encode returns a value as JSON, or nil if it holds raw JSON that is not valid.
+func encode(value any) json.RawMessage {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false) // hooks often grep their input
+	if encoder.Encode(value) != nil {
+		return nil
+	}
+	return bytes.TrimSuffix(encoded.Bytes(), []byte("\n"))
+}
+
+// fire runs the command once. Its error vetoes a pre_ event. Claude is nil unless the command is for Claude Code.
+func (h *commandHook) fire(ctx context.Context, event *Event, file string, claude *claudeCall) error {
+	command, err := h.command(ctx, event, file, claude)
 	work.From(ctx).FindSecrets(ctx)
 	secrets := mask.Joined((*mask.Masker)(redact.From(ctx)))
 	command.Env = append(secrets.PassOn(h.PassEnv), command.Env...)
@@ -101,10 +110,23 @@ func (h *commandHook) fire(ctx context.Context, event *Event, file string) error
 		code, err = work.From(ctx).RunAsIs(limited, command, host.Streams{Output: stdout, Errors: complaints})
 		_ = complaints.Flush() // an Output cannot fail
 	}
+	answer, answerErr := findAnswer(stdout)
+	decision, reason := answer.ruling()
+	reason = text.Ends(secrets.Mask(reason), maxNote)
+	switch { // a guard that has spoken is heard, whatever its exit code
+	case decision == "deny":
+		return h.deny(ctx, event, reason)
+	case decision == "ask" && event.Kind == PreToolUse:
+		event.Ask = cmp.Or(event.Ask, h.Name+": "+reason)
+	}
 	if err == nil && code == 0 {
-		if err = h.obey(event, stdout, secrets); err == nil {
-			return nil
+		err = cmp.Or(answerErr, h.obey(ctx, event, answer, claude, secrets))
+	}
+	if err == nil && code == 0 {
+		if plain := strings.TrimSpace(stdout.String()); h.Claude && answer == nil && event.Kind == SessionStart && plain != "" {
+			event.Notes = append(event.Notes, text.Ends(secrets.Mask(plain), maxNote))
 		}
+		return nil
 	}
 
 	how := fmt.Sprintf("exit %d", code)
@@ -120,7 +142,7 @@ func (h *commandHook) fire(ctx context.Context, event *Event, file string) error
 	output := text.Ends(secrets.Mask(strings.TrimSpace(stdout.String()+"\n"+stderr.String())), maxNote)
 	pre := h.isPre()
 	switch {
-	case pre && code == 2 && err == nil:
+	case (pre || h.Claude && event.Kind == AgentComplete) && code == 2 && err == nil:
 		return fmt.Errorf("%s: %s", h.Name, cmp.Or(strings.TrimSpace(stderr.String()), output, "it gave no reason"))
 	case pre && (err != nil || code >= 126 || confined): // a check that the sandbox broke must not let the call through
 		return errors.New(strings.TrimSpace(fmt.Sprintf("%s could not answer (%s), so the call is blocked. %s", h.Name, how, output)))
@@ -134,41 +156,13 @@ func (h *commandHook) fire(ctx context.Context, event *Event, file string) error
 	return nil
 }
 
-// findAnswer looks for a JSON object that starts a line and holds the last mention of an answer's key.
-// It fails if that may be an answer and is not valid.
-func findAnswer(output string) (answer commandAnswer, ok bool) {
-	key := max(strings.LastIndex(output, "updatedInput"), strings.LastIndex(output, "additionalContext"))
-	ok, start := true, 0
-	for line := range strings.Lines(output[:max(key, 0)]) {
-		if strings.HasPrefix(strings.TrimSpace(line), "{") {
-			var found commandAnswer
-			decoder := json.NewDecoder(strings.NewReader(output[start:]))
-			err := decoder.Decode(&found)
-			if err == nil && start+int(decoder.InputOffset()) > key {
-				return found, true
-			}
-			ok = ok && err == nil
-		}
-		start += len(line)
+// deny acts on an answer that refuses. After a call it is too late to stop it, so the model and the user are told.
+func (h *commandHook) deny(ctx context.Context, event *Event, reason string) error {
+	if event.Kind != PostToolUse {
+		return fmt.Errorf("%s: %s", h.Name, reason)
 	}
-	return answer, ok
-}
-
-// obey applies a command's answer. Output that is not one, such as a linter's, is ignored.
-func (h *commandHook) obey(event *Event, stdout *process.Output, secrets *mask.Masker) error {
-	answer, ok := findAnswer(strings.TrimPrefix(stdout.String(), "\uFEFF"))
-	if !ok || stdout.Overflowed() && (answer.UpdatedInput != nil || answer.AdditionalContext != "") {
-		return errors.New("its answer is not one JSON object of at most 8 MB")
-	}
-	if event.Kind == PreToolUse && len(answer.UpdatedInput) > 0 && string(answer.UpdatedInput) != "null" {
-		if answer.UpdatedInput[0] != '{' {
-			return errors.New("its updatedInput is not a JSON object")
-		}
-		event.Call.Args = answer.UpdatedInput
-	}
-	if answer.AdditionalContext != "" {
-		event.Notes = append(event.Notes, text.Ends(secrets.Mask(answer.AdditionalContext), maxNote))
-	}
+	event.Notes = append(event.Notes, fmt.Sprintf("[Hook %s objects] %s", h.Name, reason))
+	Warn(ctx, "hook %s objects: %s", h.Name, text.Ends(reason, 400))
 	return nil
 }
 

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/internal/frontmatter"
+	"github.com/architect-sdk/architect/internal/toolnames"
 )
 
 // Dir is the folder, relative to the project, that holds the agent files.
@@ -23,6 +25,8 @@ type Agent struct {
 	Path    string
 	// Ignored names the keys and tools of the file that have no effect here.
 	Ignored []string
+	// Loose says, for each restriction in the file that does not hold here, what the agent can do after all.
+	Loose []string
 	// Err is why the file cannot be used.
 	Err error
 }
@@ -66,14 +70,17 @@ func (a *Agent) parse(file frontmatter.File) error {
 			a.Ignored = append(a.Ignored, key)
 		}
 	}
+	if fields.Text("hooks") != "" {
+		a.Loose = append(a.Loose, "its hooks do not run")
+	}
 	a.Profile = p
 	return nil
 }
 
 // tools returns nil for all of them.
 func (a *Agent) tools(fields frontmatter.Fields) (allowed []string) {
-	listed, denied := names(fields, "tools"), names(fields, "disallowedtools")
-	switch all := fields.Text("tools") == "" || slices.Contains(listed, "*"); {
+	listed, denied := a.listed(fields)
+	switch all := listed == nil || slices.Contains(listed, "*"); {
 	case all && len(denied) == 0:
 		return nil
 	case all:
@@ -89,6 +96,9 @@ func (a *Agent) tools(fields frontmatter.Fields) (allowed []string) {
 		}
 	}
 	for _, name := range denied {
+		if Tools(name) == nil && !slices.Contains(toolnames.Subagent, name) {
+			a.Loose = append(a.Loose, "it forbids "+name+", which is no tool here")
+		}
 		for _, unwanted := range Tools(name) {
 			allowed = slices.DeleteFunc(allowed, func(have string) bool { return covers(have, unwanted) || covers(unwanted, have) })
 		}
@@ -102,7 +112,36 @@ func covers(pattern, name string) bool {
 	return pattern == name || wild && strings.HasPrefix(name, prefix)
 }
 
-// names lists a key's tools, without what follows one in brackets, as in Bash(git diff:*).
+// listed returns the tools that the file allows and forbids, however it spells those keys. Allowed is nil if it does not say.
+func (a *Agent) listed(fields frontmatter.Fields) (allowed, denied []string) {
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		switch strings.NewReplacer("-", "", "_", "").Replace(key) {
+		case "tools", "tool", "allowedtools", "allowtools":
+			if fields.Text(key) != "" {
+				allowed = append(append([]string{}, allowed...), names(fields, key)...)
+			}
+			a.noteNarrowed(fields.List(key))
+		case "disallowedtools", "deniedtools", "denytools":
+			denied = append(denied, names(fields, key)...)
+		default:
+			if strings.Contains(key, "tool") {
+				a.Loose = append(a.Loose, "its key "+key+" is not known: use tools or disallowedTools")
+			}
+		}
+	}
+	return allowed, denied
+}
+
+// noteNarrowed notes the tools that the file allows only in part, as in Bash(git diff:*).
+func (a *Agent) noteNarrowed(items []string) {
+	for _, item := range items {
+		if name, _, narrowed := strings.Cut(item, "("); narrowed && Tools(name) != nil {
+			a.Loose = append(a.Loose, item+" gives it all of "+name)
+		}
+	}
+}
+
+// names lists a key's tools, without what follows one in brackets.
 func names(fields frontmatter.Fields, key string) (found []string) {
 	for _, item := range fields.List(key) {
 		item, _, _ = strings.Cut(item, "(")

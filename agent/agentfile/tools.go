@@ -3,25 +3,12 @@ package agentfile
 import (
 	"slices"
 	"strings"
+
+	"github.com/architect-sdk/architect/internal/toolnames"
 )
 
-// counterparts maps other agents' tools, in lower case, to ours.
-var counterparts = map[string]string{
-	"read": "read_file", "notebookread": "read_file",
-	"write": "write_file apply_patch delete_file", "edit": "edit_file", "multiedit": "edit_file", "notebookedit": "edit_file",
-	"glob": "find_files list_files", "ls": "list_files",
-	"grep": "grep search_code", "search_files": "grep search_code",
-	"bash": "run_command job git_changes", "bashoutput": "job", "killbash": "job", "killshell": "job",
-	"webfetch": "fetch_page", "websearch": "web_search",
-	"todowrite": "write_todos", "askuserquestion": "ask_user", "skill": "load_skill",
-}
-
 func builtIn() []string {
-	names := []string{"remember", "recall"}
-	for _, ours := range counterparts {
-		names = append(names, strings.Fields(ours)...)
-	}
-	return names
+	return slices.DeleteFunc(toolnames.BuiltIn(), func(name string) bool { return name == "give_up" }) // every agent has that one
 }
 
 // Tools returns the names, for [agent.Profile.Tools], of the tools that do the work of another agent's tool, such as
@@ -37,8 +24,8 @@ func Tools(name string) []string {
 		}
 		return []string{"mcp_" + server + "_" + remote}
 	}
-	if ours, ok := counterparts[strings.ToLower(name)]; ok {
-		return strings.Fields(ours)
+	if ours := toolnames.Counterparts(name); ours != nil {
+		return ours
 	}
 	if strings.HasPrefix(name, "mcp_") || slices.Contains(builtIn(), name) {
 		return []string{name}

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/gobwas/glob"
 )
@@ -124,3 +126,27 @@ func Filter(dir string, take, leave []string) (func(name string) bool, error) {
 		return (taken.Empty() || match(taken, name)) && (left.Empty() || !match(left, name))
 	}, cmp.Or(takeErr, leaveErr)
 }
+
+// AsMeant adds to the patterns of a rule what their author must have meant: each without stray spaces, with slashes for
+// the backslashes of Windows, and apart if commas join several. A rule that matches too little would fail in silence.
+func AsMeant(patterns []string) []string {
+	all := slices.Clone(patterns)
+	for _, pattern := range patterns {
+		parts := []string{pattern}
+		if !strings.ContainsAny(pattern, "{[") {
+			parts = append(parts, strings.FieldsFunc(pattern, func(r rune) bool { return r == ',' || r == ';' })...)
+		}
+		for _, part := range parts {
+			part = strings.TrimFunc(part, func(r rune) bool { return unicode.IsSpace(r) || unicode.Is(unicode.Cf, r) })
+			for _, meant := range []string{part, separators.Replace(part)} {
+				if _, err := Compile(meant); err == nil && meant != "" && !slices.Contains(all, meant) {
+					all = append(all, meant)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// separators turns each backslash into a slash, but for one that escapes a bracket.
+var separators = strings.NewReplacer(`\[`, `\[`, `\]`, `\]`, `\{`, `\{`, `\}`, `\}`, `\\`, "/", `\`, "/")
