@@ -30,7 +30,7 @@ func (s *Session) Fork() *Session {
 	values, _ := s.state.All() // a value that cannot be encoded starts afresh, and saving the original reports it
 	maps.DeleteFunc(values, func(name string, _ json.RawMessage) bool {
 		_, key, _ := strings.Cut(name, ":")
-		return state.IsUnforked(key) || ledger.Owns(key) || strings.HasPrefix(key, callPrefix)
+		return state.IsUnforked(key) || ledger.Owns(key) || strings.HasPrefix(key, callPrefix) || strings.HasPrefix(key, stepPrefix)
 	})
 	fork.state.Apply(values, false)
 	return fork

@@ -97,6 +97,7 @@ func (a *attempt) begin(ctx context.Context) error {
 		a.refuse("Nothing was changed: " + err.Error())
 		return nil
 	}
+	a.run.logTransaction(a.transaction)
 	err = a.markStarted(ctx)
 	if err != nil && a.transaction != nil {
 		a.transaction.Cancel(ctx)

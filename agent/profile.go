@@ -104,6 +104,13 @@ func Explain() Profile {
 and name the files that you rely on.`)
 }
 
+// Explore returns the read-only profile for a sub-agent that searches, so that its parent need not read all that it does.
+func Explore() Profile {
+	return readOnly("explore", "Searches the project and reports what it finds", 30,
+		`You search a project for another agent, and cannot change it. Search widely first, then read only what the question needs.
+Ask for independent searches in one turn. Reply briefly with what you found, each fact with its file and line, and say what you looked for and did not find.`)
+}
+
 func readOnly(name, description string, maxSteps int, prompt string) Profile {
 	return Profile{
 		Name: name, Description: description, Prompt: prompt + "\n\n" + honesty,

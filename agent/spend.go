@@ -48,17 +48,21 @@ func (g *generation) spendOf(usage provider.Usage) Spend {
 
 var spendKey = tool.Key[[]Spend]{Name: state.Unforked("agent.spend"), Scope: tool.Shared}
 
+// withCall adds a call to its row.
+func withCall(rows []Spend, call Spend) []Spend {
+	for i, row := range rows {
+		if row.takes(call) {
+			rows[i].Usage = row.Usage.Add(call.Usage)
+			return rows
+		}
+	}
+	return append(rows, call)
+}
+
 func (g *generation) count(usage *provider.Usage) {
 	call := g.spendOf(*usage)
-	err := tool.Update(g.ctx, spendKey, func(rows *[]Spend) {
-		for i, row := range *rows {
-			if row.takes(call) {
-				(*rows)[i].Usage = row.Usage.Add(*usage)
-				return
-			}
-		}
-		*rows = append(*rows, call)
-	})
+	currentRun(g.ctx).logSpend(call)
+	err := tool.Update(g.ctx, spendKey, func(rows *[]Spend) { *rows = withCall(*rows, call) })
 	if err != nil {
 		hook.Warn(g.ctx, "spend was not counted: %v", err)
 	}

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/eval"
@@ -17,40 +19,77 @@ const (
 	longestSection = 6000
 )
 
-// Markdown returns the report for a pull request or a job summary. Long parts are cut short.
+// Markdown returns the report for a pull request or a job summary. Long parts are cut short, but every step of the
+// timeline is there, so a report with one may be too long for those.
 //
 // All that a model, a command or a file's name has supplied is set as code. So it cannot add HTML, links or images,
 // mention people or close issues.
 func (r *Report) Markdown() string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "## architect: %s\n\n", r.Status)
-	if r.Status != Success && r.StopReason != "" {
+	if r.shortfall() != "" {
 		fmt.Fprintf(&page, "The run ended with %s.\n\n", span(r.StopReason))
 	}
 	page.WriteString(block(r.Error, longestOutput))
+	if r.Task != "" && r.Review == nil {
+		page.WriteString("### Task\n\n" + block(r.Task, longestOutput))
+	}
 	if r.Review != nil {
 		page.WriteString(block(r.Review.Summary, longestAnswer))
 		section(&page, "Findings", findingItems(r.Review.Findings))
 	} else if r.Answer != "" {
 		page.WriteString("### Answer\n\n" + block(r.Answer, longestAnswer))
 	}
-	switch {
-	case len(r.Changes) == 0 && r.Review == nil:
+	if len(r.Changes) == 0 && r.Review == nil {
 		page.WriteString("No file changed.\n\n")
-	case r.Proposed:
-		section(&page, "Proposed changes, not yet applied", r.changeItems())
-	default:
-		section(&page, "Changes", r.changeItems())
 	}
+	section(&page, r.changesTitle(), r.changeItems())
 	section(&page, "Checks", r.checkItems())
 	section(&page, "Proof", r.proofItems())
 	section(&page, "Attempts", attemptItems(r.Attempts, ""))
 	section(&page, "Refused calls", r.refusalItems())
+	r.writeSteps(&page)
+	if len(r.Models) > 0 {
+		fmt.Fprintf(&page, "Model: %s. ", span(strings.Join(r.Models, ", ")))
+	}
 	fmt.Fprintf(&page, "Steps: %d. Cost: %s (%d tokens in, %d out).\n", r.Steps, r.Cost.amount(), r.Cost.Usage.Input, r.Cost.Usage.Output)
 	if breakdown := block(strings.Join(r.Cost.Lines(), "\n"), longestSection); breakdown != "" {
 		page.WriteString("\n" + strings.TrimSuffix(breakdown, "\n"))
 	}
 	return page.String()
+}
+
+func (r *Report) writeSteps(page *strings.Builder) {
+	for i, step := range r.Timeline {
+		fmt.Fprintf(page, "### Step %d", i+1)
+		if step.Attempt != "" {
+			fmt.Fprintf(page, ", in attempt %s", span(step.Attempt))
+		}
+		page.WriteString(strings.TrimSuffix(": "+step.facts(), ": ") + "\n\n")
+		for _, remark := range step.Heard {
+			if i > 0 || remark.From != "" { // the first is the task
+				fmt.Fprintf(page, "From %s:\n\n%s", span(cmp.Or(remark.From, "user")), block(remark.Text, longestOutput))
+			}
+		}
+		page.WriteString(block(step.Text, longestOutput))
+		for _, call := range step.Calls {
+			fmt.Fprintf(page, "Called %s", span(call.Tool+" "+call.Subject))
+			if call.Failed {
+				page.WriteString(", which **failed**:\n\n" + block(call.Output, longestOutput))
+			} else {
+				page.WriteString("\n\n")
+			}
+		}
+		for _, d := range step.Diffs {
+			fmt.Fprintf(page, "%s: %s\n\n%s", span(d.Path), d.verb(), strings.Replace(block(d.Text, longestDiff), "`text\n", "`diff\n", 1))
+		}
+	}
+	if slices.ContainsFunc(r.Timeline, func(step Step) bool { return len(step.Diffs) > 0 }) {
+		return
+	}
+	for _, d := range r.Diffs { // an older session, or a dry run, knows only the sum of its steps
+		fmt.Fprintf(page, "### Diff of %s\n\n%s", span(d.Path), block(d.Text, longestDiff))
+	}
 }
 
 func (c Cost) amount() string {

@@ -1,10 +1,11 @@
 // Package report says how a run went, in a form that a team can read: Markdown for a pull request or a job summary,
-// JSON for programs, and SARIF for the findings of a review.
+// one HTML page to look through, JSON for programs, and SARIF for the findings of a review.
 package report
 
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"slices"
 	"strings"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -37,7 +39,10 @@ type Report struct {
 	StopReason string `json:"stop_reason,omitempty"`
 	Error      string `json:"error,omitempty"`
 	Session    string `json:"session_id,omitempty"`
-	Answer     string `json:"answer"`
+	// Task is the session's first request, and Models are those that it used, the agent's own first.
+	Task   string   `json:"task,omitempty"`
+	Models []string `json:"models,omitempty"`
+	Answer string   `json:"answer"`
 	// Review is for you to set, if the run was one.
 	Review  *Review  `json:"review,omitempty"`
 	Changes []Change `json:"changes,omitempty"`
@@ -50,6 +55,9 @@ type Report struct {
 	Refused []Refusal `json:"refused,omitempty"`
 	Steps   int       `json:"steps"`
 	Cost    Cost      `json:"cost"`
+	// Diffs has the lines of each of Changes, and Timeline every step of the session. They need [WithSteps].
+	Diffs    []Diff `json:"diffs,omitempty"`
+	Timeline []Step `json:"timeline,omitempty"`
 }
 
 // A Change is one changed file. A binary file has no lines.
@@ -81,7 +89,14 @@ type Refusal struct {
 // An Option configures [Of].
 type Option func(*settings)
 
-type settings struct{ prices cost.Prices }
+type settings struct {
+	prices cost.Prices
+	steps  bool
+}
+
+// WithSteps adds the diffs, and each step with its calls, changes, time and cost. The refusals are then those of the
+// whole session.
+func WithSteps() Option { return func(s *settings) { s.steps = true } }
 
 // WithPrices adds prices of your own.
 func WithPrices(prices cost.Prices) Option { return func(s *settings) { s.prices = prices } }
@@ -97,35 +112,87 @@ func Of(session *agent.Session, options ...Option) (*Report, error) {
 	r := &Report{
 		Version: Version, Status: Partial, StopReason: string(outcome.Stop), Error: outcome.Error, Session: session.ID(),
 		Checks: eval.GateResults(work), Verdict: eval.LastVerdict(work),
-		Attempts: attemptsOf(session), Refused: refusalsOf(session), Steps: stepsOf(session),
+		Attempts: attemptsOf(session), Refused: refusalsOf(session, s.steps), Steps: stepsOf(session),
 	}
 	switch outcome.Status {
 	case agent.Succeeded:
 		r.Status = Success
 	case agent.Failed:
 		r.Status = Failed
+	case agent.Interrupted:
+		r.StopReason = "interrupted"
+	case "":
+		r.StopReason = "no_ending" // it is under way, or its process died
 	default:
 	}
 	if session.Answered() {
 		r.Answer = session.Answer()
 	}
-	r.Cost = CostOf(session, s.prices)
+	r.Task, r.Models, r.Cost = taskOf(session), modelsOf(session), CostOf(session, s.prices)
 	owner := session
 	if proposal := flow.Pending(session); proposal != nil {
 		owner, r.Proposed = proposal, true
 	}
 	changes, err := owner.Changes()
 	for _, change := range changes {
-		r.Changes = append(r.Changes, count(change))
+		lines := workspace.FormatChanges([]tool.Change{change})
+		r.Changes = append(r.Changes, counted(change.Path, change.Op, lines))
+		if s.steps {
+			r.Diffs = append(r.Diffs, Diff{Change: r.Changes[len(r.Changes)-1], Text: lines})
+		}
 	}
-	return r, err
+	if !s.steps {
+		return r, err
+	}
+	timeline, timelineErr := timelineOf(session, s.prices, "", nil)
+	r.Timeline = timeline
+	return r, errors.Join(err, timelineErr)
 }
 
-func count(change tool.Change) Change {
-	counted := Change{Path: change.Path, Op: change.Op}
-	_, hunks, _ := strings.Cut(workspace.FormatChanges([]tool.Change{change}), "\n@@")
-	counted.Added, counted.Removed = strings.Count(hunks, "\n+"), strings.Count(hunks, "\n-")
-	return counted
+// Count returns how many lines a change adds and removes.
+func Count(change tool.Change) Change {
+	return counted(change.Path, change.Op, workspace.FormatChanges([]tool.Change{change}))
+}
+
+func counted(path string, op tool.Op, diff string) Change {
+	_, hunks, _ := strings.Cut(diff, "\n@@")
+	return Change{Path: path, Op: op, Added: strings.Count(hunks, "\n+"), Removed: strings.Count(hunks, "\n-")}
+}
+
+func taskOf(session *agent.Session) string {
+	for _, message := range session.Messages() {
+		if message.IsRequest() {
+			return remarkOf(message).Text
+		}
+	}
+	return ""
+}
+
+func modelsOf(session *agent.Session) (models []string) {
+	spend := session.Spend()
+	for _, isAgents := range []bool{true, false} {
+		for _, row := range spend {
+			if name := row.Model.String(); (row.Source == provider.SourceAgent) == isAgents && name != "" && !slices.Contains(models, name) {
+				models = append(models, name)
+			}
+		}
+	}
+	return models
+}
+
+// shortfall returns the reason of a run that did not succeed, if it has one.
+func (r *Report) shortfall() string {
+	if r.Status == Success {
+		return ""
+	}
+	return r.StopReason
+}
+
+func (r *Report) changesTitle() string {
+	if r.Proposed {
+		return "Proposed changes, not yet applied"
+	}
+	return "Changes"
 }
 
 func attemptsOf(session *agent.Session) (described []Attempt) {
@@ -151,10 +218,10 @@ func stepsOf(session *agent.Session) int {
 	return steps
 }
 
-func refusalsOf(session *agent.Session) (refusals []Refusal) {
+func refusalsOf(session *agent.Session, ofAllRequests bool) (refusals []Refusal) {
 	calls := map[string]tool.Call{}
 	for _, message := range session.Messages() {
-		if message.IsRequest() && !message.Steering {
+		if message.IsRequest() && !ofAllRequests {
 			refusals = nil
 		}
 		for _, part := range message.Parts {
@@ -167,7 +234,7 @@ func refusalsOf(session *agent.Session) (refusals []Refusal) {
 		}
 	}
 	for _, attempt := range flow.Attempts(session) {
-		refusals = append(refusals, refusalsOf(attempt.Session)...)
+		refusals = append(refusals, refusalsOf(attempt.Session, false)...)
 	}
 	return refusals
 }
@@ -193,7 +260,13 @@ func (r *Report) Mask(secrets *redact.Masker) {
 		}
 		return texts
 	}
-	mask(&r.Error, &r.Answer)
+	mask(&r.Error, &r.Answer, &r.Task)
+	for i := range r.Diffs {
+		mask(&r.Diffs[i].Path, &r.Diffs[i].Text)
+	}
+	for i := range r.Timeline {
+		r.Timeline[i].mask(mask)
+	}
 	for i := range r.Changes {
 		mask(&r.Changes[i].Path)
 	}
