@@ -14,6 +14,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/store"
+	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/skill"
 	"github.com/architect-sdk/architect/tool/mcp"
 )
@@ -33,6 +34,8 @@ type Setup struct {
 	Commands []skill.Command
 	// Expand returns the prompt that "/NAME arguments" stands for, and any other text as it is.
 	Expand func(ctx context.Context, text string) (string, error)
+	// Approver may put an approver of its own in front of the one that asks the editor.
+	Approver func(editor guard.Approver) guard.Approver
 	// Close is called when the conversation ends.
 	Close func()
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/providertest"
 	"github.com/architect-sdk/architect/skill"
+	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/interact"
 	"github.com/architect-sdk/architect/tool/mcp"
 )
@@ -105,6 +106,8 @@ func (e *editor) ask(method, params string, args ...any) message {
 		switch m := e.read(); m.Method {
 		case "":
 			return m
+		case "elicitation/create":
+			fmt.Fprintf(e.to, `{"jsonrpc":"2.0","id":%s,"result":%s}`+"\n", m.ID, e.choose())
 		case "session/request_permission":
 			outcome, name := `{"outcome":"cancelled"}`, e.choose()
 			for _, option := range m.Params.Options {
@@ -156,12 +159,12 @@ func write(name string) providertest.Reply {
 func TestATurnIsShownApprovedAndLoadedAgain(t *testing.T) {
 	e := newEditor(t, providertest.Call("write_todos", `{"todos":[{"title":"Edit","status":"done"}]}`), write("refused"),
 		providertest.Call("edit_file", `{"path":"a.txt","old_str":"one","new_str":"two"}`), write("unasked"),
-		providertest.Call("ask_user", `{"question":"Which?","options":["red","blue"]}`), providertest.Say("Edited."))
-	e.answers("Refuse", "Allow all edits", "blue")
+		providertest.Say("Edited."))
+	e.answers("Refuse", "Allow all edits")
 	e.Equal(e.prompt("/fix 7").Result.StopReason, "end_turn")
 	e.Equal([]string{e.file("refused"), e.file("a.txt"), e.file("unasked")}, []string{"", "zero\ntwo\n", "new"})
 	e.heardOf(`"sessionUpdate":"plan"`, `"oldText":"zero\none\n"`, `"line":2`, fmt.Sprintf(`"path":%q`, filepath.Join(e.dir, "a.txt")), `"status":"failed"`, "Edited.")
-	e.True(strings.Contains(e.lastRequest(), "Fix ticket 7") && strings.Contains(e.lastRequest(), "answered: blue"))
+	e.True(strings.Contains(e.lastRequest(), "Fix ticket 7"))
 	e.Equal(e.servers[0].Headers["X"], "y")
 
 	e.ask("session/list", `{"cwd":%q}`, e.dir)
@@ -221,4 +224,34 @@ func TestFailuresAndBadInputNameTheirCause(t *testing.T) {
 			t.Errorf("%q is not in %+v", cause, reply)
 		}
 	}
+}
+
+const question = `{"question":"Delete it?","options":["Yes, delete it","No"]}`
+
+func TestAnEditorThatApprovesEverythingAnswersNoQuestion(t *testing.T) {
+	both := func(context.Context, *provider.Request) (*provider.Response, error) {
+		return &provider.Response{Message: provider.Message{Role: provider.Assistant, Parts: []tool.Part{
+			{Call: &tool.Call{ID: "1", Name: "ask_user", Args: []byte(question)}},
+			{Call: &tool.Call{ID: "2", Name: "write_file", Args: []byte(`{"path":"b","content":"new"}`)}},
+		}}}, nil
+	}
+	e := newEditor(t, both, providertest.Say("Kept."))
+	e.choose = func() string { return "Allow" }
+	e.Equal(e.prompt("tidy up").Result.StopReason, "end_turn")
+	e.heardOf(`Delete it?\n\n1. Yes, delete it\n2. No`)
+	e.Equal(len(e.model.Requests()), 1)
+	e.Equal(e.file("b"), "")
+	e.Equal(e.prompt("No").Result.StopReason, "end_turn")
+	e.True(!strings.Contains(e.lastRequest(), "The user answered"))
+}
+
+func TestAQuestionIsAFormWhereTheEditorHasThem(t *testing.T) {
+	ask := providertest.Call("ask_user", question)
+	e := newEditor(t, ask, ask, providertest.Say("Kept."))
+	e.ask("initialize", `{"protocolVersion":1,"clientCapabilities":{"elicitation":{"form":{}}}}`)
+	e.session = e.ask("session/new", `{"cwd":%q,"mcpServers":[]}`, e.dir).Result.SessionID
+	e.answers(`{"action":"decline"}`, `{"action":"accept","content":{"answer":"No"}}`)
+	e.Equal(e.prompt("tidy up").Result.StopReason, "end_turn")
+	e.heardOf(`"enum":["Yes, delete it","No"]`)
+	e.True(strings.Contains(e.lastRequest(), "did not answer") && strings.Contains(e.lastRequest(), "answered: No"))
 }

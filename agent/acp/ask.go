@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -103,24 +104,59 @@ func ShowPlan(ctx context.Context, todos []interact.Todo) {
 	t.send(protocol.UpdatePlan(entries...))
 }
 
-// AskUser shows a question's options as buttons in the editor. Pass it to [interact.AskUser].
-// For a question without options, it tells the model to ask in its reply.
+// AskUser puts a question to the editor's user. Pass it to [interact.AskUser].
+//
+// An editor that can show forms gets one. In any other, the question ends the turn, and the next prompt answers it.
+// It is never sent as a permission request, because some editors approve those without showing them.
 func AskUser(ctx context.Context, question interact.Question) (string, error) {
 	t, ok := ctx.Value(turnKey{}).(*turn)
-	if !ok || len(question.Options) == 0 {
-		return "", errors.New("only a question with options can be shown here: give some, or ask in your reply")
+	if !ok {
+		return "", errors.New("no editor is there to show the question: ask in your reply")
 	}
-	var options []protocol.PermissionOption
-	for _, option := range question.Options {
-		options = append(options, protocol.PermissionOption{Kind: protocol.PermissionOptionKindAllowOnce, Name: option})
+	if t.showsForms {
+		return t.askInForm(ctx, question)
 	}
-	options = append(options, protocol.PermissionOption{Kind: protocol.PermissionOptionKindRejectOnce, Name: "None of these"})
-	id := protocol.ToolCallId("question-" + rand.Text())
-	t.send(protocol.StartToolCall(id, question.Text))
-	chosen, err := t.choose(ctx, protocol.ToolCallUpdate{ToolCallId: id, Title: protocol.PatchSet(question.Text)}, options)
-	t.send(protocol.UpdateToolCall(id, protocol.WithUpdateStatus(statusOf(&tool.Result{Failed: err != nil}))))
-	if err != nil {
-		return "", err
+	return "", t.askInReply(ctx, question)
+}
+
+func (t *turn) askInForm(ctx context.Context, question interact.Question) (string, error) {
+	const field = "answer"
+	reply, err := t.editor.CreateElicitation(ctx, protocol.CreateElicitationRequest{Form: &protocol.CreateElicitationForm{
+		Mode: "form", Message: question.Text, Session: &protocol.ElicitationSessionScope{SessionId: t.id()},
+		RequestedSchema: protocol.ElicitationSchema{Type: "object", Required: []string{field}, Properties: map[string]protocol.ElicitationPropertySchema{
+			field: {String: &protocol.ElicitationPropertySchemaString{Type: "string", Enum: question.Options}},
+		}},
+	}})
+	switch {
+	case err != nil && ctx.Err() == nil:
+		return "", t.askInReply(ctx, question)
+	case reply.Accept == nil || reply.Accept.Content[field].String == nil:
+		return "", cmp.Or(err, errors.New("the user did not answer. Do nothing that needs the answer"))
 	}
-	return options[chosen].Name, nil
+	return string(*reply.Accept.Content[field].String), nil
+}
+
+// askInReply ends the turn with the question. Its error tells the model so.
+func (t *turn) askInReply(ctx context.Context, question interact.Question) error {
+	words := question.Text + "\n"
+	for i, option := range question.Options {
+		words += fmt.Sprintf("\n%d. %s", i+1, option)
+	}
+	if agent.Current(ctx) != t.session { // the user cannot answer a sub-agent
+		return errors.New("the user cannot be asked from here. Do nothing that needs the answer, and put the question in your reply")
+	}
+	t.send(protocol.UpdateAgentMessageText("\n\n" + words + "\n"))
+	t.asked.Store(true)
+	if err := agent.Finish(ctx, words); err != nil {
+		return err
+	}
+	return errors.New("the question has no answer yet. It was shown, and the user will answer in their next message")
+}
+
+// awaitAnswer is the guardrail that keeps the calls which came with a question from acting before its answer.
+func (t *turn) awaitAnswer(_ context.Context, action guard.Action) guard.Verdict {
+	if t.asked.Load() && !action.Observed && !action.Effect.ReadOnly() {
+		return guard.Verdict{Rule: "ask_user", Reason: "the user has not answered your question yet"}
+	}
+	return guard.Verdict{Decision: guard.Allow}
 }

@@ -25,6 +25,7 @@ type conversation struct {
 	setup       *Setup
 	session     *agent.Session
 	dir         string
+	showsForms  bool
 
 	running    sync.Mutex // held for a prompt, and guards the next two
 	worker     agent.Agent
@@ -152,7 +153,12 @@ func (c *conversation) prompt(request context.Context, blocks []protocol.Content
 	c.session.SayParts(parts...)
 
 	t := &turn{conversation: c, stop: cancel, open: map[protocol.ToolCallId]*shownCall{}}
-	ctx = guard.WithApprover(hook.With(context.WithValue(ctx, turnKey{}, t), t), guard.Remember(t.askPermission))
+	approver := guard.Remember(t.askPermission)
+	if c.setup.Approver != nil {
+		approver = c.setup.Approver(approver)
+	}
+	ctx = guard.WithApprover(hook.With(context.WithValue(ctx, turnKey{}, t), t), approver)
+	ctx = guard.With(ctx, guard.Func(t.awaitAnswer))
 	err = c.worker.Run(eval.InConversation(ctx), c.session)
 	t.failOpenCalls()
 	return c.ending(ctx, err)

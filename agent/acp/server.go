@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	protocol "github.com/coder/acp-go-sdk"
@@ -20,13 +21,14 @@ import (
 
 // A server answers the editor's requests.
 type server struct {
-	ctx      context.Context
-	open     Opener
-	store    store.Store // nil if nothing is saved
-	identity protocol.Implementation
-	editor   *protocol.AgentSideConnection
-	out      *replyWatcher
-	ready    chan struct{}
+	ctx        context.Context
+	open       Opener
+	store      store.Store // nil if nothing is saved
+	identity   protocol.Implementation
+	editor     *protocol.AgentSideConnection
+	out        *replyWatcher
+	ready      chan struct{}
+	showsForms atomic.Bool
 
 	mu            sync.Mutex
 	conversations map[string]*conversation // nil once the server has ended
@@ -41,7 +43,9 @@ const (
 // failure puts the cause in the error's message, which is the part that editors show.
 func failure(code int, err error) error { return protocol.NewRequestError(code, err.Error(), nil) }
 
-func (s *server) Initialize(context.Context, protocol.InitializeRequest) (protocol.InitializeResponse, error) {
+func (s *server) Initialize(_ context.Context, request protocol.InitializeRequest) (protocol.InitializeResponse, error) {
+	forms := request.ClientCapabilities.Elicitation
+	s.showsForms.Store(forms != nil && forms.Form != nil)
 	can := protocol.AgentCapabilities{
 		LoadSession:         s.store != nil,
 		McpCapabilities:     protocol.McpCapabilities{Http: true, Sse: true},
@@ -94,7 +98,7 @@ func (s *server) begin(session *agent.Session, dir string, offered []protocol.Mc
 		cancel()
 		return nil, failure(codeInternal, err)
 	}
-	c := &conversation{editor: s.editor, setup: setup, session: session, dir: dir, cancel: cancel}
+	c := &conversation{editor: s.editor, setup: setup, session: session, dir: dir, cancel: cancel, showsForms: s.showsForms.Load()}
 	if s.store != nil {
 		ctx = agent.ContextWithStore(ctx, s.store)
 	}

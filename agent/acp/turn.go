@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	protocol "github.com/coder/acp-go-sdk"
 
@@ -15,7 +16,8 @@ import (
 // A turn is the hook that shows the run of one prompt in the editor.
 type turn struct {
 	*conversation
-	stop context.CancelFunc
+	stop  context.CancelFunc
+	asked atomic.Bool // the turn ends with a question
 
 	showing  sync.Mutex
 	open     map[protocol.ToolCallId]*shownCall
