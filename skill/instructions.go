@@ -42,6 +42,16 @@ func (l *Library) instructions(ctx context.Context) (sections []string, files []
 		}
 		files = r.files
 	}
+	if l.claudeHome != "" {
+		r := newInstructionReader(project{visible: visible{ctx: ctx}, top: l.claudeHome, prefix: ".", personal: true})
+		found := textfile.Find(r.project, ".", "CLAUDE.md")
+		if len(found) > 0 && len(sections) > 0 {
+			r.files = []File{{Path: r.shown(found[0]), Note: "your own AGENTS.md is read in its place"}}
+		} else if _, content := r.firstIn(".", "CLAUDE.md"); content != "" {
+			sections = append(sections, "# The user's instructions for every project\n\n"+content)
+		}
+		files = append(files, r.files...)
+	}
 	ws := workspace.From(ctx)
 	if ws == nil {
 		return sections, files

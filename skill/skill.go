@@ -71,6 +71,7 @@ const (
 type Library struct {
 	homes             []string
 	personal          string
+	claudeHome        string
 	noSkills, noGlobs bool
 	key               tool.Key[*findings]
 }
@@ -267,3 +268,7 @@ func (l *Library) Prompt(ctx context.Context) (string, error) {
 	}
 	return out.String(), nil
 }
+
+// WithClaudeHome reads the CLAUDE.md in the user's own folder of Claude Code, usually ~/.claude, if the folder of
+// [WithPersonal] has no AGENTS.md.
+func WithClaudeHome(dir string) Option { return func(l *Library) { l.claudeHome = dir } }

@@ -25,7 +25,24 @@ func isBuiltInAgent(name string) bool {
 	return slices.ContainsFunc(builtInProfiles(), func(p agent.Profile) bool { return p.Name == name })
 }
 
+const explorer = "explore"
+
+// Subagents returns the names of the sub-agents that an agent has. If the config does not say, an agent with all of the
+// tools has the exploring one, provided that this only reads.
+func (c *Config) Subagents(name string) []string {
+	if listed := c.Agents[name].Subagents; listed != nil || name != c.Run.Agent || name == explorer {
+		return listed
+	}
+	parent, _ := c.profileNamed("", name) // checked when the configuration was loaded
+	sub, _ := c.profileNamed("", explorer)
+	if parent.Tools != nil || !sub.ReadOnly || c.reaches(explorer, name, map[string]bool{}) {
+		return nil
+	}
+	return []string{explorer}
+}
+
 // Profiles returns the built-in agents and the project's, with the config's changes, and then the config's own by name.
+// The exploring agent comes last, unless a file has one of that name.
 func (c *Config) Profiles() []agent.Profile {
 	profiles := builtInProfiles()
 	for _, a := range c.Project.Agents {
@@ -38,8 +55,14 @@ func (c *Config) Profiles() []agent.Profile {
 		if i < 0 {
 			i, profiles = len(profiles), append(profiles, agent.Build())
 			profiles[i].Name, profiles[i].Description = name, "Defined in the config file"
+			if name == explorer && c.Agents[name].SystemPrompt == "" {
+				profiles[i] = agent.Explore()
+			}
 		}
 		c.Agents[name].overlay(&profiles[i])
+	}
+	if !slices.ContainsFunc(profiles, func(p agent.Profile) bool { return p.Name == explorer }) {
+		profiles = append(profiles, agent.Explore())
 	}
 	return profiles
 }

@@ -3,14 +3,17 @@ package config
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/internal/claudefile"
 	"github.com/architect-sdk/architect/context/compact"
 	"github.com/architect-sdk/architect/context/repomap"
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
 )
 
 // A builder assembles an agent and its sub-agents.
@@ -34,10 +37,14 @@ func (b *builder) top() (architect.Agent, error) {
 	if err != nil {
 		return nil, err
 	}
+	if sendBack := claudefile.SendBack(b.claudeHooks()); sendBack != nil {
+		checks = append(checks, sendBack)
+	}
+	b.warnOfLoose(profile.Name)
 	var options []architect.Option
 	if b.front.Approvals != nil {
 		approver, outermost := b.front.Approvals(profile.Mode)
-		options = append(options, architect.WithApprover(approver))
+		options = append(options, architect.WithApprover(b.Approver(profile.Mode, approver)))
 		if outermost != nil {
 			checks = slices.Insert(checks, 0, outermost)
 		}
@@ -87,7 +94,10 @@ func (b *builder) assemble(profile agent.Profile, extra []architect.Option) (arc
 		architect.WithResultLimit(c.Context.MaxToolResultTokens), architect.WithCompaction(c.compaction(b.prices)...),
 		architect.WithStepOptions(c.stepOptions()...),
 	}
-	for _, name := range c.Agents[profile.Name].Subagents {
+	for _, name := range c.Subagents(profile.Name) {
+		if slices.Contains(toolNames(b.kit.tools), name) && c.Agents[profile.Name].Subagents == nil { // a plugin has the name
+			continue
+		}
 		role, _ := c.profileNamed("subagents", name) // checked when the configuration was loaded
 		if c.Agents[name].ConfirmMode == "" || c.Run.Mode != "" {
 			role.Mode = "" // its parent's mode holds anyway
@@ -96,7 +106,11 @@ func (b *builder) assemble(profile agent.Profile, extra []architect.Option) (arc
 		if err != nil {
 			return nil, err
 		}
-		options = append(options, architect.WithTools(agent.AsTool(name, "Hand a task to the "+name+" agent. "+role.Description, sub)))
+		description, marks := "Hand a task to the "+name+" agent. "+role.Description, []tool.Option(nil)
+		if role.ReadOnly {
+			description, marks = strings.TrimSuffix(description, ".")+". Several calls run at once.", append(marks, tool.ReadOnly())
+		}
+		options = append(options, architect.WithTools(agent.AsTool(name, description, sub, marks...)))
 	}
 	if b.front.Unattended {
 		options = append(options, architect.WithUnattended())

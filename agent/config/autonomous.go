@@ -11,12 +11,12 @@ func (c *Config) Autonomous() bool {
 	return cmp.Or(c.Run.Mode, c.Agents[c.Run.Agent].ConfirmMode) == guard.Autonomous
 }
 
-// CommandsOn reports whether the agent may run commands. The autonomous mode turns them on, unless a setting says no.
+// CommandsOn reports whether the agent may run commands. The autonomous mode and [Config.Attend] turn them on, unless a setting says no.
 func (c *Config) CommandsOn() bool {
-	return c.Commands.Enabled || c.Autonomous() && c.origins["commands.enabled"] == ""
+	return c.Commands.Enabled || (c.Autonomous() || c.audience != Nobody) && c.origins["commands.enabled"] == ""
 }
 
 // deletionOn is like [Config.CommandsOn], for deleting files.
 func (c *Config) deletionOn() bool {
-	return c.Workspace.AllowDelete || c.Autonomous() && c.origins["workspace.allow_delete"] == ""
+	return c.Workspace.AllowDelete || (c.Autonomous() || c.audience != Nobody) && c.origins["workspace.allow_delete"] == ""
 }

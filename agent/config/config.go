@@ -38,8 +38,11 @@ type Config struct {
 	Files   []string `yaml:"-"`
 	Project Project  `yaml:"-" validate:"-"`
 
-	sources Sources
-	shared  *shared
+	sources  Sources
+	shared   *shared
+	audience Audience
+	// startedAutonomous says that the user chose that mode before any editor could.
+	startedAutonomous bool
 	// fileModel and fileProvider are what the files name, whatever overrides them.
 	fileModel, fileProvider string
 

@@ -70,7 +70,11 @@ func (c *Config) StoreKey(ctx context.Context, provider string, ask func() (stri
 	if os.Getenv(variable) != "" {
 		c.warn("%s is set, and comes before the stored key", variable)
 	}
-	return c.storedKeysFile(), c.changeStoredKeys(ctx, func(keys map[string]string) { keys[variable] = key })
+	if err := c.changeStoredKeys(ctx, func(keys map[string]string) { keys[variable] = key }); err != nil {
+		return "", err
+	}
+	c.shared.keys, c.shared.keysErr = c.readKeys() // so that an agent which is opened next has it
+	return c.storedKeysFile(), nil
 }
 
 // ForgetKey deletes a provider's stored key.

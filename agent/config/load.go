@@ -38,6 +38,9 @@ type Sources struct {
 	Warn func(message string)
 	// StartedIn is the folder in which the MCP servers of the user's own files start. If empty, that is the current one.
 	StartedIn string
+	// OtherProjects says that the agent will work in other folders, as on the tasks of a suite. The gates and hooks
+	// that the workspace brings are then left out.
+	OtherProjects bool
 	// OwnFiles are as in [workspace.WithOwnFiles].
 	OwnFiles []fs.FileInfo
 }

@@ -31,8 +31,11 @@ const (
 type Project struct {
 	// Config and MCP are nil if there is no such file.
 	Config, MCP *Gated
-	Agents      []agentfile.Agent
+	// Settings are those of Claude Code's settings files that have hooks or allow rules, the user's own too.
+	Settings []*Gated
+	Agents   []agentfile.Agent
 
+	claude []claudeSettings
 	outer  []outerFile
 	unread []skill.File
 	dotenv map[string]string // of which only providers' own variables are ever used
@@ -96,7 +99,7 @@ func (c *Config) readWorkspace(ctx context.Context, own, base *Config) ([]*layer
 		c.Project.dir, c.Project.dotenv = own.Workspace.Root, readProjectEnv(ctx, ws)
 	}
 	layers, outerErr := c.readOuter(ctx, ws, base)
-	if err := errors.Join(outerErr, c.readProject(ctx, ws, base)); err != nil {
+	if err := errors.Join(outerErr, c.readProject(ctx, ws, base), c.readClaude(ctx, ws)); err != nil {
 		return nil, err
 	}
 	c.Project.unread = c.findUnread(ctx, ws)
@@ -133,6 +136,9 @@ func (c *Config) readProject(ctx context.Context, ws *work.Space, base *Config) 
 	restrictions := p.sift(nil, p.layer.tree, base)
 	if !p.Config.Trusted {
 		p.layer.tree = restrictions
+	}
+	if c.sources.OtherProjects {
+		p.layer.dropChecks()
 	}
 	return nil
 }

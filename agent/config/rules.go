@@ -28,6 +28,10 @@ func (c *Config) Rules() (guardrails []guard.Guardrail, hooks []hook.Hook, err e
 			guard.CodeRules(code...),
 		}
 	}
+	guardrails = slices.Concat(guardrails, c.claudeGuardrails(), c.unlessChosen())
+	for _, h := range c.claudeHooks() {
+		hooks = append(hooks, h.Shell())
+	}
 	var faults []error
 	for event, list := range c.Hooks.all() {
 		for i, h := range list {

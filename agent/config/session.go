@@ -49,18 +49,46 @@ func (c *Config) remoteWorkspaceOf(ctx context.Context, session *agent.Session) 
 	return ws
 }
 
+// CheckpointChanges is [Config.Changes] for one checkpoint of the configured workspace.
+func (c *Config) CheckpointChanges(ctx context.Context, id string, paths ...string) ([]tool.Change, error) {
+	ws, err := c.OpenWorkspace(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changes, err := workspace.Checkpoint{ID: id}.Changes(workspace.With(redact.With(ctx, c.sources.Secrets), ws))
+	if err == nil {
+		changes, err = workspace.Only(changes, ws.Dir(), paths...)
+	}
+	for i := range changes {
+		changes[i].Path = path.Join(ws.Prefix(), changes[i].Path)
+	}
+	return changes, err
+}
+
 // Diff returns a session's changes, or those that wait to be applied, as a patch. Its paths are from the top of the
 // repository, as git diff spells them: in a subfolder, git apply skips any others and says nothing.
-func (c *Config) Diff(ctx context.Context, session *agent.Session) (patch string, err error) {
+// Paths, if there are any, limit it to those files and folders of the workspace.
+func (c *Config) Diff(ctx context.Context, session *agent.Session, paths ...string) (patch string, err error) {
+	changes, err := c.Changes(ctx, session, paths...)
+	if err != nil {
+		return "", err
+	}
+	return workspace.Patch(changes)
+}
+
+// Changes returns the same as [Config.Diff], as one change for each file.
+func (c *Config) Changes(ctx context.Context, session *agent.Session, paths ...string) (changes []tool.Change, err error) {
 	proposal, ws := flow.Pending(session), c.remoteWorkspaceOf(ctx, session)
-	var changes []tool.Change
 	if proposal == nil && ws != nil && !ws.IsDryRun() && len(ledger.Open(session.Context(ctx), ledger.Home{}, true).Changed()) == 0 {
 		changes, err = ws.Changes(redact.With(session.Context(ctx), c.sources.Secrets))
 	} else {
 		changes, err = cmp.Or(proposal, session).Changes()
 	}
+	if err == nil {
+		changes, err = workspace.Only(changes, session.Workspace(), paths...)
+	}
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	prefix := string(ledger.Open(session.Context(ctx), ledger.Home{}, false).Home().Prefix)
 	if folder, err := workspace.Open(session.Workspace()); err == nil { // an older session does not hold it
@@ -70,7 +98,7 @@ func (c *Config) Diff(ctx context.Context, session *agent.Session) (patch string
 	for i := range changes {
 		changes[i].Path = path.Join(prefix, changes[i].Path)
 	}
-	return workspace.Patch(changes)
+	return changes, nil
 }
 
 // ResumeSession is [Config.OpenSession] for a session that is to go on in the configured workspace. One from another

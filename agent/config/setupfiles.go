@@ -22,8 +22,7 @@ const waitsForTrust = "it waits for architect trust"
 // unread are the setup files that people have and that architect does not read, each with what to do.
 var unread = [][2]string{
 	{".architect/config.yml", "name it config.yaml"},
-	{".claude/settings.json", "put its permissions and hooks in " + ProjectFile},
-	{".claude/settings.local.json", "put its permissions and hooks in your own config.yaml"},
+	{".claude/settings.jsonc", "name it settings.json, and take out its comments"},
 	{".codex/config.toml", "put its settings in " + ProjectFile},
 	{".cursor/mcp.json", "put its servers in " + MCPFile},
 	{".vscode/mcp.json", "put its servers in " + MCPFile},
@@ -42,12 +41,13 @@ func (c *Config) WarnOfLeftOut() {
 	if what := c.leftOut(); what != "" {
 		c.warn("left out until you run architect trust: %s", what)
 	}
+	c.warnOfClaude()
 	for _, file := range slices.Concat(c.agentFiles(), c.Project.unread) {
 		name := strings.ToLower(filepath.ToSlash(file.Path))
 		switch {
 		case file.Err != nil:
 			c.warn("skipped %s: %v", file.Path, file.Err)
-		case strings.Contains(name, ".architect/config."): // it may hold restrictions that the user counts on
+		case strings.Contains(name, ".architect/config."), strings.Contains(name, ".claude/settings."): // it may hold restrictions that the user counts on
 			c.warn("skipped %s: %s", file.Path, file.Note)
 		}
 	}
@@ -58,7 +58,7 @@ func (c *Config) setupFiles(ctx context.Context) (files []skill.File) {
 	for _, path := range c.Files {
 		files = append(files, skill.File{Path: path, Loaded: true, Note: "settings"})
 	}
-	files = slices.Concat(files, c.gatedFiles(), c.agentFiles())
+	files = slices.Concat(files, c.gatedFiles(), c.claudeFiles(), c.agentFiles())
 	if reading, _ := c.Reading(ctx); workspace.From(reading) != nil { // its faults have checks of their own
 		files = append(files, c.SkillLibrary().Files(reading)...)
 	}
@@ -118,6 +118,17 @@ func (c *Config) agentFiles() (files []skill.File) {
 	return files
 }
 
+// warnOfLoose names the restrictions that do not hold in the files of an agent and its sub-agents.
+func (c *Config) warnOfLoose(name string) {
+	for _, a := range c.Project.Agents {
+		if a.Err == nil && !isBuiltInAgent(a.Profile.Name) && c.reaches(name, a.Profile.Name, map[string]bool{}) {
+			for _, loose := range a.Loose {
+				c.warn("%s: %s", a.Path, loose)
+			}
+		}
+	}
+}
+
 // findUnread looks for the files that someone may believe to be in force, and are not.
 func (c *Config) findUnread(ctx context.Context, ws *work.Space) []skill.File {
 	var candidates []skill.File
@@ -150,7 +161,7 @@ func (c *Config) findUnread(ctx context.Context, ws *work.Space) []skill.File {
 
 // misspelled finds the project's files that are there only in another letter case.
 func misspelled(ctx context.Context, ws *work.Space) (files []skill.File) {
-	for _, name := range []string{ProjectFile, MCPFile} {
+	for _, name := range append([]string{ProjectFile, MCPFile}, claudeNames...) {
 		found := textfile.Find(ws.FS(ctx), path.Dir(name), path.Base(name))
 		if len(found) > 0 && !slices.Contains(found, name) {
 			files = append(files, skill.File{Path: found[0], Note: "name it " + path.Base(name) + ", in lower case"})

@@ -17,3 +17,12 @@ func (c *Config) SuiteOptions() ([]suite.Option, error) {
 	}
 	return []suite.Option{suite.WithShell(sh), suite.WithWorkspaceOptions(options...)}, nil
 }
+
+// dropChecks takes the hooks and gates out of a project's file, as they run that project's own code.
+func (l *layer) dropChecks() {
+	delete(l.tree, "hooks")
+	guardrails, _ := l.tree["guardrails"].(mapping)
+	for _, key := range []string{"quality_gates", "require_test_after_edit", "prove", "test_files"} {
+		delete(guardrails, key)
+	}
+}

@@ -97,7 +97,7 @@ func (c *Config) Tools(ctx context.Context) ([]tool.Tool, error) {
 
 // SkillLibrary returns the skills of the workspace and the home folder.
 func (c *Config) SkillLibrary() *skill.Library {
-	options := []skill.Option{skill.WithPersonal(c.Home)}
+	options := []skill.Option{skill.WithPersonal(c.Home), skill.WithClaudeHome(c.claudeHome())}
 	if !c.Skills.AutoDiscover {
 		options = append(options, skill.WithoutDiscovery())
 	}

@@ -62,12 +62,14 @@ func (c *Config) openOnce() (*workspace.Workspace, error) {
 
 // privatePaths are what architect stores, which no tool or command may read.
 func (c *Config) privatePaths() []string {
-	return []string{c.Home, c.Sessions.Dir, c.Cache.Dir, c.Run.KeysFile, c.Run.ScheduleFile}
+	_, denied := c.claudePaths()
+	return append([]string{c.Home, c.Sessions.Dir, c.Cache.Dir, c.Run.KeysFile, c.Run.ScheduleFile}, denied...)
 }
 
 // readOnlyPaths are the files that configure or record a run, which that run may not change.
 func (c *Config) readOnlyPaths() []string {
-	paths := slices.Concat(c.Files, c.Plugins.Paths, []string{ProjectFile, MCPFile, c.Costs.PricesFile, c.Logging.File})
+	settings, _ := c.claudePaths()
+	paths := slices.Concat(c.Files, c.Plugins.Paths, settings, []string{ProjectFile, MCPFile, c.Costs.PricesFile, c.Logging.File})
 	return slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 }
 

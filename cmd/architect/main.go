@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"os/user"
 	"syscall"
 
 	"github.com/architect-sdk/architect/cmd/architect/internal/cli"
@@ -12,6 +13,12 @@ import (
 )
 
 func main() {
+	// Some editors start their agent with no variable but PATH.
+	if _, err := os.UserHomeDir(); err != nil {
+		if account, err := user.Current(); err == nil {
+			_ = os.Setenv("HOME", account.HomeDir) // if this fails, loading the configuration says what is missing
+		}
+	}
 	endings := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
 		endings = append(endings, syscall.SIGHUP)

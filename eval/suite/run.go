@@ -50,16 +50,19 @@ func WithParallel(n int) Option { return func(r *runner) { r.parallel = n } }
 // WithProgress calls tell as each trial ends, never concurrently.
 func WithProgress(tell func(Trial)) Option { return func(r *runner) { r.tell = tell } }
 
+// WithStarts calls tell as each trial begins, with its task and contender. It never runs beside itself or [WithProgress].
+func WithStarts(tell func(Trial)) Option { return func(r *runner) { r.tellStart = tell } }
+
 type runner struct {
 	shell             *shell.Shell
 	workspace         []workspace.Option
 	repeats, parallel int
-	tell              func(Trial)
+	tell, tellStart   func(Trial)
 	hidden            []string
 }
 
 func (s *Suite) runner(options []Option) (r *runner, err error) {
-	r = &runner{repeats: 1, parallel: 1, tell: func(Trial) {}, hidden: s.hidden()}
+	r = &runner{repeats: 1, parallel: 1, tell: func(Trial) {}, tellStart: func(Trial) {}, hidden: s.hidden()}
 	for _, option := range options {
 		option(r)
 	}
@@ -104,7 +107,10 @@ func (s *Suite) Run(ctx context.Context, contenders []Contender, options ...Opti
 				defer trials.Done()
 				c := contenders[i/r.repeats]
 				trial, err := Trial{Task: task.ID, Contender: c.Name}, stageErr
-				if err == nil {
+				if err == nil && running.Err() == nil {
+					telling.Lock()
+					r.tellStart(trial)
+					telling.Unlock()
 					err = r.try(running, start, forChecks, task, c, &trial)
 				}
 				if running.Err() != nil {

@@ -8,19 +8,27 @@ import (
 
 const longestName = 64
 
-// Suggest names the valid word nearest to a wrong one, and lists them all if even that one is far off.
+// Suggest names the valid word that a wrong one may be a slip for. If none is that near, it lists them all.
 func Suggest(wrong string, valid []string) string {
 	if len(valid) == 0 {
 		return ""
 	}
 	wrong = strings.ToLower(Head(wrong, longestName))
-	nearest := slices.MinFunc(valid, func(a, b string) int { return distance(wrong, a) - distance(wrong, b) })
-	hint := fmt.Sprintf("Did you mean %q?", nearest)
-	if distance(wrong, nearest) > 2 {
-		hint += " The choices are " + strings.Join(valid, ", ") + "."
+	from := func(word string) int { return distance(wrong, strings.ToLower(word)) }
+	nearest := slices.MinFunc(valid, func(a, b string) int { return from(a) - from(b) })
+	// In a short word, two other letters make another word, unless they have only changed places.
+	letters := len(strings.TrimLeft(wrong, "/-"))
+	if from(nearest) <= 1 || from(nearest) == 2 && (letters > 6 || sorted(wrong) == sorted(strings.ToLower(nearest))) {
+		return fmt.Sprintf("Did you mean %q?", nearest)
 	}
-	return hint
+	longer := slices.DeleteFunc(slices.Clone(valid), func(word string) bool { return !strings.HasPrefix(word, wrong) })
+	if len(longer) == 1 && letters > 2 {
+		return fmt.Sprintf("Did you mean %q?", longer[0])
+	}
+	return "The choices are " + strings.Join(valid, ", ") + "."
 }
+
+func sorted(word string) string { return string(slices.Sorted(slices.Values([]rune(word)))) }
 
 // distance is the Levenshtein distance in bytes.
 func distance(a, b string) int {

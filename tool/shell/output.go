@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ const (
 	maxKept    = 64 << 20  // bytes of one command's output on disk
 	saveEvery  = 256 << 10 // bytes of it that wait in memory
 	maxLive    = 16 << 10  // bytes in one progress event
+	maxLog     = 256 << 10 // bytes of its end that a person can ask for
 	maxRefused = 10        // hosts named in one result
 )
 
@@ -27,6 +29,7 @@ type output struct {
 	screen   text.Screen
 	page     *text.Excerpt // since the last take
 	live     []byte        // since the last takeLive
+	log      []byte        // its end
 	refused  []string
 
 	// save adds to the file that holds the whole output, and returns its path. It is nil if there is to be none.
@@ -68,6 +71,10 @@ func (o maskedOutput) Write(p []byte) (int, error) {
 	o.live = append(o.live, p...)
 	if len(o.live) > 2*maxLive {
 		o.live = append(o.live[:0], o.live[len(o.live)-maxLive:]...)
+	}
+	o.log = append(o.log, p...)
+	if len(o.log) > 2*maxLog {
+		o.log = append(o.log[:0], o.log[len(o.log)-maxLog-1:]...)
 	}
 	o.keep(p)
 	return o.screen.Write(p)
@@ -136,6 +143,22 @@ func (o *output) take() page {
 	o.turnPage()
 	o.refused = nil
 	return p
+}
+
+// end returns the end of all that was printed, as a terminal would show it. It takes nothing from the model.
+func (o *output) end() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	var shown strings.Builder
+	kept := o.log
+	if len(kept) > maxLog {
+		_, kept, _ = bytes.Cut(kept[len(kept)-maxLog:], []byte("\n"))
+		shown.WriteString("[the start was not kept]\n")
+	}
+	screen := text.Screen{Out: &shown}
+	_, _ = screen.Write(kept) // a builder does not fail
+	_ = screen.Flush()
+	return o.masker.Mask(shown.String()) // as in take
 }
 
 // takeLive returns the text for a progress event. It keeps back a character that is not complete yet.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/architect-sdk/architect/guard/sandbox"
 	"github.com/architect-sdk/architect/internal/host"
@@ -28,6 +29,8 @@ type place struct {
 
 	mu   sync.Mutex
 	jobs []*job
+
+	newest atomic.Pointer[job] // the latest command, job or not
 
 	forwarding *Forwarding // may be nil
 	portsMu    sync.Mutex

@@ -109,6 +109,7 @@ func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) 
 	}
 	j := newJob(r.Command, masker, s.config.MaxOutputLines)
 	j.explain = can.Explain
+	place.newest.Store(j)
 	command.Output, command.Refused = j.output, j.output.refuse
 	if !isSandbox {
 		command.Output = hostMasked{j.output, place.host}

@@ -32,6 +32,7 @@ func (c *chat) listenDuring(ctx context.Context, work func(context.Context) erro
 		c.display.Begin()
 		defer c.display.End()
 	}
+	c.escaped = false
 	// Both goroutines' panics must pass through Converse, which restores the terminal.
 	panicked := make(chan string, 1)
 	go func() {
@@ -57,16 +58,22 @@ func (c *chat) listen(ctx, working context.Context, steers bool) {
 	for working.Err() == nil {
 		switch message, err := c.input.Read(working, true); {
 		case errors.Is(err, io.EOF):
-			c.held = append(c.held, "/exit")
+			c.waiting.add(waiting{Message: terminal.Message{Text: "/exit", Shown: "/exit"}})
+			return
+		case errors.Is(err, terminal.ErrEscape):
+			c.escaped = true
 			return
 		case err != nil:
 			return
-		case !steers, len(c.held) > 0, terminal.IsShellLine(message), c.isCommand(ctx, message):
-			c.held = append(c.held, message)
-			c.Stderr.Line(terminal.Dim, "(that waits for the end of this turn)")
+		case !steers, terminal.IsShellLine(message.Text), c.isCommand(ctx, message.Text):
+			c.waiting.add(waiting{Message: message})
 		default:
-			c.session.SayParts(c.withMentions(ctx, tool.Part{Text: message})...)
-			c.Stderr.Line(terminal.Dim, "(the agent gets that at its next step)")
+			parts, names, err := c.withMentions(ctx, tool.Part{Text: message.Text}, message.Shown)
+			if err != nil {
+				c.Stderr.Line(terminal.Red, "error: %v", err)
+				continue
+			}
+			c.waiting.add(waiting{message, parts, names})
 		}
 	}
 }

@@ -7,15 +7,18 @@ import (
 	"io"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/architect-sdk/architect"
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/attach"
 	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/shell"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -23,18 +26,23 @@ import (
 type Start struct {
 	// Resume names a saved session to go on with, and Prompt is the first message. Either may be "".
 	Resume, Prompt string
+	// Pick has a person choose the session from a list.
+	Pick bool
 }
 
 // A chat is one conversation with a person, or with a script on stdin.
 type chat struct {
 	*terminal.UI
-	input   terminal.ChatInput
-	person  *terminal.Editor // nil for a script
-	screen  *terminal.Screen // nil on a dumb terminal too
-	display *terminal.Progress
-	worker  *config.Agent
-	session *agent.Session
-	held    []string // commands typed during a turn
+	input      terminal.ChatInput
+	person     *terminal.Editor // nil for a script
+	screen     *terminal.Screen // nil on a dumb terminal too
+	display    *terminal.Progress
+	worker     *config.Agent
+	session    *agent.Session
+	waiting    waitingList
+	typed      string // what the person saw of the command that is being carried out
+	beforePlan string // the agent that /plan took over from
+	escaped    bool   // Esc ended the latest work
 }
 
 // Converse holds a conversation until its input ends.
@@ -42,6 +50,7 @@ func Converse(ctx context.Context, a *terminal.UI, start Start) (err error) {
 	ctx, end := tool.WithLifetime(ctx) // jobs and /tmp last from one message to the next
 	defer end()
 	c := &chat{UI: a, person: a.Terminal(false), input: terminal.NewPipedInput(a.Stdin), display: a.Progress(true)}
+	c.waiting.display = c.display
 	if err := c.open(ctx, start.Resume); err != nil {
 		return err
 	}
@@ -53,9 +62,14 @@ func Converse(ctx context.Context, a *terminal.UI, start Start) (err error) {
 	case c.person != nil:
 		c.input = terminal.NewPlainInput(ctx, c.person)
 	}
+	c.refresh(ctx)
 	if c.person != nil {
 		a.Stderr.Line(terminal.Dim, "%s · /help lists the commands", c.title(ctx))
+		c.showAbilities(ctx)
 		c.recap()
+	}
+	if start.Pick {
+		start.Prompt = "/resume"
 	}
 	err = c.converse(ctx, start.Prompt)
 	if c.worker.Workspace.IsDryRun() {
@@ -64,13 +78,13 @@ func Converse(ctx context.Context, a *terminal.UI, start Start) (err error) {
 		err = errors.Join(err, diffErr)
 	}
 	if c.person != nil && c.Config.Sessions.Save && c.session.Workspace() != "" {
-		a.Stderr.Line(terminal.Dim, "architect chat --continue goes on from here")
+		a.Stderr.Line(terminal.Dim, "architect --continue goes on from here")
 	}
 	return err
 }
 
 func (c *chat) open(ctx context.Context, resume string) (err error) {
-	front, err := c.FrontEnd(c.person, architect.WithHooks(c.display))
+	front, err := c.FrontEnd(c.person, architect.WithHooks(c.display), architect.WithStepMiddleware(c.steer))
 	if err != nil {
 		return err
 	}
@@ -80,6 +94,12 @@ func (c *chat) open(ctx context.Context, resume string) (err error) {
 	saved := c.savedChoices(ctx)
 	if !c.Config.IsSet("llm.model") && !c.Config.IsSet("llm.provider") {
 		c.Config.LLM.Model = saved.Model // without it, there may be no model to start with
+	}
+	if c.person != nil {
+		c.Config.Attend(ctx, config.Person)
+	}
+	if err := c.offerToStoreKey(ctx); err != nil {
+		return err
 	}
 	if c.worker, err = c.Config.Open(ctx, front); err != nil {
 		return err
@@ -103,6 +123,10 @@ func (c *chat) title(ctx context.Context) string {
 	return c.Config.Run.Agent + " · " + string(c.Config.Profile().Mode) + " · " + name
 }
 
+func (c *chat) showAbilities(ctx context.Context) {
+	c.Stderr.Line(terminal.Dim, "%s", strings.Join(c.Config.Abilities(ctx), " · "))
+}
+
 // refresh tells the screen of what the last message or command may have changed.
 func (c *chat) refresh(ctx context.Context) {
 	if c.screen == nil {
@@ -112,18 +136,22 @@ func (c *chat) refresh(ctx context.Context) {
 	c.display.Measure(workspace.With(ctx, c.worker.Workspace), c.session, provider.Describe(ctx, c.worker.Model, &provider.Request{}))
 	c.screen.Set(terminal.Setting{
 		Title: c.title(ctx), Commands: c.commandChoices(ctx),
-		Files: sync.OnceValue(func() []string { return pathsIn(reading) }),
+		Files:  sync.OnceValue(func() []string { return pathsIn(reading) }),
+		Pasted: func(text string) string { return attach.AsMentions(reading, text) },
+		Output: func() string {
+			output, _ := shell.Log(reading, 0)
+			return output
+		},
 	})
 }
 
 // converse takes messages until the input ends. A script has nobody to notice a failure, so there the first one ends it.
 func (c *chat) converse(ctx context.Context, first string) (err error) {
-	c.refresh(ctx)
 	if strings.TrimSpace(first) != "" {
 		if c.person != nil {
-			c.Stderr.Line(terminal.Bold, "\n> %s", first)
+			c.Stderr.Echo(first)
 		}
-		err = c.handle(ctx, first, false)
+		err = c.handle(ctx, terminal.Message{Text: first})
 	}
 	for {
 		switch {
@@ -132,13 +160,16 @@ func (c *chat) converse(ctx context.Context, first string) (err error) {
 		case err != nil && (c.person == nil || ctx.Err() != nil):
 			return err
 		case errors.Is(err, context.Canceled):
+			if !c.escaped && c.screen != nil {
+				c.giveBack()
+			}
 			c.Stderr.Line(terminal.Yellow, "stopped")
 		case errors.Is(err, terminal.ErrInterrupt): // nothing was under way
 		case err != nil:
 			c.Stderr.Line(terminal.Red, "error: %v", err)
 		}
 		c.refresh(ctx)
-		var message string
+		var message terminal.Message
 		switch message, err = c.next(ctx); {
 		case errors.Is(err, io.EOF):
 			return nil
@@ -146,42 +177,61 @@ func (c *chat) converse(ctx context.Context, first string) (err error) {
 		case err != nil:
 			return err
 		default:
-			err = c.handle(ctx, message, c.person != nil)
+			err = c.handle(ctx, message)
 		}
 	}
 }
 
-func (c *chat) next(ctx context.Context) (message string, err error) {
-	if len(c.held) > 0 {
-		message, c.held = c.held[0], c.held[1:]
-		return message, nil
+func (c *chat) next(ctx context.Context) (message terminal.Message, err error) {
+	waited, found := c.waiting.take(always)
+	message = waited.Message
+	if !found {
+		c.Stderr.EndLine()
+		message, err = c.input.Read(ctx, false)
 	}
-	c.Stderr.EndLine()
-	return c.input.Read(ctx, false)
+	if err == nil && c.screen != nil && message.Text != terminal.NextMode {
+		c.Stderr.Echo(message.Shown)
+	}
+	return message, err
 }
 
-// handle acts on a message. Only one that a person typed here can run a command, as other text may come from anywhere.
-func (c *chat) handle(ctx context.Context, message string, typed bool) error {
+// handle acts on a message. Only one that a person typed here can run a command or attach a file from outside the
+// workspace, as other text may come from anywhere.
+func (c *chat) handle(ctx context.Context, message terminal.Message) error {
 	switch {
-	case typed && terminal.IsShellLine(message):
-		return c.runShell(ctx, strings.TrimSpace(message[1:]))
-	case c.isCommand(ctx, message):
+	case message.Shown != "" && terminal.IsShellLine(message.Text):
+		return c.runShell(ctx, strings.TrimSpace(message.Text[1:]))
+	case c.isCommand(ctx, message.Text):
 		return c.command(ctx, message)
-	case strings.TrimSpace(message) == "":
+	case strings.TrimSpace(message.Text) == "":
 		return nil
 	}
-	return c.turn(ctx, tool.Part{Text: message})
+	return c.turn(ctx, tool.Part{Text: message.Text}, message.Shown)
 }
 
-func (c *chat) turn(ctx context.Context, message tool.Part) error {
-	err := c.recordTurn(ctx)
-	c.session.SayParts(c.withMentions(c.session.Context(ctx), message)...)
-	before := c.spent()
-	for err == nil && !c.session.Answered() { // steering may come too late for the run that it was meant for
+// longTurn is how long a turn must take for its end to ring the bell.
+const longTurn = 10 * time.Second
+
+func (c *chat) turn(ctx context.Context, message tool.Part, typed string) error {
+	parts, attached, err := c.withMentions(c.session.Context(ctx), message, typed)
+	if err != nil {
+		return err
+	}
+	c.showAttached(attached)
+	err = c.recordTurn(ctx)
+	c.session.SayParts(parts...)
+	before, began := c.spent(), time.Now()
+	if err == nil {
 		err = c.attend(ctx, func(ctx context.Context) error { return c.worker.Run(eval.InConversation(ctx), c.session) })
 		err = errors.Join(err, c.PrintAnswer(report.Output(c.session), c.display, err))
 	}
-	if errors.Is(err, context.Canceled) && !c.session.Answered() {
+	switch {
+	case !errors.Is(err, context.Canceled) && c.person != nil && time.Since(began) > longTurn:
+		c.Stderr.Ring()
+	case !errors.Is(err, context.Canceled), c.session.Answered():
+	case c.escaped && c.waiting.hasSteering():
+		c.session.Note("stop", "The user interrupted you here, to say what follows.")
+	default:
 		c.session.Note("stop", "The user stopped you here. Do not go on with that request unless they ask again.")
 	}
 	// The screen has the cost in its status line.

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/architect-sdk/architect/agent"
@@ -44,27 +46,33 @@ func requestsIn(messages []provider.Message) (places []int) {
 // wordsOf returns what the user typed, without the attachments.
 func wordsOf(request provider.Message) string { return request.Parts[0].Text }
 
-// cutForce takes --force off a command's argument.
-func cutForce(argument string) (rest string, force bool) {
-	words := strings.Fields(argument)
-	force = slices.Contains(words, "--force")
-	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "--force" }), " "), force
+// cutFlag takes a flag off a command's argument, and returns the rest as paths. They may be quoted, or begin with the @
+// that completes them.
+func cutFlag(argument, flag string) (paths []string, given bool) {
+	for _, word := range pathWord().FindAllString(argument, -1) {
+		word = strings.TrimPrefix(word, "@")
+		if unquoted, err := strconv.Unquote(word); err == nil {
+			word = unquoted
+		}
+		if word == flag {
+			given = true
+		} else {
+			paths = append(paths, word)
+		}
+	}
+	return paths, given
 }
 
+var pathWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`@?"(?:[^"\\]|\\.)*"|\S+`) })
+
 func (c *chat) undo(ctx context.Context, argument string) error {
-	return c.revertWith(ctx, argument, terminal.Reversal{Turn: true})
+	paths, force := cutFlag(argument, "--force")
+	return c.revertFiles(ctx, terminal.Reversal{Turn: true, Paths: paths, Force: force})
 }
 
 func (c *chat) redo(ctx context.Context, argument string) error {
-	return c.revertWith(ctx, argument, terminal.Reversal{Redo: true})
-}
-
-func (c *chat) revertWith(ctx context.Context, argument string, what terminal.Reversal) error {
-	argument, what.Force = cutForce(argument)
-	if argument != "" {
-		return fmt.Errorf("that command takes only --force, not %q", argument)
-	}
-	return c.revertFiles(ctx, what)
+	paths, force := cutFlag(argument, "--force")
+	return c.revertFiles(ctx, terminal.Reversal{Redo: true, Paths: paths, Force: force})
 }
 
 // forkedKey marks a conversation that went back to an earlier message, and so began under another session's id.
@@ -95,9 +103,9 @@ func (c *chat) revertFiles(ctx context.Context, what terminal.Reversal) error {
 }
 
 func (c *chat) rewind(ctx context.Context, argument string) error {
-	switch id, force := cutForce(argument); {
-	case id != "":
-		return c.revertFiles(ctx, terminal.Reversal{Since: id, Force: force})
+	switch words, force := cutFlag(argument, "--force"); {
+	case len(words) > 0:
+		return c.revertFiles(ctx, terminal.Reversal{Since: words[0], Paths: words[1:], Force: force})
 	case c.screen == nil:
 		return c.ListCheckpoints(c.worker.Workspace)
 	default:

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/architect-sdk/architect/memory"
 	"github.com/architect-sdk/architect/skill"
 	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/shell"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -28,11 +31,13 @@ type slashCommand struct {
 func (c *chat) slashCommands() []slashCommand {
 	return []slashCommand{
 		{"/help", "", "list the commands and keys", c.help},
+		{"/plan", "[TASK]", "plan without changing anything; again goes back", c.plan},
+		{"/review", "[WHAT]", "have the uncommitted changes reviewed", c.review},
 		{"/agent", "[NAME]", "go on with another agent, such as plan", c.switchAgent},
 		{"/mode", "[MODE]", "change what needs approval", c.switchMode},
-		{"/model", "[NAME]", "show the model, or go on with another", c.switchModel},
-		{"/diff", "", "show what the session changed", c.showDiff},
-		{"/undo", "", "revert the last turn's changes", c.undo},
+		{"/model", "[NAME]", "go on with another model", c.switchModel},
+		{"/diff", "[--stat] [PATH…]", "show what the session changed", c.showDiff},
+		{"/undo", "[PATH…]", "revert the last turn, or only some files", c.undo},
 		{"/redo", "", "bring back what was just reverted", c.redo},
 		{"/rewind", "[ID]", "go back to an earlier message or checkpoint", c.rewind},
 		{"/clear", "", "begin a new conversation", c.clear},
@@ -44,6 +49,13 @@ func (c *chat) slashCommands() []slashCommand {
 			return nil
 		}},
 		{"/jobs", "[ID]", "list the running jobs, or stop one", c.jobs},
+		{"/log", "[ID]", "show a job's output, or the last command's", c.showLog},
+		{"/approvals", "[clear]", "list or forget the saved approvals", c.approvals},
+		{"/status", "", "show what is on", func(ctx context.Context, _ string) error {
+			c.Stdout.Line(terminal.Plain, "%s · session %s", c.title(ctx), c.session.ID())
+			c.showAbilities(ctx)
+			return nil
+		}},
 		{"/mcp", "", "list the MCP servers and their tools", c.showServers},
 		{"/memory", "", "show the project's notes", c.showMemory},
 		{"/init", "", "write a config that suits this project", c.initProject},
@@ -52,11 +64,20 @@ func (c *chat) slashCommands() []slashCommand {
 }
 
 // otherNames are the commands that have a second name.
-var otherNames = map[string]string{"/quit": "/exit", "/reset": "/clear", "/new": "/clear"}
+var otherNames = map[string]string{"/quit": "/exit", "/reset": "/clear", "/new": "/clear", "/permissions": "/approvals", "/continue": "/resume", "/usage": "/cost"}
+
+// elsewhere says, for commands that other agents have, what does their work here.
+var elsewhere = map[string]string{
+	"/login": "architect auth set PROVIDER stores a key", "/logout": "architect auth unset PROVIDER forgets a key",
+	"/config": "architect validate-config shows the settings", "/doctor": "run architect doctor in a shell",
+	"/export": "architect report FILE writes the session", "/context": "the status line shows how much of the context is in use",
+}
 
 func (c *chat) commandChoices(ctx context.Context) (list []terminal.Choice) {
 	for _, command := range c.slashCommands() {
-		list = append(list, terminal.Choice{Value: command.name, Label: command.name + " " + command.argument, Detail: command.help})
+		if !c.isReplaced(ctx, command.name) {
+			list = append(list, terminal.Choice{Value: command.name, Label: command.name + " " + command.argument, Detail: command.help})
+		}
 	}
 	for _, saved := range c.Config.SkillLibrary().Commands(c.Reading(ctx)) {
 		list = append(list, terminal.Choice{Value: "/" + saved.Name, Label: "/" + saved.Name + " " + saved.Hint, Detail: terminal.Clip(saved.Description, 60)})
@@ -80,25 +101,39 @@ func (c *chat) isSavedPrompt(ctx context.Context, message string) bool {
 	return !errors.Is(err, skill.ErrNoCommand)
 }
 
-func (c *chat) command(ctx context.Context, line string) error {
+// isReplaced reports whether the project's own prompt takes the place of a command, as it may for those with common names.
+func (c *chat) isReplaced(ctx context.Context, name string) bool {
+	return slices.Contains([]string{"/plan", "/review", "/log", "/status", "/approvals"}, name) && c.isSavedPrompt(ctx, name)
+}
+
+func (c *chat) command(ctx context.Context, message terminal.Message) error {
+	line := message.Text
 	name, argument, _ := strings.Cut(strings.TrimSpace(line), " ")
-	name = strings.ToLower(name)
-	name = cmp.Or(otherNames[name], name)
-	var names []string
+	name, c.typed = strings.ToLower(name), message.Shown
+	if !c.isSavedPrompt(ctx, name) || slices.Contains([]string{"/quit", "/reset", "/new"}, name) {
+		name = cmp.Or(otherNames[name], name)
+	}
 	for _, command := range c.slashCommands() {
-		if command.name == name {
+		if command.name == name && !c.isReplaced(ctx, name) {
 			return command.run(ctx, strings.TrimSpace(argument))
 		}
-		names = append(names, command.name)
 	}
 	if c.isSavedPrompt(ctx, line) {
 		prompt, err := c.Expand(ctx, line)
 		if err != nil {
 			return err
 		}
-		return c.turn(ctx, tool.Part{Text: prompt, Quoted: true})
+		return c.turn(ctx, tool.Part{Text: prompt, Quoted: true}, message.Shown)
 	}
-	c.Stderr.Line(terminal.Yellow, "there is no command %s. %s", name, text.Suggest(name, names))
+	var names []string
+	for _, choice := range c.commandChoices(ctx) {
+		names = append(names, choice.Value)
+	}
+	hint := text.Suggest(name, names)
+	if !strings.HasSuffix(hint, "?") {
+		hint = "/help lists them"
+	}
+	c.Stderr.Line(terminal.Yellow, "there is no command %s. %s", name, cmp.Or(elsewhere[name], hint))
 	return nil
 }
 
@@ -107,12 +142,13 @@ func (c *chat) help(ctx context.Context, _ string) error {
 	for _, command := range c.commandChoices(ctx) {
 		rows = append(rows, []string{command.Label, command.Detail})
 	}
-	rows = append(rows, []string{"@PATH", "attach a file"})
+	rows = append(rows, []string{"@PATH[:FROM-TO]", "attach a file, or some of its lines"})
 	if c.person != nil {
 		rows = append(rows, []string{"!COMMAND", "run it yourself; the model sees the output"}, []string{`\ Enter`, "start a new line"})
 	}
 	if c.screen != nil {
-		rows = append(rows, []string{"Esc", "stop the turn; typing steers it"}, []string{"Tab", "complete a command or a path"},
+		rows = append(rows, []string{"Esc", "stop the turn, and send what waits"}, []string{"Tab", "complete a command or a path"},
+			[]string{"Shift+Tab", "go on in the next mode"}, []string{"Ctrl+O", "show all of the last command's output"},
 			[]string{"Up, Ctrl+R", "recall or search earlier messages"}, []string{"Ctrl+Z, Ctrl+D", "suspend, leave"})
 	}
 	c.Stdout.Table(rows)
@@ -132,7 +168,50 @@ func (c *chat) compactNow(ctx context.Context, _ string) error {
 	return err
 }
 
-func (c *chat) showDiff(context.Context, string) error { return c.ShowDiff(c.session) }
+func (c *chat) showDiff(_ context.Context, argument string) error {
+	paths, stat := cutFlag(argument, "--stat")
+	changes, err := c.session.Changes()
+	if err == nil {
+		changes, err = workspace.Only(changes, c.worker.Workspace.Dir(), paths...)
+	}
+	if err != nil {
+		return err
+	}
+	return c.ShowChanges(changes, stat)
+}
+
+func (c *chat) showLog(ctx context.Context, argument string) error {
+	id, err := strconv.Atoi(cmp.Or(argument, "0"))
+	output, found := shell.Log(workspace.With(ctx, c.worker.Workspace), id)
+	switch {
+	case !found && argument == "":
+		return errors.New("no command has run yet")
+	case !found || err != nil:
+		return fmt.Errorf("there is no job %s: /jobs lists those that run", argument)
+	}
+	c.Stdout.ShowOutput(output)
+	return nil
+}
+
+func (c *chat) approvals(ctx context.Context, argument string) error {
+	saved, err := c.Config.Consents(ctx)
+	switch {
+	case err != nil:
+		return err
+	case argument == "clear":
+		err = saved.Clear()
+	case argument != "":
+		return errors.New("use /approvals, or /approvals clear")
+	}
+	covered, listErr := saved.List()
+	for _, covers := range covered {
+		c.Stdout.Line(terminal.Plain, "- %s", covers)
+	}
+	if len(covered) == 0 {
+		c.Stdout.Line(terminal.Plain, "no approvals are saved for this project")
+	}
+	return errors.Join(err, listErr)
+}
 
 func (c *chat) showMemory(ctx context.Context, _ string) error {
 	notes, err := memory.File().Notes(workspace.With(ctx, c.worker.Workspace))

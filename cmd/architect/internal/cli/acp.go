@@ -55,6 +55,7 @@ func openForEditor(ctx context.Context, ui *terminal.UI, cmd *cli.Command, dir s
 		return nil, err
 	}
 	front.Approvals, front.Unattended, front.AskUser, front.ShowTodos = nil, false, acp.AskUser, acp.ShowPlan
+	ui.Config.Attend(ctx, config.Editor)
 	first, err := ui.Config.Open(ctx, front)
 	if err != nil {
 		return nil, err
@@ -62,6 +63,9 @@ func openForEditor(ctx context.Context, ui *terminal.UI, cmd *cli.Command, dir s
 	modes, meanings := editorModes(ui.Config)
 	return &acp.Setup{
 		Modes: modes, Commands: ui.Config.SkillLibrary().Commands(ui.Reading(ctx)), Expand: ui.Expand, Close: ui.Close,
+		Approver: func(editor guard.Approver) guard.Approver {
+			return ui.Config.Approver(ui.Config.Profile().Mode, editor)
+		},
 		Agent: func(id string) (agent.Agent, error) { return first.Switch(context.WithoutCancel(ctx), meanings[id]) },
 	}, nil
 }

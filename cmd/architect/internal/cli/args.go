@@ -43,6 +43,9 @@ func arrange(root *cli.Command, args []string) []string {
 			rest = append(rest, arg)
 		}
 	}
+	if cmd == root {
+		path, flags = habitual(path, flags)
+	}
 	if wantsHelp { // the library's own help cannot group commands and flags
 		return slices.Insert(path, 1, "help")
 	}
@@ -50,6 +53,21 @@ func arrange(root *cli.Command, args []string) []string {
 		return slices.Concat(path, flags)
 	}
 	return slices.Concat(path, flags, []string{"--"}, rest)
+}
+
+// habitual finds the command for a line that has none, but has a flag which other agents take in place of one.
+func habitual(path, flags []string) (withCommand, otherFlags []string) {
+	for _, habit := range [][2]string{{"-p", "run"}, {"--print", "run"}, {"--continue", "chat"}, {"--session", "chat"}, {"--resume", "resume"}, {"-r", "resume"}} {
+		at := slices.Index(flags, habit[0])
+		if at < 0 {
+			continue
+		}
+		if habit[1] != "chat" { // there they are flags too
+			flags = slices.Delete(flags, at, at+1)
+		}
+		return append(path, habit[1]), flags
+	}
+	return path, flags
 }
 
 func isFlag(arg string) bool {

@@ -18,6 +18,21 @@ func (a *app) chatCommand() *cli.Command {
 	}
 }
 
+func (a *app) resumeCommand() *cli.Command {
+	return &cli.Command{
+		Name: "resume", Usage: "Go on with a conversation, which you pick from a list unless you name it", ArgsUsage: "[ID]",
+		Flags: []cli.Flag{switchFlag("last", "take this folder's newest")},
+		Action: a.action(func(ctx context.Context, cmd *cli.Command) error {
+			start := chat.Start{Resume: cmd.Args().First()}
+			if start.Resume == "" && (cmd.Bool("last") || a.Terminal(false) == nil || !a.Stderr.CanRedraw()) {
+				start.Resume = "last"
+			}
+			start.Pick = start.Resume == ""
+			return chat.Converse(ctx, a.UI, start)
+		}),
+	}
+}
+
 func (a *app) chat(ctx context.Context, cmd *cli.Command) error {
 	start := chat.Start{Resume: cmd.String("session"), Prompt: cmd.Args().First()}
 	if cmd.Bool("continue") {

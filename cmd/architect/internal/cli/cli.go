@@ -80,8 +80,8 @@ func (a *app) withoutCommand(ctx context.Context, cmd *cli.Command) error {
 
 func (a *app) commands() []*cli.Command {
 	return []*cli.Command{
-		a.runCommand(), a.chatCommand(), a.reviewCommand(), a.evalCommand(), a.sessionsCommand(),
-		a.diffCommand(), a.applyCommand(), a.undoCommand(), a.redoCommand(), a.rewindCommand(), a.checkpointsCommand(),
+		a.runCommand(), a.chatCommand(), a.resumeCommand(), a.reviewCommand(), a.evalCommand(), a.sessionsCommand(),
+		a.diffCommand(), a.reportCommand(), a.applyCommand(), a.undoCommand(), a.redoCommand(), a.rewindCommand(), a.checkpointsCommand(),
 		a.agentsCommand(), a.toolsCommand(), a.modelsCommand(), a.providersCommand(), a.routeCommand(),
 		a.skillCommand(), a.pluginsCommand(),
 		a.acpCommand(), a.hostCommand(), a.serveCommand(), a.keysCommand(), a.mcpCommand(), a.scheduleCommand(),
@@ -104,13 +104,20 @@ func (a *app) configure(cmd *cli.Command) {
 	}
 }
 
+// elsewhere says, for commands that other agents have, what does their work here.
+var elsewhere = map[string]string{
+	"architect login": "To store a key, use architect auth set PROVIDER.", "architect logout": "To forget a key, use architect auth unset PROVIDER.",
+	"architect config": "To see the settings, use architect validate-config.", "architect continue": "Use architect --continue.",
+	"architect plan": `Use architect run "TASK" -a plan.`,
+}
+
 func (a *app) showCommands(cmd *cli.Command) error {
 	if name := cmd.Args().First(); name != "" {
 		var names []string
 		for _, sub := range cmd.VisibleCommands() {
 			names = append(names, sub.Name)
 		}
-		return report.Usagef("there is no command %q. %s", name, text.Suggest(name, names))
+		return report.Usagef("there is no command %q. %s", name, cmp.Or(elsewhere[cmd.Name+" "+name], text.Suggest(name, names)))
 	}
 	a.Stdout.Printf("%s", helpOf(a.Stdout, cmd))
 	return nil
@@ -129,7 +136,7 @@ func (a *app) action(do cli.ActionFunc) cli.ActionFunc {
 func (a *app) prepare(ctx context.Context, cmd *cli.Command) error {
 	a.Secrets.AddKey(cmd.String("api-key"))
 	most := len(strings.Fields(cmd.ArgsUsage))
-	if n := cmd.NArg(); n > most || n < most-strings.Count(cmd.ArgsUsage, "[") {
+	if n := cmd.NArg(); n > most && !strings.Contains(cmd.ArgsUsage, "…") || n < most-strings.Count(cmd.ArgsUsage, "[") {
 		return report.Usagef("usage: %s (put text that has spaces in quotes)", strings.TrimSpace(cmd.FullName()+" "+cmd.ArgsUsage))
 	}
 	if err := a.Load(ctx, sourcesFrom(cmd)); err != nil {

@@ -72,7 +72,8 @@ func (a *app) evaluate(ctx context.Context, cmd *cli.Command) error {
 	if err != nil {
 		return err
 	}
-	results, err := tasks.Run(ctx, contenders, append(options, suite.WithRepeats(repeats), suite.WithParallel(parallel), suite.WithProgress(a.showTrial))...)
+	progress := &trialProgress{app: a, total: len(tasks.Tasks) * len(contenders) * repeats}
+	results, err := tasks.Run(ctx, contenders, append(options, suite.WithRepeats(repeats), suite.WithParallel(parallel), suite.WithProgress(progress.ended), suite.WithStarts(progress.began))...)
 	if err == nil && slices.ContainsFunc(results, func(t suite.Trial) bool { return t.Verdict == suite.Broken }) {
 		err = errors.New("some trials could not be run, and count as not passed")
 	}
@@ -132,6 +133,7 @@ func (a *app) contenders(ctx context.Context, cmd *cli.Command) (contenders []su
 // variant loads the configuration again, with one more file and another model. Either may be empty.
 func (a *app) variant(ctx context.Context, cmd *cli.Command, file, model string) (*config.Agent, error) {
 	sources := sourcesFrom(cmd)
+	sources.OtherProjects = true
 	sources.Files = append(slices.Clip(sources.Files), file)
 	if model != "" {
 		sources.Settings = append(sources.Settings, config.Setting{Key: "llm.model", Value: model, Origin: "--models"})
@@ -147,16 +149,36 @@ func (a *app) variant(ctx context.Context, cmd *cli.Command, file, model string)
 	if own.Config.CommandsOn() && own.Config.Commands.Sandbox == "off" {
 		a.Stderr.Warn("with no sandbox, the agent's commands can read the checks and the solutions")
 	}
-	own.Config.Sessions.Save, own.Config.Checkpoints.Enabled = false, true
+	own.Config.Checkpoints.Enabled = true
 	return own.Config.Open(ctx, config.FrontEnd{Unattended: true})
 }
 
-func (a *app) showTrial(t suite.Trial) {
-	if t.Verdict == suite.Broken {
-		a.Stderr.Warn("%s, %s: %s", t.Task, t.Contender, t.Detail)
-	} else if !a.Stderr.Quiet {
-		a.Stderr.Line(terminal.Dim, "%s, %s: %s", text.Line(t.Task), t.Contender, t.Verdict)
+// trialProgress tells of each trial as it begins and ends.
+type trialProgress struct {
+	*app
+	total, done int
+}
+
+func (p *trialProgress) began(t suite.Trial) {
+	if !p.Stderr.Quiet {
+		p.Stderr.Line(terminal.Dim, "› %s, %s", text.Line(t.Task), t.Contender)
 	}
+}
+
+func (p *trialProgress) ended(t suite.Trial) {
+	p.done++
+	if t.Verdict == suite.Broken {
+		p.Stderr.Warn("%s, %s: %s", t.Task, t.Contender, t.Detail)
+	}
+	if p.Stderr.Quiet || t.Report == nil {
+		return
+	}
+	line := fmt.Sprintf("[%d/%d] %s, %s: %s · %s · %.0fs · %s", p.done, p.total, text.Line(t.Task), t.Contender, t.Verdict,
+		terminal.Count(t.Report.Steps, "step"), t.Seconds, terminal.Dollars(t.Report.Cost.USD))
+	if p.Config.Sessions.Save {
+		line += " · session " + t.Report.Session
+	}
+	p.Stderr.Line(terminal.Dim, "%s", line)
 }
 
 func (a *app) printResults(results suite.Results, asJSON bool) error {

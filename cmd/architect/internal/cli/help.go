@@ -15,7 +15,8 @@ import (
 var examples = map[string][][2]string{
 	"architect": {
 		{`$ architect`, "chat in this folder"},
-		{`$ architect run "fix the failing test"`, "hand over one task"},
+		{`$ architect --continue`, "go on where you left off"},
+		{`$ architect run "fix the failing test"`, "hand over one task; -p does the same"},
 		{`$ architect run "make it pass" -m autonomous`, "let it work alone"},
 		{`$ git diff | architect run - -a review`, "review a change"},
 		{`$ architect undo --turn`, "revert the last task"},

@@ -57,7 +57,7 @@ func (a *app) toolsCommand() *cli.Command {
 			a.listTools(slices.DeleteFunc(tools, func(t tool.Tool) bool {
 				return t.Spec().Offered != nil && !t.Spec().Offered(ctx)
 			}))
-			if subagents := a.Config.Agents[a.Config.Run.Agent].Subagents; len(subagents) > 0 {
+			if subagents := a.Config.Subagents(a.Config.Run.Agent); len(subagents) > 0 {
 				a.Stdout.Printf("sub-agents: %s\n", strings.Join(subagents, ", "))
 			}
 			return nil

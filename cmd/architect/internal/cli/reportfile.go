@@ -73,12 +73,21 @@ func (a *app) writeReport(file *resultFile, result *report.Report, review *evalr
 	if file == nil {
 		return nil
 	}
-	page, err := result.ForPeople()
+	page, err := result.ForPeople(file.format == ".html")
 	page.Review = review
 	page.Mask(a.Secrets)
-	if file.format == ".md" {
-		return errors.Join(err, file.write([]byte(page.Markdown())))
+	return errors.Join(err, file.writeReport(page))
+}
+
+var reportFormats = []string{".md", ".json", ".html"}
+
+func (f *resultFile) writeReport(page *evalreport.Report) error {
+	switch f.format {
+	case ".md":
+		return f.write([]byte(page.Markdown()))
+	case ".html":
+		return f.write([]byte(page.HTML()))
 	}
-	data, encodeErr := json.MarshalIndent(page, "", "  ")
-	return errors.Join(err, encodeErr, file.write(append(data, '\n')))
+	data, err := json.MarshalIndent(page, "", "  ")
+	return errors.Join(err, f.write(append(data, '\n')))
 }

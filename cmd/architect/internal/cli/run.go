@@ -25,16 +25,16 @@ import (
 
 func (a *app) runCommand() *cli.Command {
 	return &cli.Command{
-		Name: "run", Usage: "Hand the agent a task", ArgsUsage: "PROMPT",
+		Name: "run", Aliases: []string{"exec"}, Usage: "Hand the agent a task", ArgsUsage: "PROMPT",
 		Description: "A PROMPT of - is read from stdin. The answer goes to stdout, and progress to stderr.",
 		Flags: append([]cli.Flag{
 			jsonFlag(),
 			switchFlag("events", "print each event as a JSON line, in place of the answer"),
-			sessionFlag(),
+			sessionFlag(), switchFlag("continue", "continue this folder's newest session"),
 			&cli.StringSliceFlag{Name: "image", Usage: "attach the image in `FILE`", TakesFile: true},
 			&cli.StringSliceFlag{Name: "attach", Usage: "attach the text, image or PDF in `FILE`, or in stdin for -", TakesFile: true},
 			&cli.StringFlag{Name: "output-schema", Usage: "require an answer that fits the JSON Schema in `FILE`", TakesFile: true},
-			&cli.StringFlag{Name: "report", Usage: "write a report of the run to `FILE`: .md or .json", TakesFile: true},
+			&cli.StringFlag{Name: "report", Usage: "write a report of the run to `FILE`: .md, .json or .html", TakesFile: true},
 			switchFlag("cache-clear", "empty the response cache first"),
 		}, flowFlags()...),
 		OnUsageError: func(_ context.Context, cmd *cli.Command, err error, _ bool) error {
@@ -47,7 +47,7 @@ func (a *app) runCommand() *cli.Command {
 		},
 		Action: func(ctx context.Context, cmd *cli.Command) error {
 			began, result := time.Now(), report.New()
-			file, err := a.openResultFile("--report", cmd.String("report"), ".md", ".json")
+			file, err := a.openResultFile("--report", cmd.String("report"), reportFormats...)
 			if err == nil {
 				err = a.action(func(ctx context.Context, cmd *cli.Command) error { return a.run(ctx, cmd, result) })(ctx, cmd)
 			}
@@ -104,15 +104,48 @@ func (a *app) run(ctx context.Context, cmd *cli.Command, result *report.Report) 
 		err = errors.Join(err, a.PrintAnswer(result.Output, display, err))
 		if result.Diff != nil {
 			a.PrintDiff(*result.Diff)
-			if a.Config.Run.Isolated && *result.Diff != "" && !a.Stderr.Quiet {
-				a.Stderr.Line(terminal.Dim, "The workspace is as it was. architect apply makes these changes.")
-			}
 		}
 	}
 	if result.Costs != nil && (a.Config.Costs.Show || a.Config.Logging.Verbose > 0 && !a.Stderr.Quiet) {
 		a.Stderr.Line(terminal.Dim, "%s", result.Costs.InFull())
 	}
+	if result.SessionID != "" && !a.Stderr.Quiet && a.Config.Logging.Level != "warn" {
+		a.Stderr.Line(terminal.Dim, "%s", strings.Join(a.lastWords(result), " · "))
+	}
 	return err
+}
+
+// lastWords says what a run changed and cost, and how to see or undo that.
+func (a *app) lastWords(result *report.Report) (facts []string) {
+	const namesShown = 3
+	files, cfg := result.FilesChanged, a.Config
+	what := terminal.Count(len(files), "file")
+	if len(files) == 0 {
+		what = "no file"
+	} else if len(files) <= namesShown {
+		what = terminal.Clip(strings.Join(files, ", "), terminal.FailureShown)
+	}
+	var next []string
+	switch {
+	case cfg.Run.DryRun:
+		facts = []string{"would change " + what}
+	case cfg.Run.Isolated || cfg.Run.Container != "":
+		facts, next = []string{"changed " + what + " in a copy"}, []string{"architect apply merges that"}
+	default:
+		facts, next = []string{"changed " + what}, []string{"see: architect diff", "undo: architect undo --turn"}
+	}
+	if result.Costs != nil {
+		facts = append(facts, terminal.Dollars(result.Costs.USD))
+	}
+	if len(files) == 0 {
+		return facts
+	}
+	return append(facts, slices.DeleteFunc(next, func(hint string) bool {
+		if strings.HasPrefix(hint, "undo") {
+			return !cfg.Checkpoints.Enabled
+		}
+		return !cfg.Sessions.Save
+	})...)
 }
 
 // perform runs a task to its end, and fills in the report.
@@ -170,6 +203,9 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 
 func (a *app) taskFrom(ctx context.Context, cmd *cli.Command) (t task, err error) {
 	t.prompt, t.resume = cmd.Args().First(), cmd.String("session")
+	if cmd.Bool("continue") {
+		t.resume = cmp.Or(t.resume, "last")
+	}
 	readsStdin := t.prompt == "-" || slices.Contains(slices.Concat(cmd.StringSlice("image"), cmd.StringSlice("attach")), "-")
 	t.person = a.Terminal(readsStdin)
 	if !readsStdin {

@@ -87,7 +87,7 @@ func TestEventsAreJSONLines(t *testing.T) {
 		w.NoErr(json.Unmarshal([]byte(line), &event))
 		kinds = append(kinds, event.Event)
 	}
-	w.holds(strings.Join(kinds, " "), "session_start pre_llm_call", "tool_result", "agent_complete session_end")
+	w.holds(strings.Join(kinds, " "), "session_start user_message pre_llm_call", "tool_result", "agent_complete session_end")
 }
 
 func TestOutputSchemaAndImage(t *testing.T) {
@@ -240,7 +240,7 @@ func TestSessionsResumeOnlyWhereTheyBegan(t *testing.T) {
 	w.holds(m.last().body, "first answer")
 	w.task(3, m, "--session", id, "-w", t.TempDir())
 	w.task(3, m, "--session", "../"+id)
-	w.holds(w.exits(0, "sessions", "show", id).out, "user: the task", "assistant: first answer")
+	w.holds(w.exits(0, "sessions", "show", id).out, "> the task", "\nfirst answer\n")
 	w.exits(0, "sessions", "delete", "last")
 	w.task(3, m, "--session", id)
 }

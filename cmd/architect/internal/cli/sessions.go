@@ -5,8 +5,6 @@ import (
 	"context"
 
 	"github.com/urfave/cli/v3"
-
-	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 )
 
 func sessionFlag() cli.Flag {
@@ -18,7 +16,7 @@ func (a *app) sessionsCommand() *cli.Command {
 		if !cmd.Bool("json") {
 			return a.ListSessions(ctx)
 		}
-		sessions, err := a.Config.Store().List(ctx)
+		sessions, err := a.Config.Summaries(ctx)
 		if err != nil {
 			return err
 		}
@@ -28,7 +26,10 @@ func (a *app) sessionsCommand() *cli.Command {
 		Name: "sessions", Usage: "List, show or delete saved sessions", Flags: []cli.Flag{jsonFlag()}, Action: list,
 		Commands: []*cli.Command{
 			{Name: "list", Usage: "List them, the last updated first", Action: list},
-			{Name: "show", Usage: "Print a session's whole transcript", ArgsUsage: "ID", Action: a.action(a.showSession)},
+			{
+				Name: "show", Usage: "Print a session as the chat showed it", ArgsUsage: "ID", Action: a.action(a.showSession),
+				Flags: []cli.Flag{switchFlag("full", "cut no argument, output or diff")},
+			},
 			{Name: "delete", Usage: "Delete a session", ArgsUsage: "ID", Action: a.action(a.deleteSession)},
 		},
 	}
@@ -42,25 +43,11 @@ func (a *app) showSession(ctx context.Context, cmd *cli.Command) error {
 	if cmd.Bool("json") {
 		return a.Stdout.JSON(session, "  ")
 	}
-	for _, message := range session.Messages() {
-		who := cmp.Or(message.Origin, string(message.Role))
-		for _, part := range message.Parts {
-			switch {
-			case part.Call != nil:
-				a.Stdout.Line(terminal.Cyan, "› %s %s", part.Call.Name, part.Call.Args)
-			case part.Result != nil:
-				a.Stdout.Line(terminal.Dim, "%s", part.Result.Text())
-			case part.Image != nil:
-				a.Stdout.Line(terminal.Dim, "%s: (%s)", who, part.Image.MediaType)
-			case part.Document != nil:
-				a.Stdout.Line(terminal.Dim, "%s: (%s %s)", who, part.Document.MediaType, part.Document.Name)
-			case part.Text != "":
-				a.Stdout.Print(terminal.Bold, who+": ")
-				a.Stdout.Printf("%s\n", part.Text)
-			}
-		}
+	page, err := a.Config.Report(ctx, session)
+	if page != nil {
+		a.Stdout.Replay(page, cmd.Bool("full"))
 	}
-	return nil
+	return err
 }
 
 func (a *app) deleteSession(ctx context.Context, cmd *cli.Command) error {

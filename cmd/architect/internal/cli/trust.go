@@ -18,8 +18,8 @@ import (
 
 func (a *app) trustCommand() *cli.Command {
 	return &cli.Command{
-		Name: "trust", Usage: "Show what the project's config and .mcp.json would run, loosen or redirect, and accept it",
-		Flags:  []cli.Flag{switchFlag("yes", "accept without asking", "y"), switchFlag("revoke", "take the trust back")},
+		Name: "trust", Usage: "Show what the project's config, .mcp.json and .claude/settings.json would run, loosen or redirect, and accept it",
+		Flags:  []cli.Flag{switchFlag("yes", "accept without asking", "y"), switchFlag("revoke", "take the trust back, and forget the saved approvals")},
 		Action: a.action(a.trust),
 	}
 }
@@ -27,7 +27,11 @@ func (a *app) trustCommand() *cli.Command {
 func (a *app) trust(ctx context.Context, cmd *cli.Command) error {
 	cfg := a.Config
 	if cmd.Bool("revoke") {
-		if err := cfg.Trust(ctx); err != nil {
+		saved, err := cfg.Consents(ctx)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(cfg.Trust(ctx), saved.Clear()); err != nil {
 			return err
 		}
 		a.Stdout.Printf("this project is no longer trusted\n")
@@ -35,7 +39,7 @@ func (a *app) trust(ctx context.Context, cmd *cli.Command) error {
 	}
 	var files []trust.File
 	isNew := false
-	for _, g := range []*config.Gated{cfg.Project.Config, cfg.Project.MCP} {
+	for _, g := range append([]*config.Gated{cfg.Project.Config, cfg.Project.MCP}, cfg.Project.Settings...) {
 		switch {
 		case g == nil:
 		case g.Err != nil:

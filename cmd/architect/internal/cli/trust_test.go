@@ -65,7 +65,7 @@ func TestDoctorListsEverySetupFile(t *testing.T) {
 		w.write(name, content)
 	}
 	w.holds(w.exits(1, w.model(says("ok")).args("doctor")...).out, "AGENTS.md: loaded", "CLAUDE.md: not loaded: AGENTS.md", ".mcp.json: not loaded: it waits",
-		"settings.json: not loaded", "the saved prompt /fix", "review.md: not loaded: a built-in", "bad.md: not loaded: it needs front matter")
+		"settings.json: loaded", "the saved prompt /fix", "review.md: not loaded: a built-in", "bad.md: not loaded: it needs front matter")
 	w.True(!strings.Contains(w.exits(0, "tools", "-a", "review").out, "write_file"))
 }
 

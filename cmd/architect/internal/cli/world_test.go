@@ -58,6 +58,7 @@ func newWorld(t *testing.T) *world {
 		}
 	}
 	t.Setenv("ARCHITECT_HOME", w.home)
+	t.Setenv("CLAUDE_CONFIG_DIR", os.DevNull)
 	t.Chdir(w.dir)
 	return w
 }

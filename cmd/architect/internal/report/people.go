@@ -12,10 +12,14 @@ func (r *Report) Keep(session *agent.Session, prices cost.Prices) {
 }
 
 // ForPeople returns what --report writes. It has the ending even of a run that never began, and is never nil.
-func (r *Report) ForPeople() (page *evalreport.Report, err error) {
+func (r *Report) ForPeople(withSteps bool) (page *evalreport.Report, err error) {
 	page = &evalreport.Report{Version: evalreport.Version, Cost: evalreport.Cost{USD: new(0.0)}}
 	if r.session != nil {
-		page, err = evalreport.Of(r.session, evalreport.WithPrices(r.prices))
+		options := []evalreport.Option{evalreport.WithPrices(r.prices)}
+		if withSteps {
+			options = append(options, evalreport.WithSteps())
+		}
+		page, err = evalreport.Of(r.session, options...)
 	}
 	page.Status, page.StopReason, page.Error, page.Answer = evalreport.Status(r.Status), r.StopReason, r.Error, r.Output
 	return page, err

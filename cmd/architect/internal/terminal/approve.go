@@ -32,7 +32,13 @@ func (u *UI) Approvals(person *Editor, mode guard.Mode) (guard.Approver, agent.M
 	if person == nil {
 		return p.refuseUnattended, p.failIfMissed
 	}
-	return guard.Remember(p.ask), p.failIfMissed
+	return func(ctx context.Context, action guard.Action, why guard.Verdict) error {
+		saved, err := u.Config.Consents(ctx)
+		if err != nil {
+			return err
+		}
+		return guard.RememberIn(saved, p.ask)(ctx, action, why)
+	}, p.failIfMissed
 }
 
 func (p *approvals) ask(ctx context.Context, action guard.Action, why guard.Verdict) (guard.Consent, error) {
@@ -40,28 +46,25 @@ func (p *approvals) ask(ctx context.Context, action guard.Action, why guard.Verd
 		guard.DecidedBy(ctx, account.Username)
 	}
 	p.show(action, why)
-	prompt, consents := "Allow? Any other reply is a refusal.\n  y  yes\n  n  no", map[string]guard.Consent{"y": guard.Once, "yes": guard.Once}
-	for _, offer := range guard.Offers(ctx, action) {
-		word := "always"
-		switch offer.Consent {
-		case guard.TurnEdits:
-			word = "turn"
-		case guard.Prefix:
-			word = "prefix"
-		default:
-		}
-		consents[word], consents[word[:1]] = offer.Consent, offer.Consent
-		prompt += fmt.Sprintf("\n  %s  yes, and %s", word[:1], offer.Covers)
+	p.Stderr.Ring()
+	prompt, keys := "Allow? Or type what to do instead.\n  y  yes", "ynq"
+	consents := map[string]guard.Consent{}
+	// A wider consent has a digit, as a letter could be the start of a sentence. Its word, and that word's letter, need Enter.
+	words := map[guard.Consent]string{guard.Always: "always", guard.AllEdits: "always", guard.TurnEdits: "turn", guard.Prefix: "prefix", guard.Saved: "save"}
+	for i, offer := range guard.Offers(ctx, action) {
+		digit, word := strconv.Itoa(i+1), words[offer.Consent]
+		consents[digit], consents[word], consents[word[:1]] = offer.Consent, offer.Consent, offer.Consent
+		prompt, keys = prompt+fmt.Sprintf("\n  %s  yes, and %s", digit, offer.Covers), keys+digit
 	}
 	for {
-		line, err := p.person.ask(ctx, prompt+"\n  q  no, and stop\n")
+		line, err := p.person.put(ctx, &question{prompt: prompt + "\n  n  no\n  q  no, and stop\n", keys: keys})
 		// Only the whole reply counts: a sentence that happens to start with "a" or "yes" approves nothing.
 		word := strings.ToLower(strings.TrimRight(line, ".!"))
 		switch consent, given := consents[word]; {
 		case err != nil, word == "q", word == "quit":
 			p.Quit()
 			return guard.Once, report.ErrQuit
-		case given:
+		case given, agrees(word):
 			p.display.approved(action)
 			return consent, nil
 		case word == "n", word == "no":
@@ -70,6 +73,19 @@ func (p *approvals) ask(ctx context.Context, action guard.Action, why guard.Verd
 			return guard.Once, errors.New("the user refused, and said: " + line)
 		}
 	}
+}
+
+// agrees reports a reply that says yes, and nothing more than courtesy.
+func agrees(reply string) bool {
+	const yes, courtesy = " y yes yeah yep yup ok okay sure approve approved allow proceed lgtm ahead sí ", " please pls thanks thank you go do it that fine "
+	saidYes := reply == "do it"
+	for word := range strings.FieldsFuncSeq(reply, func(r rune) bool { return strings.ContainsRune(" ,.!", r) }) {
+		if !strings.Contains(yes+courtesy, " "+word+" ") {
+			return false
+		}
+		saidYes = saidYes || strings.Contains(yes, " "+word+" ")
+	}
+	return saidYes
 }
 
 // failIfMissed denies success to a run that missed an approval. It is middleware, so that logs and hooks agree with the exit code.
@@ -84,11 +100,14 @@ func (p *approvals) failIfMissed(next agent.Agent) agent.Agent {
 	})
 }
 
-func (p *approvals) refuseUnattended(_ context.Context, action guard.Action, _ guard.Verdict) error {
+func (p *approvals) refuseUnattended(_ context.Context, action guard.Action, why guard.Verdict) error {
+	if why.Rule != "" && why.Rule != "confirm_mode" { // no mode would have spared this question
+		p.Stderr.Line(Yellow, "refused with no terminal to ask on: %s %s (%s)", action.Name(), Clip(action.Call.Subject(), subjectShown), why.Reason)
+	}
 	if action.Effect.Confirm == "" || p.mode != guard.Yolo && p.mode != guard.Autonomous {
 		p.missed.Store(true)
 	}
-	if command := action.Effect.Command; command != nil && action.Effect.Confirm != "" {
+	if command := action.Effect.Command; command != nil && action.Effect.Confirm != "" && why.Rule == "" {
 		hint, advice := "", "Do what you can without it, and say what is left"
 		if strings.HasPrefix(action.Effect.Confirm, "dangerous command") {
 			hint, advice = "; --mode autonomous runs such commands", "Use a plainer command or a file tool, or say what is left"

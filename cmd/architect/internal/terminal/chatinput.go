@@ -11,10 +11,17 @@ import (
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
+// A Message is what the user has sent.
+type Message struct {
+	Text string
+	// Shown is what they saw of it, in which a long paste is only a placeholder. It is empty if nobody typed it.
+	Shown string
+}
+
 // A ChatInput gives what the user says.
 type ChatInput interface {
 	// Read returns the next message, [ErrInterrupt], or io.EOF at the end. Working says that a turn is under way.
-	Read(ctx context.Context, working bool) (string, error)
+	Read(ctx context.Context, working bool) (Message, error)
 }
 
 // plainInput is a conversation on a dumb terminal. Nothing is read during a turn, so that questions get the keyboard.
@@ -33,7 +40,12 @@ func NewPlainInput(ctx context.Context, person *Editor) ChatInput {
 	return p
 }
 
-func (p plainInput) Read(outer context.Context, working bool) (message string, err error) {
+func (p plainInput) Read(outer context.Context, working bool) (Message, error) {
+	message, err := p.read(outer, working)
+	return Message{Text: message, Shown: message}, err
+}
+
+func (p plainInput) read(outer context.Context, working bool) (message string, err error) {
 	ctx, cancel := context.WithCancelCause(outer)
 	var watching sync.WaitGroup
 	defer watching.Wait()
@@ -69,8 +81,8 @@ func NewPipedInput(in io.Reader) ChatInput {
 	return pipedInput{lines}
 }
 
-func (p pipedInput) Read(ctx context.Context, _ bool) (string, error) {
-	return unlessCancelled(ctx, func() (string, error) {
+func (p pipedInput) Read(ctx context.Context, _ bool) (Message, error) {
+	return unlessCancelled(ctx, func() (Message, error) {
 		var message strings.Builder
 		for p.lines.Scan() {
 			rest, goesOn := strings.CutSuffix(p.lines.Text(), `\`)
@@ -79,8 +91,8 @@ func (p pipedInput) Read(ctx context.Context, _ bool) (string, error) {
 			}
 		}
 		if err := p.lines.Err(); err != nil || message.Len() == 0 {
-			return "", cmp.Or(err, io.EOF)
+			return Message{}, cmp.Or(err, io.EOF)
 		}
-		return strings.TrimSuffix(message.String(), "\n"), nil
+		return Message{Text: strings.TrimSuffix(message.String(), "\n")}, nil
 	})
 }

@@ -3,6 +3,7 @@ package terminal
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -13,8 +14,12 @@ import (
 	"github.com/architect-sdk/architect/internal/text"
 )
 
-// ErrInterrupt is Ctrl+C or Esc.
-var ErrInterrupt = errors.New("interrupted")
+var (
+	// ErrInterrupt is Ctrl+C or Esc.
+	ErrInterrupt = errors.New("interrupted")
+	// ErrEscape is an [ErrInterrupt] that came from Esc.
+	ErrEscape = fmt.Errorf("%w", ErrInterrupt)
+)
 
 // Terminal returns the person at the terminal, or nil if there is none. Once the prompt has used up a piped stdin,
 // answers come from the terminal itself.
@@ -48,17 +53,27 @@ type Editor struct {
 
 // A reply is a line that the person typed, or why there is none.
 type reply struct {
-	text string
-	err  error
+	text  string
+	shown string // the text as the editor showed it, for a message
+	err   error
 }
 
 // ask returns the answer to a question. On the chat's screen, the arrow keys pick one of the choices.
 func (e *Editor) ask(ctx context.Context, prompt string, choices ...string) (string, error) {
+	q := &question{prompt: prompt}
+	for _, choice := range choices {
+		q.choices = append(q.choices, Choice{Value: choice, Label: choice})
+	}
+	return e.put(ctx, q)
+}
+
+func (e *Editor) put(ctx context.Context, q *question) (string, error) {
 	e.asking.Lock()
 	defer e.asking.Unlock()
-	prompt = text.Printable(prompt)
+	q.prompt = text.Printable(q.prompt)
+	prompt := q.prompt
 	if e.screen != nil {
-		return e.screen.ask(ctx, prompt, choices)
+		return e.screen.put(ctx, q)
 	}
 	if strings.HasSuffix(prompt, "\n") {
 		prompt += "> "

@@ -29,6 +29,8 @@ func diffStyle(line string) Style {
 	return Plain
 }
 
+var opNotes = map[tool.Op]string{tool.Create: " (new)", tool.Delete: " (deleted)"}
+
 // shortDiff returns, for each of the first few files, its name, its counts and at most that many changed lines.
 func (s *Stream) shortDiff(indent string, changes []tool.Change, linesShown int) (rows []string) {
 	const filesShown = 6
@@ -36,22 +38,25 @@ func (s *Stream) shortDiff(indent string, changes []tool.Change, linesShown int)
 		if i == filesShown {
 			return append(rows, s.row(Dim, fmt.Sprintf("%s… and %d more files", indent, len(changes)-i)))
 		}
-		_, hunks, _ := strings.Cut(workspace.FormatChanges(changes[i:i+1]), "\n@@")
-		var lines []string
-		count := map[byte]int{}
-		for line := range strings.Lines(hunks) {
-			if look := map[byte]Style{'+': Green, '-': Red}[line[0]]; look != Plain {
-				if count[line[0]]++; len(lines) < linesShown {
-					lines = append(lines, s.row(look, indent+line[:1]+" "+visible(strings.TrimRight(line[1:], "\r\n"))))
-				}
-			}
+		rows = append(rows, s.shortFileDiff(indent, change.Path+opNotes[change.Op], workspace.FormatChanges(changes[i:i+1]), linesShown)...)
+	}
+	return rows
+}
+
+func (s *Stream) shortFileDiff(indent, title, patch string, linesShown int) []string {
+	_, hunks, _ := strings.Cut(patch, "\n@@")
+	var lines []string
+	count := map[byte]int{}
+	for line := range strings.Lines(hunks) {
+		look := map[byte]Style{'+': Green, '-': Red}[line[0]]
+		count[line[0]]++
+		if look != Plain && len(lines) < linesShown {
+			lines = append(lines, s.row(look, indent+line[:1]+" "+visible(strings.TrimRight(line[1:], "\r\n"))))
 		}
-		verb := map[tool.Op]string{tool.Create: " (new)", tool.Delete: " (deleted)"}[change.Op]
-		rows = append(rows, s.row(Dim, fmt.Sprintf("%s+%d -%d %s%s", indent, count['+'], count['-'], change.Path, verb)))
-		rows = append(rows, lines...)
-		if more := count['+'] + count['-'] - len(lines); more > 0 && linesShown > 0 {
-			rows = append(rows, s.row(Dim, fmt.Sprintf("%s… %d more lines", indent, more)))
-		}
+	}
+	rows := append([]string{s.row(Dim, fmt.Sprintf("%s+%d -%d %s", indent, count['+'], count['-'], title))}, lines...)
+	if more := count['+'] + count['-'] - len(lines); more > 0 && linesShown > 0 {
+		rows = append(rows, s.row(Dim, fmt.Sprintf("%s… %s", indent, Count(more, "more line"))))
 	}
 	return rows
 }

@@ -14,10 +14,11 @@ import (
 
 // A field is text that is being typed.
 type field struct {
-	out    *Stream
-	area   textarea.Model
-	width  int
-	pastes []string // pairs of a placeholder and the text that it stands for
+	out         *Stream
+	area        textarea.Model
+	width       int
+	keysPressed int
+	pastes      []string // pairs of a placeholder and the text that it stands for
 }
 
 func newField(out *Stream) *field {
@@ -52,7 +53,10 @@ func (f *field) view() ([]string, *tea.Cursor) {
 	return strings.Split(f.area.View(), "\n"), f.area.Cursor()
 }
 
-func (f *field) press(key tea.KeyPressMsg) { f.area, _ = f.area.Update(key) }
+func (f *field) press(key tea.KeyPressMsg) {
+	f.keysPressed++
+	f.area, _ = f.area.Update(key)
+}
 
 // text returns what was typed, with each paste in its place.
 func (f *field) text() string { return strings.NewReplacer(f.pastes...).Replace(f.area.Value()) }

@@ -16,6 +16,7 @@ func (u *UI) selector(person *Editor) func(context.Context, interact.Question) (
 	}
 	return func(ctx context.Context, q interact.Question) (string, error) {
 		u.Stderr.Line(Bold, "? %s", q.Text)
+		u.Stderr.Ring()
 		prompt := "Your answer: "
 		for i, option := range q.Options {
 			u.Stderr.Line(Plain, "  %d. %s", i+1, OneLine(option))

@@ -10,6 +10,9 @@ import (
 	tea "charm.land/bubbletea/v2"
 )
 
+// NextMode is the command that Shift+Tab stands for.
+const NextMode = "/mode next"
+
 // press handles a key.
 func (v *view) press(key tea.KeyPressMsg) tea.Cmd {
 	name, warned := key.String(), v.warned
@@ -19,6 +22,8 @@ func (v *view) press(key tea.KeyPressMsg) tea.Cmd {
 		return tea.Suspend
 	case name == "ctrl+l":
 		return tea.ClearScreen
+	case name == "ctrl+o" && v.setting.Output != nil:
+		v.out.ShowOutput(v.setting.Output())
 	case key.Code == tea.KeyEscape:
 		v.escape()
 	case v.followsEscape(key):
@@ -59,7 +64,7 @@ func (v *view) escape() {
 	case len(v.menu.choices) > 0:
 		v.menu = menu{}
 	default:
-		v.send(reply{err: ErrInterrupt})
+		v.send(reply{err: ErrEscape})
 	}
 }
 
@@ -110,6 +115,8 @@ func (v *view) pressInMessage(key tea.KeyPressMsg) {
 		v.edited()
 	case name == "ctrl+d" && f.area.Value() == "":
 		v.send(reply{err: io.EOF})
+	case name == "shift+tab":
+		v.send(reply{text: NextMode, shown: NextMode})
 	case name == "ctrl+r":
 		v.open(&question{prompt: "Search your earlier messages", choices: v.history.choices(), picks: true})
 	case (name == "up" || name == "ctrl+p") && f.onFirstRow():
@@ -132,10 +139,9 @@ func (v *view) submit() {
 	case len(message) > maxPrompt:
 		v.out.Warn("the message has more than the limit of %d MB", maxPrompt>>20)
 	case len(v.screen.typed) < cap(v.screen.typed):
-		v.out.rows(append([]string{""}, v.out.wrap(v.out.styled(Bold, "> "), "  ", v.out.styled(Bold, v.out.safe(shown)))...)...)
 		v.history.add(message)
 		v.clear()
-		v.send(reply{text: message})
+		v.send(reply{text: message, shown: shown})
 	}
 }
 
@@ -150,6 +156,7 @@ func (v *view) pressInQuestion(key tea.KeyPressMsg) {
 		v.menu.move("down")
 	case name != "enter":
 		v.answer.press(key)
+		v.answeredAt = time.Now()
 		v.edited()
 	case chosen && v.menu.active:
 		v.reply(reply{text: choice.Value})

@@ -33,6 +33,7 @@ type live struct {
 	retryAt  time.Time
 	output   string // the end of what the running command has printed
 	todos    []interact.Todo
+	helpers  []helper
 
 	context, cost string
 	jobsIn        context.Context
@@ -77,6 +78,12 @@ func (p *Progress) measure(ctx context.Context, session *agent.Session, model pr
 
 func (p *Progress) track(ctx context.Context, e *hook.Event) {
 	l := &p.live
+	if len(l.helpers) > 0 {
+		l.activity = Count(len(l.helpers), "sub-agent") + " at work"
+		if e.Subagent || len(l.helpers) > 1 {
+			return
+		}
+	}
 	switch e.Kind {
 	case hook.PreLLMCall, hook.PostLLMCall:
 		if l.activity = "Waiting"; e.Kind == hook.PostLLMCall {
@@ -136,10 +143,33 @@ func (p *Progress) liveRows() []string {
 	for _, line := range lastOf(outputLines(p.live.output), outputRows) {
 		rows = append(rows, p.out.row(Dim, "  "+line))
 	}
+	rows = append(rows, p.helperRows()...)
 	todos := p.live.todos
 	next := slices.IndexFunc(todos, func(todo interact.Todo) bool { return todo.Status != interact.Done })
 	todos = todos[max(0, min(next-1, len(todos)-todosShown)):]
-	return append(rows, p.out.checklistRows(todos[:min(len(todos), todosShown)])...)
+	rows = append(rows, p.out.checklistRows(todos[:min(len(todos), todosShown)])...)
+	for _, message := range p.waiting {
+		rows = append(rows, p.out.row(Yellow, "waiting: "+Clip(message, 4*p.out.width())))
+	}
+	return rows
+}
+
+// ShowWaiting lists, above the editor, the messages that the agent has not got yet.
+func (p *Progress) ShowWaiting(messages []string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.waiting = messages
+}
+
+const escapeSends = "Esc sends now"
+
+func (p *Progress) escapeHint() string {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.waiting) > 0 {
+		return escapeSends
+	}
+	return "Esc stops"
 }
 
 // statusRow tells of the work under way, or between turns of idle. Hint is added if there is room.
@@ -157,10 +187,8 @@ func (p *Progress) statusRow(idle, hint string) string {
 		facts = slices.Insert(facts, 0, elapsed.Truncate(time.Second).String())
 	}
 	if l.jobsIn != nil {
-		if n := len(shell.Jobs(l.jobsIn)); n == 1 {
-			facts = append(facts, "1 job")
-		} else if n > 1 {
-			facts = append(facts, fmt.Sprintf("%d jobs", n))
+		if n := len(shell.Jobs(l.jobsIn)); n > 0 {
+			facts = append(facts, Count(n, "job"))
 		}
 	}
 	tail := ""
@@ -169,6 +197,8 @@ func (p *Progress) statusRow(idle, hint string) string {
 	}
 	lead, width := p.out.safe(lead), p.out.width()
 	switch {
+	case hint == escapeSends && ansi.StringWidth(lead+tail+" · "+hint) > width: // nothing else would tell of it
+		tail = " · " + hint
 	case hint != "" && ansi.StringWidth(lead+tail+" · "+hint) <= width:
 		tail += " · " + hint
 	case ansi.StringWidth(lead+tail) > width:

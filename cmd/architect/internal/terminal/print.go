@@ -3,7 +3,6 @@ package terminal
 import (
 	"context"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -44,20 +43,6 @@ func (u *UI) PrintWarnings() hook.Hook {
 		}
 		return nil
 	})
-}
-
-// ListSessions prints the saved sessions.
-func (u *UI) ListSessions(ctx context.Context) error {
-	sessions, err := u.Config.Store().List(ctx)
-	var rows [][]string
-	for _, s := range sessions {
-		rows = append(rows, []string{s.ID, s.Updated.Local().Format(MinuteLayout), Clip(filepath.Base(s.Workspace), 12), Clip(s.Title, TitleShown)})
-	}
-	if len(rows) == 0 && err == nil {
-		u.Stderr.Line(Plain, "no saved sessions")
-	}
-	u.Stdout.Table(rows)
-	return err
 }
 
 // TitleShown is how many bytes of a title a table shows.

@@ -38,6 +38,7 @@ type Progress struct {
 	reply, thought markdown
 	seen           []string // the calls whose whole diff was shown for approval
 	live           live
+	waiting        []string
 	onScreen       bool   // the chat's screen draws the live rows
 	closeFooter    func() // set while a footer does
 }
@@ -75,7 +76,7 @@ func (p *Progress) Handle(ctx context.Context, e *hook.Event) error {
 	case hook.Warning, hook.BudgetWarning:
 		p.out.Warn("%s", e.Text)
 	default:
-		if p.showSteps {
+		if p.showSteps && (!p.out.redraws || !p.followHelpers(e)) {
 			p.step(e)
 		}
 	}
@@ -214,11 +215,13 @@ func (p *Progress) result(indent string, e *hook.Event) {
 		for _, line := range linesThatMatter(outputLines(e.Result.Text()), failureLines) {
 			p.out.rows(p.out.wrap(indent+"  ", indent+tab, text.Head(p.out.safe(line), 2*FailureShown))...)
 		}
+		p.offerRest(indent, len(outputLines(e.Result.Text()))-failureLines)
 	case ran:
 		output := outputLines(strings.TrimSuffix(e.Result.Text(), "[exit code 0]"))
 		for _, line := range lastOf(output, successLines) {
 			p.out.rows(p.out.row(Dim, indent+"  "+line))
 		}
+		p.offerRest(indent, len(output)-successLines)
 	case e.Result.Failed:
 		p.out.Line(Red, "%s✗ %s %s: %s", indent, Clip(e.Call.Name, subjectShown), Clip(e.Call.Subject(), subjectShown), Clip(e.Result.Text(), FailureShown))
 		return
@@ -229,4 +232,19 @@ func (p *Progress) result(indent string, e *hook.Event) {
 		}
 		p.out.rows(p.out.shortDiff(indent+"  ", e.Effect.Changes, lines)...)
 	}
+}
+
+func (p *Progress) offerRest(indent string, linesLeftOut int) {
+	if p.onScreen && linesLeftOut > 1 {
+		p.out.rows(p.out.row(Dim, indent+"  (Ctrl+O shows all of it)"))
+	}
+}
+
+// ShowOutput prints all that a command has printed.
+func (s *Stream) ShowOutput(output string) {
+	if strings.TrimSpace(output) == "" {
+		s.Line(Dim, "no output")
+		return
+	}
+	s.exact(Plain, strings.TrimRight(output, "\n"))
 }

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -25,6 +25,8 @@ type Reversal struct {
 	// Turn is all that the newest request changed, and Redo the newest revert.
 	Turn, Redo bool
 	Force      bool
+	// Paths limits it to these files and folders.
+	Paths []string
 }
 
 // Revert takes changes back and prints them. It returns the files that it changed.
@@ -32,7 +34,7 @@ func (u *UI) Revert(ctx context.Context, ws *workspace.Workspace, what Reversal)
 	if ws.IsDryRun() {
 		return nil, report.Usagef("a dry run changes no file, so it cannot revert one")
 	}
-	ctx, options := redact.With(ctx, u.Secrets), workspace.RevertOptions{Force: what.Force}
+	ctx, options := redact.With(ctx, u.Secrets), workspace.RevertOptions{Force: what.Force, Paths: what.Paths}
 	reverted, verb := make([]workspace.Checkpoint, 1), "reverted"
 	switch {
 	case what.Redo:
@@ -94,8 +96,14 @@ func (u *UI) ListCheckpoints(ws *workspace.Workspace) error {
 	return err
 }
 
-// ShowDiff prints what a session changed.
-func (u *UI) ShowDiff(session *agent.Session) error { return u.ShowPatch(session.Diff()) }
+// ShowChanges prints changes as a patch, or with stat only their sizes.
+func (u *UI) ShowChanges(changes []tool.Change, stat bool) error {
+	if stat && len(changes) > 0 {
+		u.Stdout.ShowStat(changes)
+		return nil
+	}
+	return u.ShowPatch(workspace.Patch(changes))
+}
 
 // ShowPatch prints a patch: in colour on a terminal, and anywhere else byte for byte, for git apply.
 // It returns err, which came with the patch.

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -37,6 +38,10 @@ type Setting struct {
 	Commands []Choice
 	// Files lists the workspace. It is called when a word first starts with @.
 	Files func() []string
+	// Pasted returns what a paste puts in the editor: for paths, their mentions.
+	Pasted func(text string) string
+	// Output returns all that the newest command has printed.
+	Output func() string
 }
 
 // CanRedraw reports whether the stream is a terminal that can show a [Screen].
@@ -122,26 +127,26 @@ func (s *Screen) print() {
 func viewHeight(height int) int { return max(height*2/3, 2) }
 
 // Read implements [ChatInput].
-func (s *Screen) Read(ctx context.Context, _ bool) (string, error) { return s.await(ctx, s.typed) }
+func (s *Screen) Read(ctx context.Context, _ bool) (Message, error) {
+	got := s.await(ctx, s.typed)
+	return Message{Text: got.text, Shown: got.shown}, got.err
+}
 
-func (s *Screen) await(ctx context.Context, replies <-chan reply) (string, error) {
+func (s *Screen) await(ctx context.Context, replies <-chan reply) reply {
 	select {
 	case got := <-replies:
-		return got.text, got.err
+		return got
 	case <-ctx.Done():
-		return "", ctx.Err()
+		return reply{err: ctx.Err()}
 	case <-s.ended:
-		if s.err != nil {
-			return "", s.err
-		}
-		return "", io.EOF
+		return reply{err: cmp.Or(s.err, io.EOF)}
 	}
 }
 
 // Set tells the screen of the conversation.
 func (s *Screen) Set(setting Setting) { s.program.Send(setting) }
 
-// Draft puts text in the editor.
+// Draft puts text in the editor, after what is there.
 func (s *Screen) Draft(text string) { s.program.Send(draft(text)) }
 
 // Pick has the person choose from a list, which typing narrows. It returns the choice's value, or [ErrInterrupt].
@@ -149,18 +154,11 @@ func (s *Screen) Pick(ctx context.Context, title string, choices []Choice) (stri
 	return s.put(ctx, &question{prompt: title, choices: choices, picks: true})
 }
 
-func (s *Screen) ask(ctx context.Context, prompt string, options []string) (string, error) {
-	q := &question{prompt: prompt}
-	for _, option := range options {
-		q.choices = append(q.choices, Choice{Value: option, Label: option})
-	}
-	return s.put(ctx, q)
-}
-
 func (s *Screen) put(ctx context.Context, q *question) (string, error) {
 	q.replies = make(chan reply, 1)
 	s.print() // what the question is about comes first
 	s.program.Send(q)
 	defer s.program.Send(withdrawn{q})
-	return s.await(ctx, q.replies)
+	got := s.await(ctx, q.replies)
+	return got.text, got.err
 }

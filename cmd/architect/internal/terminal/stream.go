@@ -185,6 +185,18 @@ func (s *Stream) EndLine() {
 	}
 }
 
+// Ring sounds the terminal's bell, for a person who may have turned to other work. ARCHITECT_BELL=0 turns that off.
+func (s *Stream) Ring() {
+	if s.redraws && os.Getenv("ARCHITECT_BELL") != "0" {
+		_, _ = s.file.WriteString("\a") // dropped as in Print
+	}
+}
+
+// Echo prints a message of the user's.
+func (s *Stream) Echo(message string) {
+	s.rows(append([]string{""}, s.wrap(s.styled(Bold, "> "), "  ", s.styled(Bold, s.safe(message)))...)...)
+}
+
 // Warn writes a warning, unless the stream is quiet.
 func (s *Stream) Warn(format string, args ...any) {
 	if !s.Quiet {

@@ -16,14 +16,15 @@ type view struct {
 	setting Setting
 	history *history
 
-	message  *field
-	menu     menu
-	typedAt  time.Time // of the last key of a message that is not yet sent
-	waiting  *question // put, but not yet shown
-	question *question
-	answer   *field
-	warned   bool // one more Ctrl+C leaves
-	leaving  bool
+	message    *field
+	menu       menu
+	typedAt    time.Time // of the last key of a message that is not yet sent
+	waiting    *question // put, but not yet shown
+	question   *question
+	answer     *field
+	answeredAt time.Time // of the last key in the answer
+	warned     bool      // one more Ctrl+C leaves
+	leaving    bool
 }
 
 // A question takes the keyboard from the message that is being typed.
@@ -31,6 +32,7 @@ type question struct {
 	prompt  string
 	choices []Choice
 	picks   bool       // the answer must be one of the choices
+	keys    string     // each of these is a whole answer, with no Enter
 	replies chan reply // nil for the search of the history, whose answer goes into the editor
 }
 
@@ -45,6 +47,9 @@ type (
 // typingPause is how long a question waits after a key, or the last letter of a word could be taken for its answer.
 const typingPause = 3 * time.Second
 
+// keyPause is how long one key must stand alone to be an answer, and not the start of a sentence.
+const keyPause = 400 * time.Millisecond
+
 func newView(screen *Screen, display *Progress, past *history) *view {
 	return &view{screen: screen, out: screen.out, display: display, history: past, message: newField(screen.out)}
 }
@@ -57,10 +62,15 @@ func (v *view) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	switch msg := msg.(type) {
 	case frame:
 		cmd = nextFrame()
+		v.takeOneKey()
 	case Setting:
 		v.setting = msg
 	case draft:
-		v.message.set(string(msg))
+		if v.message.area.Value() != "" {
+			v.message.area.MoveToEnd()
+			v.message.area.InsertRune('\n')
+		}
+		v.message.paste(string(msg))
 	case *question:
 		v.waiting = msg
 	case withdrawn:
@@ -72,7 +82,7 @@ func (v *view) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	case tea.KeyPressMsg:
 		cmd = v.press(msg)
 	case tea.PasteMsg:
-		v.focused().paste(msg.Content)
+		v.paste(msg.Content)
 		v.edited()
 	case leave:
 		v.leaving, cmd = true, tea.Quit
@@ -83,6 +93,24 @@ func (v *view) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
 	}
 	v.focused().fit()
 	return v, cmd
+}
+
+func (v *view) takeOneKey() {
+	if v.question == nil || time.Since(v.answeredAt) < keyPause {
+		return
+	}
+	if key := strings.ToLower(v.answer.area.Value()); len(key) == 1 && strings.Contains(v.question.keys, key) && v.answer.keysPressed == 1 {
+		v.reply(reply{text: key})
+	}
+}
+
+// paste makes a mention of a path, unless it is meant for a command or continues a word.
+func (v *view) paste(content string) {
+	typed := v.message.area.Value()
+	if v.question == nil && v.setting.Pasted != nil && v.message.word() == "" && !IsShellLine(typed) && !strings.HasPrefix(typed, "/") {
+		content = v.setting.Pasted(content)
+	}
+	v.focused().paste(content)
 }
 
 func (v *view) focused() *field {
@@ -108,7 +136,11 @@ func (v *view) View() tea.View {
 	var above, below []string
 	if q := v.question; q != nil {
 		title, options, _ := strings.Cut(v.out.safe(strings.TrimSpace(q.prompt)), "\n")
-		above = v.out.wrap("", "", strings.TrimSpace(v.out.styled(Bold, title)+"\n"+options))
+		above = v.out.wrap("", "", v.out.styled(Bold, title))
+		for option := range strings.Lines(options) {
+			key, meaning, _ := strings.Cut(strings.TrimSpace(option), "  ")
+			above = append(above, v.out.wrap("  "+v.out.styled(Bold, key)+"  ", "     ", meaning)...)
+		}
 	} else {
 		above = v.display.liveRows()
 	}
@@ -132,6 +164,8 @@ func (v *view) status() string {
 		return v.out.row(Dim, "↑↓ and Enter choose · Esc goes back")
 	case q != nil && len(q.choices) > 0:
 		return v.out.row(Dim, "↑↓ or type, then Enter · Esc stops")
+	case q != nil && q.keys != "" && v.answer.area.Value() == "":
+		return v.out.row(Dim, "One key answers · Esc stops the turn")
 	case q != nil:
 		return v.out.row(Dim, "Enter answers · Esc stops the turn")
 	case v.waiting != nil:
@@ -139,7 +173,7 @@ func (v *view) status() string {
 	case v.warned:
 		return v.out.row(Yellow, "Ctrl+C again leaves")
 	case v.display.busy():
-		return v.display.statusRow("", "Esc stops")
+		return v.display.statusRow("", v.display.escapeHint())
 	case IsShellLine(v.message.area.Value()):
 		return v.out.row(Yellow, "Runs in your shell, with no sandbox")
 	}
