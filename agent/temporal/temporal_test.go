@@ -71,6 +71,23 @@ func TestDecisionsSettleTheirOwnPauseAndTheHistoryHoldsNoContent(t *testing.T) {
 	w.is.Equal(s.Answer(), "more")
 }
 
+func TestTheCallsOfOneTurnWaitOneAfterAnother(t *testing.T) {
+	w := newWorld(t)
+	a, calls := acting(guard.ConfirmAll, pt.Together(act, act), pt.Say("done"))
+	w.serve(a)
+	id := w.start("acme", "go")
+	for decided := 0; decided < 2; {
+		pause := w.awaitPause(id)
+		for _, call := range pause.Waiting {
+			w.is.NoErr(w.runs.Approve(w.ctx, id, call.ID))
+			decided++
+		}
+	}
+	_, err := w.runs.Wait(w.ctx, id)
+	w.is.NoErr(err)
+	w.is.Equal(calls.Load(), int32(2))
+}
+
 func TestWhatIsRetried(t *testing.T) {
 	own := sdk.NewNonRetryableApplicationError("no such tenant", "tenant", nil)
 	for cause, retried := range map[error]bool{
