@@ -101,6 +101,9 @@ func (r *reporter) begin(ctx context.Context, name string, kind trace.SpanKind, 
 	if event.Session != "" {
 		options = append(options, trace.WithAttributes(semconv.GenAIConversationID(event.Session)))
 	}
+	if event.Agent != "" {
+		options = append(options, trace.WithAttributes(semconv.GenAIAgentName(valid(event.Agent))))
+	}
 	_, span := r.tracer.Start(ctx, name, options...)
 	return operation{span: span, began: began, labels: labels}
 }

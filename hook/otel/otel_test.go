@@ -242,3 +242,15 @@ func TestNamesAndNumbersFollowTheConventions(t *testing.T) {
 		"gen_ai.execute_tool.duration execute_tool": 1, "gen_ai.invoke_agent.duration invoke_agent": 1,
 	})
 }
+
+func TestATeamIsOneRunWhoseSpansNameTheirAgents(t *testing.T) {
+	b := newBench(t)
+	desk := agent.Named("desk", looped(pt.New(pt.Call("transfer_to_billing", "{}")), agent.HandOff("billing", "")))
+	b.is.NoErr(ask(b.ctx, agent.Team(desk, agent.Named("billing", looped(pt.New(callAct, done), act)))))
+	b.is.Equal(b.outline(), "caller(run(chat, transfer_to_billing, chat, act, chat))")
+	var names []string
+	for _, span := range b.spans.Started()[2:] {
+		names = append(names, value(span.Attributes(), "gen_ai.agent.name"))
+	}
+	b.is.Equal(names, []string{"desk", "desk", "billing", "billing", "billing"})
+}
