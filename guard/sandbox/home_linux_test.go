@@ -145,3 +145,17 @@ func TestGoLeavesNoCopyOfTheUsersCache(t *testing.T) {
 	w.expect(true, "cd ~/.cache/go-build/ab && touch used-d new-d") // as go does with each entry that it uses
 	is.New(t).Equal(w.host("find ~/.cache/architect -name '*-d' -printf '%f\n'"), "new-d\n")
 }
+
+func TestAPrivateStoreDoesNotShow(t *testing.T) {
+	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
+		is, above := is.New(t), t.TempDir()
+		modules := above + "/mod"
+		is.NoErr(os.Mkdir(modules, 0o755))
+		is.NoErr(os.WriteFile(modules+"/own.go", []byte("SESAME"), 0o644))
+		t.Setenv("GOMODCACHE", modules)
+		for _, private := range [][]string{nil, {modules}, {above}} {
+			_, output := newWorld(t, sandbox.Config{Kind: kind, Private: private}, nil).run("cat " + modules + "/own.go")
+			is.Equal(strings.Contains(output, "SESAME"), private == nil)
+		}
+	})
+}

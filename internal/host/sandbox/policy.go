@@ -73,6 +73,11 @@ func (b *box) planView(ctx context.Context, p *policy, command Command, extra ..
 	if err != nil {
 		return err
 	}
+	private := existing(b.config.Private)
+	for _, entry := range p.hidden {
+		private = append(private, entry.Real)
+	}
+	user = user.withoutStoresIn(private)
 	if p.cache, err = session.openCache(b, cmp.Or(found.Origin, p.workspace), command.FreshHome); err != nil {
 		return err
 	}

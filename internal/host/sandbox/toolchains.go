@@ -81,6 +81,13 @@ func (t *toolchains) findStores(project string) (spelled []string) {
 	return spelled
 }
 
+// withoutStoresIn returns a copy that lacks the stores in some folders.
+func (t *toolchains) withoutStoresIn(dirs []string) *toolchains {
+	rest := *t
+	rest.stores = slices.DeleteFunc(slices.Clone(t.stores), func(s store) bool { return withinAny(s.path, dirs) })
+	return &rest
+}
+
 func subfolders(dir string) (names []string) {
 	entries, _ := os.ReadDir(dir) // what cannot be listed is not shown
 	for _, entry := range entries {
