@@ -101,9 +101,8 @@ func ReadStart(name string, limit int64) []byte {
 		return nil
 	}
 	defer file.Close()
-	data := make([]byte, min(info.Size(), limit))
-	n, _ := file.ReadAt(data, 0)
-	return data[:n]
+	data, _ := io.ReadAll(io.LimitReader(file, limit)) // not by its size, as that of a file in /proc is 0
+	return data
 }
 
 // FirstLine returns the first line of a small file, such as git's HEAD, without the space around it. It is empty if the

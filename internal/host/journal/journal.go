@@ -75,6 +75,7 @@ type Journal struct {
 	mark    *host.Folder // in a fork, the files that it began with
 	// The rest only saves work.
 	tree     *host.Folder // the newest scan
+	watch    scan.Watch
 	snapshot snapshot
 	request  string // of the newest scan
 	states   map[host.Path]storedState
@@ -123,6 +124,7 @@ func (j *Journal) Close() {
 	for _, t := range j.open {
 		j.release(t)
 	}
+	j.watch.Close()
 	j.store.closePacks()
 	j.store.close()
 }

@@ -34,7 +34,8 @@ func (j *Journal) refresh(ctx context.Context, rules host.Rules, request string)
 	if home, err := os.UserHomeDir(); err == nil && disk.SameFolder(home, dir) {
 		limit = maxHomeEntries
 	}
-	options := scan.Options{Purpose: scan.ForJournal, Previous: j.baseline(), Private: rules.Private, Reread: request != j.request, Limit: limit}
+	options := j.scanFrom(j.baseline(), rules)
+	options.Reread, options.Limit = request != j.request, limit
 	result, err := j.scanner.Scan(ctx, options)
 	if err != nil {
 		return nil, err
@@ -58,6 +59,15 @@ func (j *Journal) refresh(ctx context.Context, rules host.Rules, request string)
 	return j.tree, nil
 }
 
+func (j *Journal) scanFrom(previous *host.Folder, rules host.Rules) scan.Options {
+	options := scan.Options{Purpose: scan.ForJournal, Previous: previous, Private: rules.Private, Watch: &j.watch}
+	for _, t := range j.open {
+		// A job that still runs may write to a file through memory, which gives no event until it ends.
+		options.Thorough = options.Thorough || t.Scope == host.Background
+	}
+	return options
+}
+
 func (j *Journal) tooLarge(limit string) error {
 	return fmt.Errorf("%w: %s holds more than %s. Work in the project's own folder, or have git ignore the largest folders",
 		host.ErrTooLarge, j.root.Dir, limit)
@@ -65,7 +75,9 @@ func (j *Journal) tooLarge(limit string) error {
 
 // rescan scans the workspace after work that began at the tree from. If the store fails, it returns the tree all the same.
 func (j *Journal) rescan(ctx context.Context, rules host.Rules, from *host.Folder) (*host.Folder, error) {
-	result, err := j.scanner.Scan(ctx, scan.Options{Purpose: scan.ForJournal, Previous: from, Private: rules.Private, Ending: true})
+	options := j.scanFrom(from, rules)
+	options.Ending = true
+	result, err := j.scanner.Scan(ctx, options)
 	if err != nil {
 		return nil, err
 	}

@@ -25,6 +25,8 @@ type place struct {
 	inGit     bool // the entries get no flags
 	// unrecorded says that the journal does not record the files here, and last that their folders are not entered.
 	unrecorded, last bool
+	// unwatched says that each entry is to be watched before its stamp is taken.
+	unwatched bool
 }
 
 // top returns the place of the scanner's root, which may lie anywhere in a repository.
@@ -88,8 +90,6 @@ func (at *place) rules() uint64 {
 	}
 	return sum * 2
 }
-
-func (at *place) tracks(name string) bool { return at.index().Tracks(at.prefix + name) }
 
 // below returns the place of one of the folder's folders.
 func (at *place) below(n *host.Node) place {

@@ -67,6 +67,9 @@ type Options struct {
 	Reread bool
 	// Limit is the most entries to list outside ignored and generated folders. 0 is no limit.
 	Limit int
+	// Watch, if set, lets a scan for the journal pass over what has not changed, unless Thorough or Reread is set.
+	Watch    *Watch
+	Thorough bool
 }
 
 // A Result is a scan.
@@ -99,6 +102,7 @@ type scan struct {
 	ctx     context.Context
 	began   time.Time
 	private map[string][]string
+	watch   *watching
 	seen    atomic.Int64
 	workers chan struct{} // one for each further goroutine that may run
 
@@ -118,6 +122,10 @@ func (sc Scanner) Scan(ctx context.Context, options Options) (*Result, error) {
 		return nil, host.Explain(sc.Root.Dir, err)
 	}
 	defer dir.Close()
+	s.watch = options.Watch.begin(options)
+	if s.watch.lacks(true) {
+		s.watch.add(sc.Root.Dir, ".", true)
+	}
 	stamp, _ := dir.Stamp(".") // without one, the folder is listed again
 	root := host.Node{Folder: options.Previous}
 	if err := s.folder(dir, s.top(), &root, stamp); err != nil {
@@ -128,6 +136,9 @@ func (sc Scanner) Scan(ctx context.Context, options Options) (*Result, error) {
 		return nil, ctx.Err()
 	}
 	s.result.Root, s.result.Cut = root.Folder, s.cut()
+	if !s.result.Cut {
+		s.watch.end(root.Folder)
+	}
 	return &s.result, nil
 }
 
@@ -172,7 +183,9 @@ func (s *scan) folder(dir files.Handle, at place, self *host.Node, stamp host.St
 	if !at.unrecorded && at.inherited&host.Matched == 0 {
 		s.seen.Add(int64(len(l.entries)))
 	}
-	rematch := !l.shared || old.Rules != at.rules()
+	sameRules := old != nil && old.Rules == at.rules()
+	rematch := !l.shared || !sameRules
+	at.unwatched = s.watch.lacks(rematch) && at.inherited&host.Matched == 0
 	private := s.private[at.path]
 	var subfolders []subfolder
 	for i, n := range l.entries {
@@ -181,7 +194,8 @@ func (s *scan) folder(dir files.Handle, at place, self *host.Node, stamp host.St
 		if n.IsDir() {
 			s.classifyFolder(&at, &n, l.entries)
 		}
-		if n.IsDir() && s.enters(&at, &n) {
+		isAsItWas := sameRules && n == l.entries[i]
+		if n.IsDir() && s.enters(&at, &n) && (!isAsItWas || !s.isQuiet(&at, &n, now)) {
 			subfolders = append(subfolders, subfolder{index: i, node: n, stamp: now})
 		} else {
 			l.set(i, n)
@@ -195,7 +209,7 @@ func (s *scan) folder(dir files.Handle, at place, self *host.Node, stamp host.St
 	if !stamp.Settled(s.began) {
 		listed = host.Stamp{}
 	}
-	if l.shared && old.Rules == at.rules() {
+	if l.shared && sameRules {
 		return nil
 	}
 	if l.shared {
@@ -250,6 +264,9 @@ func (s *scan) stamp(dir files.Handle, at *place, n *host.Node) host.Stamp {
 	if at.inGit && n.Stamp.Mode.IsRegular() && (n.Version.Kind == host.GitObject || GitObjectOf(host.Join(at.path, n.Name)) != "") {
 		return host.Stamp{} // it never changes
 	}
+	if at.unwatched {
+		s.watchEntry(at, n)
+	}
 	now, err := dir.Stamp(n.Name)
 	switch {
 	case !s.takesStamps():
@@ -287,7 +304,7 @@ func (s *scan) classify(at *place, n *host.Node, rematch bool, private []string)
 		}
 	}
 	n.Flags &^= host.Ignored | host.Private
-	if n.Is(host.Matched) && !at.tracks(n.Name) {
+	if n.Is(host.Matched) && !s.tracks(at, n.Name) {
 		n.Flags |= host.Ignored | at.inherited&host.Built
 	}
 	if slices.ContainsFunc(private, func(name string) bool { return strings.EqualFold(name, n.Name) }) {
@@ -303,13 +320,32 @@ func (s *scan) classifyFolder(at *place, n *host.Node, beside []host.Node) {
 	if n.Folder != nil && n.Is(host.Generated) {
 		kind |= kindByMarker(n.Folder.Entries)
 	}
-	if kind != 0 && at.tracks(n.Name) {
+	if kind != 0 && s.tracks(at, n.Name) {
 		kind = 0
 	}
 	if n.Is(host.Ignored) {
 		kind |= n.Flags & host.Bulky
 	}
 	n.Flags = n.Flags&^kindFlags | kind
+}
+
+// tracks reports whether git tracks an entry. That can change with no event in the entry's folder.
+func (s *scan) tracks(at *place, name string) bool {
+	s.watch.neverPass(at.path)
+	return at.index().Tracks(at.prefix + name)
+}
+
+func (s *scan) watchEntry(at *place, n *host.Node) {
+	name, stirs := host.Join(at.path, n.Name), at.path
+	if n.IsDir() {
+		stirs = name
+	}
+	s.watch.add(s.Root.Abs(name), stirs, n.IsDir())
+}
+
+// isQuiet reports a folder that the scan can pass over. One that holds a repository may have other rules by now.
+func (s *scan) isQuiet(at *place, n *host.Node, now host.Stamp) bool {
+	return s.watch != nil && n.Folder != nil && !n.Folder.Notable && n.Folder.Listed == now && s.watch.isQuiet(host.Join(at.path, n.Name))
 }
 
 func (s *scan) onTheWay(name string) bool {
