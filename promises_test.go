@@ -267,9 +267,19 @@ func (s scenario) isReversible(t *testing.T, p *filetest.Project, states []world
 	same := func(a, b worldState) bool {
 		return a.git == b.git && (maps.Equal(a.files, b.files) || moved && maps.Equal(listed(a.files), listed(b.files)))
 	}
+	checkpoints, err := p.Checkpoints()
+	is.NoErr(err)
+	trimmed := len(checkpoints)%2 == 1 && len(checkpoints[0].Files) > 0
+	if trimmed { // one file first, which must not keep the rest from being undone
+		_, err := p.UndoTurn(t.Context(), workspace.RevertOptions{Force: s.Jobs || s.Kill, Paths: checkpoints[0].Files[len(checkpoints[0].Files)-1:]})
+		is.True(err == nil || errors.Is(err, workspace.ErrNoCheckpoint))
+	}
 	for range s.Requests + 1 {
 		undone, err := p.UndoTurn(t.Context(), workspace.RevertOptions{Force: s.Jobs || s.Kill})
 		is.True(err == nil || errors.Is(err, workspace.ErrNoCheckpoint))
+		if trimmed && err != nil {
+			continue
+		}
 		for _, checkpoint := range undone {
 			is.Equal(checkpoint.Left, nil)
 		}

@@ -19,6 +19,7 @@ type Offer struct {
 	// Covers says what is then allowed, as in "all edits" or "every go test …".
 	Covers string
 
+	saved   string // what a list of saved consents calls it
 	subject string // the same for all the actions that it covers
 }
 
@@ -35,16 +36,15 @@ func Offers(ctx context.Context, action Action) []Offer {
 	if risky {
 		return offers
 	}
-	lasting := offers[len(offers)-1]
-	if lasting.Consent == Always && c != nil {
-		lasting.Covers = text.Ends(text.Line(c.Line), 60)
-	} else if lasting.Consent == Always {
-		lasting.Covers = action.Name()
+	widest := offers[len(offers)-1]
+	lasting := Offer{Consent: Saved, Covers: strings.TrimSuffix(widest.Covers, " always") + " in this project, from now on", saved: widest.Covers, subject: widest.subject}
+	if widest.Consent == Always && c != nil {
+		lasting.saved = text.Ends(text.Line(c.Line), 200)
+	} else if widest.Consent == Always {
+		lasting.saved = action.Name()
 	}
-	return append(offers, Offer{Saved, lasting.Covers + inProject, lasting.subject})
+	return append(offers, lasting)
 }
-
-const inProject = " in this project, from now on"
 
 func sessionOffers(ctx context.Context, action Action) []Offer {
 	effect := action.Effect
@@ -52,17 +52,17 @@ func sessionOffers(ctx context.Context, action Action) []Offer {
 		if len(c.Hosts)+len(c.Paths) > 0 {
 			return nil
 		}
-		offers := []Offer{{Always, "this command always", consentSubject(action)}}
+		offers := []Offer{{Consent: Always, Covers: "this command always", subject: consentSubject(action)}}
 		if prefix := commandPrefix(ctx, *c); prefix != "" {
-			offers = append(offers, Offer{Prefix, "every " + prefix + " …", fmt.Sprintf("prefix %q %q %s", prefix, c.Dir, c.Class)})
+			offers = append(offers, Offer{Consent: Prefix, Covers: "every " + prefix + " …", subject: fmt.Sprintf("prefix %q %q %s", prefix, c.Dir, c.Class)})
 		}
 		return offers
 	}
 	deletes := slices.ContainsFunc(effect.Changes, func(change tool.Change) bool { return change.Op == tool.Delete })
 	if len(effect.Changes) > 0 && !deletes && !action.Observed && !effect.Opaque && effect.Confirm == "" && effect.URL == "" {
-		return []Offer{{TurnEdits, "this turn's edits", "edits"}, {AllEdits, "all edits", "edits"}}
+		return []Offer{{Consent: TurnEdits, Covers: "this turn's edits", subject: "edits"}, {Consent: AllEdits, Covers: "all edits", subject: "edits"}}
 	}
-	return []Offer{{Always, "this tool always", consentSubject(action)}}
+	return []Offer{{Consent: Always, Covers: "this tool always", subject: consentSubject(action)}}
 }
 
 // plainCommand matches one program with literal arguments: no pipe, list, redirect, variable or substitution.

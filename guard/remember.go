@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/architect-sdk/architect/tool"
@@ -84,7 +83,7 @@ func RememberIn(saved ConsentStore, ask func(ctx context.Context, action Action,
 		}
 		key, subject := offers[chosen].record(why)
 		if consent == Saved {
-			return saved.Add(ctx, subject, strings.TrimSuffix(offers[chosen].Covers, inProject))
+			return saved.Add(ctx, subject, offers[chosen].saved)
 		}
 		return tool.Update(ctx, key, func(given *[]string) { *given = append(*given, subject) })
 	}

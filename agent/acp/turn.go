@@ -95,6 +95,9 @@ func (t *turn) showCall(ctx context.Context, e *hook.Event) {
 		shown.output += e.Text
 		shown.output = strings.ToValidUTF8(shown.output[max(0, len(shown.output)-outputShown):], "")
 		t.send(protocol.UpdateToolCall(id, protocol.WithUpdateContent(fenced(shown.output))))
+	case e.Call.Name == "ask_user" && t.asked.Load(): // only to the model is a question with no answer yet a failure
+		delete(t.open, id)
+		t.send(protocol.UpdateToolCall(id, protocol.WithUpdateStatus(protocol.ToolCallStatusCompleted)))
 	case e.Result.Failed || e.Effect == nil || len(e.Effect.Changes) == 0:
 		delete(t.open, id)
 		t.send(protocol.UpdateToolCall(id, protocol.WithUpdateStatus(statusOf(e.Result)), protocol.WithUpdateContent(fenced(e.Result.Text()))))

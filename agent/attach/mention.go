@@ -47,8 +47,8 @@ var (
 // names no file, such as a decorator or a person, is just text.
 //
 // A file in the workspace of ctx is read as the model's own call would read it, under the guardrails and hooks of ctx.
-// Typed is the part of the message that a person has just seen and sent. Only a path in that may lead outside the
-// workspace, and there a missing file is an error if its name looks like a path. A secret file is never read.
+// Typed is the part of the message that a person has just seen and sent. Only a path in that may have a range or lead
+// outside the workspace, and there a missing file is an error if its name looks like a path. A secret file is never read.
 func Mentions(ctx context.Context, message, typed string) (found []Mention) {
 	if strings.TrimSpace(typed) == strings.TrimSpace(message) && isRooted(strings.TrimLeft(message, ` '"`)) {
 		message = AsMentions(ctx, message) // a drag, in a terminal that does not mark pastes
@@ -128,7 +128,7 @@ func unquote(word string) string {
 // If there is none, it returns the word's barest reading.
 func locate(ctx context.Context, word string, typed bool) (file named, exists bool) {
 	ws, refused := workspace.From(ctx), named{}
-	all := slices.DeleteFunc(readings(word), func(n named) bool { return n.path == "" })
+	all := slices.DeleteFunc(readings(word), func(n named) bool { return n.path == "" || n.first > 0 && !typed })
 	for _, file = range all {
 		inside := file.path
 		if typed {

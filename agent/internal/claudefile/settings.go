@@ -62,6 +62,7 @@ func (s *section) UnmarshalJSON(data []byte) error {
 func Parse(name, content string) (*Settings, error) {
 	s := &Settings{Name: name}
 	if strings.TrimSpace(content) == "" {
+		s.fault("it is empty, so it holds no rule")
 		return s, nil
 	}
 	var file struct {

@@ -58,7 +58,8 @@ func (c *chat) listen(ctx, working context.Context, steers bool) {
 	for working.Err() == nil {
 		switch message, err := c.input.Read(working, true); {
 		case errors.Is(err, io.EOF):
-			c.waiting.add(waiting{Message: terminal.Message{Text: "/exit", Shown: "/exit"}})
+			c.waiting.replaceWith(waiting{Message: terminal.Message{Text: "/exit", Shown: "/exit"}})
+			c.escaped = true // so that it is carried out, and not given back
 			return
 		case errors.Is(err, terminal.ErrEscape):
 			c.escaped = true

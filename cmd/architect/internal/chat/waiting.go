@@ -32,6 +32,13 @@ func (l *waitingList) add(message waiting) {
 	l.show()
 }
 
+func (l *waitingList) replaceWith(message waiting) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.messages = []waiting{message}
+	l.show()
+}
+
 // take removes the oldest message, if it passes the test.
 func (l *waitingList) take(test func(waiting) bool) (message waiting, found bool) {
 	l.mu.Lock()

@@ -222,3 +222,19 @@ func TestAChatWithNoKeyOffersToStoreOne(t *testing.T) {
 	s.await("Provider", "\r")
 	w.Equal(s.exitCode(), 4)
 }
+
+func TestCtrlDLeavesDuringATurn(t *testing.T) {
+	w := newWorld(t)
+	m := w.model(hangs)
+	s := w.chat(m, "go")
+	s.await("Waiting", "not sent\r\x04")
+	w.Equal(s.exitCode(), 0)
+	w.True(len(m.requests) <= 1)
+}
+
+func TestAJobsLogOutlivesIt(t *testing.T) {
+	w := newWorld(t)
+	m := w.model(calls("run_command", `{"command":"sleep 2; echo $((6*7))-crashed","background":true}`), calls("job", `{"id":1,"action":"wait"}`), says("Started."))
+	w.stdin = "go\n/log 1\n"
+	w.holds(w.exits(0, m.args("chat", "-m", "yolo", "--allow-commands", "--allow-dangerous", "--no-sandbox")...).out, "42-crashed")
+}

@@ -54,7 +54,11 @@ func (p *approvals) ask(ctx context.Context, action guard.Action, why guard.Verd
 	for i, offer := range guard.Offers(ctx, action) {
 		digit, word := strconv.Itoa(i+1), words[offer.Consent]
 		consents[digit], consents[word], consents[word[:1]] = offer.Consent, offer.Consent, offer.Consent
-		prompt, keys = prompt+fmt.Sprintf("\n  %s  yes, and %s", digit, offer.Covers), keys+digit
+		covers := offer.Covers
+		if offer.Consent != guard.TurnEdits && offer.Consent != guard.Saved {
+			covers = strings.TrimSuffix(covers, " always") + " in this session"
+		}
+		prompt, keys = prompt+fmt.Sprintf("\n  %s  yes, and %s", digit, covers), keys+digit
 	}
 	for {
 		line, err := p.person.put(ctx, &question{prompt: prompt + "\n  n  no\n  q  no, and stop\n", keys: keys})

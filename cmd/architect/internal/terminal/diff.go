@@ -54,7 +54,10 @@ func (s *Stream) shortFileDiff(indent, title, patch string, linesShown int) []st
 			lines = append(lines, s.row(look, indent+line[:1]+" "+visible(strings.TrimRight(line[1:], "\r\n"))))
 		}
 	}
-	rows := append([]string{s.row(Dim, fmt.Sprintf("%s+%d -%d %s", indent, count['+'], count['-'], title))}, lines...)
+	if count['+']+count['-'] > 0 { // an image has no lines
+		title = fmt.Sprintf("+%d -%d %s", count['+'], count['-'], title)
+	}
+	rows := append([]string{s.row(Dim, indent+title)}, lines...)
 	if more := count['+'] + count['-'] - len(lines); more > 0 && linesShown > 0 {
 		rows = append(rows, s.row(Dim, fmt.Sprintf("%s… %s", indent, Count(more, "more line"))))
 	}

@@ -80,10 +80,11 @@ func keepStyles(rows []string) []string {
 const reset = "\x1b[0m"
 
 // wrapLastColumn keeps a table's last column aligned, or on a narrow screen moves it to rows of its own.
-func (s *Stream) wrapLastColumn(line string) []string {
+// Crowded says that some row of the table is too long, so that all are treated alike.
+func (s *Stream) wrapLastColumn(line string, crowded bool) []string {
 	const leastRoom = 20
 	at := strings.LastIndex(line, "  ")
-	if at < 0 || ansi.StringWidth(line) <= s.width() {
+	if at < 0 || !crowded && ansi.StringWidth(line) <= s.width() {
 		return s.wrap("", "", line)
 	}
 	head, last := line[:at+2], line[at+2:]
@@ -102,7 +103,7 @@ func (s *Stream) Columns(indent string, table [][2]string) string {
 	var rows []string
 	for _, cells := range table {
 		if line := fmt.Sprintf("%s%-*s  %s", indent, widest, cells[0], OneLine(cells[1])); s.terminal {
-			rows = append(rows, s.wrapLastColumn(line)...)
+			rows = append(rows, s.wrapLastColumn(line, false)...)
 		} else {
 			rows = append(rows, line)
 		}

@@ -79,7 +79,7 @@ func (p *Progress) measure(ctx context.Context, session *agent.Session, model pr
 func (p *Progress) track(ctx context.Context, e *hook.Event) {
 	l := &p.live
 	if len(l.helpers) > 0 {
-		l.activity = Count(len(l.helpers), "sub-agent") + " at work"
+		l.activity = Count(len(l.helpers), "sub-agent")
 		if e.Subagent || len(l.helpers) > 1 {
 			return
 		}

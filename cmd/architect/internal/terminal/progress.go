@@ -217,7 +217,7 @@ func (p *Progress) result(indent string, e *hook.Event) {
 		}
 		p.offerRest(indent, len(outputLines(e.Result.Text()))-failureLines)
 	case ran:
-		output := outputLines(strings.TrimSuffix(e.Result.Text(), "[exit code 0]"))
+		output := successOutput(e.Result.Text())
 		for _, line := range lastOf(output, successLines) {
 			p.out.rows(p.out.row(Dim, indent+"  "+line))
 		}
@@ -247,4 +247,9 @@ func (s *Stream) ShowOutput(output string) {
 		return
 	}
 	s.exact(Plain, strings.TrimRight(output, "\n"))
+}
+
+// successOutput leaves out the exit code, which says nothing new.
+func successOutput(result string) []string {
+	return slices.DeleteFunc(outputLines(result), func(line string) bool { return line == "[exit code 0]" })
 }

@@ -104,7 +104,7 @@ func (s *Stream) replayCall(call evalreport.Call, full bool) {
 		return
 	}
 	s.rows(s.row(Cyan, "› "+call.Tool+" "+OneLine(call.Subject)))
-	output := outputLines(strings.TrimSuffix(call.Output, "[exit code 0]"))
+	output := successOutput(call.Output)
 	switch {
 	case call.Failed:
 		for _, line := range linesThatMatter(output, failureLines) {
@@ -136,7 +136,11 @@ func (s *Stream) ShowStat(changes []tool.Change) {
 	for _, change := range changes {
 		c := evalreport.Count(change)
 		added, removed = added+c.Added, removed+c.Removed
-		rows = append(rows, []string{fmt.Sprintf("+%d", c.Added), fmt.Sprintf("-%d", c.Removed), c.Path + opNotes[c.Op]})
+		row := []string{fmt.Sprintf("+%d", c.Added), fmt.Sprintf("-%d", c.Removed), c.Path + opNotes[c.Op]}
+		if c.Added+c.Removed == 0 { // as for an image
+			row[0], row[1] = "", ""
+		}
+		rows = append(rows, row)
 	}
 	s.Table(append(rows, []string{fmt.Sprintf("+%d", added), fmt.Sprintf("-%d", removed), "in " + Count(len(changes), "file")}))
 }

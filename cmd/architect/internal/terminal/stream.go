@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"text/tabwriter"
 	"unicode"
 
+	"github.com/charmbracelet/x/ansi"
 	"golang.org/x/term"
 
 	"github.com/architect-sdk/architect/guard/redact"
@@ -216,9 +218,10 @@ func (s *Stream) Table(rows [][]string) {
 		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}
 	_ = columns.Flush() // into memory
+	crowded := slices.ContainsFunc(strings.Split(out.String(), "\n"), func(line string) bool { return ansi.StringWidth(line) > s.width() })
 	for line := range strings.Lines(out.String()) {
 		if line = strings.TrimRight(line, " \n"); s.wrapping() {
-			s.rows(s.wrapLastColumn(s.safe(line))...)
+			s.rows(s.wrapLastColumn(s.safe(line), crowded)...)
 		} else {
 			s.Printf("%s\n", line)
 		}
