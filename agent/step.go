@@ -59,7 +59,7 @@ func (st *step) Run(ctx context.Context, s *Session) error {
 	if err := r.watchBackground(ctx); err != nil { // a job may live on from an earlier run
 		return err
 	}
-	defer s.logTime(time.Now())
+	defer r.logTime(time.Now())
 	if len(s.OpenCalls()) == 0 {
 		r.announce(ctx)
 		if err := st.ask(ctx, r, offer); err != nil {

@@ -20,7 +20,8 @@ import (
 type PastStep struct {
 	// Reply is the index of the model's message in [Session.Messages].
 	Reply int
-	// Began is zero, and the rest empty, for a step that an older version stored or that a fork has inherited.
+	// Began is zero, and the rest empty, for a step that an older version stored, that a fork has inherited, or that
+	// ran with neither a store nor a workspace.
 	Began time.Time
 	Took  time.Duration
 	Spend []Spend
@@ -69,11 +70,16 @@ func (s *Session) caller() *Session {
 	return s
 }
 
-func (s *Session) logTime(began time.Time) {
-	if s.belongsToCall() {
+// logsSteps is false for a run with no store and no workspace, which leaves nothing to look back at and must stay cheap.
+func (r *run) logsSteps() bool {
+	return r != nil && (r.root.store != nil || r.session.Workspace() != "")
+}
+
+func (r *run) logTime(began time.Time) {
+	if !r.logsSteps() || r.session.belongsToCall() {
 		return
 	}
-	s.logStep(false, func(log *stepLog) {
+	r.session.logStep(false, func(log *stepLog) {
 		if log.Began.IsZero() {
 			log.Began = began.UTC()
 		}
@@ -82,7 +88,7 @@ func (s *Session) logTime(began time.Time) {
 }
 
 func (r *run) logSpend(call Spend) {
-	if r != nil {
+	if r.logsSteps() {
 		r.session.caller().logStep(call.Source == provider.SourceAgent, func(log *stepLog) { log.Spend = withCall(log.Spend, call) })
 	}
 }

@@ -125,14 +125,14 @@ func TestAPasteThatIsOnlyPaths(t *testing.T) {
 
 func FuzzMentions(f *testing.F) {
 	ctx, _ := inHome(f)
-	for _, seed := range []string{`@"a\"b":1-2`, "@.env:1", "@payroll/./june.csv#L0", "'~/link.txt'", `@src\ `} {
+	for _, seed := range []string{`@"a\"b":1-2`, "@.env:1", "@payroll/june.csv#L0", "'~/link.txt'", `@src\ `} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, message string) {
-		if strings.Contains(message, "..") || strings.Contains(strings.ReplaceAll(message, "~/", ""), "/") && !strings.Contains(message, "@payroll") {
+		rest := strings.NewReplacer("~/", "", "payroll/", "", `\ `, "", `\"`, "").Replace(message)
+		if strings.Contains(message, "..") || strings.ContainsAny(rest, `/\`) {
 			t.Skip("it could lead out of the test's folder")
 		}
-		message = strings.ReplaceAll(message, "@/", "@")
 		if got := describe(attach.Mentions(ctx, message, message)); strings.Contains(got, "HIDDEN\n") {
 			t.Errorf("%q gave %q", message, got)
 		}
