@@ -229,6 +229,8 @@ func TestCtrlDLeavesDuringATurn(t *testing.T) {
 	s := w.chat(m, "go")
 	s.await("Waiting", "not sent\r\x04")
 	w.Equal(s.exitCode(), 0)
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	w.True(len(m.requests) <= 1)
 }
 
