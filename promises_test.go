@@ -23,6 +23,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/internal/filetest"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -131,7 +132,8 @@ func (s scenario) finish(t *testing.T, p *filetest.Project) error {
 		if pause := session.Paused(); pause != nil {
 			is.New(t).NoErr(session.Decide(agent.Decision{Pause: pause.ID, Approved: pauses%3 != 0}))
 		}
-		if err := a.Run(ctx, session); !errors.Is(err, agent.ErrPaused) {
+		// A cut while the work is being made again ends the run, which must then be able to go on.
+		if err := a.Run(ctx, session); !errors.Is(err, agent.ErrPaused) && !errors.Is(err, host.ErrCut) {
 			return err
 		}
 	}

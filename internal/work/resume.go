@@ -126,14 +126,19 @@ func (s *Space) AsItStands(ctx context.Context) (context.Context, error) {
 
 // Release makes the changes that [Transaction.Hold] took back, and keeps them. If one of their files has changed
 // since, it changes nothing and returns a [*host.ConflictError].
-func (s *Space) Release(ctx context.Context, token host.Token) (*Transaction, []tool.Change, error) {
+func (s *Space) Release(ctx context.Context, token host.Token) (_ *Transaction, _ []tool.Change, err error) {
 	account := s.Ledger(ctx)
 	held, ok := account.Get(ledger.Held, token)
 	if !ok {
 		return nil, nil, fmt.Errorf("%w: the session holds no changes under that name", host.ErrNoRecord)
 	}
 	account.Remove(ledger.Held, token)
-	_, err := s.host.Revert(ctx, s.Rules(ctx), host.Revert{To: host.Kept, Token: token})
+	defer func() {
+		if _, conflict := errors.AsType[*host.ConflictError](err); err != nil && !conflict { // the next run tries again
+			err = errors.Join(err, account.Put(ledger.Held, held))
+		}
+	}()
+	_, err = s.host.Revert(ctx, s.Rules(ctx), host.Revert{To: host.Kept, Token: token})
 	if errors.Is(err, host.ErrNoRecord) { // the journal is another one, so the session's copy must do
 		return s.replayHeld(ctx, held)
 	}

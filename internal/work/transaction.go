@@ -323,6 +323,9 @@ func (s *Space) Commit(ctx context.Context, label string, write host.Write) (*Tr
 		found.other.Packs = write.Packs
 		err = errors.Join(err, t.Keep(ctx))
 	}
+	if found != nil && found.Lost {
+		writeErr = host.ErrCut
+	}
 	return t, errors.Join(writeErr, err)
 }
 

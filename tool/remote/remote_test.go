@@ -346,3 +346,30 @@ func TestAHostsOwnHomeIsPrivate(t *testing.T) {
 	_, err = ws.ReadFile(t.Context(), ".architect/keys")
 	is.True(errors.Is(err, os.ErrPermission))
 }
+
+func TestApprovedChangesOutlastAMachineThatIsAway(t *testing.T) {
+	is := is.New(t)
+	f, s := serve(t, nil), agent.NewSession()
+	asks := guard.Func(func(_ context.Context, action guard.Action) guard.Verdict {
+		if action.Observed {
+			return guard.Verdict{Decision: guard.Ask}
+		}
+		return guard.Verdict{Decision: guard.Allow}
+	})
+	cuts := hook.On(hook.Approval, func(context.Context, *hook.Event) error {
+		f.ws.Close()
+		return nil
+	})
+	a := scripted(t, []pt.Reply{sh("echo 1 > $(echo a)")}, architect.WithTools(commands(t, sandbox.Config{Kind: sandbox.Off})), architect.WithGuardrails(asks))
+	s.Say("work")
+	is.True(errors.Is(a.Run(workspace.With(t.Context(), f.ws), s), agent.ErrPaused))
+	is.NoErr(s.Approve(s.Paused().ID))
+	is.True(a.Run(hook.With(workspace.With(t.Context(), f.ws), cuts), s) != nil)
+
+	again, err := remote.Open(t.Context(), f.dial)
+	is.NoErr(err)
+	defer again.Close()
+	is.NoErr(a.Run(workspace.With(t.Context(), again), s))
+	is.Equal(f.Read("a"), "1\n")
+	is.Equal(s.FilesChanged(), []string{"a"})
+}
