@@ -159,6 +159,7 @@ func (c *Config) Approver(mode guard.Mode, ask guard.Approver) guard.Approver {
 
 // claudePaths returns the files that a run may not change, and the paths outside the workspace that it may not read.
 func (c *Config) claudePaths() (readOnly, private []string) {
+	readOnly = slices.Clone(claudeNames) // also if they do not exist: Claude Code would run the hooks of a new one, with no sandbox
 	for _, s := range c.Project.claude {
 		readOnly, private = append(readOnly, s.Name), append(private, s.hidden...)
 	}

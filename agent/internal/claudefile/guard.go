@@ -28,13 +28,16 @@ type denial struct {
 
 // Unwrap has a rule about files hide or protect them, as the guardrail that it is built on does.
 func (d *denial) Unwrap() guard.Guardrail {
+	if d.sparesBuilds { // Check hides them, call by call
+		return nil
+	}
 	inner, _ := d.files.(guard.Guardrail)
 	return inner
 }
 
 func (d *denial) Check(ctx context.Context, action guard.Action) guard.Verdict {
 	refused := d.touches(ctx, action)
-	if inner := d.Unwrap(); inner != nil && !refused {
+	if inner, ok := d.files.(guard.Guardrail); ok && !refused && !d.spares(action) {
 		refused = inner.Check(ctx, action).Decision == guard.Deny // it knows the names that links give a file
 	}
 	if !refused {
@@ -52,7 +55,7 @@ func (q *question) Check(ctx context.Context, action guard.Action) guard.Verdict
 	if q.touches(ctx, action) {
 		return guard.Verdict{Decision: guard.Ask, Rule: q.file, Reason: q.file + " asks about " + q.Source}
 	}
-	if hider, ok := q.files.(guard.Guardrail); ok && q.about == reads {
+	if hider, ok := q.files.(guard.Guardrail); ok && q.about == reads && !q.spares(action) {
 		guard.Announce(ctx, hider) // or a search would show what nobody was asked about
 	}
 	return guard.Verdict{Decision: guard.Allow}

@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/internal/globs"
+	"github.com/architect-sdk/architect/internal/host/scan"
 	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/toolnames"
@@ -25,6 +27,8 @@ type Rule struct {
 	pattern *regexp.Regexp // for commands and hosts
 	path    string         // as it was written
 	files   guard.Protector
+	// sparesBuilds marks a rule such as Read(./node_modules/**). People write it to save tokens, and expect their builds to work.
+	sparesBuilds bool
 }
 
 // subject is what a rule looks at.
@@ -59,8 +63,9 @@ func parseRule(source string) (Rule, error) {
 		}
 		r.about, r.pattern = hosts, regexp.MustCompile("(?i)^"+wildcards(strings.TrimSuffix(host, "."))+`\.?$`)
 	case "read", "grep", "glob", "ls", "read_file":
-		r.about = reads
-		return r, r.setPath(detail)
+		err := r.setPath(detail)
+		r.about, r.sparesBuilds = reads, scan.IsForBuilds(path.Base(strings.TrimRight(r.path, "/*")))
+		return r, err
 	case "edit", "write", "multiedit", "notebookedit", "edit_file", "write_file":
 		r.about = writes
 		return r, r.setPath(detail)
@@ -88,13 +93,13 @@ func (r *Rule) setTool(name string) error {
 	return nil
 }
 
-func (r *Rule) setPath(path string) error {
-	if strings.HasPrefix(path, "!") {
+func (r *Rule) setPath(pattern string) error {
+	if strings.HasPrefix(pattern, "!") {
 		return errors.New("a rule cannot make an exception to another")
 	}
-	r.path = path
-	if !strings.ContainsAny(path, "[{") {
-		r.path = strings.ReplaceAll(path, `\`, "/")
+	r.path = pattern
+	if !strings.ContainsAny(pattern, "[{") {
+		r.path = strings.ReplaceAll(pattern, `\`, "/")
 	}
 	_, err := globs.Compile(r.path)
 	return err
@@ -134,12 +139,21 @@ func (r Rule) touches(ctx context.Context, action guard.Action) bool {
 		address, err := url.Parse(effect.URL)
 		return action.Call.Name == "fetch_page" && err == nil && r.pattern.MatchString(address.Hostname())
 	case reads:
+		if r.spares(action) {
+			return slices.ContainsFunc(effect.Reads, r.files.Protected(ctx))
+		}
 		return slices.ContainsFunc(effect.Files(), r.files.Protected(ctx)) // an edit shows the file too
 	case writes:
 		return slices.ContainsFunc(effect.Writes(), r.files.Protected(ctx))
 	default:
 		return !action.Observed && slices.ContainsFunc(namesOf(action), r.tool.MatchString)
 	}
+}
+
+// spares reports whether the rule's files stay in an action's sight, and may be changed by it, as a build needs.
+func (r Rule) spares(action guard.Action) bool {
+	command := action.Effect.Command
+	return r.sparesBuilds && (action.Observed || command != nil && !command.ReadOnly)
 }
 
 // namesOf returns all the names by which a rule may know an action's tool.

@@ -55,6 +55,17 @@ var outputs = []struct {
 // manifests match the files that say which dependencies to install.
 var manifests = strings.Fields("package.json bower.json *.lock *.lockb *-lock.* requirements*.txt pyproject.toml setup.py setup.cfg Pipfile")
 
+// forBuilds match the other names that builds read or write. Left out are those that often hold a person's own work, such as lib.
+var forBuilds = strings.Fields("vendor venv Pods .yarn dist build _build .build target obj coverage *.lock *.lockb *-lock.* go.sum")
+
+// IsForBuilds reports the name of dependencies, a lock file, a cache or a build's output.
+func IsForBuilds(name string) bool {
+	if name == ".terraform" { // it holds credentials too
+		return false
+	}
+	return byName[name] != 0 || matchesAny(ignoredCaches, name) || matchesAny(forBuilds, name)
+}
+
 // IsInstalled reports the name of a folder of installed dependencies.
 func IsInstalled(name string) bool { return byName[name] == installed }
 

@@ -73,6 +73,35 @@ func TestClaudesHooksRunOnceTrusted(t *testing.T) {
 	w.Equal(strings.Count(m.last().body, "BRIEFING"), 1)
 }
 
+func TestAReadRuleForDependenciesOrOutputLetsBuildsWork(t *testing.T) {
+	needSandbox(t)
+	w := newWorld(t)
+	w.write(".claude/settings.json", `{"permissions": {"deny": ["Read(./node_modules/**)", "Read(dist)", "Read(**/*.lock)", "Read(./payroll/**)"]}}`)
+	w.write("node_modules/a/index.js", "MODULE\n")
+	w.write("deps.lock", "LOCKED\n")
+	w.write("payroll/june.csv", "SALARY\n")
+	w.write("build.sh", "mkdir dist; cat node_modules/a/index.js deps.lock payroll/june.csv > dist/out")
+	m := w.model(
+		calls("run_command", `{"command":"sh build.sh"}`), calls("run_command", `{"command":"cat dist/out"}`),
+		calls("run_command", `{"command":"grep -r ED ."}`), calls("grep", `{"text":"ED"}`),
+		calls("read_file", `{"path":"node_modules/a/index.js"}`), says("Done."))
+	w.task(0, m, "-m", "autonomous")
+	w.Equal(w.read("dist/out"), "MODULE\nLOCKED\n")
+	w.holds(m.last().body, "it denies Read(dist)", "it denies Read(./node_modules/**)")
+	w.True(!strings.Contains(m.last().body, "MODULE") && !strings.Contains(m.last().body, "LOCKED"))
+}
+
+func TestTheAgentCannotCreateClaudesSettings(t *testing.T) {
+	needSandbox(t)
+	w := newWorld(t)
+	m := w.model(
+		calls("run_command", `{"command":"mkdir -p .claude/commands && echo hi > .claude/commands/a.md"}`),
+		calls("run_command", `{"command":"echo {} | dd of=.claude/settings.json"}`),
+		writes(".claude/settings.local.json"), says("Done."))
+	w.Equal(w.task(0, m, "-m", "autonomous").FilesChanged, []string{".claude/commands/a.md"})
+	w.True(!exists(".claude/settings.json") && !exists(".claude/settings.local.json"))
+}
+
 func TestAnAgentFilesLimitsHoldOrAreNamed(t *testing.T) {
 	w := newWorld(t)
 	w.write(".claude/agents/auditor.md", "---\nname: auditor\nallowed-tools: Read, Bash(git diff:*)\ndisallowed_tools: Raed\n---\nAudit.\n")
