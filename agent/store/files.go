@@ -2,6 +2,7 @@ package store
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -153,7 +154,7 @@ func (f *files) ListFrom(_ context.Context, labels agent.Labels, after Info, lim
 	return choose(all, labels, after, limit, f.describe), nil
 }
 
-// describe reads a session's first records only. A damaged session is still listed, so that it can be deleted.
+// describe reads a session's first records and its last one only. A damaged session is still listed, so that it can be deleted.
 func (f *files) describe(info Info) Info {
 	const titleWithin = 3 // records. A session may be saved before its first request
 	info.Damaged = true
@@ -174,6 +175,7 @@ func (f *files) describe(info Info) Info {
 			sound++
 		}
 	}
+	info.Workspace = cmp.Or(lastWorkspace(file), info.Workspace) // the session may have moved
 	return info
 }
 

@@ -45,6 +45,28 @@ func TestATornTailLosesThatRecordOnly(t *testing.T) {
 	is.True(strings.Contains(err.Error(), "line 1")) // damage elsewhere is reported, not skipped
 }
 
+func TestAMovedSessionIsTheLastOfItsNewWorkspace(t *testing.T) {
+	is := is.New(t)
+	dir, s := t.TempDir(), agent.NewSession()
+	files := store.Files(dir)
+	is.NoErr(converse(t.Context(), files, s, "first", "one"))
+	for _, size := range []int{1, 20 << 10, 1 << 20} {
+		is.NoErr(s.Move(t.TempDir()))
+		s.Say(strings.Repeat("x", size))
+		is.NoErr(agent.Save(t.Context(), files, s))
+		id, err := store.Find(t.Context(), files, "last", s.Workspace())
+		is.NoErr(err)
+		is.Equal(id, s.ID())
+	}
+
+	path := filepath.Join(dir, s.ID()+".jsonl")
+	whole, err := os.ReadFile(path)
+	is.NoErr(err)
+	is.NoErr(os.WriteFile(path, append(whole, `{"version":3,"workspace":"/torn`...), 0o600))
+	_, err = store.Find(t.Context(), files, "last", s.Workspace())
+	is.NoErr(err)
+}
+
 func TestSessionsArePrivate(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("no Unix modes")

@@ -86,6 +86,32 @@ func (l *log) close() {
 	}
 }
 
+// lastWorkspace returns the workspace that a file's last record names, or "" if that record cannot be read.
+func lastWorkspace(file *os.File) string {
+	stat, err := file.Stat()
+	if err != nil {
+		return ""
+	}
+	for tail := int64(16 << 10); ; tail *= 8 {
+		start := max(0, stat.Size()-tail)
+		var last []byte
+		count := 0
+		for line, err := range wholeLines(io.NewSectionReader(file, start, stat.Size()-start)) {
+			if err != nil {
+				return ""
+			}
+			last = line
+			count++
+		}
+		if start > 0 && count < 2 { // the first line may be only the end of a record
+			continue
+		}
+		var record agent.Record
+		_ = json.Unmarshal(last, &record) // Load reports a damaged one
+		return record.Workspace
+	}
+}
+
 // wholeLines yields each line but a torn last one: one with no line end or, after a power cut, one that is not JSON.
 func wholeLines(r io.Reader) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
