@@ -9,6 +9,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/eval/internal/testfiles"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/lifetime"
 	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/state"
@@ -109,7 +110,19 @@ type failure struct {
 }
 
 // firstFailure runs gates in a fork of the workspace that has these changes, until one fails. It returns nil if none does.
-func firstFailure(ctx context.Context, gates []Gate, changes []tool.Change) (*failure, error) {
+// A cut connection takes the fork with it, so then it begins again in a new one.
+func firstFailure(ctx context.Context, gates []Gate, changes []tool.Change) (first *failure, err error) {
+	const mostForks = 5
+	for range mostForks {
+		first, err = tryInFork(ctx, gates, changes)
+		if !errors.Is(err, host.ErrCut) {
+			break
+		}
+	}
+	return first, err
+}
+
+func tryInFork(ctx context.Context, gates []Gate, changes []tool.Change) (*failure, error) {
 	fork, err := workspace.From(ctx).Fork(ctx)
 	if err != nil {
 		return nil, err

@@ -274,6 +274,28 @@ func TestAForkThatACutTookIsMadeAgain(t *testing.T) {
 	is.Equal(f.Read("a"), "1\n2\n3\n")
 }
 
+func TestAProofThatACutEndedIsMadeAgain(t *testing.T) {
+	is := is.New(t)
+	f := serve(t, filetest.Files{"a": "1\n", "test_a.sh": "true\n"})
+	check := commands(t, sandbox.Config{Kind: sandbox.Off}).Check("sh test_a.sh", 0)
+	started := filepath.Join(t.TempDir(), "started")
+	go func() {
+		for t.Context().Err() == nil {
+			if _, err := os.Stat(started); err == nil {
+				f.cut()
+				return
+			}
+			time.Sleep(2 * time.Millisecond)
+		}
+	}()
+	// The test hangs the first time that it runs without the fix.
+	test := fmt.Sprintf("grep -q 2 a && exit; mkdir %s && sleep 60; exit 1", started)
+	s, err := f.play(t, []pt.Reply{sh("echo 2 > a; echo '" + test + "' > test_a.sh")},
+		architect.WithMiddleware(eval.Gates(eval.Gate{Name: "check", Check: check}, eval.Prove())))
+	is.NoErr(err)
+	is.Equal(eval.GateResults(s)[1].Proof.Check, "check")
+}
+
 func TestAnEditThatWentWithItsWorkspaceIsNotCalledDone(t *testing.T) {
 	is := is.New(t)
 	f := serve(t, filetest.Files{"a": "1\n"})
