@@ -27,6 +27,14 @@ type ApplyOption func(*applying)
 
 type applying struct{ force bool }
 
+func isForced(options []ApplyOption) bool {
+	var settings applying
+	for _, option := range options {
+		option(&settings)
+	}
+	return settings.force
+}
+
 // Force takes the work even of a run that failed its checks.
 func Force() ApplyOption { return func(a *applying) { a.force = true } }
 
@@ -41,6 +49,9 @@ func Apply(ctx context.Context, ws *workspace.Workspace, session *agent.Session,
 		return err
 	}
 	ctx, space := session.Context(ctx), (*work.Space)(ws)
+	if d, _ := tool.Get(ctx, deliveryKey); d.Applied && Pending(session) == nil && !isForced(options) {
+		return errors.New("that run has been applied already")
+	}
 	changes, err := changesOf(ctx, proposal)
 	if err == nil {
 		changes, err = space.Rebase(ctx, changes)
@@ -75,6 +86,15 @@ func ApplyAsBranch(ctx context.Context, ws *workspace.Workspace, session *agent.
 		return err
 	}
 	account := ledger.Open(proposal.Context(ctx), ledger.Home{}, false)
+	commits, err := work.CommitsOf(account)
+	if err != nil {
+		return err
+	}
+	// A run that ends with other work, or with checks, may have given those commits up.
+	endedElsewhere := len(proposal.FilesChanged()) > 0 || len(eval.GateResults(Result(proposal))) > 0
+	if commits.LeftAside() && endedElsewhere && !isForced(options) {
+		return fmt.Errorf("%w: the run's commits are on a branch that it left again, so no check or diff has seen them", agent.ErrCheckFailed)
+	}
 	return (*work.Space)(ws).Branch(session.Context(ctx), name, redact.From(ctx).Mask(commitMessage(proposal)), account)
 }
 
@@ -90,10 +110,6 @@ func HasCommits(session *agent.Session) bool {
 
 // acceptable returns the session's proposal, unless there is a reason not to take it.
 func acceptable(ctx context.Context, ws *workspace.Workspace, session *agent.Session, options []ApplyOption) (*agent.Session, error) {
-	var settings applying
-	for _, option := range options {
-		option(&settings)
-	}
 	if _, err := (*work.Space)(ws).PlanRebuild(session.Context(ctx)); err != nil { // the session may have been moved here
 		return nil, fmt.Errorf("%w: %w", agent.ErrWorkspace, err)
 	}
@@ -104,7 +120,7 @@ func acceptable(ctx context.Context, ws *workspace.Workspace, session *agent.Ses
 	switch {
 	case proposal == nil:
 		return nil, ErrNoProposal
-	case settings.force:
+	case isForced(options):
 		return proposal, nil
 	case len(accountOf(proposal).Tokens(ledger.Breached)) > 0:
 		return nil, fmt.Errorf("%w: the run left changes that break a rule", agent.ErrCheckFailed)

@@ -119,6 +119,28 @@ func TestWorkThatFailedItsCheckNeedsForce(t *testing.T) {
 	is.Equal(p.Read("a"), "2\n")
 }
 
+func TestCommitsThatTheRunLeftAsideNeedForce(t *testing.T) {
+	is := is.New(t)
+	p := repository(t, filetest.Files{"a": "1\n"})
+	const tries = "git switch -qc try; touch broken; git add broken; git commit -qm try; git switch -q -"
+	for n, line := range []string{tries, tries + "; echo 2 > a"} {
+		session, err := ask(p, flow.Isolated(running(t, line, "test ! -e broken")))
+		is.NoErr(err)
+		is.True(errors.Is(flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix"), agent.ErrCheckFailed))
+		is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, session, fmt.Sprint("forced-", n), flow.Force()))
+	}
+}
+
+func TestARunIsAppliedOnce(t *testing.T) {
+	is := is.New(t)
+	p := repository(t, filetest.Files{"a": "1\n"})
+	session := isolated(t, p, "echo 1 > new")
+	is.NoErr(flow.Apply(t.Context(), p.Workspace, session))
+	is.NoErr(os.Remove(p.Path("new")))
+	is.True(flow.Apply(t.Context(), p.Workspace, session) != nil)
+	is.Equal(p.Read("new"), "")
+}
+
 func TestChecksSeeOnlyWhatIsDelivered(t *testing.T) {
 	for _, c := range []struct {
 		work, check string

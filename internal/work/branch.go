@@ -29,6 +29,9 @@ type Commits struct {
 // Made reports whether the work ends in another commit than it began on.
 func (c Commits) Made() bool { return c.Tip != c.Base }
 
+// LeftAside reports that the commits are on a branch which the session has left again, so that its files lack them.
+func (c Commits) LeftAside() bool { return !c.checkedOut }
+
 // CommitsOf reads them from an account.
 func CommitsOf(account ledger.Ledger) (Commits, error) {
 	head, _ := account.Head()
