@@ -53,8 +53,8 @@ func TestEveryDocumentedModelHasAPriceAndHasNotEnded(t *testing.T) {
 	for _, page := range pages {
 		for _, name := range model.FindAllString(repotest.Read(t, page), -1) {
 			vendor, name, err := registry.Parse(strings.TrimRight(name, "."))
-			if err != nil {
-				continue // an open model, which has no one price
+			if err != nil || strings.HasSuffix(name, ".md") {
+				continue // an open model, which has no one price, or a page
 			}
 			found++
 			checkCurrent(t, page, provider.Model{Provider: vendor.Name, Name: name})

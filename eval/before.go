@@ -30,13 +30,15 @@ type baseline struct {
 	LastEdits  int             `json:"last_edits,omitempty"`
 }
 
+var baselineName = state.Unforked("eval.baseline")
+
 // baselineKey is named after the gates, as a sub-agent may have others.
 func baselineKey(gates []Gate) tool.Key[baseline] {
-	name := "eval.baseline"
+	name := baselineName
 	for _, gate := range gates {
 		name += "/" + gate.Name
 	}
-	return tool.Key[baseline]{Name: state.Unforked(name), Scope: tool.PerWorkspace}
+	return tool.Key[baseline]{Name: name, Scope: tool.PerWorkspace}
 }
 
 // noteStart begins a baseline, unless the request has one from an earlier run or round.

@@ -138,7 +138,7 @@ func TestARunIsAppliedOnce(t *testing.T) {
 	is.NoErr(flow.Apply(t.Context(), p.Workspace, session))
 	is.NoErr(os.Remove(p.Path("new")))
 	is.True(flow.Apply(t.Context(), p.Workspace, session) != nil)
-	is.Equal(p.Read("new"), "")
+	is.Equal(len(p.Snapshot()), 1)
 }
 
 func TestChecksSeeOnlyWhatIsDelivered(t *testing.T) {

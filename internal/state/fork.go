@@ -1,5 +1,7 @@
 package state
 
+import "strings"
+
 // unforked is filled in while the packages are initialised, and only read afterwards.
 var unforked = map[string]bool{}
 
@@ -10,5 +12,8 @@ func Unforked(key string) string {
 	return key
 }
 
-// IsUnforked reports whether key was given to [Unforked].
-func IsUnforked(key string) bool { return unforked[key] }
+// IsUnforked reports whether key, up to any slash, was given to [Unforked].
+func IsUnforked(key string) bool {
+	family, _, _ := strings.Cut(key, "/")
+	return unforked[family]
+}

@@ -299,9 +299,8 @@ func (t *Transaction) Amend(ctx context.Context) error {
 	ctx = context.WithoutCancel(ctx)
 	s := t.space
 	amended, err := s.host.Amend(ctx, s.Rules(ctx), t.Token)
-	if errors.Is(err, host.ErrCut) { // whether or not that try was done, the journal has the news after this one
-		_, err = s.host.Amend(ctx, s.Rules(ctx), t.Token)
-		return errors.Join(err, s.Sync(ctx))
+	if errors.Is(err, host.ErrCut) {
+		amended, err = t.amendAgain(ctx)
 	}
 	for _, change := range amended {
 		if change.Content != nil && s.WasRead(ctx, string(change.Path), change.Content.Before) {

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -41,6 +42,8 @@ type far struct {
 	*filetest.Project
 	ws   *workspace.Workspace
 	home string
+	// cutAfter, if above 0, is the number of writes until a cut.
+	cutAfter atomic.Int32
 
 	mu           sync.Mutex
 	stream       net.Conn
@@ -92,6 +95,9 @@ func (w watched) Write(p []byte) (int, error) {
 	w.far.mu.Lock()
 	w.far.sent.Write(p)
 	w.far.mu.Unlock()
+	if w.far.cutAfter.Add(-1) == 0 {
+		defer w.Close()
+	}
 	return w.Conn.Write(p)
 }
 
@@ -394,4 +400,20 @@ func TestApprovedChangesOutlastAMachineThatIsAway(t *testing.T) {
 	is.NoErr(a.Run(workspace.With(t.Context(), again), s))
 	is.Equal(f.Read("a"), "1\n")
 	is.Equal(s.FilesChanged(), []string{"a"})
+}
+
+func TestAFormattersChangeIsInTheDiffWhereverTheCutFalls(t *testing.T) {
+	is := is.New(t)
+	for writes := range 6 {
+		f := serve(t, filetest.Files{"a": "1\n"})
+		arms := hook.On(hook.PostToolUse, func(context.Context, *hook.Event) error {
+			f.cutAfter.Store(int32(writes + 1))
+			return nil
+		})
+		s, err := f.play(t, []pt.Reply{edit("a", "1", "2")}, architect.WithHooks(hook.Shell(hook.Command{Event: hook.PostEdit, Line: "echo formatted >> {file}"}), arms))
+		is.NoErr(err)
+		patch, err := s.Diff()
+		is.NoErr(err)
+		is.True(strings.HasSuffix(patch, "+2\n+formatted\n"))
+	}
 }
