@@ -13,7 +13,10 @@ from pathlib import Path
 
 import docker
 from agents.sandbox import Manifest
-from agents.sandbox.sandboxes.docker import DockerSandboxClient, DockerSandboxClientOptions
+from agents.sandbox.sandboxes.docker import (
+    DockerSandboxClient,
+    DockerSandboxClientOptions,
+)
 
 ROUNDS = 20
 
