@@ -68,7 +68,7 @@ func newArchitect() (runner, error) {
 		return &provider.Response{Message: provider.Message{Parts: []tool.Part{part}}, Usage: provider.Usage{Input: 10, Output: 5}}, nil
 	})
 	a, err := architect.New(model, architect.WithTools(tool.Func("echo", "Echo the text.", echo)),
-		architect.WithMaxSteps(noLimit), architect.WithCompaction(compact.WithLimit(noLimit)))
+		architect.WithMaxSteps(noLimit), architect.WithCompaction(compact.WithLimit(noLimit), compact.WithEarly(false)))
 	return func(ctx context.Context) (string, error) {
 		session, err := architect.Ask(ctx, a, "go")
 		return session.Answer(), err
