@@ -121,13 +121,13 @@ func TestWorkThatFailedItsCheckNeedsForce(t *testing.T) {
 
 func TestCommitsThatTheRunLeftAsideNeedForce(t *testing.T) {
 	is := is.New(t)
-	p := repository(t, filetest.Files{"a": "1\n"})
 	const tries = "git switch -qc try; touch broken; git add broken; git commit -qm try; git switch -q -"
-	for n, line := range []string{tries, tries + "; echo 2 > a"} {
+	for _, line := range []string{tries, tries + "; echo 2 > a"} {
+		p := repository(t, filetest.Files{"a": "1\n"})
 		session, err := ask(p, flow.Isolated(running(t, line, "test ! -e broken")))
 		is.NoErr(err)
 		is.True(errors.Is(flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix"), agent.ErrCheckFailed))
-		is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, session, fmt.Sprint("forced-", n), flow.Force()))
+		is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix", flow.Force()))
 	}
 }
 
