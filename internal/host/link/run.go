@@ -212,7 +212,9 @@ func (r *running) proxy(name string) error {
 	r.helpers.Go(func() {
 		defer ours.Close()
 		proxy.Splice(r.ctx, p, p, ours)
-		p.Close()
+		// Closing the pipe now would drop the end of the reply, which may still be on its way.
+		_ = p.CloseWrite()
+		context.AfterFunc(r.ctx, func() { p.Close() })
 	})
 	r.clients.add(theirs)
 	return nil
