@@ -162,7 +162,7 @@ func (t *Transaction) noteWrite(err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.treeIsFresh = false
-	if err == nil || errors.Is(err, host.ErrPartlyWritten) {
+	if err == nil || errors.Is(err, host.ErrPartlyWritten) || errors.Is(err, host.ErrCut) { // after a cut, only the journal knows
 		t.wrote = true
 	} else {
 		t.refused = true

@@ -44,6 +44,8 @@ type far struct {
 	home string
 	// cutAfter, if above 0, is the number of writes until a cut.
 	cutAfter atomic.Int32
+	// deafOnceChanged cuts the stream at the first read after the file a has become 2.
+	deafOnceChanged atomic.Bool
 
 	mu           sync.Mutex
 	stream       net.Conn
@@ -103,6 +105,9 @@ func (w watched) Write(p []byte) (int, error) {
 
 func (w watched) Read(p []byte) (int, error) {
 	n, err := w.Conn.Read(p)
+	if w.far.deafOnceChanged.Load() && w.far.Read("a") == "2\n" && w.far.deafOnceChanged.Swap(false) {
+		return 0, errors.Join(io.ErrUnexpectedEOF, w.Close())
+	}
 	w.far.mu.Lock()
 	defer w.far.mu.Unlock()
 	w.far.gotten.Write(p[:n])
@@ -416,4 +421,17 @@ func TestAFormattersChangeIsInTheDiffWhereverTheCutFalls(t *testing.T) {
 		is.NoErr(err)
 		is.True(strings.HasSuffix(patch, "+2\n+formatted\n"))
 	}
+}
+
+func TestAWriteWhoseAnswerWasCutOffIsListed(t *testing.T) {
+	is := is.New(t)
+	f := serve(t, filetest.Files{"a": "1\n"})
+	losesTheAnswer := hook.On(hook.ToolStart, func(context.Context, *hook.Event) error {
+		f.deafOnceChanged.Store(true)
+		return nil
+	})
+	s, err := f.play(t, []pt.Reply{edit("a", "1", "2")}, architect.WithHooks(losesTheAnswer))
+	is.NoErr(err)
+	is.Equal(f.Read("a"), "2\n")
+	is.Equal(s.FilesChanged(), []string{"a"})
 }
