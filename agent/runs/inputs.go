@@ -177,7 +177,7 @@ func (m *message) add(s *state) ([]hook.Event, error) {
 		return nil, fmt.Errorf("%w: the session's events take more than %d MB, so begin a new one", ErrLimit, largestLog>>20)
 	}
 	m.seq = s.last + 1
-	said := provider.Message{Role: provider.User, Parts: m.parts, Steering: s.isDue() && !slices.ContainsFunc(s.Inbox, isKind(cancelInput))}
+	said := provider.Message{Role: provider.User, Parts: m.parts, Steering: s.isDue() && !s.isCancelled()}
 	if !said.Steering {
 		s.beginTurn(m.seq)
 	}

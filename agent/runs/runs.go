@@ -40,6 +40,7 @@ type Runs struct {
 	scheduler Scheduler
 	watcher   *watcher
 	secrets   *redact.Masker
+	places    places
 
 	// base has the values that every run gets. It ends when Close will wait no longer.
 	base  context.Context
@@ -55,7 +56,7 @@ type Runs struct {
 // an earlier process left. Several processes on one machine may share the folder.
 //
 // The values of ctx, such as hooks, go to every run. To end them, call [Runs.Close].
-func Open(ctx context.Context, dir string, a agent.Agent) (*Runs, error) {
+func Open(ctx context.Context, dir string, a agent.Agent, options ...Option) (*Runs, error) {
 	if dir == "" {
 		return nil, errors.New("runs.Open needs a folder")
 	}
@@ -63,14 +64,14 @@ func Open(ctx context.Context, dir string, a agent.Agent) (*Runs, error) {
 	if err != nil {
 		return nil, err
 	}
-	return New(ctx, a, store.Files(dir), log, &localScheduler{})
+	return New(ctx, a, store.Files(dir), log, &localScheduler{}, options...)
 }
 
 // New is [Open] on a store, a log and a scheduler that all replicas share. With a nil agent, this process takes no work.
 //
 // The agent needs no store of its own. It is called again after each pause and each crash, so it must rebuild what a
 // session does not hold, such as the tenant's key, from the session's labels. It must not call Say.
-func New(ctx context.Context, a agent.Agent, sessions store.Store, log Log, scheduler Scheduler) (*Runs, error) {
+func New(ctx context.Context, a agent.Agent, sessions store.Store, log Log, scheduler Scheduler, options ...Option) (*Runs, error) {
 	if sessions == nil || log == nil || scheduler == nil {
 		return nil, errors.New("runs.New needs a store, a log and a scheduler")
 	}
@@ -78,6 +79,10 @@ func New(ctx context.Context, a agent.Agent, sessions store.Store, log Log, sche
 		ctx = redact.With(ctx, keeper.Secrets()) // messages are logged before the agent sees them
 	}
 	r := &Runs{agent: a, sessions: sessions, log: log, scheduler: scheduler, watcher: newWatcher(log), secrets: redact.From(ctx), stopServing: func() {}}
+	r.places.free = defaultMaxRuns
+	for _, option := range options {
+		option(r)
+	}
 	r.base, r.abort = context.WithCancelCause(context.WithoutCancel(ctx))
 	r.open, r.beginClose = context.WithCancel(r.base)
 	if a == nil {

@@ -81,6 +81,8 @@ func isKind(kind inputKind) func(input) bool {
 
 func (s *state) isDue() bool { return s.Phase == queued || s.Phase == running || s.Phase == undoing }
 
+func (s *state) isCancelled() bool { return slices.ContainsFunc(s.Inbox, isKind(cancelInput)) }
+
 // accept puts an input in the inbox.
 func (s *state) accept(in input) {
 	in.ID = rand.Text()

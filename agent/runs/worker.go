@@ -42,7 +42,7 @@ type worker struct {
 // work does what is due for a session. An error leaves it due, so that another attempt follows.
 func (r *Runs) work(ctx context.Context, id string) error {
 	err := r.tryWork(ctx, id)
-	if err != nil && !errors.Is(err, agent.ErrBusy) && !errors.Is(err, ErrClosed) {
+	if err != nil && !errors.Is(err, agent.ErrBusy) && !errors.Is(err, ErrClosed) && !errors.Is(err, errFull) {
 		hook.Warn(r.base, "session %s will be tried again: %v", id, err)
 	}
 	return err
@@ -55,6 +55,12 @@ func (r *Runs) tryWork(scheduled context.Context, id string) error {
 	if r.open.Err() != nil {
 		return ErrClosed
 	}
+	hasPlace := r.places.take(id)
+	if hasPlace {
+		defer r.passPlaceOn()
+	} else if err := r.mustWait(ctx, id); err != nil {
+		return err
+	}
 	unlock, err := r.sessions.Lock(ctx, id)
 	if err != nil {
 		return err
@@ -66,7 +72,19 @@ func (r *Runs) tryWork(scheduled context.Context, id string) error {
 		if r.open.Err() != nil || ctx.Err() != nil {
 			return w.handOn()
 		}
+		if !hasPlace && !w.known.isCancelled() { // a message has followed the cancel
+			return errFull
+		}
 		err = w.round(ctx)
+	}
+	return err
+}
+
+// mustWait returns errFull unless the session's run is cancelled. Ending such a run needs no place, as no agent is called.
+func (r *Runs) mustWait(ctx context.Context, id string) error {
+	s, err := r.state(ctx, id)
+	if err == nil && s.isDue() && !s.isCancelled() {
+		return errFull
 	}
 	return err
 }

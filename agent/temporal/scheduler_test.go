@@ -22,15 +22,19 @@ import (
 )
 
 // openReplica leaves its connections open, as a process does.
-func openReplica(ctx context.Context, name string, a agent.Agent) (*runs.Runs, error) {
+func openReplica(ctx context.Context, name string, a agent.Agent, options ...runs.Option) (*runs.Runs, error) {
 	w := &world{name: name}
 	if err := w.connect(ctx); err != nil {
 		return nil, err
 	}
-	return w.replica(ctx, a)
+	return w.replicaWith(ctx, a, options...)
 }
 
 func (w *world) replica(ctx context.Context, a agent.Agent) (*runs.Runs, error) {
+	return w.replicaWith(ctx, a)
+}
+
+func (w *world) replicaWith(ctx context.Context, a agent.Agent, options ...runs.Option) (*runs.Runs, error) {
 	sessions, err := postgres.Open(ctx, w.pool, postgres.WithLease(4*time.Second))
 	if err != nil {
 		return nil, err
@@ -39,7 +43,7 @@ func (w *world) replica(ctx context.Context, a agent.Agent) (*runs.Runs, error) 
 	if err != nil {
 		return nil, err
 	}
-	return runs.New(ctx, a, sessions, log, temporal.NewScheduler(w.connection, w.name, temporal.WithHeartbeat(4*time.Second)))
+	return runs.New(ctx, a, sessions, log, temporal.NewScheduler(w.connection, w.name, temporal.WithHeartbeat(4*time.Second)), options...)
 }
 
 func TestTemporalAndPostgresConform(t *testing.T) {

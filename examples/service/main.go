@@ -56,7 +56,7 @@ func serve(ctx context.Context, listener net.Listener, model architect.Provider,
 		architect.WithBudget(5), architect.WithGuardrails(guard.Func(askFirst)), architect.WithTools(interact.AskUser(interact.ByPause))))
 
 	logger := hook.On(hook.Warning, func(_ context.Context, event *hook.Event) error { return log.Output(1, event.Text) })
-	tasks := must(runs.Open(hook.With(ctx, logger), "data", inMachine(coder)))
+	tasks := must(runs.Open(hook.With(ctx, logger), "data", inMachine(coder), runs.WithMaxRuns(8)))
 	defer tasks.Close(context.Background())
 
 	mux := http.NewServeMux()

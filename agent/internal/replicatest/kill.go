@@ -31,6 +31,7 @@ import (
 )
 
 const (
+	count           = 200 // runs, which all begin before any gets far
 	placeVariable   = "REPLICATEST_PLACE"
 	effectsVariable = "REPLICATEST_EFFECTS"
 	begun, signal   = "begun", ".go-on"
@@ -39,14 +40,14 @@ const (
 
 // Serve makes this process a replica if [Kill] has started it, and reports whether it was one.
 // Call it from TestMain, with the standard output.
-func Serve(out io.Writer, open func(ctx context.Context, place string, a agent.Agent) (*runs.Runs, error)) bool {
+func Serve(out io.Writer, open func(ctx context.Context, place string, a agent.Agent, options ...runs.Option) (*runs.Runs, error)) bool {
 	place := os.Getenv(placeVariable)
 	if place == "" {
 		return false
 	}
 	effects, err := os.OpenFile(os.Getenv(effectsVariable), os.O_WRONLY|os.O_APPEND, 0)
 	check(err)
-	r, err := open(context.Background(), place, clerk(effects))
+	r, err := open(context.Background(), place, clerk(effects), runs.WithMaxRuns(count))
 	check(err)
 	handler, err := r.Handler(func(*http.Request) (string, error) { return "ada", nil })
 	check(err)
@@ -120,7 +121,6 @@ func startReplica(t *testing.T, place, effects string) (*exec.Cmd, string) {
 
 // Kill has two replica processes work on 200 runs, and kills one of them halfway. Place is passed to [Serve]'s function.
 func Kill(t *testing.T, place string) {
-	const count = 200
 	is, effects := is.New(t), filepath.Join(t.TempDir(), "effects")
 	is.NoErr(os.WriteFile(effects, nil, 0o600))
 	victim, first := startReplica(t, place, effects)
