@@ -32,7 +32,7 @@ const (
 	interruptedText = "This call was interrupted, and may have run in part. It was not run again: check the present state before you repeat it."
 )
 
-// Call runs one tool call under the guardrails, hooks and workspace in ctx. It needs no model turn.
+// Call runs one tool call under the guardrails, hooks and workspace in ctx. It needs no model.
 // The order is: check the arguments, preview, guardrails, pre-hooks, guardrails again if a hook rewrote the call,
 // approval, run, guardrails again on what really changed, post-hooks.
 //
@@ -76,7 +76,7 @@ type attempt struct {
 	tool tool.Tool
 	spec *tool.Spec
 	call tool.Call
-	key  string // of its flight. It is empty for a call that belongs to no turn, and so cannot be resumed
+	key  string // of its flight. It is empty for a call that belongs to no step, and so cannot be resumed
 
 	future      context.Context // what it is previewed in, if that is not the present
 	rules       []string        // that ask for approval
@@ -328,6 +328,9 @@ func (a *attempt) finish(ctx context.Context) *tool.Result {
 		result.Parts = append(slices.Clip(result.Parts), tool.Part{Text: note, Lasting: true})
 	}
 	result.Parts, _ = redact.From(ctx).MaskParts(result.Parts)
+	if result.Refused {
+		a.passRefusalUp(ctx)
+	}
 	a.emit(ctx, hook.ToolResult)
 	return result
 }

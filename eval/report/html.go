@@ -42,7 +42,7 @@ func (r *Report) HTML() string {
 	p.part("Attempts", len(r.Attempts) > 0, func() { p.attempts(r.Attempts, "") })
 	p.part("Refused calls", len(r.Refused) > 0, func() {
 		for _, refusal := range r.Refused {
-			p.fold(refusal.Tool+" "+refusal.Subject, "", func() { p.block("", refusal.Reason) }, badge{"partial", "refused"})
+			p.fold(refusal.title(), "", func() { p.block("", refusal.Reason) }, badge{"partial", "refused"})
 		}
 	})
 	p.part("Steps", len(r.Timeline) > 0, func() { p.steps(r.Timeline) })

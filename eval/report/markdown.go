@@ -184,7 +184,7 @@ func attemptItems(attempts []Attempt, indent string) (items []string) {
 
 func (r *Report) refusalItems() (items []string) {
 	for _, refusal := range r.Refused {
-		items = append(items, fmt.Sprintf("- %s: %s\n", span(refusal.Tool+" "+refusal.Subject), span(refusal.Reason)))
+		items = append(items, fmt.Sprintf("- %s: %s\n", span(refusal.title()), span(refusal.Reason)))
 	}
 	return items
 }

@@ -3,8 +3,7 @@
 package report
 
 import (
-	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -14,6 +13,8 @@ import (
 	"github.com/architect-sdk/architect/cost"
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/refusals"
+	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
@@ -84,6 +85,16 @@ type Refusal struct {
 	// Subject is the call's path or command, if it has one.
 	Subject string `json:"subject,omitempty"`
 	Reason  string `json:"reason"`
+	// Inside names the sub-agent, or the other tool, that made the call. It is empty for a call of the agent itself.
+	Inside string `json:"inside,omitempty"`
+}
+
+func (r Refusal) title() string {
+	title := r.Tool + " " + r.Subject
+	if r.Inside != "" {
+		return r.Inside + " › " + title
+	}
+	return title
 }
 
 // An Option configures [Of].
@@ -218,31 +229,28 @@ func stepsOf(session *agent.Session) int {
 	return steps
 }
 
-func refusalsOf(session *agent.Session, ofAllRequests bool) (refusals []Refusal) {
-	calls := map[string]tool.Call{}
+func refusalsOf(session *agent.Session, ofAllRequests bool) (found []Refusal) {
+	calls, values := map[string]tool.Call{}, state.From(session.Context(context.Background()))
 	for _, message := range session.Messages() {
 		if message.IsRequest() && !ofAllRequests {
-			refusals = nil
+			found = nil
 		}
 		for _, part := range message.Parts {
 			if part.Call != nil {
 				calls[part.Call.ID] = *part.Call
+				for _, inner := range refusals.Inside(values, part.Call.ID) {
+					found = append(found, Refusal{Tool: inner.Tool, Subject: inner.Subject, Reason: inner.Reason, Inside: part.Call.Name})
+				}
 			}
 			if result := part.Result; result != nil && result.Refused {
-				refusals = append(refusals, Refusal{Tool: result.Name, Subject: subjectOf(calls[result.CallID]), Reason: result.Text()})
+				found = append(found, Refusal{Tool: result.Name, Subject: calls[result.CallID].Subject(), Reason: result.Text()})
 			}
 		}
 	}
 	for _, attempt := range flow.Attempts(session) {
-		refusals = append(refusals, refusalsOf(attempt.Session, false)...)
+		found = append(found, refusalsOf(attempt.Session, false)...)
 	}
-	return refusals
-}
-
-func subjectOf(call tool.Call) string {
-	var args struct{ Command, Path, URL string }
-	_ = json.Unmarshal(call.Args, &args) // arguments of another shape have no subject
-	return cmp.Or(args.Command, args.Path, args.URL)
+	return found
 }
 
 // Mask hides the masker's keys and secrets in all of the report's text. Call it before you write the report,

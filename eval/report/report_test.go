@@ -21,6 +21,7 @@ import (
 	"github.com/architect-sdk/architect/guard/redact"
 	pt "github.com/architect-sdk/architect/provider/providertest"
 	"github.com/architect-sdk/architect/tool"
+	"github.com/architect-sdk/architect/tool/workspace"
 )
 
 func ExampleReport_Markdown() {
@@ -31,6 +32,46 @@ func ExampleReport_Markdown() {
 	}
 	fmt.Println(strings.Split(r.Markdown(), "\n\n")[4])
 	// Output: - `limit.go`: modify, +1 -1
+}
+
+func TestASubagentsRefusalsAreListedOnceAndMasked(t *testing.T) {
+	const key = "sk-0123456789abcdefghij"
+	is := is.New(t)
+	build := func(model *pt.Provider, options ...architect.Option) agent.Agent {
+		a, err := architect.New(model, append(options, architect.WithWorkspacePerRun())...)
+		is.NoErr(err)
+		return a
+	}
+	pay := tool.Func("pay", "", func(context.Context, struct{}) (string, error) { return "paid", nil }, tool.Confirm("money"))
+	clerk := build(pt.New(pt.Call("write_file", `{"path":"locked/`+key+`","content":"x"}`), pt.Call("pay", `{}`), pt.Say("No.")), architect.WithTools(pay))
+	helper := build(pt.New(pt.Call("clerk", `{"task":"write"}`), pt.Say("No.")), architect.WithTools(agent.AsTool("clerk", "", clerk)))
+	a := build(pt.New(pt.Call("helper", `{"task":"write"}`), pt.Say("No."), pt.Say("Hello.")), architect.WithTools(agent.AsTool("helper", "", helper)),
+		architect.WithGuardrails(guard.Protect("locked")), architect.WithSecrets(redact.New(key)))
+	ws, err := workspace.Open(t.TempDir())
+	is.NoErr(err)
+	defer ws.Close()
+	ctx := workspace.With(t.Context(), ws)
+
+	paused, err := architect.Ask(ctx, a, "write")
+	is.True(errors.Is(err, agent.ErrPaused))
+	stored, err := json.Marshal(paused)
+	is.NoErr(err)
+	session := agent.NewSession()
+	is.NoErr(json.Unmarshal(stored, session))
+	is.NoErr(session.Deny(session.Paused().ID, "too dear"))
+	is.NoErr(a.Run(ctx, session))
+
+	r, err := report.Of(session)
+	is.NoErr(err)
+	is.Equal(len(r.Refused), 2)
+	is.Equal([]string{r.Refused[0].Subject, r.Refused[1].Tool}, []string{"locked/[hidden key]", "pay"})
+	is.True(strings.Contains(r.Markdown(), "helper › write_file locked/") && strings.Contains(r.HTML(), "helper › pay"))
+
+	session.Say("greet")
+	is.NoErr(a.Run(ctx, session))
+	r, err = report.Of(session)
+	is.NoErr(err)
+	is.Equal(len(r.Refused), 0) // they were of the turn before
 }
 
 func TestAStoredSessionOfIsolatedRounds(t *testing.T) {
