@@ -41,6 +41,13 @@ func TestLookingBackAndKeepingAPart(t *testing.T) {
 		name = filepath.Join(t.TempDir(), name)
 		w.exits(0, "report", name)
 		w.holds(w.read(name), "the task", "gpt-4o", "+alpha", "undone")
+		w.exits(0, "report", name) // an earlier report is replaced
+
+		w.NoErr(os.WriteFile(name, []byte("my notes"), 0o600))
+		w.holds(w.exits(3, "report", name).err, "--force")
+		w.Equal(w.read(name), "my notes")
+		w.exits(0, "report", name, "--force")
+		w.holds(w.read(name), "the task")
 	}
 	w.exits(3, "report", "r.txt")
 

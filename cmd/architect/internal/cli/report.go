@@ -13,9 +13,9 @@ import (
 
 func (a *app) reportCommand() *cli.Command {
 	return &cli.Command{
-		Name: "report", Usage: "Write a report of a stored run, step by step", ArgsUsage: "FILE",
+		Name: "report", Usage: "Write a report of a saved session, step by step", ArgsUsage: "FILE",
 		Description: "FILE ends in .html, .md or .json. The page loads nothing, so it can be mailed or attached.",
-		Flags:       []cli.Flag{otherSessionFlag()},
+		Flags:       []cli.Flag{otherSessionFlag(), switchFlag("force", "replace FILE even if it is not an earlier report")},
 		Action:      a.action(a.reportSession),
 	}
 }
@@ -31,6 +31,9 @@ func (a *app) reportSession(ctx context.Context, cmd *cli.Command) error {
 	file, err := a.openResultFile("report", cmd.Args().First(), reportFormats...)
 	if err != nil {
 		return err
+	}
+	if !cmd.Bool("force") && file.holdsOtherWork() {
+		return report.Usagef("%s exists, and is not a report. Choose another name, or add --force to replace it", cmd.Args().First())
 	}
 	page, err := a.Config.Report(ctx, session)
 	if page == nil {

@@ -5,9 +5,11 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,6 +54,20 @@ func (f *resultFile) probe() error {
 	}
 	name := ".probe" + rand.Text()
 	return cmp.Or(f.folder.WriteFile(name, nil, 0o600), f.folder.Remove(name))
+}
+
+// reportStart matches how each form of a report begins.
+var reportStart = regexp.MustCompile(`^(## architect: |<!doctype html>.*<title>architect: |\{\s*"version": \d+,\s*"status": "(success|partial|failed)")`)
+
+// holdsOtherWork reports whether the file has content that is not a report, or that cannot be read.
+func (f *resultFile) holdsOtherWork() bool {
+	file, err := f.folder.Open(f.name)
+	if err != nil {
+		return !errors.Is(err, fs.ErrNotExist)
+	}
+	defer file.Close()
+	start, err := io.ReadAll(io.LimitReader(file, 1024))
+	return err != nil || len(start) > 0 && !reportStart.Match(start)
 }
 
 func (f *resultFile) remove() error {
