@@ -1,4 +1,5 @@
-// Package buildtools knows which programs build and test a project, from the names of its files.
+// Package buildtools knows which programs build and test a project, from the names of its files, and what
+// they call their folders.
 package buildtools
 
 import (

@@ -125,8 +125,7 @@ func TestTheWorkspaceIsReachedThroughTheHost(t *testing.T) {
 		for _, imported := range p.Imports {
 			path, ours := short(imported)
 			opensOne := path == "internal/host/local" && slices.Contains(openers, p.path()) || path == "internal/host/link" && slices.Contains(linkers, p.path())
-			asksForNames := path == "internal/host/scan" && p.path() == "agent/internal/claudefile" // the scan knows what builds call their folders
-			reachesPast := ours && strings.HasPrefix(path, "internal/host/") && !isPart && !opensOne && !asksForNames
+			reachesPast := ours && strings.HasPrefix(path, "internal/host/") && !isPart && !opensOne
 			usesThisMachine := (imported == "os" || imported == "os/exec") && slices.Contains(guests, p.path())
 			knowsAgents := ours && strings.HasPrefix(p.path(), "internal/host") && (!strings.HasPrefix(path, "internal/") || path == "internal/state")
 			if reachesPast || usesThisMachine || knowsAgents {

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/internal/buildtools"
 	"github.com/architect-sdk/architect/internal/globs"
-	"github.com/architect-sdk/architect/internal/host/scan"
 	"github.com/architect-sdk/architect/internal/shellscan"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/toolnames"
@@ -64,7 +64,7 @@ func parseRule(source string) (Rule, error) {
 		r.about, r.pattern = hosts, regexp.MustCompile("(?i)^"+wildcards(strings.TrimSuffix(host, "."))+`\.?$`)
 	case "read", "grep", "glob", "ls", "read_file":
 		err := r.setPath(detail)
-		r.about, r.sparesBuilds = reads, scan.IsForBuilds(path.Base(strings.TrimRight(r.path, "/*")))
+		r.about, r.sparesBuilds = reads, buildtools.IsForBuilds(path.Base(strings.TrimRight(r.path, "/*")))
 		return r, err
 	case "edit", "write", "multiedit", "notebookedit", "edit_file", "write_file":
 		r.about = writes

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/buildtools"
 	"github.com/architect-sdk/architect/internal/host"
 )
 
-// This file holds all that is known about folders from their names and their neighbours.
+// This file holds what the scan concludes about folders from their names and their neighbours.
 
 const (
 	installed = host.Generated | host.Closed | host.Needed
@@ -17,17 +18,15 @@ const (
 )
 
 // byName lists the folders whose name alone says what they are, unless git tracks something in them.
-var byName = map[string]host.Flags{
-	"node_modules": installed, "bower_components": installed, ".venv": installed, "site-packages": installed, ".pnpm-store": installed,
-	"__pycache__": closed, ".tox": closed, ".nox": closed,
-	".mypy_cache": cache, ".pytest_cache": cache, ".ruff_cache": cache, ".hypothesis": cache, ".gradle": cache, ".terraform": cache,
-}
-
-// ignoredCaches match the names that only one tool uses for its output. They count if git ignores them.
-var ignoredCaches = []string{
-	".next", ".nuxt", ".svelte-kit", ".turbo", ".parcel-cache", ".angular", ".dart_tool", ".eggs", "*.egg-info", "cmake-build-*",
-	"DerivedData", "htmlcov",
-}
+var byName = func() map[string]host.Flags {
+	kinds := map[string]host.Flags{}
+	for kind, names := range map[host.Flags][]string{installed: buildtools.Installed, closed: buildtools.Compiled, cache: buildtools.Caches} {
+		for _, name := range names {
+			kinds[name] = kind
+		}
+	}
+	return kinds
+}()
 
 // vendored lists the folders that searches skip, even if git tracks them: they hold other people's code or data.
 var vendored = []string{"vendor", "venv", ".hg", ".svn"}
@@ -55,22 +54,11 @@ var outputs = []struct {
 // manifests match the files that say which dependencies to install.
 var manifests = strings.Fields("package.json bower.json *.lock *.lockb *-lock.* requirements*.txt pyproject.toml setup.py setup.cfg Pipfile")
 
-// forBuilds match the other names that builds read or write. Left out are those that often hold a person's own work, such as lib.
-var forBuilds = strings.Fields("vendor venv Pods .yarn dist build _build .build target obj coverage *.lock *.lockb *-lock.* go.sum")
-
-// IsForBuilds reports the name of dependencies, a lock file, a cache or a build's output.
-func IsForBuilds(name string) bool {
-	if name == ".terraform" { // it holds credentials too
-		return false
-	}
-	return byName[name] != 0 || matchesAny(ignoredCaches, name) || matchesAny(forBuilds, name)
-}
-
 // IsInstalled reports the name of a folder of installed dependencies.
 func IsInstalled(name string) bool { return byName[name] == installed }
 
 // IsManifest reports whether a file says which dependencies to install.
-func IsManifest(name string) bool { return matchesAny(manifests, path.Base(name)) }
+func IsManifest(name string) bool { return buildtools.MatchesAny(manifests, path.Base(name)) }
 
 // kindFlags are those that say what kind of folder a node is.
 const kindFlags = host.Generated | host.Closed | host.Needed | host.Built | host.Bulky
@@ -80,7 +68,7 @@ func kindByName(name string, ignored bool, beside []host.Node) host.Flags {
 	if flags, ok := byName[name]; ok || !ignored {
 		return flags
 	}
-	if matchesAny(ignoredCaches, name) {
+	if buildtools.MatchesAny(buildtools.Outputs, name) {
 		return cache
 	}
 	for _, output := range outputs {
@@ -88,7 +76,7 @@ func kindByName(name string, ignored bool, beside []host.Node) host.Flags {
 			continue
 		}
 		buildFiles := strings.Fields(output.buildFiles)
-		if slices.ContainsFunc(beside, func(n host.Node) bool { return matchesAny(buildFiles, n.Name) }) {
+		if slices.ContainsFunc(beside, func(n host.Node) bool { return buildtools.MatchesAny(buildFiles, n.Name) }) {
 			return output.flags
 		}
 	}
@@ -108,13 +96,6 @@ func kindByMarker(entries []host.Node) (flags host.Flags) {
 
 func isVendored(name string) bool {
 	return slices.Contains(vendored, name) || byName[name] != 0
-}
-
-func matchesAny(patterns []string, name string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name) // the patterns are this file's own
-		return matched
-	})
 }
 
 // GitObjectOf returns the path below git's objects folder if name is one of the files there that never change, or "".
