@@ -100,7 +100,7 @@ func (c *Config) addClaude(ws *work.Space, s claudeSettings, at claudefile.Place
 		s.gate = nil
 	} else if len(g.NeedsTrust) > 0 {
 		var fault error
-		g.Trusted, fault = c.TrustStore().Trusts(ws.Location(), g.File)
+		g.Trusted, fault = c.trustStore().Trusts(ws.Location(), g.File)
 		c.Project.Settings, c.Project.trustFault = append(c.Project.Settings, g), cmp.Or(c.Project.trustFault, fault)
 	}
 	c.Project.claude = append(c.Project.claude, s)

@@ -86,7 +86,7 @@ func TestRestrictionsHoldAtOnceAndTheRestWithTrust(t *testing.T) {
 	c := load()
 	is.True(!c.Web.Enabled && c.Costs.BudgetUSD == 1 && c.Profiles()[0].MaxSteps == 5 && c.Plugins.Paths == nil)
 	is.Equal(leftOut(t), "left out until you run architect trust: plugins.paths in .architect/config.yaml")
-	is.NoErr(c.TrustStore().Grant(t.Context(), c.Workspace.Root, c.Project.Config.File))
+	is.NoErr(c.Trust(t.Context(), c.Project.Config.File))
 	c = load()
 	is.Equal(c.Plugins.Paths, []string{filepath.Join(c.Workspace.Root, "tools/a")})
 	is.Equal(leftOut(t), "")

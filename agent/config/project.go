@@ -58,8 +58,8 @@ type Gated struct {
 	Err error
 }
 
-// TrustStore returns where the user's trust is kept.
-func (c *Config) TrustStore() *trust.Store {
+// trustStore returns where the user's trust is kept.
+func (c *Config) trustStore() *trust.Store {
 	return trust.NewStore(filepath.Join(c.Home, "trust.json"))
 }
 
@@ -69,7 +69,7 @@ func (c *Config) Trust(ctx context.Context, files ...trust.File) error {
 	if err != nil {
 		return err
 	}
-	return c.TrustStore().Grant(ctx, ws.Location(), files...)
+	return c.trustStore().Grant(ctx, ws.Location(), files...)
 }
 
 // readWorkspace reads all that the workspace brings, and returns its layers, the outermost first.
@@ -147,7 +147,7 @@ func (c *Config) readProject(ctx context.Context, ws *work.Space, base *Config) 
 func (c *Config) readGated(ctx context.Context, ws *work.Space, name string) *Gated {
 	g := readProjectFile(ctx, ws, name, host.InWorkspace)
 	if g != nil && g.Err == nil {
-		g.Trusted, c.Project.trustFault = c.TrustStore().Trusts(ws.Location(), g.File)
+		g.Trusted, c.Project.trustFault = c.trustStore().Trusts(ws.Location(), g.File)
 	}
 	return g
 }

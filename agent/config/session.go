@@ -65,18 +65,9 @@ func (c *Config) CheckpointChanges(ctx context.Context, id string, paths ...stri
 	return changes, err
 }
 
-// Diff returns a session's changes, or those that wait to be applied, as a patch. Its paths are from the top of the
-// repository, as git diff spells them: in a subfolder, git apply skips any others and says nothing.
-// Paths, if there are any, limit it to those files and folders of the workspace.
-func (c *Config) Diff(ctx context.Context, session *agent.Session, paths ...string) (patch string, err error) {
-	changes, err := c.Changes(ctx, session, paths...)
-	if err != nil {
-		return "", err
-	}
-	return workspace.Patch(changes)
-}
-
-// Changes returns the same as [Config.Diff], as one change for each file.
+// Changes returns a session's changes, or those that wait to be applied. [workspace.Patch] makes a patch of them.
+// Their paths are from the top of the repository, as git diff spells them: in a subfolder, git apply skips any others
+// and says nothing. Paths, if there are any, limit them to those files and folders of the workspace.
 func (c *Config) Changes(ctx context.Context, session *agent.Session, paths ...string) (changes []tool.Change, err error) {
 	proposal, ws := flow.Pending(session), c.remoteWorkspaceOf(ctx, session)
 	if proposal == nil && ws != nil && !ws.IsDryRun() && len(ledger.Open(session.Context(ctx), ledger.Home{}, true).Changed()) == 0 {
