@@ -154,7 +154,7 @@ func WithBudget(usd float64, options ...cost.Option) Option {
 	return func(s *settings) { s.budget = []agent.Middleware{cost.Budget(usd, options...)} }
 }
 
-// WithMaxSteps limits the model's turns for one request, whatever the profile says. 0 is no limit.
+// WithMaxSteps limits the steps for one request, whatever the profile says. 0 is no limit.
 func WithMaxSteps(steps int) Option { return func(s *settings) { s.maxSteps = &steps } }
 
 // WithRetries sets how many times a model call that failed is tried again. The default is 2, and an overload or

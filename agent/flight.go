@@ -11,7 +11,7 @@ import (
 	"github.com/architect-sdk/architect/tool"
 )
 
-// A flight is what a session remembers of a call until its result is in the history. Any call of a turn may have one.
+// A flight is what a session remembers of a call until its result is in the history. Any call of a step may have one.
 //
 // Its key is the call's id. What a tool does inside its call, such as another call or a question, has a key below that.
 type flight struct {

@@ -34,7 +34,7 @@ func GiveUp() tool.Tool {
 	}, tool.ReadOnly())
 }
 
-// Finish lets a tool end the run, as one that submits the result does. Once the other calls of this turn have their
+// Finish lets a tool end the run, as one that submits the result does. Once the other calls of this step have their
 // results, answer becomes the session's answer, with no further model call. Gates and judges check it like any other.
 func Finish(ctx context.Context, answer string) error {
 	s := Current(ctx)
@@ -47,7 +47,7 @@ func Finish(ctx context.Context, answer string) error {
 	return nil
 }
 
-// concede ends the turn in which a tool finished the run or the model gave up, once all its calls have their results.
+// concede ends the step in which a tool finished the run or the model gave up, once all its calls have their results.
 func (s *Session) concede() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

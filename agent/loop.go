@@ -13,7 +13,7 @@ const lastStepNote = "You have reached the step limit, and tools are now off. " 
 
 // Loop repeats what is below it until the session is answered, and returns nil only then.
 //
-// After maxSteps model turns for one request it makes a last call with tools off, so that the user learns how far
+// After maxSteps steps for one request it makes a last call with tools off, so that the user learns how far
 // the work got, and returns [ErrMaxSteps]. A limit of 0 is none.
 func Loop(maxSteps int) Middleware {
 	return func(next Agent) Agent { return &loop{next, maxSteps} }

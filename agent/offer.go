@@ -32,7 +32,7 @@ func WithTools(tools ...tool.Tool) StepOption {
 	return func(st *step) { st.listed = append(st.listed, tools...) }
 }
 
-// WithParallel sets how many read-only calls of one turn run together. The default is 4.
+// WithParallel sets how many read-only calls of one step run together. The default is 4.
 func WithParallel(calls int) StepOption {
 	return func(st *step) { st.parallel = max(1, calls) }
 }

@@ -22,7 +22,7 @@ type Profile struct {
 	ReadOnly bool
 	// Mode says which calls need approval, and empty means none. Of several modes the strictest wins.
 	Mode guard.Mode
-	// MaxSteps limits the model's turns for one request. 0 leaves the default of 50, or 500 in the autonomous mode.
+	// MaxSteps limits the steps for one request. 0 leaves the default of 50, or 500 in the autonomous mode.
 	MaxSteps int
 }
 

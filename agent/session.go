@@ -61,13 +61,13 @@ type header struct {
 	// Heard is how many of the messages the hooks have had the chance to hear of.
 	Heard  int    `json:"heard,omitempty"`
 	Labels Labels `json:"labels,omitempty"`
-	// Agent names the member of a [Team] that has the conversation, and HandOff the one that gets it after this turn.
+	// Agent names the member of a [Team] that has the conversation, and HandOff the one that gets it after this step.
 	Agent   string `json:"agent,omitempty"`
 	HandOff string `json:"hand_off,omitempty"`
 	// Called says that a tool ran this session last, and Returned that this is the copy of such a run which has ended.
 	Called   bool `json:"called,omitempty"`
 	Returned bool `json:"returned,omitempty"`
-	// GaveUp is the reason of a give_up call, until the other calls of its turn have their results.
+	// GaveUp is the reason of a give_up call, until the other calls of its step have their results.
 	GaveUp string `json:"gave_up,omitempty"`
 	// Finished is the same for the answer that a tool gave to [Finish].
 	Finished string  `json:"finished,omitempty"`

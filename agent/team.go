@@ -79,7 +79,7 @@ func (t *team) leader(s *Session) int {
 }
 
 // HandOff returns the tool transfer_to_NAME, with which a member of a [Team] gives the conversation to the member of
-// that name. The description says when to do so. The other calls of the turn finish first.
+// that name. The description says when to do so. The other calls of the step finish first.
 func HandOff(name, description string) tool.Tool {
 	return tool.Func("transfer_to_"+name, description, func(ctx context.Context, _ struct{}) (string, error) {
 		s := Current(ctx)
@@ -97,7 +97,7 @@ func HandOff(name, description string) tool.Tool {
 	}, tool.ReadOnly())
 }
 
-// handOff ends the turn in which the model handed the conversation on, once all its calls have their results.
+// handOff ends the step in which the model handed the conversation on, once all its calls have their results.
 func (r *run) handOff(ctx context.Context) error {
 	s := r.session
 	s.mu.Lock()

@@ -156,7 +156,7 @@ func (b *toolbox) attempt(r *run, call tool.Call, void string) attempt {
 		}
 		a.refuse(fmt.Sprintf("There is no tool %q here. The tools are: %s.", call.Name, strings.Join(names, ", ")))
 	case r.session.inFlight(call.ID).Withheld:
-		a.forbid(fmt.Sprintf("Not run: the tool %s was not on offer in this turn.", call.Name))
+		a.forbid(fmt.Sprintf("Not run: the tool %s was not on offer in this step.", call.Name))
 	}
 	return a
 }

@@ -72,7 +72,7 @@ type Event struct {
 	ParentCall string `json:"parent_call,omitempty"`
 	// Subagent says that a tool started this run, or one around it.
 	Subagent bool `json:"subagent,omitempty"`
-	// Step counts the model's turns since the user's request, from 1.
+	// Step counts the steps since the user's request, from 1.
 	Step int `json:"step,omitempty"`
 
 	Message *provider.Message `json:"message,omitempty"`

@@ -21,7 +21,7 @@ type Worker interface {
 	Stop(ctx context.Context)
 }
 
-// An Announcer is a [Resource] with news for the model, such as the end of a job. It is asked before each model turn.
+// An Announcer is a [Resource] with news for the model, such as the end of a job. It is asked before each step.
 type Announcer interface {
 	// News returns what the session in ctx has not been told yet, or "".
 	News(ctx context.Context) string

@@ -78,7 +78,7 @@ var ErrNotRun = errors.New("the check could not be run")
 //
 //	return "", fmt.Errorf("%w: the account is locked", tool.ErrFatal)
 //
-// The call gets a failed result, the later calls of its turn stay open, and the run returns the error.
+// The call gets a failed result, the later calls of its step stay open, and the run returns the error.
 var ErrFatal = errors.New("a tool failed the run")
 
 // CallID returns the id of the call that ctx was made for, or "". It is unique in its session and stays the same after

@@ -97,7 +97,7 @@ func (c *Client) Wait(ctx context.Context, session string) (*agent.Session, erro
 }
 
 // Waiting returns the call that a session's run waits to have approved, or nil. It is a query, so a worker must be up.
-// Several calls of one turn wait one after another.
+// Several calls of one step wait one after another.
 func (c *Client) Waiting(ctx context.Context, session string) (*agent.Pause, error) {
 	answer, err := c.temporal.QueryWorkflow(ctx, workflowID(session), "", waitingQuery)
 	if err != nil {

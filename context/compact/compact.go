@@ -118,7 +118,7 @@ func (c *compactor) step(ctx context.Context, s *agent.Session, next agent.Agent
 		if !errors.Is(overflow, provider.ErrOverflow) {
 			return overflow
 		}
-		// Each turn of this loop makes the request a tenth smaller or fails, so it ends.
+		// Each pass of this loop makes the request a tenth smaller or fails, so it ends.
 		limit := max(1, believedTokens(s)*9/10)
 		if c.plan(s, limit).freed == 0 {
 			return fmt.Errorf("%w: %s", agent.ErrContextFull, overflow.Error())
@@ -215,7 +215,7 @@ func (c *compactor) limitFor(ctx context.Context, s *agent.Session) (limit int, 
 		changed, l.current = l.current != limit, limit
 	})
 	if err == nil && changed {
-		// Several results of one turn must fit together, beside the history.
+		// Several results of one step must fit together, beside the history.
 		tool.SetRoom(ctx, tool.Room{Most: limit * bytesPerToken / 6})
 	}
 	return limit, err

@@ -71,7 +71,7 @@ func countRepeats(ctx context.Context, step []provider.Message) (name string, mo
 			sum := signature(call, result)
 			same := func(c seenCall) bool { return c.Sum == sum }
 			if slices.ContainsFunc(recent.Calls[max(0, len(recent.Calls)-added):], same) {
-				return // the model cannot learn from a result within one turn
+				return // the model cannot learn from a result within one step
 			}
 			if edited && !slices.ContainsFunc(recent.Calls, same) {
 				recent.Calls = slices.DeleteFunc(recent.Calls, func(c seenCall) bool { return !c.Edited })

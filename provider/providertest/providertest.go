@@ -14,7 +14,7 @@ import (
 	"github.com/architect-sdk/architect/tool"
 )
 
-// A Reply is one turn of a script. Any function of this shape will do, such as one that looks at the request.
+// A Reply is one step of a script. Any function of this shape will do, such as one that looks at the request.
 type Reply = provider.Func
 
 // A Provider gives its replies in order, one for each request. Like a real API, it refuses a broken history.
@@ -170,7 +170,7 @@ func Fail(err error) Reply {
 	return func(context.Context, *provider.Request) (*provider.Response, error) { return nil, err }
 }
 
-// Together joins replies into one turn, such as some text and two calls. If one fails, the turn does.
+// Together joins replies into one, such as some text and two calls. If one fails, the whole does.
 func Together(replies ...Reply) Reply {
 	return func(ctx context.Context, request *provider.Request) (*provider.Response, error) {
 		turn := respond()
@@ -187,7 +187,7 @@ func Together(replies ...Reply) Reply {
 	}
 }
 
-// Spend adds usage to the turn that [Together] makes. Without it a scripted reply reports none.
+// Spend adds usage to the reply that [Together] makes. Without it a scripted reply reports none.
 func Spend(usage provider.Usage) Reply {
 	return func(context.Context, *provider.Request) (*provider.Response, error) {
 		response := respond()

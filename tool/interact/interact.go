@@ -29,7 +29,7 @@ func AskUser(ask func(context.Context, Question) (string, error)) tool.Tool {
 		if strings.TrimSpace(q.Text) == "" || len(q.Options) > 10 {
 			return tool.Result{}, fmt.Errorf("give a question, and at most 10 options (there are %d)", len(q.Options))
 		}
-		// Read-only calls of one turn run together, but a person answers one by one. Other sessions do not wait.
+		// Read-only calls of one step run together, but a person answers one by one. Other sessions do not wait.
 		var floor chan struct{}
 		if err := tool.Update(ctx, key, func(t *turn) {
 			if t.floor == nil {

@@ -48,8 +48,8 @@ func (a *app) changes(ctx context.Context, cmd *cli.Command) ([]tool.Change, err
 }
 
 func (a *app) undoCommand() *cli.Command {
-	return a.revertCommand("undo", "[PATH…]", "Revert the agent's newest change, or what its last request did to some files",
-		switchFlag("turn", "revert all that the last request changed"))
+	return a.revertCommand("undo", "[PATH…]", "Revert the agent's newest change, or what its last turn did to some files",
+		switchFlag("turn", "revert all that the last turn changed"))
 }
 
 func (a *app) redoCommand() *cli.Command {

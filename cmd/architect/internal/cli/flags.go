@@ -20,7 +20,7 @@ var settingTable = []settingFlag{
 	{"host-command", "run.host_command", "", "work on the machine to whose architect host the shell `LINE` leads"},
 	{"host-binary", "run.host_binary", "", "the architect-host `FILE` to copy to a machine that has none"},
 	{"dry-run", "run.dry_run", "true", "write nothing, and end with a diff"},
-	{"max-steps", "run.max_steps", "", "stop after `N` model turns"},
+	{"max-steps", "run.max_steps", "", "stop after `N` steps in one turn"},
 	{"max-time", "run.max_time", "", "stop a run after `SECONDS`"},
 	{"budget", "costs.budget_usd", "", "spend at most `USD`"},
 	{"self-eval", "evaluation.mode", "", "have the result judged: `MODE` is off, basic or full"},
@@ -33,7 +33,7 @@ var settingTable = []settingFlag{
 	{"max-tokens", "llm.max_tokens", "", "cap each reply at `N` tokens"},
 	{"timeout", "llm.timeout", "", "wait at most `SECONDS` for a reply, or for the next piece of a stream"},
 	{"no-stream", "llm.stream", "false", "ask for whole replies"},
-	{"cache", "llm_cache.enabled", "true", "answer repeated requests from disk"},
+	{"cache", "llm_cache.enabled", "true", "answer repeated model calls from disk"},
 	{"no-cache", "llm_cache.enabled", "false", "do not use the response cache"},
 
 	{"allow-commands allow-shell", "commands.enabled", "true", "let the agent run commands, in a sandbox"},

@@ -19,7 +19,7 @@ var examples = map[string][][2]string{
 		{`$ architect run "fix the failing test"`, "hand over one task; -p does the same"},
 		{`$ architect run "make it pass" -m autonomous`, "let it work alone"},
 		{`$ git diff | architect run - -a review`, "review a change"},
-		{`$ architect undo --turn`, "revert the last task"},
+		{`$ architect undo --turn`, "revert the last turn"},
 	},
 	"run": {
 		{`$ architect run "fix the failing test"`, "ask before each change"},
