@@ -234,7 +234,7 @@ func TestAsAnUnprivilegedUser(t *testing.T) {
 	is.NoErr(os.Chmod(dir, 0o755))
 	is.NoErr(exec.Command("cp", os.Args[0], dir+"/test").Run())
 	cmd := exec.Command(dir+"/test", "-test.v", "-test.run=TestConfinement|TestNoProcessIsLeft|TestASeriesSharesTmpAndLoopback|TestOnlyListedHostsAreReached|"+
-		"TestACommandCannotPoison|TestJobsRunsAndForks|TestTheHomeFollows|TestASettingOrHook|TestWhatAStoppedShell")
+		"TestACommandCannotPoison|TestJobsRunsAndForks|TestTheHomeFollows|TestASettingOrHook|TestWhatAStoppedShell|TestTheNextSandbox")
 	cmd.Dir, cmd.Env = dir, []string{"PATH=/usr/bin:/bin"}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 	output, err := cmd.CombinedOutput()

@@ -81,9 +81,13 @@ func (m Member) Signal(signal os.Signal) {
 // Share is like Memory, but leaves out mapped files, which the system can drop, and divides each shared page among its
 // users. It takes much longer to find out. Mapped is the part that is shared memory, such as a file in /dev/shm.
 func (m Member) Share() (own, mapped int64) {
-	rollup := string(readProc(m.ID, "smaps_rollup"))
-	if !strings.Contains(rollup, "Pss_Anon:") { // a process may forbid this look
+	if runtime.GOOS != "linux" {
 		return m.Memory, 0
+	}
+	rollup := string(readProc(m.ID, "smaps_rollup"))
+	if !strings.Contains(rollup, "Pss_Anon:") { // the process forbids this look, or has just ended and holds nothing
+		now, _ := describeFromProc(m.ID)
+		return now.Memory, 0
 	}
 	return (field(rollup, "Pss_Anon") + field(rollup, "SwapPss")) << 10, field(rollup, "Pss_Shmem") << 10
 }

@@ -7,6 +7,8 @@ import (
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/architect-sdk/architect/internal/process"
 )
 
 // A Template is a command line in which a variable has taken the place of a placeholder, quoted so that the shell
@@ -110,7 +112,7 @@ func (r *rewriter) call(call *syntax.CallExpr) {
 		}
 		if r.inCode = r.inCode || inner.InCode; r.holds(word) {
 			r.done[word] = true
-			r.splices = append(r.splices, splice{word.Pos().Offset(), word.End().Offset(), "'" + strings.ReplaceAll(inner.Line, "'", `'\''`) + "'"})
+			r.splices = append(r.splices, splice{word.Pos().Offset(), word.End().Offset(), process.Quote(inner.Line)})
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+
+	"github.com/architect-sdk/architect/internal/process"
 )
 
 // A Shell starts sh -c with a line on some machine, and returns its input and output as one stream, as a [Dialer] does.
@@ -59,7 +61,7 @@ func At(address, hostBinary string) (Dialer, error) {
 		return nil, badAddress(address)
 	}
 	if inHome, ok := strings.CutPrefix(dir, "~/"); ok {
-		return shell.serve(hostBinary, "", `"$HOME"/`+quote(inHome)), nil
+		return shell.serve(hostBinary, "", `"$HOME"/`+process.Quote(inHome)), nil
 	}
 	return shell.Host("/"+dir, hostBinary), nil
 }

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/internal/host/link"
+	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/internal/text"
 )
 
@@ -25,7 +26,9 @@ const module = "github.com/architect-sdk/architect"
 //
 // HostBinary is the file to copy. If empty, that is architect-host-OS-ARCH or architect-host beside this program, or
 // this program itself if it is the architect command. It must be built for that machine.
-func (s Shell) Host(dir, hostBinary string) Dialer { return s.serve(hostBinary, "", quote(dir)) }
+func (s Shell) Host(dir, hostBinary string) Dialer {
+	return s.serve(hostBinary, "", process.Quote(dir))
+}
 
 // The script prints these, each at the start of a line.
 const (

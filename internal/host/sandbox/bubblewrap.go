@@ -1,22 +1,18 @@
 package sandbox
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
-	"syscall"
 	"time"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/process"
 )
 
@@ -45,134 +41,56 @@ func (b *box) tryBubblewrap() error {
 }
 
 func (b *box) runBubblewrap(ctx context.Context, cmd *exec.Cmd, p *policy) (int, error) {
-	mounts, err := p.mounts()
+	plan, err := p.planMounts()
 	if err != nil {
 		return -1, err
 	}
-	args := slices.Concat(isolation(p.network || p.loopback != nil), p.cache.mounts.asUser(), mounts, []string{"--chdir", cmd.Dir})
-	// bwrap itself runs unconfined, so the command's variables, such as LD_PRELOAD, must not reach it.
-	// They go through a file, as arguments are visible to other users.
+	d, err := b.design(cmd, p, plan)
+	if err != nil {
+		return -1, err
+	}
+	next := p.spare
+	if cmd.Stdin != nil || cmd.Stdout == nil || cmd.Stderr != nil { // a spare has no input, and one stream of output
+		next = nil
+	}
+	isCurrent := func(processID int) bool {
+		return plan.holdsFor(processID, p.cache.mounts) && disk.SameFolder(fmt.Sprintf("/proc/%d/cwd", processID), cmd.Dir)
+	}
+	c := next.take(ctx, d, isCurrent, cmd.Stdout)
+	if c == nil {
+		c, err = startCell(d, cmd.Stdin, cmd.Stdout, cmd.Stderr)
+	}
+	if err != nil {
+		return -1, err
+	}
+	args := append([]string{cmd.Path}, cmd.Args[1:]...)
+	if p.terminal != "" { // if it were bwrap's terminal too, Ctrl-C would end the sandbox
+		args = append([]string{"setsid", "-c"}, args...)
+	}
+	started := func(bwrap *exec.Cmd) {
+		p.started(bwrap)
+		next.prepare(d)
+	}
+	return c.run(ctx, args, started, p.lingering)
+}
+
+// design returns what bwrap needs to make a sandbox for cmd.
+func (b *box) design(cmd *exec.Cmd, p *policy, plan mountPlan) (design, error) {
+	shell, err := process.Shell()
+	if err != nil {
+		return design{}, err
+	}
+	options := slices.Concat(isolation(p.network || p.loopback != nil), p.cache.mounts.asUser(), plan.options(), []string{"--chdir", cmd.Dir})
 	for _, pair := range cmd.Env {
 		if name, value, _ := strings.Cut(pair, "="); name != "" {
-			args = append(args, "--setenv", name, value)
+			options = append(options, "--setenv", name, value)
 		}
 	}
-	file, err := argsFile(p.support, args)
-	if err != nil {
-		return -1, err
-	}
-	defer file.Close()
-	cmd.Env, cmd.ExtraFiles = []string{}, []*os.File{file}
-	shell := cmd.Path
-	if p.terminal != "" { // if it were bwrap's terminal too, Ctrl-C would end the sandbox
-		wrap(cmd, "setsid", "-c")
-	}
-	if p.lingering != nil {
-		finish, err := awaitLingering(cmd, shell, p.lingering)
-		if err != nil {
-			return -1, err
-		}
-		defer finish()
-	}
-	release, err := requireParent(cmd)
-	if err != nil {
-		return -1, err
-	}
-	defer release()
-	wrap(cmd, b.bwrap, "--args", "3", "--")
 	around := p.cache.namespaces(b.nsenter)
 	if p.loopback != nil {
 		around = p.loopback.namespaces
 	}
-	cmd.Args = around.entering(cmd.Args...)
-	cmd.Path = cmd.Args[0]
-	return runPinned(ctx, cmd, process.Options{Start: p.starting(cmd, cmd.Start), Stop: func() { stopInside(cmd) }})
-}
-
-// stopInside asks what runs in the sandbox to end. bwrap is kept out of that and paused, as it would end as soon as it
-// or the shell did, and take all the rest with it.
-func stopInside(cmd *exec.Cmd) {
-	const bwraps = 2 // one outside, and the first process inside
-	process.Pause(cmd)
-	family := process.FamilyOf(cmd)
-	for _, member := range family.Members() {
-		if member.ID != cmd.Process.Pid {
-			member.Signal(syscall.SIGTERM)
-		}
-	}
-	process.AwaitEnd(func() bool { return len(family.Members()) > bwraps })
-}
-
-// keeper runs a command, and stays while anything else is left in the sandbox, which ends when it does. Signal 0 only
-// asks whether there is a process. Each line on file 4 is answered on file 5 after a pause: the first gives stragglers
-// time to end, and the others report the command's exit code.
-const keeper = `exec 6>&2 2>/dev/null; "$@" 2>&6 4>&- 5<&- 6>&-; code=$?
-kill -s 0 -- -1 && echo >&4 && read _ <&5
-while kill -s 0 -- -1; do echo $code >&4; read _ <&5 || break; done; exit $code`
-
-// awaitLingering puts cmd under the keeper. Call finish after cmd has ended.
-func awaitLingering(cmd *exec.Cmd, shell string, lingering func(code int)) (finish func(), err error) {
-	reports, report, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	ticks, tick, err := os.Pipe()
-	if err != nil {
-		return nil, errors.Join(err, reports.Close(), report.Close())
-	}
-	cmd.ExtraFiles = append(cmd.ExtraFiles, report, ticks)
-	wrap(cmd, shell, "-c", keeper, "keeper")
-	var listening sync.WaitGroup
-	listening.Go(func() {
-		told := false
-		for lines := bufio.NewScanner(reports); lines.Scan(); {
-			if code, err := strconv.Atoi(lines.Text()); err == nil && !told {
-				told = true
-				lingering(code)
-			}
-			time.Sleep(process.PollInterval)
-			_, _ = tick.WriteString("\n") // the keeper may have ended
-		}
-	})
-	return func() {
-		report.Close()
-		reports.Close()
-		listening.Wait()
-		ticks.Close()
-		tick.Close()
-	}, nil
-}
-
-func argsFile(dir string, args []string) (*os.File, error) {
-	if slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
-		return nil, errors.New("a variable or path holds a NUL character")
-	}
-	name := filepath.Join(dir, "args")
-	if err := os.WriteFile(name, []byte(strings.Join(args, "\x00")+"\x00"), 0o600); err != nil {
-		return nil, err
-	}
-	defer os.Remove(name)
-	return os.Open(name)
-}
-
-// requireParent has cmd begin only if this process is still alive then. bwrap ends with its parent, but only once it
-// has set the sandbox up. After a kill in between, the command would run on with nobody to record what it changes.
-func requireParent(cmd *exec.Cmd) (release func(), err error) {
-	shell, err := process.Shell()
-	if err != nil {
-		return nil, err
-	}
-	ours, theirs, err := os.Pipe()
-	if err != nil {
-		return nil, err
-	}
-	const firstExtra = 3
-	wrap(cmd, shell, "-c", fmt.Sprintf(`printf . >&%d && exec "$@" %[1]d>&-`, firstExtra+len(cmd.ExtraFiles)), "sandbox")
-	cmd.ExtraFiles = append(cmd.ExtraFiles, theirs)
-	return func() {
-		ours.Close()
-		theirs.Close()
-	}, nil
+	return design{line: around.entering(b.bwrap, "--args", "3", "--info-fd", "7", "--", shell, "-c", waiter, "sandbox"), options: options}, nil
 }
 
 // runPinned keeps the starting thread alive, as bwrap's --die-with-parent follows the thread and not the process.

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path"
@@ -71,7 +72,10 @@ func (p *policy) guardGit(usersAttributes, prefix string, blanked bool) (git.Con
 		}
 		fmt.Fprintf(&attributes, "\"**/%s\" diff=architect%s\n", pattern, filter)
 	}
-	file := filepath.Join(p.support, "gitattributes")
+	content := []byte(attributes.String())
+	file, err := p.session.supportFile(fmt.Sprintf("gitattributes-%.8x", sha256.Sum256(content)), func(name string) error {
+		return os.WriteFile(name, content, 0o600)
+	})
 	settings := git.Config{
 		{Key: "core.attributesFile", Value: file},
 		{Key: "core.fsmonitor", Value: "false"},
@@ -83,7 +87,7 @@ func (p *policy) guardGit(usersAttributes, prefix string, blanked bool) (git.Con
 		{Key: "filter.architect.smudge", Value: "cat"},
 		{Key: "filter.architect.required", Value: "true"},
 	}
-	return settings, os.WriteFile(file, []byte(attributes.String()), 0o600)
+	return settings, err
 }
 
 // userGit is the user's own configuration of git, without credentials.

@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -18,13 +19,15 @@ type loopback struct {
 	namespaces
 	own []*os.File // those of the namespaces that were made for it
 
-	mu    sync.Mutex
-	spare map[string][]int // sockets in it that are not bound yet, by the task that makes them; nil once it is closed
+	lastPort atomic.Uint32 // of listenAgain
+
+	mu      sync.Mutex
+	unbound map[string][]int // sockets in it that are not bound yet, by the task that makes them; nil once it is closed
 }
 
 // openLoopback makes a network namespace inside others.
 func openLoopback(bwrap string, outer namespaces) (*loopback, error) {
-	l := &loopback{namespaces: outer, spare: map[string][]int{}}
+	l := &loopback{namespaces: outer, unbound: map[string][]int{}}
 	err := holdWhile(outer.entering(bwrap, "--unshare-net", "--ro-bind", "/", "/"), func(proc string) (err error) {
 		if l.user, err = openNamespace(proc+"/ns/user", "user"); err != nil {
 			return err
@@ -47,22 +50,22 @@ func (l *loopback) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	closeFiles(l.own...)
-	for _, sockets := range l.spare {
+	for _, sockets := range l.unbound {
 		for _, socket := range sockets {
 			_ = unix.Close(socket)
 		}
 	}
-	l.spare = nil
+	l.unbound = nil
 }
 
 // socket returns a new socket in the namespace.
 func (l *loopback) socket(task string) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.spare == nil {
+	if l.unbound == nil {
 		return -1, fs.ErrClosed
 	}
-	if len(l.spare[task]) == 0 {
+	if len(l.unbound[task]) == 0 {
 		answers, err := l.help([]string{task})
 		if err != nil {
 			return -1, err
@@ -70,10 +73,10 @@ func (l *loopback) socket(task string) (int, error) {
 		if answers[0].err != nil {
 			return -1, answers[0].err
 		}
-		l.spare[task] = answers[0].files
+		l.unbound[task] = answers[0].files
 	}
-	socket := l.spare[task][0]
-	l.spare[task] = l.spare[task][1:]
+	socket := l.unbound[task][0]
+	l.unbound[task] = l.unbound[task][1:]
 	return socket, nil
 }
 
@@ -93,6 +96,21 @@ func (l *loopback) listen(port uint16) (net.Listener, error) {
 		return nil, fmt.Errorf("opening port %d in the sandbox: %w", port, err)
 	}
 	return net.FileListener(file)
+}
+
+// listenAgain opens the port that it opened last time, or else any that is free. So commands mostly have the same
+// variables, which a spare needs, and so do tools whose cached results depend on them.
+func (l *loopback) listenAgain() (net.Listener, error) {
+	listener, err := l.listen(uint16(l.lastPort.Load()))
+	if errors.Is(err, unix.EADDRINUSE) {
+		listener, err = l.listen(0)
+	}
+	if err != nil {
+		return nil, err
+	}
+	address, _ := listener.Addr().(*net.TCPAddr)
+	l.lastPort.Store(uint32(address.Port))
+	return listener, nil
 }
 
 // dial connects to a port of the namespace. A server that asks for "localhost" may listen on ::1 only, as Vite does.

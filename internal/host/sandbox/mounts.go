@@ -2,11 +2,15 @@ package sandbox
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/architect-sdk/architect/internal/host"
 )
 
 // maxMounts keeps a command's start under a few seconds, as each mount costs more than the last.
@@ -14,17 +18,40 @@ const maxMounts = 1000
 
 type mount struct{ option, from, to string }
 
-// mounts returns bwrap's arguments for the policy, outer paths first.
-func (p *policy) mounts() ([]string, error) {
+// A mountPlan is the file system of a sandbox under bubblewrap.
+type mountPlan struct {
+	mounts []mount // outer paths first
+	// sealed holds the folders that are made read-only at the end.
+	sealed []string
+	// covers holds the paths of git at which the command has a copy of its own.
+	covers []string
+}
+
+// options returns bwrap's.
+func (plan mountPlan) options() (options []string) {
+	for _, m := range plan.mounts {
+		options = append(options, m.option)
+		if m.from != "" {
+			options = append(options, m.from)
+		}
+		options = append(options, m.to)
+	}
+	for _, dir := range plan.sealed {
+		options = append(options, "--remount-ro", dir)
+	}
+	return options
+}
+
+func (p *policy) planMounts() (mountPlan, error) {
 	list := []mount{{"--dev", "", "/dev"}, {"--proc", "", "/proc"}, {"--bind", p.temp, "/tmp"}}
 	for _, name := range p.readable {
 		if !withinAny(name, p.writable) && !p.home.overlays(name) {
 			list = append(list, mount{"--ro-bind-try", name, name})
 		}
 	}
-	for name, target := range p.links {
+	for _, name := range slices.Sorted(maps.Keys(p.links)) {
 		if !p.shows(name) && name != "/tmp" {
-			list = append(list, mount{"--symlink", target, name})
+			list = append(list, mount{"--symlink", p.links[name], name})
 		}
 	}
 	for _, name := range slices.Concat(p.writable, p.anchors()) {
@@ -36,61 +63,45 @@ func (p *policy) mounts() ([]string, error) {
 		}
 	}
 	list = append(list, p.standIns...)
-	// A hidden file reads as blank. One that could not be opened would fail grep -r, and a Makefile that includes .env.
-	empty := filepath.Join(p.support, "empty")
-	if err := os.WriteFile(empty, nil, 0o600); err != nil {
-		return nil, err
-	}
 	var folders []string
-	for i, entry := range p.hidden {
-		switch {
-		case entry.Dir:
+	for _, entry := range p.hidden {
+		if entry.Dir {
 			list, folders = append(list, mount{"--tmpfs", "", entry.Real}), append(folders, entry.Real)
-		case entry.Tracked:
-			blank := filepath.Join(p.support, fmt.Sprint("blank", i))
-			if err := writeBlank(blank, entry.Real); err != nil {
-				return nil, err
-			}
-			list = append(list, mount{"--ro-bind", blank, entry.Real})
-		default:
-			list = append(list, mount{"--ro-bind", empty, entry.Real})
+			continue
 		}
+		blank, err := p.blankFor(entry)
+		if err != nil {
+			return mountPlan{}, err
+		}
+		list = append(list, mount{"--ro-bind", blank, entry.Real})
 	}
 	if len(list) > maxMounts {
-		return nil, fmt.Errorf("the sandbox would have to cover %d secret, sensitive and protected paths one by one, and takes at most %d: "+
+		return mountPlan{}, fmt.Errorf("the sandbox would have to cover %d secret, sensitive and protected paths one by one, and takes at most %d: "+
 			"the user can name their folders in the guardrails instead", len(list), maxMounts)
 	}
 	list, sealed, err := p.home.arrange(list)
 	if err != nil {
-		return nil, err
+		return mountPlan{}, err
 	}
 	for _, dir := range p.passages(list) {
 		list, sealed = append(list, mount{"--tmpfs", "", dir}), append(sealed, dir)
 	}
 	slices.SortStableFunc(list, func(a, b mount) int { return strings.Compare(a.to, b.to) })
-	var args []string
-	for _, m := range list {
-		// A mount below a hidden folder would show through it. Only the workspace and the writable folders may.
-		if slices.ContainsFunc(folders, func(dir string) bool { return m.to != dir && within(m.to, dir) }) && !p.reopened(m.to, folders) {
-			continue
-		}
-		if args = append(args, m.option); m.from != "" {
-			args = append(args, m.from)
-		}
-		args = append(args, m.to)
-	}
+	// A mount below a hidden folder would show through it. Only the workspace and the writable folders may.
+	list = slices.DeleteFunc(list, func(m mount) bool { return isBelowAny(m.to, folders) && !p.reopened(m.to, folders) })
 	for _, dir := range folders {
-		if !slices.ContainsFunc(folders, func(outer string) bool { return dir != outer && within(dir, outer) }) {
-			args = append(args, "--remount-ro", dir)
+		if !isBelowAny(dir, folders) {
+			sealed = append(sealed, dir)
 		}
 	}
 	if !p.shows("/") {
 		sealed = append(sealed, "/")
 	}
-	for _, dir := range sealed {
-		args = append(args, "--remount-ro", dir)
-	}
-	return args, nil
+	return mountPlan{mounts: list, sealed: sealed, covers: p.covered}, nil
+}
+
+func isBelowAny(name string, dirs []string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return name != dir && within(name, dir) })
 }
 
 // passages lists the folders in /tmp that lead to mounts, as when the workspace lies there. Each gets a file system of
@@ -105,18 +116,25 @@ func (p *policy) passages(list []mount) (dirs []string) {
 	return dirs
 }
 
-// writeBlank makes a stand-in of empty lines with a file's size and mode. git takes a file of another size for
+// blankFor returns what is shown in the place of a hidden file. One that could not be opened would fail grep -r, and a
+// Makefile that includes .env.
+//
+// That of a tracked file holds empty lines, and has the file's size and mode. git takes a file of another size for
 // changed without asking the filter that would tell it otherwise.
-func writeBlank(name, like string) error {
+func (p *policy) blankFor(entry host.HiddenPath) (string, error) {
 	const mostLines = 64 << 10 // the rest is a hole
-	info, err := os.Stat(like)
-	if err != nil {
-		return err
+	size, mode := int64(0), fs.FileMode(0o600)
+	if entry.Tracked {
+		info, err := os.Stat(entry.Real)
+		if err != nil {
+			return "", err
+		}
+		size, mode = info.Size(), mode|info.Mode()&0o100
 	}
-	if err := os.WriteFile(name, bytes.Repeat([]byte{'\n'}, int(min(info.Size(), mostLines))), 0o600|info.Mode()&0o100); err != nil {
-		return err
-	}
-	return os.Truncate(name, info.Size())
+	return p.session.supportFile(fmt.Sprintf("blank-%d-%o", size, mode), func(name string) error {
+		err := os.WriteFile(name, bytes.Repeat([]byte{'\n'}, int(min(size, mostLines))), mode)
+		return errors.Join(err, os.Truncate(name, size))
+	})
 }
 
 // reopened reports whether name is in a writable folder that itself lies inside a hidden one.

@@ -103,8 +103,13 @@ func (m *mountSpace) close() {
 	closeFiles(m.user, m.mount, m.root)
 }
 
-// inside returns the path by which this process reaches one in the namespace.
-func (m *mountSpace) inside(name string) string { return procPath(m.root) + name }
+// inside returns the path by which this process reaches one in the namespace. A nil one is this process's own.
+func (m *mountSpace) inside(name string) string {
+	if m == nil {
+		return name
+	}
+	return procPath(m.root) + name
+}
 
 func (m *mountSpace) isMounted(dir string) bool {
 	var own, parent unix.Stat_t

@@ -25,3 +25,5 @@ func (*mountSpace) asUser() []string                   { return nil }
 func (*overlay) refresh()                              {}
 
 func (*mountSpace) cover(files []string, _ func(string) (string, error)) []string { return files }
+
+func (mountPlan) holdsFor(int, *mountSpace) bool { return false }

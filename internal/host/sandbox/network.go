@@ -94,7 +94,7 @@ func (b *box) listen(p *policy, session *Session) (net.Listener, error) {
 	if err != nil {
 		return nil, err
 	}
-	listener, err := shared.listen(0)
+	listener, err := shared.listenAgain()
 	if err == nil { // else it may be one that cannot be entered, and the command gets its own
 		p.loopback = shared
 	}

@@ -19,10 +19,11 @@ import (
 // A policy is what one command may do. Its paths exist, and are absolute and free of links.
 type policy struct {
 	workspace string
+	session   *Session
+	spare     *spare // may be nil
 	temp      string // the session's
 	cache     *cache // the workspace's
 	home      *home  // nil unless the sandbox is bubblewrap
-	support   string // files made for the command to read
 	readable  []string
 	links     map[string]string // those by which the readable and writable paths are known
 	writable  []string
@@ -44,14 +45,15 @@ type policy struct {
 	lingering func(code int)
 }
 
-func (b *box) plan(ctx context.Context, program, support string, command Command) (*policy, error) {
+func (b *box) plan(ctx context.Context, program string, command Command) (*policy, error) {
 	found := command.Access
-	p := &policy{workspace: command.Workspace, support: support, network: b.config.Network, lingering: command.Lingering}
+	p := &policy{workspace: command.Workspace, session: command.Session, network: b.config.Network, lingering: command.Lingering}
+	p.spare = command.Session.spareFor(command.Command)
 	p.env = slices.Clone(command.BaseEnv)
 	p.hidden = slices.Clone(found.Hidden)
 	p.readOnly = slices.Concat(found.ReadOnly, existing(b.config.ReadOnly))
 	if b.config.Kind != host.Off {
-		if err := b.planView(ctx, p, command, program, p.support); err != nil {
+		if err := b.planView(ctx, p, command, program); err != nil {
 			return nil, err
 		}
 		if err := b.connect(ctx, p, command); err != nil {

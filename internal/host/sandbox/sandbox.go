@@ -9,12 +9,10 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"os"
 	"os/exec"
 	"runtime"
 	"strings"
 
-	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/internal/proxy"
@@ -123,14 +121,9 @@ func Run(ctx context.Context, command Command) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	support, err := os.MkdirTemp(command.Session.dir, "command")
-	if err != nil {
-		return -1, fmt.Errorf("making the command's temporary folder: %w", err)
-	}
-	defer disk.RemoveAll(support)
 	ctx, disconnect := context.WithCancel(ctx)
 	defer disconnect()
-	p, err := b.plan(ctx, cmd.Path, support, command)
+	p, err := b.plan(ctx, cmd.Path, command)
 	if err != nil {
 		return -1, err
 	}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/architect-sdk/architect/internal/disk"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/process"
 )
 
@@ -26,6 +28,9 @@ type Session struct {
 	gitConfig  *userGit
 	toolchains *toolchains
 	originals  map[string]*original
+
+	// reading and writing wait for the next command of each kind.
+	reading, writing spare
 
 	git     privateGit
 	told    sync.Map // by subject
@@ -58,9 +63,37 @@ func (s *Session) Dir() string { return filepath.Join(s.dir, "kept") }
 
 func (s *Session) temp() string { return filepath.Join(s.dir, "tmp") }
 
+// supportFile returns the path of a file that commands read, and has it written if it is not there yet. Its name must
+// follow from its content.
+func (s *Session) supportFile(name string, write func(path string) error) (string, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	path := filepath.Join(s.Dir(), name)
+	if exists(path) {
+		return path, nil
+	}
+	if err := write(path); err != nil {
+		return "", errors.Join(err, os.RemoveAll(path))
+	}
+	return path, nil
+}
+
+// spareFor returns the spare that a command may use, or nil if no other command will follow it.
+func (s *Session) spareFor(command host.Command) *spare {
+	switch {
+	case command.Series == "":
+		return nil
+	case command.ReadOnly:
+		return &s.reading
+	}
+	return &s.writing
+}
+
 // Close removes the session's folders and its loopback.
 func (s *Session) Close() {
 	s.cancel()
+	s.reading.close()
+	s.writing.close()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.loopback != nil {

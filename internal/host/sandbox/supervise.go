@@ -95,6 +95,12 @@ func (w *lockedWriter) Write(p []byte) (int, error) {
 	return w.to.Write(p)
 }
 
+func (w *lockedWriter) sendTo(to io.Writer) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.to = to
+}
+
 func (s *supervisor) note(message string) {
 	if s.notes != nil {
 		fmt.Fprintf(s.notes, "\n[%s]\n", text.Ends(message, 2000))

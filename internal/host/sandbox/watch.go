@@ -117,7 +117,16 @@ func (w *watch) memoryOf(members []process.Member) (total int64) {
 	if w.maxMemory < 0 || total+inFiles <= w.maxMemory {
 		return total + inFiles
 	}
-	var own, mapped int64 // forked workers share most of their pages
+	// Forked workers share most of their pages. If some end during a count, the same pages count again for the others.
+	shares := sharesOf(members, inFiles)
+	if shares > w.maxMemory {
+		shares = min(shares, sharesOf(members, inFiles))
+	}
+	return shares
+}
+
+func sharesOf(members []process.Member, inFiles int64) int64 {
+	var own, mapped int64
 	for _, member := range members {
 		moreOwn, moreMapped := member.Share()
 		own, mapped = own+moreOwn, mapped+moreMapped
