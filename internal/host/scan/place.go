@@ -66,6 +66,7 @@ func (s *scan) readRules(at *place, dir files.Handle, entries []host.Node) {
 	}
 	folder := host.Folder{Entries: entries}
 	if at.path != "." && folder.Find(".git") != nil {
+		s.watch.neverPass(at.path) // its rules may change in a git folder that lies elsewhere
 		if nested, ok := git.At(s.Root.Abs(at.path)); ok {
 			s.useRepository(at, nested)
 		}

@@ -343,9 +343,9 @@ func (s *scan) watchEntry(at *place, n *host.Node) {
 	s.watch.add(s.Root.Abs(name), stirs, n.IsDir())
 }
 
-// isQuiet reports a folder that the scan can pass over. One that holds a repository may have other rules by now.
+// isQuiet reports a folder that the scan can pass over.
 func (s *scan) isQuiet(at *place, n *host.Node, now host.Stamp) bool {
-	return s.watch != nil && n.Folder != nil && !n.Folder.Notable && n.Folder.Listed == now && s.watch.isQuiet(host.Join(at.path, n.Name))
+	return s.watch != nil && n.Folder != nil && n.Folder.Listed == now && s.watch.isQuiet(host.Join(at.path, n.Name))
 }
 
 func (s *scan) onTheWay(name string) bool {
