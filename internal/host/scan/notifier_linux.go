@@ -17,9 +17,11 @@ import (
 // A notifier is an inotify instance. Nothing waits on it: its events are read as a scan begins, so none is under way then.
 type notifier struct {
 	file int
+	full atomic.Bool
+
+	mu sync.Mutex
 	// folders holds those that each watch stirs. A file with several links has several.
 	folders map[int32][]string
-	full    bool
 }
 
 // watches counts those of the whole process.
@@ -48,27 +50,37 @@ func (n *notifier) close() {
 	_ = unix.Close(n.file) // nothing was written
 }
 
-func (n *notifier) isFull() bool { return n.full }
+func (n *notifier) isFull() bool { return n.full.Load() }
 
-// add reports whether each change to the file or folder will give an event.
+// add reports whether each change to the file or folder will give an event. Calls may be concurrent.
 func (n *notifier) add(abs, dir string, isDir bool) bool {
+	if n.isFull() {
+		return false
+	}
 	events := uint32(unix.IN_MODIFY | unix.IN_CLOSE_WRITE)
 	if isDir {
 		events = unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE
 	}
 	added, err := unix.InotifyAddWatch(n.file, abs, events|unix.IN_ATTRIB|unix.IN_MOVE_SELF|unix.IN_DELETE_SELF|unix.IN_DONT_FOLLOW|unix.IN_MASK_ADD)
+	if errors.Is(err, unix.ENOSPC) {
+		n.full.Store(true)
+	}
 	if err != nil {
-		n.full = n.full || errors.Is(err, unix.ENOSPC)
 		return disk.IsMissing(err) // its folder has had the event
 	}
-	id := int32(added)
+	n.note(int32(added), dir)
+	return !isDir || isOnOwnDisk(abs)
+}
+
+func (n *notifier) note(id int32, dir string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
 	if n.folders[id] == nil && watches.Add(1) > mostWatches() {
-		n.full = true
+		n.full.Store(true)
 	}
 	if !slices.Contains(n.folders[id], dir) {
 		n.folders[id] = append(n.folders[id], dir)
 	}
-	return !isDir || isOnOwnDisk(abs)
 }
 
 // isOnOwnDisk reports a file system that only this kernel writes to.

@@ -47,7 +47,7 @@ const (
 	always = math.MaxInt
 )
 
-// Close frees what the kernel holds.
+// Close frees what the kernel holds. No scan may be under way.
 func (w *Watch) Close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -64,6 +64,7 @@ func (w *Watch) giveUp() {
 // A watching is one scan's use of a Watch. All of its methods do nothing if it is nil.
 type watching struct {
 	*Watch
+	kernel  *notifier
 	options Options
 	// since is that of the previous tree, or 0 if that is not watched.
 	since int
@@ -87,7 +88,7 @@ func (w *Watch) begin(options Options) *watching {
 	if complete := w.kernel.drain(func(dir string) { w.stir(dir, w.tick) }); !complete {
 		w.trees = nil
 	}
-	now := &watching{Watch: w, options: options}
+	now := &watching{Watch: w, kernel: w.kernel, options: options}
 	isPrevious := func(t watchedTree) bool {
 		return t.root == options.Previous && slices.Equal(t.private, options.Private)
 	}
@@ -111,13 +112,15 @@ func (w *watching) end(root *host.Folder) {
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.kernel.isFull() {
+		w.giveUp()
+		return
+	}
 	since := w.tick
 	if w.options.Ending { // it leaves some of its work to the next scan, which must come to the same folders
 		since = w.since
 	}
-	if w.kernel != nil {
-		w.trees = slices.Insert(w.trees[:min(len(w.trees), treesKept-1)], 0, watchedTree{root, w.options.Private, since})
-	}
+	w.trees = slices.Insert(w.trees[:min(len(w.trees), treesKept-1)], 0, watchedTree{root, w.options.Private, since})
 }
 
 // lacks reports whether a folder's entries are yet to be watched. Relisted says that they may be new.
@@ -125,16 +128,8 @@ func (w *watching) lacks(relisted bool) bool { return w != nil && (relisted || w
 
 // add watches the file or folder at an absolute path. Its events stir the folder dir.
 func (w *watching) add(abs, dir string, isDir bool) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.kernel == nil {
-		return
-	}
 	if !w.kernel.add(abs, dir, isDir) {
-		w.stir(dir, always)
-	}
-	if w.kernel.isFull() {
-		w.giveUp()
+		w.neverPass(dir)
 	}
 }
 
