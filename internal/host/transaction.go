@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/architect-sdk/architect/internal/mask"
 )
 
 // A Token names a transaction. The controller chooses it, so it can ask about one that it never heard back from.
@@ -182,6 +184,15 @@ type Write struct {
 type Pack struct {
 	Repo Path   `json:"repo"`
 	Data []byte `json:"data"`
+	// Sealed holds the files with a secret in them, which Data leaves out.
+	Sealed []SealedFile `json:"sealed,omitempty"`
+}
+
+// A SealedFile is a committed or staged file, with its secrets cut out.
+type SealedFile struct {
+	// Path is from the top of its repository.
+	Path Path `json:"path"`
+	mask.Sealed
 }
 
 // Observed is what a transaction changed. The listed changes have their content, as far as there is room.

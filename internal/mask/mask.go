@@ -131,6 +131,14 @@ func (m *Masker) Values() []string { return valuesOf(m.collect(false)) }
 // AllValues is [Masker.Values] with the [Unlisted] ones.
 func (m *Masker) AllValues() []string { return valuesOf(m.all()) }
 
+// Texts returns each text that m replaces. For a value that is hidden only after its name, that has the name in it.
+func (m *Masker) Texts() (texts []string) {
+	for _, s := range m.all() {
+		texts = append(texts, s.value)
+	}
+	return texts
+}
+
 func valuesOf(secrets []secret) (values []string) {
 	for _, s := range secrets {
 		if !s.inContext {

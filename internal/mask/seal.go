@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
@@ -23,14 +24,18 @@ type Hole struct {
 }
 
 // ErrSecretUnknown means that sealed content cannot be made whole.
-var ErrSecretUnknown = errors.New("it held a key, which was not stored and is not known now: set that key again")
+var ErrSecretUnknown = errors.New("it held a key or password, which was not stored and is not known now: set that key again")
 
 var errDamaged = errors.New("the stored copy is damaged")
 
-// spellings returns the bytes that stand for the secrets in UTF-8 and in either kind of UTF-16.
+// spellings returns the bytes that stand for the secrets in UTF-8, in either kind of UTF-16, and in a string of JSON.
 func spellings(secrets []string) (all [][]byte) {
 	for _, secret := range secrets {
 		all = append(all, []byte(secret), []byte(strings.Join(strings.Split(secret, ""), "\x00")))
+		quoted, _ := json.Marshal(secret) // a string always encodes
+		if escaped := quoted[1 : len(quoted)-1]; string(escaped) != secret {
+			all = append(all, escaped)
+		}
 	}
 	return all
 }

@@ -26,6 +26,8 @@ type Work struct {
 	Files []*host.Change
 	// Earlier returns what was on the disk at a path when the transaction began, and its content if that is known.
 	Earlier func(name string) (host.Version, []byte)
+	// Secrets are to be cut out of the new objects.
+	Secrets []string
 }
 
 // A Review is what [Work] wrote itself.
@@ -37,7 +39,7 @@ type Review struct {
 	// Each line that was somewhere before is on both sides of the change.
 	Authored []host.Change
 	// Pack holds the new objects. It is nil if there are none, or too many.
-	Pack []byte
+	Pack *host.Pack
 }
 
 type reviewer struct {
@@ -68,6 +70,7 @@ func (w Work) Review(ctx context.Context) (Review, error) {
 		return Review{}, err
 	}
 	files := slices.DeleteFunc(slices.Clone(w.Files), r.inherit)
+	allEdits := slices.Clone(edits)
 	edits = r.withoutKnown(edits)
 	if err := r.loadContents(files, edits); err != nil {
 		return Review{}, err
@@ -85,7 +88,7 @@ func (w Work) Review(ctx context.Context) (Review, error) {
 		}
 	}
 	if len(tips) > 0 {
-		review.Pack, _ = w.After.pack(ctx, tips, slices.Collect(maps.Keys(old))) // only a rebuild needs it, and that says what is missing
+		review.Pack, _ = w.After.pack(ctx, tips, slices.Collect(maps.Keys(old)), w.Secrets, allEdits) // only a rebuild needs it, and that says what is missing
 	}
 	return review, nil
 }

@@ -191,17 +191,3 @@ func (s *State) load(ctx context.Context, hashes []string) (map[string][]byte, e
 	}
 	return contents, err
 }
-
-// maxPack is the most bytes of new objects that one transaction hands over.
-const maxPack = 48 << 20
-
-// pack returns the objects that tips need and that the old commits lack, or nil if they are too large.
-func (s *State) pack(ctx context.Context, tips, old []string) ([]byte, error) {
-	output, err := git.Run(ctx, s.repository.Top, host.Git{
-		Args: []string{"pack-objects", "--quiet", "--revs", "--thin", "--stdout"}, Input: []byte(revisions(tips, old)), Limit: maxPack,
-	})
-	if output.Cut || err != nil {
-		return nil, err
-	}
-	return output.Data, nil
-}

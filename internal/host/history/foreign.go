@@ -61,17 +61,15 @@ func (s *State) leadsTo(ctx context.Context, commit, older string) bool {
 }
 
 // Unpack adds objects to their repositories. It then makes sure that the changes lead to no missing object.
-func (r *Reader) Unpack(ctx context.Context, packs []host.Pack, changes []host.RepoChange) error {
+func (r *Reader) Unpack(ctx context.Context, packs []host.Pack, changes []host.RepoChange, secrets []string) error {
 	for _, pack := range packs {
 		state, err := r.Read(ctx, pack.Repo)
 		if err != nil {
 			return err
 		}
-		if state == nil {
-			continue
+		if state != nil {
+			state.unpack(ctx, pack, secrets)
 		}
-		// A pack that builds on objects which are not here fails. That matters only if a change needs it.
-		_, _ = git.Run(ctx, state.repository.Top, host.Git{Args: []string{"unpack-objects", "-q"}, Input: pack.Data})
 	}
 	for repo, needed := range objectsOf(changes) {
 		state, err := r.Read(ctx, repo)

@@ -76,7 +76,8 @@ func (j *Journal) watchAll(ctx context.Context, rules host.Rules, t *transaction
 
 // watchFiles stores what the planned files hold, and notes the folders that must be made for them.
 func (j *Journal) watchFiles(rules host.Rules, t *transaction, planned []host.Change) error {
-	k := &keeper{journal: j, rules: rules, durable: len(planned) < manyFiles}
+	k := j.newKeeper(rules, len(planned) < manyFiles)
+	j.sealOlder(k.secrets)
 	watched := map[host.Path]bool{}
 	for _, change := range t.Changes {
 		watched[change.Path] = true

@@ -104,7 +104,7 @@ func makesRepository(changes []host.Change, repo host.Path) bool {
 }
 
 func (j *Journal) plannedChanges(rules host.Rules, t *transaction) (changes []host.Change, storeErr error) {
-	k := &keeper{journal: j, rules: rules}
+	k := j.newKeeper(rules, false)
 	for _, change := range t.Changes {
 		after, err := k.look(change.Path)
 		change.After, storeErr = after, cmp.Or(storeErr, err)

@@ -17,7 +17,8 @@
 //  6. A request's records are dropped together, and never those of the newest request.
 //  7. Recording writes nothing in a repository. A revert puts objects back, and removes one only with a whole
 //     repository that the reverted work made.
-//  8. No secret file's content is stored, and no key that the rules name.
+//  8. No secret file's content is stored, and no key that the rules name. A secret of the workspace's that any other
+//     item holds is cut out of it, and kept encrypted.
 //
 // # Lock order
 //
@@ -40,11 +41,13 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/host/history"
 	"github.com/architect-sdk/architect/internal/host/scan"
+	"github.com/architect-sdk/architect/internal/mask"
 )
 
 // The limits. docs/journal.md states them.
@@ -67,22 +70,28 @@ type Journal struct {
 	own     []fs.FileInfo
 	home    string // the folder of all workspaces' stores, or ""
 
+	findSecrets func(host.Rules, *host.Folder) *mask.Masker
+	vault       vault
+	lastSecrets atomic.Pointer[ownSecrets] // it only saves work
+
 	mu      sync.Mutex
 	store   *store
-	located bool // the store has been found, and is in the present format
+	located bool       // the store has been found, and is in the present format
+	rules   host.Rules // of the operation under way
 	history history.Reader
 	open    map[host.Token]*transaction
 	mark    *host.Folder // in a fork, the files that it began with
 	// The rest only saves work.
-	tree     *host.Folder // the newest scan
-	watch    scan.Watch
-	snapshot snapshot
-	request  string // of the newest scan
-	states   map[host.Path]storedState
-	newest   entry // the record that this process pushed last
-	keptAt   int64 // when it was kept
-	added    int64 // bytes, since the last clean-up
-	live     int   // records, after the last clean-up
+	tree      *host.Folder // the newest scan
+	watch     scan.Watch
+	snapshot  snapshot
+	request   string // of the newest scan
+	states    map[host.Path]storedState
+	newest    entry       // the record that this process pushed last
+	keptAt    int64       // when it was kept
+	added     int64       // bytes, since the last clean-up
+	sealedFor *ownSecrets // what sealOlder last dealt with
+	live      int         // records, after the last clean-up
 }
 
 // Options are the settings of a [Journal].
@@ -93,6 +102,10 @@ type Options struct {
 	Home string
 	// Own files are written by this process, as its log is, and never count as changed.
 	Own []fs.FileInfo
+	// Secrets returns the workspace's secrets. It is given each new scan, or else nil.
+	Secrets func(rules host.Rules, scanned *host.Folder) *mask.Masker
+	// KeyFile holds the key with which a stored journal encrypts those. It should lie outside Home.
+	KeyFile string
 }
 
 // New returns the journal of the scanner's folder. Nothing is written until it is needed.
@@ -101,10 +114,11 @@ func New(scanner scan.Scanner, options Options) *Journal {
 		root: scanner.Root, id: options.ID, scanner: scanner, own: options.Own, home: options.Home,
 		history: history.Reader{Root: scanner.Root, Indexes: scanner.Indexes},
 		open:    map[host.Token]*transaction{}, states: map[host.Path]storedState{},
-		store: &store{shelf: &scratchShelf{}}, located: true,
+		store: &store{shelf: &scratchShelf{}}, located: true, findSecrets: options.Secrets, vault: newVault(""),
 	}
 	if j.home != "" {
 		j.store.shelf, j.located = &folderShelf{dir: j.Folder()}, false
+		j.vault = newVault(options.KeyFile)
 	}
 	return j
 }
@@ -143,6 +157,7 @@ func (j *Journal) exclusive(ctx context.Context, rules host.Rules, do func() err
 func (j *Journal) locked(ctx context.Context, rules host.Rules, do func() error) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	j.rules = rules
 	if !j.located {
 		j.adoptStore()
 	}

@@ -21,11 +21,16 @@ import (
 type keeper struct {
 	journal *Journal
 	rules   host.Rules
+	secrets secrets
 	// durable waits for the disk, as for a file that is about to be overwritten.
 	durable bool
 	// objects lists the object folders of repositories that lie outside the workspace.
 	objects       []string
 	copiedHistory atomic.Int64
+}
+
+func (j *Journal) newKeeper(rules host.Rules, durable bool) *keeper {
+	return &keeper{journal: j, rules: rules, secrets: j.secrets(rules), durable: durable}
 }
 
 // A reader opens files without leaving the workspace, and keeps the last folder open.
@@ -95,7 +100,7 @@ func (k *keeper) keep(version host.Version, content []byte) error {
 			return nil
 		}
 	}
-	return store.keep(hash, content, k.rules.Keys, k.durable)
+	return store.keep(hash, content, k.secrets, k.durable)
 }
 
 // keepObject keeps one of git's objects or packs: by a link where it can, and else by a copy while there is room.
@@ -178,7 +183,7 @@ func (j *Journal) peek(path host.Path) (host.Version, []byte) {
 
 // content returns a version of a file: from the store, or else from the disk if the file is still that version.
 func (j *Journal) content(name host.Path, version host.Version, rules host.Rules) ([]byte, error) {
-	data, err := j.store.content(version.Hash, rules.Keys, func() []byte {
+	data, err := j.store.content(version.Hash, j.secrets(rules), func() []byte {
 		_, present := j.peek(name)
 		return present
 	})

@@ -55,7 +55,7 @@ func Stores(home string) map[string]string {
 
 // holdsWorkOf reports whether some file is as the newest record in a store left it. A fresh clone has no such file.
 func (j *Journal) holdsWorkOf(folder string) bool {
-	other := &Journal{store: &store{shelf: &folderShelf{dir: folder}}}
+	other := &Journal{store: &store{shelf: &folderShelf{dir: folder}}, findSecrets: j.findSecrets, vault: j.vault, rules: j.rules}
 	records, _ := other.records(host.RecordQuery{}) // a store that cannot be read is not adopted
 	newest := slices.IndexFunc(records, func(r host.Record) bool {
 		return r.State.InForce() && slices.ContainsFunc(r.Changes, host.Change.OfFile)

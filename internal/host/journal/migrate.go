@@ -127,7 +127,7 @@ func (j *Journal) fromFormat1(rules host.Rules, data []byte, r *record) error {
 	for _, dir := range slices.Compact(old.Folders) {
 		r.Changes = append(r.Changes, host.Change{Path: host.Path(dir), After: host.NewFolder})
 	}
-	k := &keeper{journal: j, rules: rules, durable: true}
+	k := j.newKeeper(rules, true)
 	for _, saved := range old.Files {
 		change := host.Change{Path: host.Path(saved.Path)}
 		if !slices.Equal(saved.After, []string{"absent"}) {

@@ -44,7 +44,7 @@ func (j *Journal) observe(ctx context.Context, rules host.Rules, r host.Record, 
 			beside = append(beside, work.Beside()...)
 		}
 		if review.Pack != nil {
-			observed.Packs = append(observed.Packs, host.Pack{Repo: repo, Data: review.Pack})
+			observed.Packs = append(observed.Packs, *review.Pack)
 		}
 	}
 	for _, change := range observed.Changes {
@@ -79,6 +79,7 @@ func (j *Journal) workIn(ctx context.Context, rules host.Rules, observed *host.O
 		return nil, err
 	}
 	work := &history.Work{Workspace: j.root.Dir, Before: history.Find(before, repo), After: after, Began: observed.Time}
+	work.Secrets = j.secrets(rules).forSession()
 	var reversed []host.RepoChange
 	for _, change := range observed.Git {
 		if change.Repo == repo {
@@ -144,7 +145,7 @@ func (j *Journal) Amend(ctx context.Context, rules host.Rules, token host.Token)
 		if err != nil {
 			return err
 		}
-		k := &keeper{journal: j, rules: rules}
+		k := j.newKeeper(rules, false)
 		for i, change := range r.Changes {
 			if change.Class != host.Listed || !change.After.IsFile() || !j.touchedSinceKept(change.Path) {
 				continue

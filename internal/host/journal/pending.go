@@ -8,6 +8,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/history"
+	"github.com/architect-sdk/architect/internal/mask"
 )
 
 // pending is the stored form of an open transaction, from which another process can end it after a crash.
@@ -31,7 +32,7 @@ func (j *Journal) writePending(p *pending) error {
 	p.Version = formatVersion
 	data, err := json.Marshal(p)
 	if err == nil {
-		err = j.store.put(p.name(), data, !p.watchesAll())
+		err = j.putText(p.name(), data, !p.watchesAll())
 	}
 	return storageError(err)
 }
@@ -42,7 +43,7 @@ func (j *Journal) removePending(p *pending) {
 }
 
 func (j *Journal) readPending(token host.Token) (*pending, error) {
-	data, err := read(j.store, pendingDir+"/"+string(token))
+	data, err := j.readText(pendingDir + "/" + string(token))
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +68,7 @@ func (j *Journal) pendings() (all []*pending, err error) {
 			continue
 		}
 		p, err := j.readPending(host.Token(name))
-		if errors.Is(err, errCorrupt) { // a power cut tore it, and nothing says what was there before
+		if errors.Is(err, errCorrupt) || errors.Is(err, mask.ErrSecretUnknown) { // it is torn or cannot be opened, and nothing says what was there before
 			j.store.remove(pendingDir + "/" + name)
 			continue
 		}
@@ -117,7 +118,7 @@ func (j *Journal) storeStates(rules host.Rules, states []*history.State) (stored
 	if j.home == "" { // such a journal ends with its process, so nobody else will need them
 		return nil, nil
 	}
-	k := &keeper{journal: j, rules: rules}
+	k := j.newKeeper(rules, false)
 	keep := func(data []byte) string {
 		version := host.VersionOf(0, data)
 		err = errors.Join(err, k.keep(version, data))
@@ -147,7 +148,7 @@ func (j *Journal) storeStates(rules host.Rules, states []*history.State) (stored
 // loadStates is the reverse of storeStates. A repository whose state was lost is taken to be unchanged.
 func (j *Journal) loadStates(rules host.Rules, stored []storedState, now []*history.State) (states []*history.State) {
 	load := func(hash string) ([]byte, error) {
-		return j.store.content(hash, rules.Keys, func() []byte { return nil })
+		return j.store.content(hash, j.secrets(rules), noHint)
 	}
 	for _, s := range stored {
 		state := &history.State{}

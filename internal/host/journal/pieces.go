@@ -3,7 +3,9 @@ package journal
 import (
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/mask"
 )
 
 // A large file is stored in pieces, so that a log or a database that changes in every call costs only what changed.
@@ -31,17 +33,29 @@ func nextPiece(content []byte) int {
 	return len(content)
 }
 
-func (s *store) keepPieces(hash string, content []byte, durable bool) error {
+// pastSecrets moves the end of a piece on for as long as it would cut a secret in two.
+func pastSecrets(content []byte, end int, finder *mask.Finder) int {
+	const longestSecret = 16 << 10
+	from := max(0, end-longestSecret)
+	for place := range finder.Places(content[from:min(len(content), end+2*longestSecret)]) {
+		if from+place.From < end {
+			end = max(end, from+place.To)
+		}
+	}
+	return end
+}
+
+func (s *store) keepPieces(hash string, content []byte, hidden secrets, durable bool) error {
 	var list strings.Builder
 	for len(content) > 0 {
-		piece := content[:nextPiece(content)]
+		piece := content[:pastSecrets(content, nextPiece(content), hidden.own().finder)]
 		content = content[len(piece):]
 		pieceHash := host.BlobHash(piece)
 		list.WriteString(pieceHash + "\n")
-		if s.has(blobName(pieceHash)) {
+		if s.has(blobName(pieceHash)) || s.has(blobName(pieceHash)+sealedSuffix) {
 			continue
 		}
-		if err := s.put(blobName(pieceHash), piece, durable); err != nil {
+		if err := s.keepWhole(pieceHash, piece, hidden, durable); err != nil {
 			return err
 		}
 	}
@@ -53,13 +67,16 @@ func (s *store) piecesOf(hash string) ([]string, error) {
 	return strings.Fields(string(list)), err
 }
 
-func (s *store) readPieces(hash string) (content []byte, err error) {
+func (s *store) readPieces(hash string, hidden secrets, hint func() []byte) (content []byte, err error) {
 	pieces, err := s.piecesOf(hash)
 	if err != nil {
 		return nil, err
 	}
 	for _, pieceHash := range pieces {
 		piece, err := read(s, blobName(pieceHash))
+		if disk.IsMissing(err) {
+			piece, err = s.readSealed(pieceHash, hidden, hint)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -37,7 +37,7 @@ type planner struct {
 
 func (j *Journal) newPlanner(ctx context.Context, rules host.Rules, force bool) *planner {
 	return &planner{
-		keeper: keeper{journal: j, rules: rules, durable: true}, ctx: ctx, force: force, gitPlan: j.history.NewPlan(),
+		keeper: keeper{journal: j, rules: rules, secrets: j.secrets(rules), durable: true}, ctx: ctx, force: force, gitPlan: j.history.NewPlan(),
 		paths: map[host.Path]*host.Change{}, conflicts: map[host.Path]bool{}, spared: map[host.Path]bool{}, lost: map[host.Path]bool{},
 		built: map[host.Path]bool{},
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/mask"
 )
 
 const formatVersion = 3
@@ -116,7 +117,10 @@ type reverted struct {
 }
 
 func (j *Journal) readRecord(e entry) (*record, error) {
-	data, err := read(j.store, e.name())
+	data, err := j.readText(e.name())
+	if errors.Is(err, mask.ErrSecretUnknown) {
+		return nil, fmt.Errorf("checkpoint %s cannot be read: %w, or delete that file to reach the older ones", j.describe(e), err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +144,7 @@ func (j *Journal) writeRecord(r *record) error {
 	r.Version = formatVersion
 	data, err := json.Marshal(r)
 	if err == nil {
-		err = j.store.put(r.entry.name(), data, r.entry.stack == reverts)
+		err = j.putText(r.entry.name(), data, r.entry.stack == reverts)
 	}
 	return storageError(err)
 }

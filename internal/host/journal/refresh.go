@@ -48,7 +48,7 @@ func (j *Journal) refresh(ctx context.Context, rules host.Rules, request string)
 	if overListed {
 		return nil, j.tooLarge(fmt.Sprintf("%d GB", maxListedBytes>>30))
 	}
-	err = j.storeFresh(ctx, rules, fresh, false)
+	err = j.storeFresh(ctx, rules, result.Root, fresh, false)
 	if errors.Is(err, host.ErrStorage) {
 		j.collect() // what was stored of a scan that filled the disk must not keep it full
 	}
@@ -89,7 +89,7 @@ func (j *Journal) rescan(ctx context.Context, rules host.Rules, from *host.Folde
 			ignored++
 		}
 	}
-	err = j.storeFresh(ctx, rules, fresh, ignored > manyIgnored)
+	err = j.storeFresh(ctx, rules, result.Root, fresh, ignored > manyIgnored)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -150,8 +150,10 @@ func storedSize(n *host.Node) int64 {
 }
 
 // storeFresh gives each node its version, even if the store fails, so that a full disk hides no change.
-func (j *Journal) storeFresh(ctx context.Context, rules host.Rules, fresh []scan.Fresh, onlyHashIgnored bool) error {
-	k := &keeper{journal: j, rules: rules}
+func (j *Journal) storeFresh(ctx context.Context, rules host.Rules, tree *host.Folder, fresh []scan.Fresh, onlyHashIgnored bool) error {
+	j.findSecrets(rules, tree)
+	k := j.newKeeper(rules, false)
+	j.sealOlder(k.secrets)
 	var objects, others []scan.Fresh
 	for _, f := range fresh {
 		if f.Node.Stamp.Mode.IsRegular() && scan.GitObjectOf(f.Path) != "" {

@@ -1,7 +1,6 @@
 package journal
 
 import (
-	"encoding/json"
 	"errors"
 	"io"
 	"strings"
@@ -22,7 +21,7 @@ const (
 	pendingDir   = "pending"
 )
 
-// A blob with a key in it is stored sealed, and a large one as a list of pieces.
+// A blob with a secret in it is stored sealed, and a large one as a list of pieces.
 const (
 	sealedSuffix = ".sealed"
 	piecesSuffix = ".pieces"
@@ -107,29 +106,36 @@ func (s *store) holds(hash string) bool {
 	return s.has(looseName(hash)) || s.has(name) || s.has(name+sealedSuffix) || s.has(name+piecesSuffix)
 }
 
-// keep stores content under its hash, with the keys cut out.
-func (s *store) keep(hash string, content []byte, keys []string, durable bool) error {
-	if sealed := mask.Seal(content, keys); len(sealed.Holes) > 0 {
-		data, _ := json.Marshal(sealed) // bytes and numbers always encode
-		return storageError(s.put(blobName(hash)+sealedSuffix, data, durable))
-	}
+// keep stores content under its hash, with the secrets cut out.
+func (s *store) keep(hash string, content []byte, hidden secrets, durable bool) error {
 	if len(content) > smallestInPieces {
-		return storageError(s.keepPieces(hash, content, durable))
+		return storageError(s.keepPieces(hash, content, hidden, durable))
 	}
-	return storageError(s.put(blobName(hash), content, durable))
+	return storageError(s.keepWhole(hash, content, hidden, durable))
+}
+
+func (s *store) keepWhole(hash string, content []byte, hidden secrets, durable bool) error {
+	if data := hidden.seal(content); data != nil {
+		return s.put(blobName(hash)+sealedSuffix, data, durable)
+	}
+	return s.put(blobName(hash), content, durable)
+}
+
+func isHash(name string) bool {
+	return len(name) == len(host.BlobHash(nil)) && !strings.ContainsAny(name, "./\\")
 }
 
 // content returns what has the hash, from the first copy that matches it.
-// Hint is text that may hold a key which was cut out.
-func (s *store) content(hash string, keys []string, hint func() []byte) ([]byte, error) {
-	if len(hash) != len(host.BlobHash(nil)) || strings.ContainsAny(hash, "./\\") {
+// Hint is text that may hold a secret which was cut out.
+func (s *store) content(hash string, hidden secrets, hint func() []byte) ([]byte, error) {
+	if !isHash(hash) {
 		return nil, errMissing
 	}
 	sources := []func() ([]byte, error){
 		func() ([]byte, error) { return read(s, blobName(hash)) },
 		func() ([]byte, error) { return s.readLoose(hash) },
-		func() ([]byte, error) { return s.readPieces(hash) },
-		func() ([]byte, error) { return s.readSealed(hash, keys, hint) },
+		func() ([]byte, error) { return s.readPieces(hash, hidden, hint) },
+		func() ([]byte, error) { return s.readSealed(hash, hidden, hint) },
 	}
 	for _, pack := range s.openPacks() {
 		if pack.Has(hash) {
@@ -160,14 +166,11 @@ func (s *store) readLoose(hash string) ([]byte, error) {
 	return git.ReadLoose(loose)
 }
 
-func (s *store) readSealed(hash string, keys []string, hint func() []byte) ([]byte, error) {
+func (s *store) readSealed(hash string, hidden secrets, hint func() []byte) ([]byte, error) {
 	data, err := read(s, blobName(hash)+sealedSuffix)
 	if err != nil {
 		return nil, err
 	}
-	var sealed mask.Sealed
-	if err := json.Unmarshal(data, &sealed); err != nil {
-		return nil, err
-	}
-	return sealed.Open(keys, hint)
+	content, _, err := hidden.open(data, hint)
+	return content, err
 }

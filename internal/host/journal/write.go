@@ -47,7 +47,7 @@ func (j *Journal) Write(ctx context.Context, rules host.Rules, write host.Write)
 		if err := j.extend(rules, t, changes, git); err != nil {
 			return err
 		}
-		if err := j.history.Unpack(ctx, write.Packs, git); err != nil {
+		if err := j.history.Unpack(ctx, write.Packs, git, p.secrets.forSession()); err != nil {
 			return err
 		}
 		p.close()

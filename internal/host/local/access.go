@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/git"
@@ -30,6 +31,8 @@ type surveyor struct {
 
 	// onlySecrets leaves out the repositories.
 	onlySecrets bool
+	// copies holds the files that are still as they were copied from a template, with their stamps if those are settled.
+	copies map[string]host.Stamp
 }
 
 // Access implements [host.Runner].
@@ -56,6 +59,7 @@ func (h *Host) Access(ctx context.Context, rules host.Rules, limits host.Limits)
 		s.Readable = append(s.Readable, h.forked.borrowed...)
 	}
 	h.secrets.learn(&s.Access, h.publicIn(tree.Root.Folder))
+	h.lookout.begin(s, tree.Root.Folder, rules.Private, true)
 	s.Env = h.environment(rules, nil)
 	return &s.Access, ctx.Err()
 }
@@ -87,6 +91,7 @@ func (s *surveyor) visit(name string, n *host.Node) bool {
 		s.Hidden = append(s.Hidden, host.HiddenPath{Path: name + "/.", Real: s.abs(name), Dir: true})
 		return false
 	case n.Is(host.Secret) && n.Stamp.Mode.IsRegular() && s.isTemplateCopy(name):
+		s.noteCopy(name)
 		return false
 	case n.Is(host.Secret) && !s.harmless(name):
 		s.hide(name)
@@ -130,6 +135,16 @@ func (s *surveyor) isTemplateCopy(name string) bool {
 		content := textfile.ReadStart(s.abs(name), maxSecretFile)
 		return len(content) > 0 && len(content) < maxSecretFile && bytes.Equal(content, textfile.ReadStart(s.abs(template), maxSecretFile))
 	})
+}
+
+func (s *surveyor) noteCopy(name string) {
+	if s.copies == nil {
+		s.copies = map[string]host.Stamp{}
+	}
+	s.copies[name] = host.Stamp{}
+	if stamp, _ := s.host.root.Stamp(name); stamp.Settled(time.Now()) {
+		s.copies[name] = stamp
+	}
 }
 
 func (s *surveyor) hide(name string) {

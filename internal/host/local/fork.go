@@ -87,10 +87,11 @@ func (h *Host) forkInto(ctx context.Context, rules host.Rules, f *forked) (*Host
 	if err != nil {
 		return nil, err
 	}
+	fork.secrets = newSecrets(h.secrets.Masker)
 	if err := fork.Mark(ctx, rules); err != nil {
 		return nil, errors.Join(err, fork.Close())
 	}
-	fork.forked, fork.secrets = f, newSecrets(h.secrets.Masker)
+	fork.forked = f
 	return fork, nil
 }
 

@@ -33,6 +33,7 @@ type Host struct {
 	info    host.Info
 	scanner scan.Scanner
 	secrets *secrets
+	lookout *lookout
 	forked  *forked // nil unless it came from Fork
 
 	mu       sync.Mutex
@@ -69,7 +70,7 @@ func Open(dir string, options Options) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{root: root, spelled: spelled, scanner: scan.Scanner{Root: root, Indexes: &git.Indexes{}}, secrets: newSecrets(nil)}
+	h := &Host{root: root, spelled: spelled, scanner: scan.Scanner{Root: root, Indexes: &git.Indexes{}}, secrets: newSecrets(nil), lookout: newLookout(root)}
 	h.sessions, h.committed = map[host.Series]*sandbox.Session{}, map[string]bool{}
 	h.info = host.Info{ID: root.Identity(), Dir: root.Dir, OS: runtime.GOOS, Arch: runtime.GOARCH, Local: true}
 	h.info.Home, _ = os.UserHomeDir() // without one, ~ means nothing
@@ -79,9 +80,20 @@ func Open(dir string, options Options) (*Host, error) {
 	if options.Checkpoints != "" {
 		options.Checkpoints = disk.RealPath(options.Checkpoints)
 	}
-	h.Journal = journal.New(h.scanner, journal.Options{ID: h.info.ID, Home: options.Checkpoints, Own: options.Own})
+	h.Journal = journal.New(h.scanner, journal.Options{
+		ID: h.info.ID, Home: options.Checkpoints, Own: options.Own, Secrets: h.secretsForJournal, KeyFile: keyFile(),
+	})
 	h.info.Store = h.Folder()
 	return h, nil
+}
+
+// keyFile returns where the key of this user's journals lies, or "". That is apart from the folders that people share or back up.
+func keyFile() string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(cache, "architect", "journal-v1.key")
 }
 
 // Info implements [host.Host].
@@ -142,6 +154,7 @@ func (h *Host) Close() error {
 		session.Close()
 	}
 	h.Journal.Close()
+	h.lookout.close()
 	err := h.root.Close()
 	if h.forked != nil {
 		h.forked.remove()

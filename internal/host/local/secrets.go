@@ -3,7 +3,6 @@ package local
 import (
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/mask"
-	"github.com/architect-sdk/architect/internal/secretfile"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
@@ -25,8 +23,6 @@ type secrets struct {
 
 	mu    sync.Mutex
 	files map[string]secretFile // by absolute path
-	// folders holds the stamps of those in which a new secret file is likely: the top one, and those that have one.
-	folders map[string]host.Stamp
 	// isPublic reports a value that is no secret, whatever its name. It is nil until the first survey.
 	isPublic func(value string) bool
 }
@@ -38,13 +34,15 @@ type secretFile struct {
 
 // newSecrets starts from what another host knows, which may be nil. A fork needs the values of the files that it lacks.
 func newSecrets(origin *mask.Masker) *secrets {
-	return &secrets{Masker: mask.Joined(origin), files: map[string]secretFile{}, folders: map[string]host.Stamp{".": {}}}
+	return &secrets{Masker: mask.Joined(origin), files: map[string]secretFile{}}
 }
 
-// learn reads the secret files that a survey found, and git's config.
+// learn reads the secret files that a survey found, and git's config. With a nil isPublic, the last one still holds.
 func (s *secrets) learn(found *host.Access, isPublic func(value string) bool) {
 	s.mu.Lock()
-	s.isPublic = isPublic
+	if isPublic != nil {
+		s.isPublic = isPublic
+	}
 	watch := func(abs, name string) { s.files[abs] = secretFile{name, s.files[abs].stamp} }
 	for _, dir := range append([]string{found.Git}, found.Writable...) {
 		if dir != "" {
@@ -54,9 +52,6 @@ func (s *secrets) learn(found *host.Access, isPublic func(value string) bool) {
 	for _, entry := range slices.Concat(found.Hidden, found.Committed) {
 		if entry.Secret && !entry.Dir {
 			watch(entry.Real, entry.Path)
-			if _, known := s.folders[path.Dir(entry.Path)]; !known {
-				s.folders[path.Dir(entry.Path)] = host.Stamp{}
-			}
 		}
 	}
 	s.mu.Unlock()
@@ -84,50 +79,6 @@ func (h *Host) publicIn(top *host.Folder) func(value string) bool {
 		}
 		return isName
 	}
-}
-
-// noticeSecrets reads the secret files that a scan has met.
-func (h *Host) noticeSecrets(top *host.Folder) {
-	s := &surveyor{host: h, onlySecrets: true}
-	top.Walk(".", s.visit)
-	h.secrets.learn(&s.Access, h.publicIn(top))
-}
-
-// refreshSecrets learns of the secret files that have changed, and of new ones in the likely folders.
-func (h *Host) refreshSecrets() {
-	changed, isPublic := h.secrets.changedFolders(h.root)
-	for _, dir := range changed {
-		entries, _ := list(h.root, dir) // it may be gone
-		for i := range entries {
-			if secretfile.Match(entries[i].Name) {
-				entries[i].Flags = host.Secret
-			}
-		}
-		s := &surveyor{host: h, onlySecrets: true}
-		(&host.Folder{Entries: entries}).Walk(dir, s.visit)
-		h.secrets.learn(&s.Access, isPublic)
-	}
-	h.secrets.refresh()
-}
-
-func (s *secrets) changedFolders(root files.Root) (changed []string, isPublic func(string) bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.isPublic == nil {
-		return nil, nil
-	}
-	for dir, old := range s.folders {
-		now := time.Now()
-		stamp, err := files.StampAt(root.Abs(dir))
-		if err != nil || stamp == old {
-			continue
-		}
-		changed = append(changed, dir)
-		if stamp.Settled(now) {
-			s.folders[dir] = stamp
-		}
-	}
-	return changed, s.isPublic
 }
 
 // refresh reads again the files that have changed.

@@ -45,7 +45,7 @@ func (h *Host) Tree(ctx context.Context, rules host.Rules, query host.TreeQuery)
 	if query.ForCommands {
 		return h.treeForCommands(ctx, rules, result.Root, result.Cut)
 	}
-	h.noticeSecrets(result.Root)
+	h.noticeSecrets(rules, result.Root, false)
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	h.names = result.Root
