@@ -9,4 +9,11 @@
 //
 // [Budget] limits one session, and is what architect.WithBudget uses. A [Pool] is one budget that many sessions share,
 // such as all those of one customer.
+//
+// A price may start on a date, and each model call pays that of its own day and of its own length. DeepSeek's prices
+// are those of its peak hours. Of LiteLLM's table, a price that rises in several tiers counts at the dearest.
+//
+// When money is short, a reply is capped, but never above the model's usual limit. A model call on a [Pool] reserves at
+// most an eighth of what is left, but always enough for 4,096 tokens. If that cuts off the answer, the run stops with
+// [agent.ErrMaxTokens], and goes on when you run the session again.
 package cost

@@ -11,4 +11,8 @@
 // and the traces all use these same events.
 //
 // To decide whether a call is allowed, prefer a guardrail: it also sees what the call would change.
+//
+// Command hooks skip a sub-agent's start, end, completion and error. In a dry run, no hook fires for a simulated call.
+// In the sandbox, a post-hook shares the commands' /tmp and home, and a pre-hook gets its own, in which the model has
+// planted nothing.
 package hook

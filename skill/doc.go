@@ -8,4 +8,8 @@
 //
 //	library := skill.New(skill.WithHome("/srv/skills"))
 //	a, err := architect.New(model, architect.WithWorkspace("."), architect.WithSkills(library))
+//
+// A saved prompt that uses $0 counts its arguments from 0, as $ARGUMENTS[0] always does. The key "arguments: [from,
+// to]" names them $from and $to. With no placeholder, the arguments follow the text. A skill wins over a prompt of the
+// same name, unless it has "user-invocable: false".
 package skill

@@ -15,4 +15,7 @@
 //
 // One tool serves many sessions at the same time, so do not keep state in it. Use a [Key] for data, which is saved with
 // the session, and [Keep] for things that must be closed, such as a process.
+//
+// Models often get types slightly wrong, so two mistakes are accepted. A null for an optional field means that it is
+// absent. A number, boolean, list or object that is sent inside a string is read as that value.
 package tool

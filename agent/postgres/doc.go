@@ -7,4 +7,7 @@
 //	a, err := architect.New(model, architect.WithStore(sessions))
 //
 // It is a module of its own, so that other programs do not depend on the database driver.
+//
+// A session's lock is a lease that its process renews. A replica that has lost its lease can save nothing more, and so
+// starts no further change.
 package postgres

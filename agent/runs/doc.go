@@ -1,4 +1,4 @@
-// Package runs keeps an agent at work after the request that started it has gone. Any process can start a run, send it
+// Package runs keeps an agent at work after the HTTP request that started it has gone. Any process can start a run, send it
 // a message, decide its pause, cancel it, and read its events from any number on. A run survives its client, a
 // shutdown and a crash.
 //
@@ -21,4 +21,8 @@
 // Three rules make a crash harmless. The log and its inbox change together, and only if nobody else has changed them.
 // The session stores which input it took last, so each is taken once. Events are logged before the save that follows
 // them, so the log never lacks what the session has.
+//
+// A message or a decision is logged when it is accepted, which may be before the model sees it. While the log is
+// behind, pieces of one text are joined into one event. Under flow.Isolated a session's files and diff are those of the
+// proposal, and there is nothing to undo.
 package runs

@@ -6,6 +6,13 @@
 // The session lives in a store that clients and workers share. Temporal's history holds only its id, the tenant's name,
 // decisions and kinds of failure. When a worker dies, another loads the session and continues from its last save:
 // a call that had begun to change things is reported to the model as interrupted, and is not run again.
+//
+// A run is tried again after a busy or stale session, an outage of the store or the provider, a rate limit, and the
+// [Runner]'s own errors. It is not after an [agent.Stop], a rejected key or request, or an empty account. A paused run
+// occupies no worker.
+//
+// The workflow's id is architect-SESSION. Other clients can send it the query "waiting", which gives the pause's id,
+// and the signal "decide" with {"pause": "ID", "approved": true}.
 package temporal
 
 import (

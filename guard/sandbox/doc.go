@@ -8,7 +8,7 @@
 //	sh, err := shell.New(shell.Config{Runner: box})
 //
 // A command can read the workspace, its git repository, the system's files and the installed toolchains. It can write
-// only to the workspace, a private temporary folder and the workspace's own build caches. It can reach only the hosts
+// only to the workspace, a private temporary folder and a private home. It can reach only the hosts
 // that you list. Your own process is not restricted.
 //
 // There is one [Kind] of sandbox for each mechanism, and they differ in what else they prevent. docs/security.md

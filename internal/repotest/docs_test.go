@@ -1,6 +1,7 @@
 package repotest_test
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/parser"
@@ -9,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -67,12 +69,25 @@ func TestGoSnippetsCompile(t *testing.T) {
 }
 
 func TestLinksLeadSomewhere(t *testing.T) {
-	link := regexp.MustCompile(`\]\(([\w./-]+)(?:#[\w-]+)?\)`)
-	for name, page := range repotest.Pages(t) {
+	link, pages := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), repotest.Pages(t)
+	for name, page := range pages {
 		for _, match := range link.FindAllStringSubmatch(regexp.MustCompile("(?s)```.*?```|`[^`]*`").ReplaceAllString(page, ""), -1) {
 			if _, err := os.Stat(filepath.Join(root, filepath.Dir(name), match[1])); err != nil {
 				t.Errorf("%s links to %s", name, match[1])
 			}
+			target := path.Join(path.Dir(name), cmp.Or(match[1], path.Base(name)))
+			if match[2] != "" && !slices.Contains(anchorsOf(pages[target]), match[2]) {
+				t.Errorf("%s links to %s#%s", name, target, match[2])
+			}
 		}
 	}
+}
+
+// anchorsOf returns the names that GitHub gives a page's headings.
+func anchorsOf(page string) (anchors []string) {
+	punctuation := regexp.MustCompile(`[^\w -]`)
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(page, -1) {
+		anchors = append(anchors, strings.ReplaceAll(strings.ToLower(punctuation.ReplaceAllString(heading[1], "")), " ", "-"))
+	}
+	return anchors
 }

@@ -4,4 +4,7 @@
 // an agent. [AgentTool] goes the other way, and lets a langchaingo agent hand a task to yours:
 //
 //	coder := langchain.AgentTool("coder", "Change the code as asked.", a)
+//
+// A langchaingo model streams its text, gets no reasoning back, and supports only what its client does. If the client
+// damages the tool calls of a stream, the request is made again, and streaming stays off.
 package langchain

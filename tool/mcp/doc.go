@@ -10,4 +10,8 @@
 //
 // If one server cannot be reached, the others still work. [ParseConfig] reads servers from a .mcp.json file, and
 // [Login] signs in to a server that uses OAuth.
+//
+// A message may have 16 MB. Structured results arrive as they were sent, and so do PDFs and images of up to 3.75 MB.
+// Other binary content is left out, with a note. A server's instructions go in the system prompt, up to 4 kB. If its
+// list of tools changes, the model gets the new one at its next step. A lost connection is made again by the next call.
 package mcp

@@ -3,6 +3,9 @@
 //
 // They leave out secret files and what a guardrail hides. Below the path that they are given, they also skip
 // what .gitignore files name, dependency folders and links. Results come in a stable order and say when they are capped.
+//
+// git_changes runs no hook, diff driver or pager. To compare a submodule, or a file behind a filter such as Git LFS, it
+// runs git in the sandbox, read-only. With no sandbox it leaves those out, and says so.
 package search
 
 import (
