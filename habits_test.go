@@ -60,6 +60,8 @@ func TestOtherAgentsArgumentsCostNoStep(t *testing.T) {
 		{"run_command", `{"cmd":"pwd","workdir":"sub","description":"Where am I"}`, "run_command", "/sub\n"},
 		{"grep", `{"pattern":"o.e","include":"*.txt"}`, "search_code", "a.txt:1:one"},
 		{"grep", `{"text":"o.e","description":"Literal"}`, "grep", "No matches"},
+		{"grep", `{"text":"o.e","context_lines":0}`, "search_code", "No matches"},
+		{"grep", `{"pattern":"o.e","-C":1,"head_limit":5}`, "search_code", "a.txt:1:one"},
 		{"list_files", `{"dir_path":"sub"}`, "list_files", "c.txt"},
 		// Nothing is guessed.
 		{"read_file", `{"path":"a.txt","file_path":"sub/c.txt"}`, "read_file", "The right names are"},

@@ -22,6 +22,7 @@ var otherNames = map[string]string{
 	"replace_all":  "replaceAll",
 	"patch":        "input patchText diff",
 	"file_pattern": "glob include",
+	"max_results":  "head_limit",
 	"command":      "cmd",
 	"cwd":          "workdir dir_path",
 	"background":   "run_in_background is_background",
@@ -42,8 +43,20 @@ func (a Args) Text(name string) (text string) {
 // SetText sets an argument to a string.
 func (a Args) SetText(name, text string) { a[name] = encode(text) }
 
+// Rename gives an argument its name, if it has come under one of the others alone. It reports whether it has.
+func (a Args) Rename(name string, others ...string) bool {
+	for _, other := range others {
+		if a[name] == nil && a[other] != nil {
+			a[name] = a[other]
+			delete(a, other)
+			return true
+		}
+	}
+	return false
+}
+
 // A Redirect may turn the arguments into those of another tool, and then returns that tool's name. Otherwise it
-// changes nothing, and returns "".
+// returns "", and what it has changed is dropped.
 type Redirect func(Args) (name string)
 
 // Accepted has a tool take other agents' names for its arguments, and ignore remarks. Redirect may be nil.
@@ -81,11 +94,9 @@ func propertiesOf(schema *tool.Schema) Args {
 // mend reports whether it has changed anything. An argument that is given under two names is left for the schema to refuse.
 func (a Args) mend(known Args) (changed bool) {
 	for name := range known {
-		for other := range strings.FieldsSeq(otherNames[name]) {
-			if a[name] == nil && a[other] != nil && known[other] == nil {
-				a[name], changed = a[other], true
-				delete(a, other)
-			}
+		others := slices.DeleteFunc(strings.Fields(otherNames[name]), func(other string) bool { return known[other] != nil })
+		if a.Rename(name, others...) {
+			changed = true
 		}
 	}
 	for _, name := range remarks {

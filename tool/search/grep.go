@@ -43,7 +43,7 @@ func Grep() tool.Tool {
 	return reading("grep", "Find the lines that contain a literal text, in a folder or a file.",
 		func(in grepInput) string { return in.Path },
 		func(ctx context.Context, s scope, in grepInput) (string, error) {
-			found, err := s.search(ctx, regexp.QuoteMeta(strings.TrimRight(in.Text, "\r\n")), 0, in.queryInput)
+			found, err := s.search(ctx, literally(in.Text), 0, in.queryInput)
 			if strings.HasPrefix(found, noMatches) && expressionSigns().MatchString(in.Text) {
 				found += "\n[grep took the text literally. For a regular expression, use search_code.]"
 			}
@@ -51,13 +51,22 @@ func Grep() tool.Tool {
 		}, habit.Accepted(toExpression))
 }
 
-// toExpression is for the grep of other agents, which takes a regular expression.
+// toExpression is for the grep of other agents, which takes a regular expression and can show the lines around a match.
 func toExpression(args habit.Args) string {
+	args.Rename("context_lines", "context", "-C")
+	literal := args.Text("text")
+	if literal != "" && args["pattern"] == nil && args["context_lines"] != nil {
+		delete(args, "text")
+		args.SetText("pattern", literally(literal))
+	}
 	if args["text"] != nil || args["pattern"] == nil {
 		return ""
 	}
 	return "search_code"
 }
+
+// literally returns the expression that matches a text.
+func literally(text string) string { return regexp.QuoteMeta(strings.TrimRight(text, "\r\n")) }
 
 const noMatches = "No matches." + skippedHint
 

@@ -60,7 +60,7 @@ func (u *UI) Revert(ctx context.Context, ws *workspace.Workspace, what Reversal)
 		}
 		left = append(left, c.Left...)
 		if len(c.Rebuildable) > 0 {
-			u.Stderr.Warn("%s changed too, and was left as it is: install or build again to match the files", names(c.Rebuildable))
+			u.Stderr.Warn("%s changed too. Undo leaves what can be made again, so install or build to match the files", names(c.Rebuildable))
 		}
 	}
 	if what.Force && !what.Redo {
