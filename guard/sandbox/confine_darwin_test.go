@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +18,10 @@ func TestSeatbelt(t *testing.T) {
 	socket := func(family, address string) string {
 		return fmt.Sprintf("python3 -c 'import socket; s = socket.socket(%s); s.bind(%s); s.listen(); socket.socket(s.family).connect(s.getsockname())'", family, address)
 	}
+	service, err := net.Listen("tcp", "127.0.0.1:0")
+	is.New(t).NoErr(err)
+	defer service.Close()
+	_, port, _ := net.SplitHostPort(service.Addr().String())
 	for name, c := range map[string]struct {
 		line  string
 		works bool
@@ -28,6 +33,7 @@ func TestSeatbelt(t *testing.T) {
 		"loopback":                   {socket("socket.AF_INET", `("127.0.0.1", 0)`), true},
 		"a Unix socket":              {`cd "$TMPDIR" && ` + socket("socket.AF_UNIX", `"s"`), true},
 		"a terminal":                 {"python3 -c 'import pty; pty.openpty()'", true},
+		"a service of the machine":   {`python3 -c 'import socket; socket.create_connection(("127.0.0.1", ` + port + `))'`, false},
 		"reading a secret file":      {"cat .env", false},
 		"reading beside the project": {"cat ../outside/a.txt", false},
 		"writing beside the project": {"echo b > ../outside/a.txt", false},

@@ -1,6 +1,8 @@
 package sandbox_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -104,4 +106,31 @@ func TestBorrowedObjectsAndASeparateGitFolder(t *testing.T) {
 		w.moveTo("thief")
 		w.expect(false, "cat ../apart.git/HEAD")
 	})
+}
+
+func TestLandlockTakesBackASettingOrHookWhileItsCommandRuns(t *testing.T) {
+	is, w := is.New(t), newClone(t, sandbox.Landlock, "")
+	before := w.settings()
+	_, output := w.run(`git config user.name Inside; sleep 0.3; git config user.name | grep Inside || exit 1
+		git config core.fsmonitor planted; echo planted > .git/hooks/pre-commit
+		for i in $(seq 200); do git config --local core.fsmonitor >/dev/null || test -e .git/hooks/pre-commit || exec echo both are gone; sleep 0.1; done`)
+	is.True(strings.Contains(output, "both are gone"))
+	is.True(strings.Contains(output, "core.fsmonitor") && strings.Contains(output, ".git/hooks/pre-commit"))
+	is.Equal(w.settings(), before)
+}
+
+func TestLandlockDoesNotTakeOneCommandsSettingForTheUsers(t *testing.T) {
+	is, w := is.New(t), newClone(t, sandbox.Landlock, "")
+	before := w.settings()
+	await := func(name string) string { return "until test -e " + name + "; do sleep 0.02; done" }
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		_, _ = w.box.Run(w.ctx, sandbox.Command{Line: "git config user.name Planted; touch planted; " + await("begun"), Series: "one"})
+		_ = os.WriteFile(filepath.Join(w.root, "work/ended"), nil, 0o644)
+	}()
+	w.host(await("planted"))
+	w.runCommand(sandbox.Command{Line: "touch begun; " + await("ended"), Series: "one"})
+	<-ended
+	is.Equal(w.settings(), before)
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -42,7 +43,8 @@ func (h *Host) Run(ctx context.Context, rules host.Rules, command host.Command, 
 	if command.BaseEnv == nil {
 		command.BaseEnv = append(h.environment(rules, command.PassEnv), "PWD="+command.Dir)
 	}
-	if command.SoleWorkOf != "" && (host.Confinement{Kind: command.Sandbox.Kind}).HidesFiles() {
+	hides := host.Confinement{Kind: command.Sandbox.Kind}.HidesFiles()
+	if command.SoleWorkOf != "" && hides {
 		h.CouldNotWrite(command.SoleWorkOf, h.unwritable(command.Access))
 	}
 	session, err := h.session(command.Series)
@@ -56,11 +58,22 @@ func (h *Host) Run(ctx context.Context, rules host.Rules, command host.Command, 
 	defer flushOutput()
 	complaints, flushComplaints := h.secrets.masking(streams.Errors, rules.Keys)
 	defer flushComplaints()
-	return sandbox.Run(ctx, sandbox.Command{
+	// Output that is kept apart from errors is for a program to read, and gets no note.
+	seen, isExplained := &process.Output{MaxBytes: 16 << 10}, hides && output != nil && complaints == nil && len(command.Access.Hidden) > 0
+	if isExplained {
+		output = io.MultiWriter(output, seen)
+	}
+	code, err := sandbox.Run(ctx, sandbox.Command{
 		Command: command, Workspace: h.root.Dir, Session: session, Input: inputOf(command, streams),
 		Output: output, Errors: complaints, Refused: streams.Refused, Lingering: streams.Lingering, Listening: streams.Listening,
 		Proxy: streams.Proxy,
 	})
+	if isExplained && err == nil {
+		if note := explainHidden(command.Access.Hidden, command.Line, seen.String(), code != 0); note != "" {
+			fmt.Fprintf(output, "\n[%s]\n", note)
+		}
+	}
+	return code, err
 }
 
 // unwritable returns the paths in the workspace that a sandbox hides or protects.

@@ -30,6 +30,7 @@ type privateGit struct {
 	mu      sync.Mutex
 	configs map[string]*privateConfig // by the real path
 	hooks   map[string]*privateHooks  // the same
+	exposed exposedGit
 }
 
 const (
@@ -116,13 +117,17 @@ type gitWork struct {
 	access *host.Access
 	// configs and hooks are the real paths of which the command has a copy.
 	covers, hookFolders []string
-	// exposed holds the content of each config that the sandbox cannot keep the command from writing.
-	exposed map[string][]byte
+	// openConfigs and openHooks are those that the sandbox cannot keep the command from writing.
+	openConfigs, openHooks []string
+	// changedHooks says that it wrote in one of openHooks, which fails it as any protected file does.
+	changedHooks bool
+	// aside is the folder for what is replaced.
+	aside string
 	// known holds the folders of the repositories that were there before the command.
 	known []string
-	// kept names what stays in the sandbox. It and faults have not been reported yet.
-	kept   []string
-	faults []error
+	// kept names what stays in the sandbox, and dropped what was taken back. They and faults have not been reported yet.
+	kept, dropped []string
+	faults        []error
 }
 
 // begin gives a command the copies. What cannot be copied stays read-only.
@@ -132,18 +137,13 @@ func (g *privateGit) begin(p *policy, command Command, kind host.SandboxKind) *g
 	if g.configs == nil {
 		g.configs, g.hooks = map[string]*privateConfig{}, map[string]*privateHooks{}
 	}
-	w := &gitWork{privateGit: g, policy: p, access: command.Access, exposed: map[string][]byte{}}
+	w := &gitWork{privateGit: g, policy: p, access: command.Access, aside: p.aside()}
 	w.known = w.repositories()
 	switch kind {
 	case host.Bubblewrap:
 		w.mountCopies(command.ReadOnly)
 	case host.Landlock:
-		for _, original := range command.Access.GitConfigs {
-			if content, err := readRegular(original); err == nil && withinAny(original, p.writable) {
-				g.config(original)
-				w.exposed[original], p.covered = content, append(p.covered, original)
-			}
-		}
+		w.expose()
 	}
 	return w
 }
@@ -222,22 +222,17 @@ func (w *gitWork) collect(c *privateConfig) {
 }
 
 // settle lets out of the sandbox what may leave it, and returns notes on the rest.
-func (w *gitWork) settle() (notes []string) {
+func (w *gitWork) settle() (notes []string, failed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, original := range w.covers {
 		w.collect(w.config(original))
 	}
-	var dropped []string
-	kept, faults := w.kept, w.faults
-	w.kept, w.faults = nil, nil
+	w.takeBackAll(w.openConfigs)
+	kept, dropped, faults, aside := w.kept, w.dropped, w.faults, w.aside
+	w.kept, w.dropped, w.faults = nil, nil, nil
 	for _, original := range w.hookFolders {
 		kept = append(kept, w.hooksOf(original).collect()...)
-	}
-	aside := w.policy.aside()
-	for original := range w.exposed {
-		stayed, err := w.takeBack(original, aside)
-		dropped, faults = append(dropped, stayed...), append(faults, err)
 	}
 	for _, dir := range w.repositories() {
 		if !slices.Contains(w.known, dir) {
@@ -254,35 +249,14 @@ func (w *gitWork) settle() (notes []string) {
 			listed(dropped), why, aside))
 	}
 	if err := errors.Join(faults...); err != nil {
-		notes = append(notes, "The sandbox could not write git's config: "+err.Error())
+		notes = append(notes, "The sandbox could not write git's config or hooks: "+err.Error())
 	}
-	return notes
+	return notes, w.changedHooks
 }
 
 func listed(names []string) string {
 	slices.Sort(names)
 	return strings.Join(slices.Compact(names), ", ")
-}
-
-// takeBack puts back a config that the command could write, and then makes the changes that are allowed.
-// The command's own text is never kept, as git might read in it what this program does not.
-func (w *gitWork) takeBack(original, aside string) (stayed []string, err error) {
-	before := w.exposed[original]
-	now, err := readRegular(original)
-	if err == nil && bytes.Equal(now, before) {
-		return nil, nil
-	}
-	if err := errors.Join(copyAside(original, filepath.Join(aside, nameFor(original))), w.policy.replace(original, before)); err != nil {
-		return nil, err
-	}
-	if err != nil {
-		return []string{"the removal of " + original}, nil //nolint:nilerr // it is back
-	}
-	stay, err := w.config(original).export(valuesOf(git.ParseConfig(string(before))).changesTo(valuesOf(git.ParseConfig(string(now)))))
-	if content, readErr := readRegular(original); readErr == nil {
-		w.exposed[original] = content
-	}
-	return slices.Collect(maps.Keys(stay)), err
 }
 
 // rootOf opens the writable folder that holds a path, and returns the path within it. A command may have put links on

@@ -30,6 +30,9 @@ func (b *box) connect(ctx context.Context, p *policy, command Command) error {
 	server := proxy.New(slices.Concat(b.hosts, granted))
 	server.Refused = command.Refused
 	p.limitRetries(len(server.Hosts) > 0)
+	if b.config.Kind == host.Seatbelt {
+		p.useLocalhost(ctx, &command.Session.services, netstat, server.Hosts)
+	}
 	listener, err := b.listen(p, command.Session)
 	switch {
 	case err != nil && len(server.Hosts) > 0:
@@ -46,6 +49,14 @@ func (b *box) connect(ctx context.Context, p *policy, command Command) error {
 	_, p.proxyPort, _ = net.SplitHostPort(listener.Addr().String())
 	p.useProxy()
 	return nil
+}
+
+// useLocalhost opens this machine's loopback, without the ports of its services unless they are listed. If those
+// cannot be found, it stays closed.
+func (p *policy) useLocalhost(ctx context.Context, others *services, listing func(context.Context) (string, error), listed proxy.Hosts) {
+	ports, err := others.closedTo(ctx, listing)
+	p.localhost = err == nil
+	p.closedPorts = slices.DeleteFunc(ports, func(port uint16) bool { return listed.Loopback()[port] != "" })
 }
 
 func (p *policy) limitRetries(online bool) {
@@ -117,7 +128,7 @@ func forward(ctx context.Context, l *loopback, hosts proxy.Hosts) error {
 // useProxy tells the usual clients where the proxy is.
 func (p *policy) useProxy() {
 	direct := "localhost,127.0.0.1,::1,0.0.0.0"
-	if p.loopback == nil && !p.network { // there is no private loopback, so a listed local port is reached through the proxy too
+	if p.loopback == nil && !p.network && !p.localhost { // there is no loopback, so a listed local port is reached through the proxy too
 		direct = ""
 	}
 	address := "http://127.0.0.1:" + p.proxyPort

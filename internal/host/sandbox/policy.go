@@ -35,10 +35,14 @@ type policy struct {
 	covered []string
 	env     []string
 
-	network   bool      // all of it
-	loopback  *loopback // the session's, or nil
-	proxyPort string    // "" if there is no proxy
-	terminal  string    // the path of the command's own, or ""
+	network  bool      // all of it
+	loopback *loopback // the session's, or nil
+	// localhost says that the command may connect to this machine's loopback, but for the closed ports.
+	localhost   bool
+	closedPorts []uint16
+
+	proxyPort string // "" if there is no proxy
+	terminal  string // the path of the command's own, or ""
 
 	// started is called once the command's first process runs. Lingering may be nil.
 	started   func(*exec.Cmd)

@@ -61,14 +61,21 @@ func (r *restorer) redirectsGit() bool {
 func (s *Session) remember(paths []string) map[string]*original {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	originals := map[string]*original{}
-	for name, info := range listAll(paths) {
-		originals[name] = &original{info, readContent(name, info)}
-		if old := s.originals[name]; old != nil && bytes.Equal(old.content, originals[name].content) {
-			originals[name].content = old.content // one copy serves every job
+	originals := readOriginals(paths)
+	for name, now := range originals {
+		if old := s.originals[name]; old != nil && bytes.Equal(old.content, now.content) {
+			now.content = old.content // one copy serves every job
 		}
 	}
 	s.originals = originals
+	return originals
+}
+
+func readOriginals(paths []string) map[string]*original {
+	originals := map[string]*original{}
+	for name, info := range listAll(paths) {
+		originals[name] = &original{info, readContent(name, info)}
+	}
 	return originals
 }
 
@@ -114,10 +121,26 @@ func (o *original) matches(name string, info fs.FileInfo) bool {
 
 // restore returns a note on each path that had changed.
 func (r *restorer) restore() (notes []string) {
+	aside := r.policy.aside()
+	restored, err := r.restoreTo(aside)
+	for _, name := range restored {
+		notes = append(notes, name+" was restored")
+	}
+	if err != nil {
+		notes = append(notes, strings.Split(err.Error(), "\n")...)
+	}
+	if len(notes) > 0 && exists(aside) {
+		notes = append(notes, "what was replaced is in "+aside)
+	}
+	return notes
+}
+
+// restoreTo puts back the paths that have changed, and keeps in a folder what it replaces.
+func (r *restorer) restoreTo(aside string) (restored []string, _ error) {
 	now := listAll(r.paths)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(now)), maps.Keys(r.originals))
 	slices.Sort(names)
-	aside := r.policy.aside()
+	var faults []error
 	for _, name := range slices.Compact(names) {
 		info, _ := os.Lstat(name) // it may have gone with its folder
 		if info == nil && r.originals[name] == nil || r.originals[name].matches(name, info) {
@@ -125,15 +148,12 @@ func (r *restorer) restore() (notes []string) {
 		}
 		shown := strings.TrimPrefix(name, r.policy.workspace+"/")
 		if err := r.putBack(name, aside); err != nil {
-			notes = append(notes, fmt.Sprintf("%s could not be restored (%v)", shown, err))
+			faults = append(faults, fmt.Errorf("%s could not be restored (%w)", shown, err))
 		} else {
-			notes = append(notes, shown+" was restored")
+			restored = append(restored, shown)
 		}
 	}
-	if len(notes) > 0 && exists(aside) {
-		notes = append(notes, "what was replaced is in "+aside)
-	}
-	return notes
+	return restored, errors.Join(faults...)
 }
 
 func (r *restorer) putBack(name, aside string) error {

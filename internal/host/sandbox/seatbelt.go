@@ -60,7 +60,6 @@ const seatbeltBase = `(version 1)
 (allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo") (global-name "com.apple.bsd.dirhelper"))
 (allow system-socket (socket-domain AF_UNIX))
 (allow network-bind network-inbound (local ip "localhost:*"))
-(allow network-outbound (remote ip "localhost:*"))
 `
 
 // seatbeltSockets lets a command use Unix sockets in a folder that it can write.
@@ -88,7 +87,14 @@ func (p *policy) seatbeltArgs(userTemp string) []string {
 	if p.network {
 		profile += seatbeltNetwork
 	}
+	if p.localhost {
+		profile += "(allow network-outbound (remote ip \"localhost:*\"))\n"
+	}
+	for _, port := range p.closedPorts {
+		profile += fmt.Sprintf("(deny network-outbound (remote ip \"localhost:%d\"))\n", port)
+	}
 	if p.proxyPort != "" {
+		profile += fmt.Sprintf("(allow network-outbound (remote ip \"localhost:%s\"))\n", p.proxyPort)
 		profile += "(allow mach-lookup (global-name \"com.apple.trustd.agent\"))\n"
 	}
 	if userTemp != "" {

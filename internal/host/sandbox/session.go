@@ -32,9 +32,10 @@ type Session struct {
 	// reading and writing wait for the next command of each kind.
 	reading, writing spare
 
-	git     privateGit
-	told    sync.Map // by subject
-	servers sync.Map // the *watch of each running command whose ports are wanted
+	git      privateGit
+	services services
+	told     sync.Map // by subject
+	servers  sync.Map // the *watch of each running command whose ports are wanted
 }
 
 const sessionPrefix = "architect-run-"

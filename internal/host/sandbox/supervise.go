@@ -36,6 +36,7 @@ func (b *box) supervise(ctx context.Context, cmd *exec.Cmd, p *policy, command C
 	}
 	if b.config.Kind != host.Off {
 		s.git = command.Session.git.begin(p, command, b.config.Kind)
+		defer s.git.end()
 		s.restorer = b.newRestorer(p, command)
 	}
 	if p.home != nil && p.home.lost != "" && !command.ReadOnly && command.Session.isNews("overlay") {
@@ -115,14 +116,15 @@ func (s *supervisor) settle(code int) int {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, note := range s.git.settle() {
+	notes, changedHooks := s.git.settle()
+	for _, note := range notes {
 		s.note(note)
 	}
 	if restored := s.restorer.restore(); len(restored) > 0 {
 		s.note("Protected files are read-only, and the command changed some: " + strings.Join(restored, "; "))
 		s.failed = true
 	}
-	if s.failed {
+	if s.failed || changedHooks {
 		return max(code, 1)
 	}
 	return code

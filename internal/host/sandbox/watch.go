@@ -102,6 +102,7 @@ func (w *watch) look(cmd *exec.Cmd) time.Duration {
 	w.tellPorts(members)
 	if w.git != nil {
 		w.git.keepCovered()
+		w.git.patrol()
 	}
 	return max(w.pauseAt(memory), min(4*time.Since(began), time.Second)) // looking must not take the command's processor
 }
