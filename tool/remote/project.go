@@ -71,7 +71,7 @@ func (m inMachine) Run(ctx context.Context, session *agent.Session) error {
 	if pause := session.Paused(); pause != nil && guard.ApproverFrom(ctx) == nil && !onErrand {
 		return pause
 	}
-	ws, err := m.project.Open(ctx, session)
+	ws, err := m.project.open(ctx, session)
 	if err == nil {
 		err = errors.Join(m.agent.Run(workspace.With(ctx, ws), session), ws.Close())
 	}
@@ -89,8 +89,8 @@ func (p *Project) machine(session *agent.Session) machine {
 	return machine{Machines: p.Machines, name: name, hostBinary: p.HostBinary, spec: p.Spec}
 }
 
-// Open returns the session's workspace, and makes its machine if there is none. Closing it leaves the machine running.
-func (p *Project) Open(ctx context.Context, session *agent.Session) (*workspace.Workspace, error) {
+// open returns the session's workspace, and makes its machine if there is none. Closing it leaves the machine running.
+func (p *Project) open(ctx context.Context, session *agent.Session) (*workspace.Workspace, error) {
 	m := p.machine(session)
 	furnishing := &link.Furnishing{Name: m.name, Subfolder: p.Subfolder}
 	furnishing.Files = func(ctx context.Context, w io.Writer) error {
