@@ -10,6 +10,7 @@ import (
 
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/internal/diff"
+	"github.com/architect-sdk/architect/internal/plainjson"
 	"github.com/architect-sdk/architect/internal/textfile"
 	"github.com/architect-sdk/architect/internal/toolnames"
 	"github.com/architect-sdk/architect/internal/work"
@@ -56,7 +57,7 @@ type claudeResponse struct {
 // arguments are those of a call. Each tool has its own.
 type arguments map[string]json.RawMessage
 
-func (a arguments) setText(name, value string) { a[name] = encode(value) }
+func (a arguments) setText(name, value string) { a[name] = plainjson.Of(value) }
 
 func (a arguments) text(name string) (value string) {
 	_ = json.Unmarshal(a[name], &value) // what is not text is none
@@ -169,7 +170,7 @@ func (c *claudeCall) describe(ctx context.Context, event *Event, in *commandInpu
 	case event.Kind == AgentComplete:
 		in.Answer, in.SentBack = event.Text, new(event.Err != nil)
 	case event.Call != nil:
-		in.ToolName, in.ToolInput, in.CallID = c.names[0], encode(c.input), event.Call.ID
+		in.ToolName, in.ToolInput, in.CallID = c.names[0], plainjson.Of(c.input), event.Call.ID
 	}
 	if event.Effect != nil && event.Effect.Command != nil {
 		in.Cwd = absolute(ws, cmp.Or(event.Effect.Command.Dir, "."))
@@ -201,11 +202,11 @@ func (c *claudeCall) rewrite(call *tool.Call, updated json.RawMessage) (json.Raw
 			ours[name] = value
 		}
 	}
-	return encode(ours), nil
+	return plainjson.Of(ours), nil
 }
 
 // sameJSON compares values, whichever way their text is escaped.
 func sameJSON(a, b json.RawMessage) bool {
 	var first, second any
-	return json.Unmarshal(a, &first) == nil && json.Unmarshal(b, &second) == nil && slices.Equal(encode(first), encode(second))
+	return json.Unmarshal(a, &first) == nil && json.Unmarshal(b, &second) == nil && slices.Equal(plainjson.Of(first), plainjson.Of(second))
 }

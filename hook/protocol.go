@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -13,6 +12,7 @@ import (
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/mask"
+	"github.com/architect-sdk/architect/internal/plainjson"
 	"github.com/architect-sdk/architect/internal/process"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/work"
@@ -57,7 +57,7 @@ func (h *commandHook) command(ctx context.Context, event *Event, file string, cl
 	if claude != nil {
 		claude.describe(ctx, event, &in)
 	}
-	input := encode(in)
+	input := plainjson.Of(in)
 	if input == nil {
 		return command, errors.New("the call's arguments are not JSON")
 	}
@@ -70,17 +70,6 @@ func (h *commandHook) command(ctx context.Context, event *Event, file string, cl
 		"CLAUDE_PROJECT_DIR=" + work.From(ctx).Dir(),
 	}
 	return host.Command{Line: h.template.Line, Env: env, Input: append(input, '\n'), Outlives: host.ItsRun, WithoutKeys: true, PassEnv: h.PassEnv}, nil
-}
-
-// encode returns a value as JSON, or nil if it holds raw JSON that is not valid.
-func encode(value any) json.RawMessage {
-	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
-	encoder.SetEscapeHTML(false) // hooks often grep their input
-	if encoder.Encode(value) != nil {
-		return nil
-	}
-	return bytes.TrimSuffix(encoded.Bytes(), []byte("\n"))
 }
 
 // fire runs the command once. Its error vetoes a pre_ event. Claude is nil unless the command is for Claude Code.

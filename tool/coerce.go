@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/architect-sdk/architect/internal/plainjson"
 )
 
 // Accept checks a model's arguments, and returns them as the tool should get them. Arguments that fit come back unchanged.
@@ -159,13 +161,9 @@ func rightNames(s *jsonschema.Schema) string {
 	return "The right names are: " + strings.Join(names, ", ") + "."
 }
 
-// encodeOr leaves <, > and & as they are, since rules may match on the arguments' text.
 func encodeOr(value any, fallback json.RawMessage) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil {
-		return fallback
+	if encoded := plainjson.Of(value); encoded != nil {
+		return encoded
 	}
-	return bytes.TrimSpace(out.Bytes())
+	return fallback
 }

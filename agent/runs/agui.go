@@ -144,11 +144,7 @@ func (x *exchange) aguiMessage(in aguiInput) (*message, error) {
 		}
 		parts = append(parts, part)
 	}
-	m, err := x.runs.newMessage(last.ID, parts)
-	if err != nil {
-		return nil, err
-	}
-	return m, x.create()
+	return x.newMessage(last.ID, parts)
 }
 
 // aguiDecisions leaves out answers to what no longer waits. A client that was cut off must send those again.

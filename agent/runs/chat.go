@@ -93,11 +93,8 @@ func (x *exchange) sayInChat(last chatMessage, regenerate bool) error {
 	if err != nil {
 		return err
 	}
-	m, err := x.runs.newMessage(last.ID, parts)
+	m, err := x.newMessage(last.ID, parts)
 	if err != nil {
-		return err
-	}
-	if err := x.create(); err != nil {
 		return err
 	}
 	s, err := x.runs.submit(x.ctx, x.id, m.add)

@@ -151,16 +151,22 @@ func (x *exchange) accepted(after int64) error {
 	}{after})
 }
 
+// newMessage checks a client's message, and makes its session if this is the first.
+func (x *exchange) newMessage(id string, parts []tool.Part) (*message, error) {
+	m, err := x.runs.newMessage(id, parts)
+	if err != nil {
+		return nil, err
+	}
+	return m, x.create()
+}
+
 func (x *exchange) message() error {
 	var body struct{ ID, Text string }
 	if err := x.decode(&body); err != nil {
 		return err
 	}
-	m, err := x.runs.newMessage(body.ID, []tool.Part{{Text: body.Text}})
+	m, err := x.newMessage(body.ID, []tool.Part{{Text: body.Text}})
 	if err != nil {
-		return err
-	}
-	if err := x.create(); err != nil {
 		return err
 	}
 	s, err := x.runs.submit(x.ctx, x.id, m.add)

@@ -82,7 +82,7 @@ type Attempt struct {
 // A Refusal is a call that was not run, or whose changes were reverted.
 type Refusal struct {
 	Tool string `json:"tool"`
-	// Subject is the call's path or command, if it has one.
+	// Subject is as in [tool.Call.Subject].
 	Subject string `json:"subject,omitempty"`
 	Reason  string `json:"reason"`
 	// Inside names the sub-agent, or the other tool, that made the call. It is empty for a call of the agent itself.

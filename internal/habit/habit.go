@@ -4,12 +4,12 @@
 package habit
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/architect-sdk/architect/internal/plainjson"
 	"github.com/architect-sdk/architect/tool"
 )
 
@@ -41,7 +41,7 @@ func (a Args) Text(name string) (text string) {
 }
 
 // SetText sets an argument to a string.
-func (a Args) SetText(name, text string) { a[name] = encode(text) }
+func (a Args) SetText(name, text string) { a[name] = plainjson.Of(text) }
 
 // Rename gives an argument its name, if it has come under one of the others alone. It reports whether it has.
 func (a Args) Rename(name string, others ...string) bool {
@@ -70,14 +70,14 @@ func Accepted(redirect Redirect) tool.Option {
 				return nil
 			}
 			if args.mend(known()) {
-				call.Args = encode(args)
+				call.Args = plainjson.Of(args)
 				readings = []tool.Call{call}
 			}
 			if redirect == nil {
 				return readings
 			}
 			if name := redirect(args); name != "" {
-				readings = slices.Insert(readings, 0, tool.Call{ID: call.ID, Name: name, Args: encode(args)})
+				readings = slices.Insert(readings, 0, tool.Call{ID: call.ID, Name: name, Args: plainjson.Of(args)})
 			}
 			return readings
 		}
@@ -106,13 +106,4 @@ func (a Args) mend(known Args) (changed bool) {
 		}
 	}
 	return changed
-}
-
-// encode leaves <, > and & as they are, since rules may match on the arguments' text.
-func encode[T string | Args](value T) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // text, and values that were just decoded
-	return bytes.TrimSpace(out.Bytes())
 }

@@ -1,11 +1,12 @@
 package notebook
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/architect-sdk/architect/internal/plainjson"
 )
 
 // A source is the text of one cell, and where its JSON lies in the file.
@@ -90,10 +91,5 @@ func encodeLike(before, text string) string {
 	return "[" + indent + strings.Join(items, ","+indent) + closing
 }
 
-func quote(text string) string {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false) // as Jupyter saves it
-	_ = encoder.Encode(text)     // a string always encodes
-	return strings.TrimSuffix(out.String(), "\n")
-}
+// quote writes a string as Jupyter saves it.
+func quote(text string) string { return string(plainjson.Of(text)) }

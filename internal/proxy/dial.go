@@ -65,18 +65,7 @@ func (p *Proxy) connect(ctx context.Context, r route) (net.Conn, error) {
 	if r.upstream != nil {
 		return p.connectUpstream(ctx, r)
 	}
-	err := fmt.Errorf("%s has no address", r.host)
-	for _, ip := range r.ips {
-		// Each gets a share of the time, so that a dead route does not use it all.
-		attempt, cancel := context.WithTimeout(ctx, dialTimeout/time.Duration(min(len(r.ips), 4)))
-		var conn net.Conn
-		conn, err = p.Dial(attempt, "tcp", net.JoinHostPort(ip.Unmap().String(), r.port))
-		cancel()
-		if err == nil {
-			return conn, nil
-		}
-	}
-	return nil, err
+	return netaddr.DialFirst(ctx, p.Dial, r.ips, r.port, dialTimeout)
 }
 
 func (p *Proxy) connectUpstream(ctx context.Context, r route) (net.Conn, error) {

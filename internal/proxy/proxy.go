@@ -49,6 +49,17 @@ func (p *Proxy) Serve(ctx context.Context, listener net.Listener) {
 // Forward joins each client of listener to one listed host, until ctx ends.
 func (p *Proxy) Forward(ctx context.Context, listener net.Listener, host, port string) {
 	context.AfterFunc(ctx, func() { listener.Close() })
+	SpliceEach(ctx, listener, func() (io.ReadWriteCloser, error) {
+		r, err := p.plan(ctx, "http", host, port)
+		if err != nil {
+			return nil, err
+		}
+		return p.connect(ctx, r)
+	})
+}
+
+// SpliceEach joins each client of listener to a stream of its own from dial, until the listener is closed.
+func SpliceEach(ctx context.Context, listener net.Listener, dial func() (io.ReadWriteCloser, error)) {
 	for {
 		client, err := listener.Accept()
 		if err != nil {
@@ -56,10 +67,8 @@ func (p *Proxy) Forward(ctx context.Context, listener net.Listener, host, port s
 		}
 		go func() {
 			defer client.Close()
-			if r, err := p.plan(ctx, "http", host, port); err == nil {
-				if server, err := p.connect(ctx, r); err == nil {
-					Splice(ctx, client, client, server)
-				}
+			if server, err := dial(); err == nil {
+				Splice(ctx, client, client, server)
 			}
 		}()
 	}

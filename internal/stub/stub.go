@@ -5,7 +5,6 @@
 package stub
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -14,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/architect-sdk/architect/internal/plainjson"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -137,9 +137,9 @@ func arguments(args json.RawMessage, id int) json.RawMessage {
 		return args
 	}
 	for name, value := range bulky {
-		fields[name] = encode(subject(name, value) + note(size(value), id))
+		fields[name] = plainjson.Of(subject(name, value) + note(size(value), id))
 	}
-	return encode(fields)
+	return plainjson.Of(fields)
 }
 
 // subject returns what stays of an argument that alone says what its call was about: the first line of a command,
@@ -157,15 +157,6 @@ func subject(name, value string) string {
 		}
 	}
 	return kept.String()
-}
-
-// encode leaves <, > and & as they are, since some APIs show arguments to the model as text.
-func encode[T string | map[string]json.RawMessage](value T) json.RawMessage {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // text, and values that were just decoded
-	return bytes.TrimSpace(out.Bytes())
 }
 
 // Recall returns what [Parts] would leave out of a message's parts.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"slices"
 
@@ -89,7 +90,7 @@ func (p *place) forward(j *job, number uint16) {
 			cancel()
 			listener.Close()
 		}
-		go p.serve(ctx, listener, number)
+		go proxy.SpliceEach(ctx, listener, func() (io.ReadWriteCloser, error) { return p.host.Dial(ctx, p.series, number) })
 	}
 	j.portsMu.Lock()
 	j.news = append(j.news, "["+port.String()+"]")
@@ -111,21 +112,6 @@ func (p *place) listen(port int) (net.Listener, error) {
 		return nil, fmt.Errorf("%w (%w)", errTaken, errors.Unwrap(err))
 	}
 	return listener, nil
-}
-
-func (p *place) serve(ctx context.Context, listener net.Listener, port uint16) {
-	for {
-		client, err := listener.Accept()
-		if err != nil {
-			return
-		}
-		go func() {
-			defer client.Close()
-			if server, err := p.host.Dial(ctx, p.series, port); err == nil {
-				proxy.Splice(ctx, client, client, server)
-			}
-		}()
-	}
 }
 
 func (j *job) takeNews() []string {

@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/architect-sdk/architect/internal/netaddr"
 )
@@ -23,7 +22,7 @@ func errNotPublic(address string) error {
 }
 
 // dialChecked resolves a name once and dials the addresses that it checked, so a second answer cannot change them.
-func (s *settings) dialChecked(ctx context.Context, network, address string) (net.Conn, error) {
+func (s *settings) dialChecked(ctx context.Context, _, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil {
 		return nil, err
@@ -37,16 +36,5 @@ func (s *settings) dialChecked(ctx context.Context, network, address string) (ne
 	if !s.allows(host, port) && slices.ContainsFunc(ips, func(ip netip.Addr) bool { return !netaddr.IsPublic(ip) }) {
 		return nil, errNotPublic(address)
 	}
-	err = fmt.Errorf("%s has no address", host)
-	for _, ip := range ips {
-		// Each gets a share of the time, so that a dead route does not use it all.
-		attempt, cancel := context.WithTimeout(ctx, s.timeout/time.Duration(min(len(ips), 6)))
-		var conn net.Conn
-		conn, err = s.dial(attempt, network, net.JoinHostPort(ip.Unmap().String(), port))
-		cancel()
-		if err == nil {
-			return conn, nil
-		}
-	}
-	return nil, err
+	return netaddr.DialFirst(ctx, s.dial, ips, port, s.timeout)
 }
