@@ -13,4 +13,7 @@
 //
 // There is one [Kind] of sandbox for each mechanism, and they differ in what else they prevent. docs/security.md
 // compares them.
+//
+// To open the proxy's port and to mount the private home, your program briefly starts its own executable again. That
+// process exits before main begins.
 package sandbox

@@ -12,4 +12,10 @@
 // recorded, and can be undone.
 //
 // To confine commands in a way of your own, implement [Runner].
+//
+// Before a run's first command, a Runner is asked to read and delete a new file in the workspace. If it cannot see that
+// file, the run stops with [ErrRunnerElsewhere]. To serve the autonomous mode, it must be a [Describer] that says
+// Confines.
+//
+// Jobs end with their run. To keep them across several runs, use tool.WithLifetime.
 package shell
