@@ -8,7 +8,7 @@ llm:
   # api: chat                      # openai only: responses on OpenAI's own host, chat on any other
   # api_base: http://localhost:8080/v1
   # api_key_env: MY_API_KEY        # the variable's name, never the key
-  # headers: {X-Team: "${TEAM}"}   # sent with every request; ${NAME} is a variable
+  # headers: {X-Team: "${TEAM}"}   # sent with every model call; ${NAME} is a variable
   # extra_body: {service_tier: flex}
   timeout: 300                     # for a reply, and for each silence in a stream
   # retries: 2                     # unset, 2, and an overload or a rate limit is waited out for a minute
@@ -115,7 +115,7 @@ costs:
   warn_at_usd: 0
   # prices_file: prices.json
 
-llm_cache:                         # answers repeated requests from disk
+llm_cache:                         # answers repeated model calls from disk
   enabled: false
   # dir: ~/.architect/cache
   ttl_hours: 24

@@ -40,9 +40,9 @@ func (c *chat) slashCommands() []slashCommand {
 		{"/undo", "[PATH…]", "revert the last turn, or only some files", c.undo},
 		{"/redo", "", "bring back what was just reverted", c.redo},
 		{"/rewind", "[ID]", "go back to an earlier message or checkpoint", c.rewind},
-		{"/clear", "", "begin a new conversation", c.clear},
-		{"/resume", "[ID]", "go on with a saved conversation", c.resume},
-		{"/sessions", "", "list the saved conversations", func(ctx context.Context, _ string) error { return c.ListSessions(ctx) }},
+		{"/clear", "", "begin a new session", c.clear},
+		{"/resume", "[ID]", "go on with a saved session", c.resume},
+		{"/sessions", "", "list the saved sessions", func(ctx context.Context, _ string) error { return c.ListSessions(ctx) }},
 		{"/compact", "", "summarise the older steps now", c.compactNow},
 		{"/cost", "", "show what the session has cost", func(context.Context, string) error {
 			c.Stdout.Line(terminal.Plain, "%s", c.spent().InFull())

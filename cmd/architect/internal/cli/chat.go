@@ -13,14 +13,14 @@ func (a *app) chatCommand() *cli.Command {
 	return &cli.Command{
 		Name: "chat", Usage: "Talk with the agent", ArgsUsage: "[PROMPT]",
 		Description: "PROMPT is the first message. In the chat, /help lists the commands and keys.",
-		Flags:       []cli.Flag{switchFlag("continue", "go on with this folder's newest conversation"), sessionFlag()},
+		Flags:       []cli.Flag{switchFlag("continue", "go on with this folder's newest session"), sessionFlag()},
 		Action:      a.action(a.chat),
 	}
 }
 
 func (a *app) resumeCommand() *cli.Command {
 	return &cli.Command{
-		Name: "resume", Usage: "Go on with a conversation, which you pick from a list unless you name it", ArgsUsage: "[ID]",
+		Name: "resume", Usage: "Go on with a session, which you pick from a list unless you name it", ArgsUsage: "[ID]",
 		Flags: []cli.Flag{switchFlag("last", "take this folder's newest")},
 		Action: a.action(func(ctx context.Context, cmd *cli.Command) error {
 			start := chat.Start{Resume: cmd.Args().First()}

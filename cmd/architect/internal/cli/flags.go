@@ -64,7 +64,7 @@ func settingFlags() []cli.Flag {
 		}
 	}
 	return append(flags,
-		switchFlag("verbose", "log steps; -vv adds arguments and replies, -vvv whole requests", "v"),
+		switchFlag("verbose", "log steps; -vv adds arguments and replies, -vvv whole model calls", "v"),
 		&cli.StringFlag{Name: "api-key", Usage: "the model's `KEY`; other users can see it, so prefer a variable"},
 	)
 }
