@@ -149,11 +149,22 @@ func valuesOf(secrets []secret) (values []string) {
 }
 
 // Empty reports whether m knows no secret.
-func (m *Masker) Empty() bool { return len(m.all()) == 0 }
+func (m *Masker) Empty() bool { return !m.hasAny(func(secret) bool { return true }) }
+
+// hasAny reports whether one of the secrets passes a test. It makes no list of them, as each request asks this of all its messages.
+func (m *Masker) hasAny(test func(secret) bool) bool {
+	if m == nil {
+		return false
+	}
+	m.mu.RLock()
+	own := m.secrets
+	m.mu.RUnlock()
+	return slices.ContainsFunc(own, test) || slices.ContainsFunc(m.outer, func(outer *Masker) bool { return outer.hasAny(test) })
+}
 
 // Mask returns text with a mark in the place of each secret.
 func (m *Masker) Mask(text string) string {
-	if !slices.ContainsFunc(m.all(), func(s secret) bool { return strings.Contains(text, s.value) }) {
+	if !m.hasAny(func(s secret) bool { return strings.Contains(text, s.value) }) {
 		return text
 	}
 	var masked strings.Builder

@@ -8,6 +8,7 @@ import (
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -212,6 +213,18 @@ func (w Worktree) Scratch() bool {
 	return strings.HasPrefix(link, "/tmp/") && os.IsNotExist(err)
 }
 
+// PackedRefs returns the refs that a repository's folder keeps in one file. A loose ref of the same name is newer.
+func PackedRefs(dir string) map[host.Path]string {
+	list := string(textfile.ReadStart(filepath.Join(dir, "packed-refs"), 1<<30))
+	refs := make(map[host.Path]string, strings.Count(list, "\n"))
+	for line := range strings.Lines(list) {
+		if hash, name, ok := strings.Cut(strings.TrimSpace(line), " "); ok && hash != "#" {
+			refs[host.Path(name)] = hash
+		}
+	}
+	return refs
+}
+
 // HashSize returns the length in bytes of the repository's hashes.
 func (r Repository) HashSize() int {
 	if strings.EqualFold(r.Config().Value("extensions.objectformat"), "sha256") {
@@ -220,15 +233,14 @@ func (r Repository) HashSize() int {
 	return sha1.Size
 }
 
-// BlobHash returns the name that this repository gives to a file with this content.
-func (r Repository) BlobHash(content []byte) string {
-	if r.HashSize() == sha1.Size {
-		return host.BlobHash(content)
-	}
-	return fmt.Sprintf("%x", sha256.Sum256(append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...)))
-}
-
 // IsBlob reports whether hash names content, or names it as it was before git converted its line ends.
-func (r Repository) IsBlob(hash string, content []byte) bool {
-	return hash == r.BlobHash(content) || hash == r.BlobHash(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n")))
+func IsBlob(hash string, content []byte) bool {
+	names := func(content []byte) bool {
+		if len(hash) == hex.EncodedLen(sha1.Size) {
+			return hash == host.BlobHash(content)
+		}
+		return hash == fmt.Sprintf("%x", sha256.Sum256(append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...)))
+	}
+	crlf := []byte("\r\n")
+	return names(content) || bytes.Contains(content, crlf) && names(bytes.ReplaceAll(content, crlf, []byte("\n")))
 }

@@ -47,8 +47,10 @@ type reviewer struct {
 	ctx context.Context
 	// sources are the old commits that the work drew on. Those in drawnIn may also explain a deletion.
 	sources, drawnIn []string
-	known            map[string]object // by source and name
-	contents         map[string][]byte // by hash
+	// below holds old commits whose history has all that the new commits build on.
+	below    []string
+	known    map[string]object // by source and name
+	contents map[string][]byte // by hash
 }
 
 // Review finds what the work wrote itself, and marks the other files as inherited.
@@ -88,7 +90,7 @@ func (w Work) Review(ctx context.Context) (Review, error) {
 		}
 	}
 	if len(tips) > 0 {
-		review.Pack, _ = w.After.pack(ctx, tips, slices.Collect(maps.Keys(old)), w.Secrets, allEdits) // only a rebuild needs it, and that says what is missing
+		review.Pack, _ = w.After.pack(ctx, tips, r.below, w.Secrets, allEdits) // only a rebuild needs it, and that says what is missing
 	}
 	return review, nil
 }
@@ -119,7 +121,7 @@ func (r *reviewer) findSources(tips []string, oldTips map[string]bool) (made []s
 			return nil, err
 		}
 		for _, c := range fetched {
-			if !c.committed.After(began) {
+			if !c.committed.After(began) && !oldTips[c.hash] {
 				old = append(old, c.hash)
 			}
 		}
@@ -131,9 +133,10 @@ func (r *reviewer) findSources(tips []string, oldTips map[string]bool) (made []s
 	drawnIn := append(r.After.merging(), r.After.Head())
 	drawnIn = append(drawnIn, r.Before.merging()...)
 	var copied []time.Time
+	var parents []string
 	for _, c := range commits {
 		if c.boundary {
-			drawnIn = append(drawnIn, c.hash)
+			parents = append(parents, c.hash)
 			continue
 		}
 		made = append(made, c.hash)
@@ -141,8 +144,14 @@ func (r *reviewer) findSources(tips []string, oldTips map[string]bool) (made []s
 			copied = append(copied, c.authored)
 		}
 	}
+	// git is slow to exclude thousands of tips. The parents do as well, unless a tip is a tag or an old commit, or
+	// something was only fetched, which another checkout may lack.
+	r.below = old[:len(oldTips)]
+	if len(old) == len(oldTips) && !slices.ContainsFunc(tips, func(tip string) bool { return !slices.Contains(made, tip) }) {
+		r.below = parents
+	}
 	originals, err := r.originals(copied, old)
-	r.drawnIn = slices.DeleteFunc(append(drawnIn, originals...), func(hash string) bool { return hash == "" || slices.Contains(made, hash) })
+	r.drawnIn = slices.DeleteFunc(slices.Concat(drawnIn, parents, originals), func(hash string) bool { return hash == "" || slices.Contains(made, hash) })
 	r.sources = append(slices.Clone(r.drawnIn), r.Before.Head())
 	const newestStashes = 3
 	stashes := r.Before.stashes()
@@ -245,7 +254,7 @@ func (r *reviewer) inherit(change *host.Change) bool {
 		return change.Inherited
 	}
 	change.Inherited = !change.Before.Same(change.After) && slices.ContainsFunc(r.candidates(name), func(hash string) bool {
-		return hash == change.After.Hash || change.Content != nil && r.After.repository.IsBlob(hash, change.Content.After)
+		return hash == change.After.Hash || change.Content != nil && git.IsBlob(hash, change.Content.After)
 	})
 	return change.Inherited
 }
@@ -268,7 +277,7 @@ func (r *reviewer) withoutKnown(edits []edit) []edit {
 		if e.after.hash == "" {
 			return !earlier.IsFile() || change != nil && !change.After.IsFile() || r.deletedBySource(e.name)
 		}
-		isBlob := func(content []byte) bool { return r.After.repository.IsBlob(e.after.hash, content) }
+		isBlob := func(content []byte) bool { return git.IsBlob(e.after.hash, content) }
 		switch {
 		case slices.Contains(r.candidates(e.name), e.after.hash), e.after.hash == stagedFile(r.Before.Index, e.name).hash:
 			return true

@@ -10,6 +10,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
+	"github.com/architect-sdk/architect/internal/host/git"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
@@ -76,7 +77,7 @@ func (w Work) matchesDisk(name string, f file) bool {
 	if !version.IsFile() {
 		return f.hash == ""
 	}
-	return w.After.repository.IsBlob(f.hash, content)
+	return git.IsBlob(f.hash, content)
 }
 
 // OnDisk returns the file or link that the checkout has at a path, which may lie beside the workspace.

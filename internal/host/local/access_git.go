@@ -155,7 +155,7 @@ func (s *surveyor) wasCommitted(entry host.HiddenPath) bool {
 		objects, _ := git.Text(s.ctx, s.Top, input, args...)
 		return slices.ContainsFunc(strings.Split(objects, "\n"), func(line string) bool {
 			hash, _, _ := strings.Cut(line, " ")
-			return strings.HasSuffix(line, " "+name) && s.repository.IsBlob(hash, content)
+			return strings.HasSuffix(line, " "+name) && git.IsBlob(hash, content)
 		})
 	}
 	found = lists(commits, "rev-list", "--objects", "--no-walk", "--stdin", "--", ":(literal)"+name) ||

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -234,14 +235,40 @@ func (c *copier) repository(dir string) error {
 		os.WriteFile(filepath.Join(own, "objects", "info", "alternates"), []byte(filepath.ToSlash(objects)+"\n"), 0o644),
 		os.WriteFile(filepath.Join(own, "config"), git.WithoutCredentials([]byte(config.String()+copySettings)), 0o644),
 	)
-	for _, name := range []string{"refs", "packed-refs", "reftable", "shallow", "info/exclude", "info/attributes", "logs/refs/stash"} {
+	for _, name := range []string{"reftable", "shallow", "info/exclude", "info/attributes", "logs/refs/stash"} {
 		err = errors.Join(err, c.gitFiles(original.Common, own, name))
 	}
+	err = errors.Join(err, c.refs(original.Common, own))
 	shared, _ := fs.Glob(os.DirFS(original.Dir), "sharedindex.*") // only a bad pattern fails
 	for _, name := range append(shared, "HEAD", "index", "info/sparse-checkout") {
 		err = errors.Join(err, c.gitFiles(original.Dir, own, name))
 	}
 	return err
+}
+
+// refs gives the copy all branches and tags in one file, as to copy, record and remove thousands would take seconds.
+func (c *copier) refs(from, to string) (err error) {
+	packed := git.PackedRefs(from)
+	scan.Names(c.ctx, filepath.Join(from, "refs")).Walk("refs", func(name string, n *host.Node) bool {
+		if n.IsDir() || strings.HasSuffix(name, ".lock") {
+			return true
+		}
+		value := textfile.FirstLine(filepath.Join(from, name))
+		if git.IsHash(value) && host.WithinAny(name, []string{"refs/heads", "refs/tags", "refs/remotes"}) {
+			packed[host.Path(name)] = value
+		} else {
+			err = errors.Join(err, c.gitFiles(from, to, name))
+		}
+		return true
+	})
+	if len(packed) == 0 {
+		return err
+	}
+	list := []byte("# pack-refs with: sorted \n")
+	for _, name := range slices.Sorted(maps.Keys(packed)) {
+		list = fmt.Appendf(list, "%s %s\n", packed[name], name)
+	}
+	return errors.Join(err, os.WriteFile(filepath.Join(to, "packed-refs"), list, 0o644))
 }
 
 // gitFiles copies a file or folder of git's, if there is one.
