@@ -23,7 +23,6 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/internal/filetest"
-	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -132,8 +131,7 @@ func (s scenario) finish(t *testing.T, p *filetest.Project) error {
 		if pause := session.Paused(); pause != nil {
 			is.New(t).NoErr(session.Decide(agent.Decision{Pause: pause.ID, Approved: pauses%3 != 0}))
 		}
-		// A cut while the work is being made again ends the run, which must then be able to go on.
-		if err := a.Run(ctx, session); !errors.Is(err, agent.ErrPaused) && !errors.Is(err, host.ErrCut) {
+		if err := a.Run(ctx, session); !errors.Is(err, agent.ErrPaused) {
 			return err
 		}
 	}
@@ -244,9 +242,6 @@ func (s scenario) isSeen(t *testing.T, p *filetest.Project, session *agent.Sessi
 	is := is.New(t)
 	end := listed(p.Snapshot())
 	is.Equal(fmt.Sprint(session.FilesChanged()), fmt.Sprint(differing(listed(start.files), end)))
-	if s.Hook && s.Kill {
-		return // after a kill, nothing tells what a hook did to a file from what the user did, so it counts as the user's
-	}
 	patch, err := session.Diff()
 	is.NoErr(err)
 	fresh := filetest.New(t, nil)

@@ -67,8 +67,7 @@ func scenarioOf(seed uint64, home string) scenario {
 	s.Isolated, s.Attempts, s.Branch = oneIn(3), oneIn(4), oneIn(2)
 	s.Hook, s.Jobs, s.Pauses, s.Subagent, s.Gate, s.Kill, s.Move = oneIn(3), oneIn(5), oneIn(2), oneIn(3), oneIn(2), oneIn(4), oneIn(4)
 	s.Remote = oneIn(2) || *onlyRemote
-	// Only -remote combines cuts with attempts. Now and then that still fails: an undone file stays on the session's list.
-	s.Cuts = s.Remote && oneIn(2) && (!s.Attempts || *onlyRemote)
+	s.Cuts = s.Remote && oneIn(2)
 	return s
 }
 

@@ -125,7 +125,7 @@ func (a *attempt) openTransaction(ctx context.Context) error {
 	if effect.Command != nil && !effect.Opaque && len(planned) == 0 {
 		a.transaction.ForCommand()
 	}
-	a.admitted = a.transaction.Context(a.admitted)
+	a.admitted = host.WithReads(a.transaction.Context(a.admitted), effect.Reads)
 	return nil
 }
 
@@ -246,12 +246,9 @@ func (a *attempt) postHooks(ctx context.Context) error {
 	}
 	a.result.CallID, a.result.Name = a.call.ID, a.call.Name
 	event := a.event(hook.PostToolUse)
-	hook.Emit(ctx, event)
+	err := a.transaction.Amend(ctx, func() { hook.Emit(ctx, event) })
 	a.result, a.notes = cmp.Or(event.Result, a.result), append(a.notes, event.Notes...)
-	if a.transaction == nil {
-		return nil
-	}
-	return a.transaction.Amend(ctx)
+	return err
 }
 
 // simulate stands in for a tool in a dry run. The tool is not called, as it might write past the overlay.

@@ -118,8 +118,17 @@ func (r *run) planRebuild(ctx context.Context) (*work.Rebuild, error) {
 	return rebuild, asMisplaced(err)
 }
 
-// rebuild makes the work again, and tells the model what is gone.
+// rebuild makes the work again. A cut on the way makes it start over, with a new plan.
 func (r *run) rebuild(ctx context.Context, plan *work.Rebuild) error {
+	err := r.carryOut(ctx, plan)
+	if errors.Is(err, host.ErrCut) {
+		return r.restore(ctx)
+	}
+	return err
+}
+
+// carryOut does what a plan says, and tells the model what is gone.
+func (r *run) carryOut(ctx context.Context, plan *work.Rebuild) error {
 	if plan == nil {
 		return nil
 	}
@@ -145,11 +154,13 @@ func (r *run) rebuild(ctx context.Context, plan *work.Rebuild) error {
 
 // restore makes the work again when a workspace on another machine has been lost, and replaced, during the run.
 func (r *run) restore(ctx context.Context) error {
-	plan, err := r.planRebuild(ctx)
-	if err != nil {
-		return err
-	}
-	return errors.Join(r.session.bind(work.From(ctx)), r.rebuild(ctx, plan))
+	return host.DespiteCuts(func() error {
+		plan, err := r.planRebuild(ctx)
+		if err != nil {
+			return err
+		}
+		return errors.Join(r.session.bind(work.From(ctx)), r.carryOut(ctx, plan))
+	})
 }
 
 func asMisplaced(err error) error {

@@ -2,6 +2,7 @@ package skill
 
 import (
 	"context"
+	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
@@ -35,6 +37,10 @@ func (l *Library) Handle(ctx context.Context, event *hook.Event) error {
 	}
 	ctx, glance := work.From(ctx).Glance(ctx)
 	defer glance.End()
+	if glance != nil {
+		glance.FollowsWork = true
+		glance.Expect(host.Instructions(l.unvisited(ctx, event.Effect.Files())))
+	}
 	for _, file := range event.Effect.Files() {
 		l.addNested(ctx, session, file)
 		l.addRules(ctx, session, file)
@@ -48,6 +54,19 @@ func (l *Library) Handle(ctx context.Context, event *hook.Event) error {
 		}
 	}
 	return nil
+}
+
+// unvisited returns the folders above some files that have not been searched for instructions.
+func (l *Library) unvisited(ctx context.Context, files []string) (folders []string) {
+	for _, file := range files {
+		for dir := path.Dir(file); fs.ValidPath(dir) && dir != "."; dir = path.Dir(dir) {
+			if _, seen := l.findings(ctx).visited.Load(dir); !seen {
+				folders = append(folders, dir)
+			}
+		}
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
 }
 
 // addNested goes from the outermost folder inwards, so that the nearest instructions have the last word.

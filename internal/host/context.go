@@ -12,6 +12,9 @@ import (
 type Glance struct {
 	// Seen is for hosts, each of which is its own key.
 	Seen sync.Map
+	// FollowsWork says that the moment began when the last transaction ended. A host may have sent, with that End, the
+	// [Instructions] of the folders above the changed files, and above those of [WithReads].
+	FollowsWork bool
 
 	mu       sync.Mutex
 	expected []Look
@@ -78,6 +81,31 @@ func (g *Glance) Expected() []Look {
 	expected := g.expected
 	g.expected = nil
 	return expected
+}
+
+type readsKey struct{}
+
+// WithReads names the files that the work under ctx reads.
+func WithReads(ctx context.Context, names []string) context.Context {
+	if len(names) == 0 {
+		return ctx
+	}
+	return context.WithValue(ctx, readsKey{}, names)
+}
+
+// ReadsIn returns those.
+func ReadsIn(ctx context.Context) []string {
+	names, _ := ctx.Value(readsKey{}).([]string)
+	return names
+}
+
+// Instructions is the look that shows what some folders have to say to an agent who works in them.
+func Instructions(folders []string) Look {
+	query := Look{Want: WantData | WantEntries}
+	for _, dir := range folders {
+		query.Names = append(query.Names, dir, Join(dir, "AGENTS.md"), Join(dir, "CLAUDE.md"), Join(dir, "CLAUDE.local.md"))
+	}
+	return query
 }
 
 type restoreKey struct{ Host }

@@ -46,3 +46,16 @@ func Explain(name string, err error) error {
 	}
 	return fmt.Errorf("%s: %w", name, err)
 }
+
+// DespiteCuts repeats work that does no harm a second time, for as long as a cut ends it. A machine that is gone for good
+// ends it with another error. One that is cut at the same point each time is given up after ten tries.
+func DespiteCuts(do func() error) (err error) {
+	const mostTries = 10
+	for range mostTries {
+		err = do()
+		if !errors.Is(err, ErrCut) {
+			break
+		}
+	}
+	return err
+}

@@ -56,12 +56,11 @@ type Journal interface {
 	// error is a [*ConflictError]. So a repeated Write does no harm.
 	Write(ctx context.Context, rules Rules, write Write) error
 	// End finds out what a transaction changed. It is safe to repeat, so it is also the recovery after a crash.
-	// It returns nil for a transaction that it does not know. With [ErrStorage], it still returns what it found.
+	// It returns nil for a transaction that it does not know, and it may forget one that had no plan and changed nothing.
+	// With [ErrStorage], it still returns what it found.
 	End(ctx context.Context, rules Rules, token Token) (*Observed, error)
 	// Keep accepts a transaction that has ended. For one that is open, it says that nothing was run, and forgets it.
 	Keep(ctx context.Context, token Token) error
-	// Amend adds to a kept transaction what has become of its files since, and returns those changes.
-	Amend(ctx context.Context, rules Rules, token Token) ([]Change, error)
 	// Revert takes back the selected transactions, or an earlier revert.
 	Revert(ctx context.Context, rules Rules, revert Revert) (Outcome, error)
 	// Records lists the transactions that have ended, newest first.

@@ -26,6 +26,9 @@ type Transaction struct {
 	Scope   Scope  `json:"scope,omitempty"`
 	// Planned holds the changes of a transaction with the scope [Files]. Only their Path and After count.
 	Planned []Change `json:"planned,omitempty"`
+	// Amends, with the scope [Files], names a kept transaction whose files are the planned ones. What becomes of them is
+	// made part of that one's record. If that cannot be, this one ends as a record of its own, without an Amends.
+	Amends Token `json:"amends,omitempty"`
 }
 
 // Scope is what a transaction watches.
@@ -160,6 +163,8 @@ const (
 	Progress RepoPart = "progress"
 	// Setting is a key of the repository's config. Its values are one to a line.
 	Setting RepoPart = "setting"
+	// Worktree is git's entry for a linked worktree. It means nothing in another checkout.
+	Worktree RepoPart = "worktree"
 )
 
 // A Write is changes to make. Each has its Content.

@@ -36,7 +36,7 @@ type Findings struct {
 const maxIgnoredNames = 100
 
 func (s *Space) findings(ctx context.Context, observed *host.Observed, planned []host.Change) *Findings {
-	f := &Findings{Stranded: observed.Stranded, other: ledger.Other{Git: observed.Git}}
+	f := &Findings{Stranded: observed.Stranded, other: ledger.Other{Git: slices.DeleteFunc(slices.Clone(observed.Git), isWorktree)}}
 	account := s.Ledger(ctx)
 	var ignored, onAccount []host.Change
 	for _, change := range observed.Changes {
@@ -73,6 +73,8 @@ func (s *Space) findings(ctx context.Context, observed *host.Observed, planned [
 	}
 	return f
 }
+
+func isWorktree(change host.RepoChange) bool { return change.Part == host.Worktree }
 
 // isOwnRef reports a change to a ref of the workspace's own repository, and not of one inside it.
 func isOwnRef(change host.RepoChange) bool {

@@ -28,7 +28,9 @@ func (s *Space) isOtherCheckout(ctx context.Context) bool {
 
 // A Rebuild is a plan to make a session's work again.
 type Rebuild struct {
-	space  *Space
+	space *Space
+	// home is the workspace that the plan is for. A cut can put another in its place.
+	home   ledger.Home
 	stages []ledger.Stage
 	// writes holds the changes to files, by stage.
 	writes [][]host.Change
@@ -48,7 +50,7 @@ func (s *Space) PlanRebuild(ctx context.Context) (*Rebuild, error) {
 	if s == nil || !s.isOtherCheckout(ctx) {
 		return nil, nil
 	}
-	account := s.Ledger(ctx)
+	account, home := s.Ledger(ctx), s.home()
 	stages, stagesErr := account.Stages()
 	results, resultsErr := account.Results()
 	if err := errors.Join(stagesErr, resultsErr); err != nil {
@@ -62,8 +64,8 @@ func (s *Space) PlanRebuild(ctx context.Context) (*Rebuild, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Rebuild{space: s, stages: stages, writes: make([][]host.Change, len(stages))}
-	r.begun = account.Home().Next == s.Info().ID
+	r := &Rebuild{space: s, home: home, stages: stages, writes: make([][]host.Change, len(stages))}
+	r.begun = account.Home().Next == home.ID
 	for i := range results {
 		r.addFile(present[i], results[i])
 	}
@@ -78,9 +80,9 @@ func (s *Space) PlanRebuild(ctx context.Context) (*Rebuild, error) {
 	if r.isInPlace() {
 		return r, nil
 	}
-	home := account.Home()
-	home.Next = s.Info().ID
-	account.SetHome(home)
+	last := account.Home()
+	last.Next = home.ID
+	account.SetHome(last)
 	return r, r.nameTransactions(account)
 }
 
@@ -183,6 +185,7 @@ type Gone struct {
 }
 
 // Do makes the work again, each request as one transaction. After an error the workspace is as it was.
+// After [host.ErrCut], make a new plan.
 func (r *Rebuild) Do(ctx context.Context) (gone Gone, err error) {
 	s := r.space
 	account := s.Ledger(ctx)
@@ -193,14 +196,21 @@ func (r *Rebuild) Do(ctx context.Context) (gone Gone, err error) {
 	}
 	if s.isFork && (r.isInPlace() && r.headDiffers(ctx, true) || errors.Is(err, ErrMisfit)) {
 		withGit = false
-		err = errors.Join(r.nameTransactions(account), r.write(ctx, withGit), account.ForgetGit())
+		err = errors.Join(r.nameTransactions(account), r.write(ctx, withGit))
+	}
+	head := s.head(ctx)
+	if r.isOutdated() {
+		return gone, host.ErrCut
+	}
+	if err == nil && !withGit {
+		err = account.ForgetGit()
 	}
 	if err != nil {
 		return gone, err
 	}
-	account.SetHome(s.home())
+	account.SetHome(r.home)
 	if s.isFork && (!hasCommits || !withGit) {
-		account.SetBase(s.head(ctx))
+		account.SetBase(head)
 	}
 	if r.isInPlace() && !s.isFork {
 		return gone, nil
@@ -212,6 +222,9 @@ func (r *Rebuild) Do(ctx context.Context) (gone Gone, err error) {
 	}
 	return gone, errors.Join(err, account.ForgetIgnored())
 }
+
+// isOutdated reports that the workspace has been replaced since the plan was made, and the writes so far went with it.
+func (r *Rebuild) isOutdated() bool { return r.space.Info().ID != r.home.ID }
 
 func (s *Space) head(ctx context.Context) host.Head {
 	facts, _ := s.host.Facts(ctx, host.WantHead) // a host that fails here fails the next step too
@@ -237,7 +250,7 @@ func (r *Rebuild) write(ctx context.Context, withGit bool) (err error) {
 		if err == nil && len(write.Changes)+len(write.Git)+len(write.Packs) > 0 {
 			written = append(written, write.Token)
 			t := host.Transaction{Token: write.Token, Session: account.Session(), Request: stage.Request, Label: "earlier work", Scope: host.Files}
-			err = s.writeUnrecorded(ctx, t, write)
+			err = r.writeUnrecorded(ctx, t, write)
 		}
 	}
 	if conflict, ok := errors.AsType[*host.ConflictError](err); ok {
@@ -264,10 +277,14 @@ func (r *Rebuild) takeBack(ctx context.Context, tokens []host.Token) error {
 }
 
 // writeUnrecorded makes a write that the journal records, and that the ledger has already.
-func (s *Space) writeUnrecorded(ctx context.Context, t host.Transaction, write host.Write) error {
+func (r *Rebuild) writeUnrecorded(ctx context.Context, t host.Transaction, write host.Write) error {
+	s := r.space
 	rules := s.Rules(ctx)
 	if _, err := s.host.Begin(ctx, rules, t); err != nil {
 		return err
+	}
+	if r.isOutdated() { // the next plan must find the new workspace as it was made
+		return errors.Join(host.ErrCut, s.host.Keep(ctx, t.Token))
 	}
 	writeErr := s.host.Write(ctx, rules, write)
 	ctx = context.WithoutCancel(ctx)

@@ -150,26 +150,3 @@ func (s *Space) dropIgnored(ctx context.Context) (dropped []string, err error) {
 	}
 	return dropped, errors.Join(writeErr, t.Keep(ctx))
 }
-
-// amendAgain follows an Amend whose answer was lost. That try may have been done, so the record says what has changed.
-func (t *Transaction) amendAgain(ctx context.Context) (amended []host.Change, err error) {
-	s := t.space
-	if _, err := s.host.Amend(ctx, s.Rules(ctx), t.Token); err != nil {
-		return nil, err
-	}
-	records, err := s.host.Records(ctx, s.Rules(ctx), host.RecordQuery{Session: t.Session})
-	at := slices.IndexFunc(records, func(r host.Record) bool { return r.Token == t.Token })
-	if at < 0 { // it went with its workspace
-		return nil, err
-	}
-	before := map[host.Path]host.Version{}
-	for _, change := range t.observed.Changes {
-		before[change.Path] = change.After
-	}
-	for _, change := range records[at].Changes {
-		if change.Class == host.Listed && change.After != before[change.Path] {
-			amended = append(amended, s.withContent(ctx, host.Change{Path: change.Path, Before: before[change.Path], After: change.After}, true))
-		}
-	}
-	return amended, nil
-}

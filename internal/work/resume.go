@@ -38,8 +38,14 @@ func (s *Space) Resume(ctx context.Context) (interrupted []*Transaction, err err
 // unsettled returns the transactions of the session in ctx that nobody in this process is going to settle.
 func (s *Space) unsettled(ctx context.Context) (interrupted []*Transaction, err error) {
 	account := s.Ledger(ctx)
+	if s.dryRun {
+		return nil, nil
+	}
+	if err := s.endInterruptedAmendments(ctx); err != nil {
+		return nil, err
+	}
 	tokens := account.Tokens(ledger.Pending)
-	if s.dryRun || len(tokens) == 0 && !account.Used() {
+	if len(tokens) == 0 && !account.Used() {
 		return nil, nil
 	}
 	records, err := s.sync(ctx)
@@ -138,6 +144,7 @@ func (s *Space) Release(ctx context.Context, token host.Token) (_ *Transaction, 
 			err = errors.Join(err, account.Put(ledger.Held, held))
 		}
 	}()
+	workspace := s.Info().ID
 	_, err = s.host.Revert(ctx, s.Rules(ctx), host.Revert{To: host.Kept, Token: token})
 	if errors.Is(err, host.ErrNoRecord) { // the journal is another one, so the session's copy must do
 		return s.replayHeld(ctx, held)
@@ -145,10 +152,13 @@ func (s *Space) Release(ctx context.Context, token host.Token) (_ *Transaction, 
 	if err != nil {
 		return nil, nil, err
 	}
-	t := &Transaction{space: s, Transaction: held.Transaction, state: host.Open}
+	t := &Transaction{space: s, Transaction: held.Transaction, state: host.Open, workspace: workspace}
 	found, err := t.End(ctx)
 	if err != nil {
 		return nil, nil, err
+	}
+	if found.Lost {
+		return s.replayHeld(ctx, held)
 	}
 	return t, found.Changes, errors.Join(t.Keep(ctx), s.Sync(ctx))
 }

@@ -260,7 +260,7 @@ func (t *Transaction) Revert(ctx context.Context) (Reverted, error) {
 // Hold is Revert for changes that wait for approval. [Space.Release] makes them again, in this process or another.
 func (t *Transaction) Hold(ctx context.Context) error {
 	account := t.space.Ledger(ctx)
-	held := host.Record{Transaction: t.Transaction, Changes: t.found.files, Git: t.observed.Git}
+	held := host.Record{Transaction: t.Transaction, Changes: t.found.files, Git: t.found.other.Git}
 	if err := errors.Join(account.Keep(held.Changes), account.Put(ledger.Held, held)); err != nil {
 		return err
 	}
@@ -290,28 +290,24 @@ func (t *Transaction) takeBack(ctx context.Context, to host.State) (Reverted, er
 	return reverted, s.account(ctx).Add(t.Token, stayed, stayed)
 }
 
-// Amend makes what has become of a kept transaction's files part of it, as after a formatter, so that undo does not
-// take that for the user's work.
-func (t *Transaction) Amend(ctx context.Context) error {
-	if t.State() != host.Kept || len(t.found.files) == 0 {
-		return nil
-	}
-	ctx = context.WithoutCancel(ctx)
-	s := t.space
-	amended, err := s.host.Amend(ctx, s.Rules(ctx), t.Token)
-	if errors.Is(err, host.ErrCut) {
-		amended, err = t.amendAgain(ctx)
-	}
-	for _, change := range amended {
-		if change.Content != nil && s.WasRead(ctx, string(change.Path), change.Content.Before) {
-			s.MarkRead(ctx, string(change.Path), change.Content.After)
+// Commit makes a write of the program's own as one transaction, which no guardrail judges.
+// After a cut it writes again, as what is there already needs nothing. It returns the try that made the changes.
+func (s *Space) Commit(ctx context.Context, label string, write host.Write) (made *Transaction, err error) {
+	err = host.DespiteCuts(func() error {
+		t, err := s.commitOnce(ctx, label, write)
+		if !made.hasChanges() {
+			made = t
 		}
-	}
-	return errors.Join(err, s.account(ctx).Amend(t.Token, amended))
+		return err
+	})
+	return made, err
 }
 
-// Commit makes a write of the program's own as one transaction, which no guardrail judges.
-func (s *Space) Commit(ctx context.Context, label string, write host.Write) (*Transaction, error) {
+func (t *Transaction) hasChanges() bool {
+	return t != nil && t.observed != nil && len(t.observed.Changes)+len(t.observed.Git) > 0
+}
+
+func (s *Space) commitOnce(ctx context.Context, label string, write host.Write) (*Transaction, error) {
 	t, err := s.Begin(ctx, label, host.Files, write.Changes)
 	if err != nil {
 		return nil, err
@@ -326,6 +322,26 @@ func (s *Space) Commit(ctx context.Context, label string, write host.Write) (*Tr
 		writeErr = host.ErrCut
 	}
 	return t, errors.Join(writeErr, err)
+}
+
+// unjudged does work of the program's own in a transaction that watches everything, and keeps what it changes.
+// After a cut it does the work again.
+func (s *Space) unjudged(ctx context.Context, label string, do func(context.Context, *Transaction) error) error {
+	return host.DespiteCuts(func() error {
+		t, err := s.Begin(ctx, label, host.Everything, nil)
+		if err != nil {
+			return err
+		}
+		workErr := do(t.Context(ctx), t)
+		found, err := t.End(ctx)
+		if found == nil {
+			return errors.Join(workErr, err)
+		}
+		if found.Lost {
+			workErr = host.ErrCut
+		}
+		return errors.Join(workErr, err, t.Keep(ctx))
+	})
 }
 
 // WriteAside makes a write that is no part of the agent's work, such as a note in the memory file, and records nothing.

@@ -51,6 +51,8 @@ type far struct {
 	stream       net.Conn
 	sent, gotten bytes.Buffer
 	serving      sync.WaitGroup
+	// dialed is where in sent the present stream begins, and deafAt is as in loseAnswer.
+	dialed, deafAt int
 }
 
 func serve(t testing.TB, files filetest.Files) *far {
@@ -70,7 +72,7 @@ func (f *far) dial(context.Context) (io.ReadWriteCloser, error) {
 	near, there := net.Pipe()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.stream = there
+	f.stream, f.dialed = there, f.sent.Len()
 	f.serving.Go(func() { _ = remote.Serve(context.Background(), there, f.Dir(), f.home) })
 	return watched{near, f}, nil
 }
@@ -105,7 +107,9 @@ func (w watched) Write(p []byte) (int, error) {
 
 func (w watched) Read(p []byte) (int, error) {
 	n, err := w.Conn.Read(p)
-	if w.far.deafOnceChanged.Load() && w.far.Read("a") == "2\n" && w.far.deafOnceChanged.Swap(false) {
+	const frameType, headers = 3, 1 // of HTTP/2
+	isAnswer := n > frameType && p[frameType] == headers
+	if isAnswer && w.far.isDeaf() || w.far.deafOnceChanged.Load() && w.far.Read("a") == "2\n" && w.far.deafOnceChanged.Swap(false) {
 		return 0, errors.Join(io.ErrUnexpectedEOF, w.Close())
 	}
 	w.far.mu.Lock()

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -25,7 +26,7 @@ func Compare(before, after []*State) (changes []host.RepoChange) {
 
 // made returns the changes that would give an empty repository the branches, tags and stash of a state.
 func made(s *State) []host.RepoChange {
-	empty := &State{Repo: s.Repo, Refs: map[host.Path]string{"HEAD": s.Refs["HEAD"]}, Progress: s.Progress, Settings: s.Settings}
+	empty := &State{Repo: s.Repo, Refs: map[host.Path]string{"HEAD": s.Refs["HEAD"]}, Progress: s.Progress, Settings: s.Settings, Worktrees: s.Worktrees}
 	return empty.compare(s)
 }
 
@@ -41,6 +42,8 @@ func (s *State) With(changes []host.RepoChange) *State {
 	maps.Copy(next.Refs, s.Refs)
 	maps.Copy(next.Progress, s.Progress)
 	maps.Copy(next.Settings, s.Settings)
+	next.Worktrees = map[host.Path]host.Text{}
+	maps.Copy(next.Worktrees, s.Worktrees)
 	for _, change := range changes {
 		switch change.Part {
 		case host.Ref:
@@ -51,6 +54,8 @@ func (s *State) With(changes []host.RepoChange) *State {
 			next.Progress[change.Name] = change.After
 		case host.Setting:
 			next.Settings[change.Name] = change.After
+		case host.Worktree:
+			next.Worktrees[change.Name] = change.After
 		}
 	}
 	if staged := stagedValues(changes); len(staged) > 0 && s.Index != nil {
@@ -76,7 +81,7 @@ func (s *State) UseIndex(file string, now *State) {
 func (s *State) ChangedAt(change host.RepoChange) int64 {
 	names := map[host.RepoPart][]string{
 		host.Ref: {string(change.Name), "reftable", "packed-refs"}, host.Stash: {stashRef, "reftable"},
-		host.Staged: {"index"}, host.Progress: {string(change.Name)}, host.Setting: {"config"},
+		host.Staged: {"index"}, host.Progress: {string(change.Name)}, host.Setting: {"config"}, host.Worktree: {"worktrees"},
 	}
 	for _, name := range names[change.Part] {
 		if n := cmp.Or(s.own.At(name), s.common.At(name)); n != nil {
@@ -84,6 +89,18 @@ func (s *State) ChangedAt(change host.RepoChange) int64 {
 		}
 	}
 	return 0
+}
+
+// Made returns those of the planned changes that have been made. A write may have stopped before some of them.
+func (r *Reader) Made(ctx context.Context, planned []host.RepoChange) []host.RepoChange {
+	states := map[host.Path]*State{}
+	return slices.DeleteFunc(slices.Clone(planned), func(change host.RepoChange) bool {
+		if states[change.Repo] == nil {
+			states[change.Repo], _ = r.Read(ctx, change.Repo) // what cannot be read may have been made
+		}
+		now := states[change.Repo]
+		return now != nil && now.value(change.Part, change.Name) == change.Before
+	})
 }
 
 // Find returns the state of one repository, or nil.
@@ -102,11 +119,16 @@ func (s *State) compare(now *State) (changes []host.RepoChange) {
 			changes = append(changes, host.RepoChange{Repo: s.Repo, Part: part, Name: name, Before: before, After: after})
 		}
 	}
+	worktrees := s.worktreeChanges(now)
+	isElsewhere := func(branch host.Path) bool {
+		isChangedWith := slices.ContainsFunc(worktrees, func(change host.RepoChange) bool { return hasCheckedOut(change, branch) })
+		return !isChangedWith && (slices.Contains(s.Elsewhere, branch) || slices.Contains(now.Elsewhere, branch))
+	}
 	if !s.Unchanged(now) {
 		for _, name := range differing(s.Refs, now.Refs) {
 			// What a remote has is not ours to take back, and nor is the work in another worktree.
 			theirs := strings.HasPrefix(string(name), "refs/remotes/") || strings.HasPrefix(string(name), "refs/prefetch/")
-			if !theirs && !slices.Contains(s.Elsewhere, name) && !slices.Contains(now.Elsewhere, name) {
+			if !theirs && !isElsewhere(name) {
 				add(host.Ref, name)
 			}
 		}
@@ -121,7 +143,7 @@ func (s *State) compare(now *State) (changes []host.RepoChange) {
 	for _, name := range stagedDifferently(s.Index, now.Index) {
 		add(host.Staged, host.Path(name))
 	}
-	return changes
+	return append(changes, worktrees...) // last, so that an undo frees their branches first
 }
 
 // differing returns the sorted keys for which two maps differ.
@@ -170,6 +192,8 @@ func (s *State) value(part host.RepoPart, name host.Path) host.Text {
 		return s.Progress[name]
 	case host.Setting:
 		return s.Settings[name]
+	case host.Worktree:
+		return s.Worktrees[name]
 	case host.Staged:
 		var lines strings.Builder
 		for _, entry := range s.Index.At(string(name)) {

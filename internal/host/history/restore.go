@@ -24,6 +24,7 @@ type Plan struct {
 	steps     []*host.RepoChange
 	byPart    map[part]*host.RepoChange
 	conflicts []*host.RepoChange
+	removed   []host.RepoChange // worktrees
 	// Left names what cannot be changed, because its repository is gone or its branch is in use elsewhere.
 	Left []string
 }
@@ -62,7 +63,7 @@ func (p *Plan) Add(ctx context.Context, change host.RepoChange) error {
 	if err != nil {
 		return err
 	}
-	if state == nil || change.Part == host.Ref && slices.Contains(state.Elsewhere, change.Name) {
+	if state == nil || p.isInUse(state, change) {
 		p.Left = append(p.Left, Name(change))
 		return nil
 	}
@@ -73,11 +74,33 @@ func (p *Plan) Add(ctx context.Context, change host.RepoChange) error {
 		step = &host.RepoChange{Repo: change.Repo, Part: change.Part, Name: change.Name, Before: now, After: now}
 		p.byPart[key], p.steps = step, append(p.steps, step)
 	}
-	if step.After != change.Before && step.After != change.After {
+	if change.Part == host.Worktree && isSame(change.Part, step.After, change.After) {
+		return nil
+	}
+	if !isSame(change.Part, step.After, change.Before) && step.After != change.After {
 		p.conflicts = append(p.conflicts, step)
 	}
 	step.After = change.After
+	if change.Part == host.Worktree && change.After == "" {
+		p.removed = append(p.removed, *step)
+	}
 	return nil
+}
+
+// isInUse reports a branch that another worktree has checked out. If the plan removes that worktree, the branch is
+// free, unless there have been commits on it since.
+func (p *Plan) isInUse(state *State, change host.RepoChange) bool {
+	if change.Part != host.Ref {
+		return false
+	}
+	if !slices.ContainsFunc(p.removed, func(worktree host.RepoChange) bool { return hasCheckedOut(worktree, change.Name) }) {
+		return slices.Contains(state.Elsewhere, change.Name)
+	}
+	now := state.value(change.Part, change.Name)
+	if step := p.byPart[part{change.Repo, change.Name, change.Part}]; step != nil {
+		now = step.After
+	}
+	return now != change.Before && now != change.After
 }
 
 // Changes returns the writes that the plan needs.
@@ -124,6 +147,8 @@ func Name(change host.RepoChange) string {
 		}
 	case host.Stash:
 		name = "the stash"
+	case host.Worktree:
+		name = "the worktree " + name
 	case host.Staged:
 		name += " in git's index"
 	case host.Progress:
@@ -161,7 +186,7 @@ func (r *Reader) Apply(ctx context.Context, changes []host.RepoChange) error {
 }
 
 func (s *State) apply(ctx context.Context, changes []host.RepoChange) error {
-	var refs, staged []host.RepoChange
+	var refs, staged, worktrees []host.RepoChange
 	for _, change := range changes {
 		var err error
 		switch change.Part {
@@ -169,6 +194,8 @@ func (s *State) apply(ctx context.Context, changes []host.RepoChange) error {
 			refs = append(refs, change)
 		case host.Staged:
 			staged = append(staged, change)
+		case host.Worktree:
+			worktrees = append(worktrees, change)
 		case host.Stash:
 			err = s.writeStash(ctx, change)
 		case host.Progress:
@@ -184,6 +211,11 @@ func (s *State) apply(ctx context.Context, changes []host.RepoChange) error {
 	}
 	if err := s.writeRefs(ctx, refs); err != nil {
 		return err
+	}
+	for _, change := range worktrees { // after the refs, as each reads its branch
+		if err := s.writeWorktree(ctx, change); err != nil {
+			return fmt.Errorf("%s: %w", Name(change), err)
+		}
 	}
 	return s.writeIndex(ctx, staged)
 }

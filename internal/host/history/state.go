@@ -30,6 +30,8 @@ type State struct {
 	Stash    host.Text               `json:"stash,omitempty"`
 	Progress map[host.Path]host.Text `json:"progress,omitempty"`
 	Settings map[host.Path]host.Text `json:"settings,omitempty"`
+	// Worktrees is by the name of git's entry. It has only those that undo covers.
+	Worktrees map[host.Path]host.Text `json:"worktrees,omitempty"`
 	// Index is nil if it could not be read.
 	Index *git.Index `json:"-"`
 
@@ -95,7 +97,7 @@ func (r *Reader) Read(ctx context.Context, repo host.Path) (*State, error) {
 			return nil, err
 		}
 	}
-	now.Elsewhere = checkedOutElsewhere(repository)
+	now.Elsewhere, now.Worktrees = checkedOutElsewhere(repository), readWorktrees(repository, r.Root.Dir)
 	if now.own != last.own || now.common != last.common {
 		if err := now.readAgain(ctx); err != nil {
 			return nil, err

@@ -33,7 +33,7 @@ func (j *Journal) Begin(ctx context.Context, rules host.Rules, wanted host.Trans
 	}
 	t := &transaction{endTurn: func() {}, unhold: func() {}}
 	t.Transaction = wanted
-	t.Planned = nil
+	t.Planned, t.HasPlan = nil, len(wanted.Planned) > 0 && wanted.Amends == ""
 	if wanted.Scope == host.Everything {
 		var err error
 		if t.endTurn, err = j.lockAcross(ctx, "turn"); err != nil {
@@ -42,9 +42,11 @@ func (j *Journal) Begin(ctx context.Context, rules host.Rules, wanted host.Trans
 	}
 	err := j.exclusive(ctx, rules, func() (err error) {
 		t.Time = time.Now().UTC()
-		if t.watchesAll() {
+		switch {
+		case t.watchesAll():
 			err = j.watchAll(ctx, rules, t)
-		} else {
+		case !j.isInForce(t.Amends): // it amends none, or one that went with a lost workspace
+			t.Amends = ""
 			err = j.watchFiles(rules, t, wanted.Planned)
 		}
 		if err != nil {
@@ -177,7 +179,6 @@ func (j *Journal) Keep(ctx context.Context, token host.Token) error {
 			return err
 		}
 		j.newest, err = j.setState(e, host.Kept, 0)
-		j.keptAt = time.Now().UnixNano()
 		return err
 	})
 }

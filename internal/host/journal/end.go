@@ -58,7 +58,7 @@ func (j *Journal) endOpen(ctx context.Context, rules host.Rules, t *transaction)
 	observed, err := j.observe(ctx, rules, r.Record, t.states, t.unwritable)
 	r.Changes = observed.Changes // they now say which are inherited
 	commitErr := j.commit(&t.pending, r)
-	observed.ID = r.ID
+	observed.ID, observed.Amends = r.ID, r.Amends
 	return observed, cmp.Or(err, storeErr, commitErr)
 }
 
@@ -66,10 +66,14 @@ func (j *Journal) endOpen(ctx context.Context, rules host.Rules, t *transaction)
 // If the store fails, it returns the record all the same.
 func (j *Journal) difference(ctx context.Context, rules host.Rules, t *transaction, known map[host.Path]host.Version) (*record, error) {
 	r := &record{Record: host.Record{State: host.Ended, Transaction: t.Transaction, Time: t.Time}}
+	var err error
+	if t.Amends != "" {
+		r.Changes, err = j.amendments(rules, t)
+		return r, err
+	}
 	if !t.watchesAll() {
-		var err error
 		r.Changes, err = j.plannedChanges(rules, t)
-		r.Git = t.Git
+		r.Git = j.history.Made(context.WithoutCancel(ctx), t.Git)
 		return r, err
 	}
 	tree, storeErr := j.rescan(ctx, rules, t.tree)
@@ -118,15 +122,42 @@ func (j *Journal) plannedChanges(rules host.Rules, t *transaction) (changes []ho
 	return changes, storeErr
 }
 
-func (j *Journal) commit(p *pending, r *record) error {
-	if len(r.Changes)+len(r.Git) > 0 {
-		if err := j.push(transactions, r); err != nil {
-			return err
-		}
+func (j *Journal) commit(p *pending, r *record) (err error) {
+	switch changed := len(r.Changes)+len(r.Git) > 0; {
+	case changed && p.Amends != "":
+		err = j.fold(p, r)
+	case changed:
+		err = j.push(transactions, r)
+	case p.HasPlan:
+		err = j.noteUnchanged(r)
+	}
+	if err != nil {
+		return err
 	}
 	j.removePending(p)
 	j.collectIfDue(r)
 	return nil
+}
+
+// noteUnchanged remembers that a plan came to nothing. If a second End knew nothing of it, the controller would go by
+// the files, and list as changed one that was as planned from the start.
+func (j *Journal) noteUnchanged(r *record) error {
+	entries, err := j.entries(transactions)
+	if err != nil {
+		return err
+	}
+	follows := entry{stack: transactions, session: sessionHash(r.Session), request: cmp.Or(r.Request, string(r.Token))}
+	if len(entries) > 0 {
+		follows = entries[0]
+	}
+	return j.leaveReceipt(r, follows)
+}
+
+// leaveReceipt stores a record that only a repeated End reads. For undo, it is an empty part of the record that it follows.
+func (j *Journal) leaveReceipt(r *record, follows entry) error {
+	r.entry = follows
+	r.entry.state, r.entry.token = empty, r.Token
+	return j.writeRecord(r)
 }
 
 // recoverAll ends the transactions whose process is gone.

@@ -88,7 +88,6 @@ type Journal struct {
 	request   string // of the newest scan
 	states    map[host.Path]storedState
 	newest    entry       // the record that this process pushed last
-	keptAt    int64       // when it was kept
 	added     int64       // bytes, since the last clean-up
 	sealedFor *ownSecrets // what sealOlder last dealt with
 	live      int         // records, after the last clean-up

@@ -3,7 +3,6 @@ package journal
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/history"
@@ -132,45 +131,4 @@ func (j *Journal) load(rules host.Rules, changes []host.Change) {
 			changes[i].Content = &host.Content{Before: before, After: after}
 		}
 	}
-}
-
-// Amend implements [host.Journal].
-func (j *Journal) Amend(ctx context.Context, rules host.Rules, token host.Token) (amended []host.Change, err error) {
-	err = j.exclusive(ctx, rules, func() error {
-		e, found, err := j.find(token)
-		if !found || e.state != host.Kept {
-			return err
-		}
-		r, err := j.readRecord(e)
-		if err != nil {
-			return err
-		}
-		k := j.newKeeper(rules, false)
-		for i, change := range r.Changes {
-			if change.Class != host.Listed || !change.After.IsFile() || !j.touchedSinceKept(change.Path) {
-				continue
-			}
-			if r.Changes[i].After, err = k.look(change.Path); err != nil {
-				return err
-			}
-			if now := r.Changes[i].After; now != change.After {
-				amended = append(amended, host.Change{Path: change.Path, Before: change.After, After: now})
-			}
-		}
-		if len(amended) == 0 {
-			return nil
-		}
-		if err := j.writeRecord(r); err != nil {
-			return err
-		}
-		j.load(rules, amended)
-		return j.tell(token, amended, nil)
-	})
-	return amended, err
-}
-
-// touchedSinceKept leaves out a file that the user saved while the transaction waited for approval.
-func (j *Journal) touchedSinceKept(name host.Path) bool {
-	stamp, exists := j.root.Stamp(string(name))
-	return !exists || !stamp.Settled(time.Unix(0, j.keptAt))
 }

@@ -17,6 +17,8 @@ type pending struct {
 	// Changes holds the planned files, with what they were. If Manifest is set, it is how the tree differed from that scan.
 	// Git holds what Write has done to repositories.
 	host.Record
+	// HasPlan says that the controller knows of changes that it may have made.
+	HasPlan  bool          `json:"has_plan,omitempty"`
 	Manifest string        `json:"manifest,omitempty"`
 	Repos    []storedState `json:"repos,omitempty"`
 	// Others and OthersGit hold what other transactions and reverts have done since this one began.
@@ -32,7 +34,7 @@ func (j *Journal) writePending(p *pending) error {
 	p.Version = formatVersion
 	data, err := json.Marshal(p)
 	if err == nil {
-		err = j.putText(p.name(), data, !p.watchesAll())
+		err = j.putText(p.name(), data, !p.watchesAll() && p.Amends == "")
 	}
 	return storageError(err)
 }

@@ -27,7 +27,7 @@ const (
 	reverts stack = "reverts"
 )
 
-// empty is the state of a record with the scope [host.Nothing].
+// empty is the state of a record with nothing to undo: one with the scope [host.Nothing], or a receipt.
 const empty host.State = "empty"
 
 // An entry is a record's name. It holds all that choosing and counting records needs, so those read no file, and a

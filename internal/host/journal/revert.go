@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -147,6 +148,9 @@ func (r *record) inForce() host.Record {
 
 func (j *Journal) redo(p *planner, revert host.Revert) (host.Outcome, error) {
 	undone, err := j.chooseRevert(revert)
+	if errors.Is(err, host.ErrNoRecord) && j.isInForce(revert.Token) { // whoever asked for this before has not heard back
+		return host.Outcome{}, nil
+	}
 	if err != nil {
 		return host.Outcome{}, err
 	}
@@ -181,6 +185,14 @@ func (j *Journal) redo(p *planner, revert host.Revert) (host.Outcome, error) {
 	redone.Changes, redone.Git = reversedAll(undone.Changes), undone.Git
 	outcome.Records = []host.Record{redone.Record}
 	return outcome, err
+}
+
+func (j *Journal) isInForce(token host.Token) bool {
+	if token == "" {
+		return false
+	}
+	e, _, _ := j.find(token) // what cannot be found is not in force
+	return e.state.InForce()
 }
 
 func (j *Journal) pushRedone(r *record) error {

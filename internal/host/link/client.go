@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -268,8 +269,8 @@ func (op *operation[In, Out]) start(ctx context.Context, h *Host, rules host.Rul
 
 // each performs an operation, and gives its outputs to receive.
 func (op *operation[In, Out]) each(ctx context.Context, h *Host, rules host.Rules, in In, receive func(Out, *connection) error) error {
-	const mostTries = 3
-	for try := 1; ; try++ {
+	var final error
+	err := host.DespiteCuts(func() error {
 		received := false
 		e, err := op.start(ctx, h, rules, in, nil)
 		if err == nil {
@@ -278,10 +279,13 @@ func (op *operation[In, Out]) each(ctx context.Context, h *Host, rules host.Rule
 				return receive(out, e.on)
 			})
 		}
-		if !errors.Is(err, host.ErrCut) || op.kind == once || received && op.streams || try == mostTries {
-			return err
+		if op.kind == once || received && op.streams {
+			final = err
+			return nil
 		}
-	}
+		return err
+	})
+	return cmp.Or(final, err)
 }
 
 // call performs an operation that has one output.

@@ -3,6 +3,8 @@ package link
 import (
 	"context"
 	"io/fs"
+	"maps"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -43,10 +45,13 @@ func (h *Host) lookAtGlance(ctx context.Context, rules host.Rules, query host.Lo
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	h.mu.Lock()
-	changes := h.changes
+	changes, afterWork := h.changes, h.afterWork
 	h.mu.Unlock()
-	if private := strings.Join(rules.Private, "\x00"); s.answers == nil || s.changes != changes || s.rules != private {
-		s.changes, s.rules, s.answers, s.plain = changes, private, map[question]answer{}, map[string]answer{}
+	if !s.holdsFor(changes, rules) {
+		s.reset(changes, rules)
+		if glance.FollowsWork && afterWork.holdsFor(changes, rules) {
+			maps.Copy(s.plain, afterWork.plain)
+		}
 	}
 	entries := make([]host.Entry, len(query.Names))
 	missing := query
@@ -73,6 +78,14 @@ func (h *Host) lookAtGlance(ctx context.Context, rules host.Rules, query host.Lo
 		entries[place] = answers[0][i]
 	}
 	return entries, nil
+}
+
+func (s *seen) holdsFor(changes int, rules host.Rules) bool {
+	return s != nil && s.answers != nil && s.changes == changes && s.rules == strings.Join(rules.Private, "\x00")
+}
+
+func (s *seen) reset(changes int, rules host.Rules) {
+	s.changes, s.rules, s.answers, s.plain = changes, strings.Join(rules.Private, "\x00"), map[question]answer{}, map[string]answer{}
 }
 
 func (s *seen) remember(query host.Look, entries []host.Entry) {
@@ -130,4 +143,41 @@ func (s *seen) lacks(name string) bool {
 // isASCII reports a name that has only one spelling, apart from letter case.
 func isASCII(name string) bool {
 	return !strings.ContainsFunc(name, func(r rune) bool { return r > '~' })
+}
+
+// surroundings are the folders above the files that some work has touched, with their instructions.
+type surroundings struct {
+	Folders []string
+	// Entries answers the [host.Instructions] of those.
+	Entries []host.Entry
+}
+
+// lookAround leaves out the folders that it has shown before, as the controller asks about each only once.
+func (c call) lookAround(ctx context.Context, files []string) (around surroundings) {
+	const mostFolders = 50
+	for _, name := range files {
+		for dir := path.Dir(name); isInside(dir) && dir != "." && len(around.Folders) < mostFolders; dir = path.Dir(dir) {
+			if _, shown := c.space.shown.LoadOrStore(dir, true); !shown {
+				around.Folders = append(around.Folders, dir)
+			}
+		}
+	}
+	entries, err := c.Look(ctx, c.rules, host.Instructions(around.Folders))
+	isLarge := func(entry host.Entry) bool { return len(entry.Data) > 100<<10 || len(entry.Entries) > 5000 }
+	if err != nil || slices.ContainsFunc(entries, isLarge) { // the controller then asks by itself
+		return surroundings{}
+	}
+	around.Entries = entries
+	return around
+}
+
+func (s surroundings) check(rules host.Rules, info host.Info) error {
+	return checkAnswers([]host.Look{host.Instructions(s.Folders)}, [][]host.Entry{s.Entries}, rules, info)
+}
+
+func (s surroundings) seen(changes int, rules host.Rules) *seen {
+	made := &seen{}
+	made.reset(changes, rules)
+	made.remember(host.Instructions(s.Folders), s.Entries)
+	return made
 }

@@ -29,7 +29,8 @@ type Host struct {
 	on   *connection // the one that the rest is true for
 	info host.Info
 	// begun holds the connection that each open transaction was begun on.
-	begun map[host.Token]*connection
+	begun    map[host.Token]*connection
+	deferred map[host.Token]*amendment
 	// changes counts the operations that may have changed a file.
 	changes int
 	known
@@ -43,27 +44,33 @@ type known struct {
 	factsAt time.Time
 	probes  map[string]host.Confinement
 	trees   map[bool]numberedTree // by whether they are for commands
-	// forms are those of the files that the last End reported, and ended is its token. A change clears both.
-	forms map[string]host.Form
-	ended host.Token
+	// forms are those of the files that the last End reported, and afterWork what lies around them. A change clears both.
+	forms     map[string]host.Form
+	afterWork *seen
 }
 
 var _ host.Host = (*Host)(nil)
 
 func newHost(c *client) *Host {
-	return &Host{client: c, secrets: mask.New(), begun: map[host.Token]*connection{}}
+	return &Host{client: c, secrets: mask.New(), begun: map[host.Token]*connection{}, deferred: map[host.Token]*amendment{}}
 }
 
 // ready returns a connection on which the workspace exists, with the work of the session in ctx.
-func (h *Host) ready(ctx context.Context) (*connection, error) {
-	on, err := h.client.connection(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if err := h.moveTo(ctx, on); err != nil {
-		return nil, err
-	}
-	return on, host.Restore(ctx, h)
+func (h *Host) ready(ctx context.Context) (on *connection, err error) {
+	err = host.DespiteCuts(func() (err error) {
+		on, err = h.client.connection(ctx)
+		if err == nil {
+			err = h.moveTo(ctx, on)
+		}
+		if err == nil {
+			err = host.Restore(ctx, h)
+		}
+		if err == nil && !on.isAlive() {
+			return host.ErrCut
+		}
+		return err
+	})
+	return on, err
 }
 
 func (h *Host) moveTo(ctx context.Context, on *connection) (err error) {
@@ -77,7 +84,11 @@ func (h *Host) moveTo(ctx context.Context, on *connection) (err error) {
 	}
 	info := on.info
 	if h.parent != nil {
-		if info, err = fork.call(ctx, h.parent, h.forkRules, h.fork); err != nil {
+		err := fork.each(ctx, h.parent, h.forkRules, h.fork, func(made host.Info, madeOn *connection) error {
+			info, on = made, madeOn // after a cut, that is a later one
+			return nil
+		})
+		if err != nil {
 			return err
 		}
 		info.Machine = on.info.Machine
@@ -106,7 +117,7 @@ func (h *Host) changing() (done func()) {
 		h.mu.Lock()
 		defer h.mu.Unlock()
 		h.changes++
-		h.forms, h.ended, h.have = nil, "", h.have&lasting
+		h.forms, h.afterWork, h.have = nil, nil, h.have&lasting
 	}
 	count()
 	return count
@@ -217,6 +228,9 @@ func (h *Host) noteProbe(settings host.Sandbox, confinement host.Confinement) ho
 }
 
 var fork = single("fork", repeatable, func(ctx context.Context, c call, name string) (host.Info, error) {
+	if old := c.server.space(name); old != nil && name != "" { // an answer was lost, and the new fork needs the old one's folder
+		_ = c.server.remove(old)
+	}
 	made, err := c.ForkAs(ctx, c.rules, name)
 	if err != nil {
 		return host.Info{}, err
@@ -240,10 +254,8 @@ func (h *Host) forkOf(ctx context.Context, rules host.Rules) (*Host, error) {
 	made := newHost(h.client)
 	made.fork, made.parent, made.forkRules = rand.Text()[:12], h, rules
 	made.secrets = mask.Joined(h.secrets)
-	for made.Info().ID == "" {
-		if _, err := made.ready(ctx); err != nil {
-			return nil, err
-		}
+	if _, err := made.ready(ctx); err != nil {
+		return nil, err
 	}
 	return made, nil
 }

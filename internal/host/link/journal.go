@@ -1,9 +1,12 @@
 package link
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/architect-sdk/architect/internal/host"
@@ -24,7 +27,50 @@ var begin = single("begin", repeatable, func(ctx context.Context, c call, in beg
 })
 
 // Begin implements [host.Journal].
-func (h *Host) Begin(ctx context.Context, rules host.Rules, transaction host.Transaction) (tree *host.Tree, err error) {
+func (h *Host) Begin(ctx context.Context, rules host.Rules, transaction host.Transaction) (*host.Tree, error) {
+	if transaction.Amends == "" {
+		return h.begin(ctx, rules, transaction)
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.deferred[transaction.Token] = &amendment{rules: rules, Transaction: transaction}
+	return nil, nil //nolint:nilnil // it watches no tree
+}
+
+// An amendment is begun only before a command. A hook can reach the files in no other way, so most cost no round trip.
+type amendment struct {
+	host.Transaction
+	rules host.Rules
+	// settled is used up when it is begun, or ended without that.
+	settled sync.Once
+}
+
+func (h *Host) beginDeferred(ctx context.Context) (err error) {
+	h.mu.Lock()
+	waiting := slices.Collect(maps.Values(h.deferred))
+	h.mu.Unlock()
+	for _, a := range waiting {
+		a.settled.Do(func() {
+			_, beginErr := h.begin(ctx, a.rules, a.Transaction)
+			err = errors.Join(err, beginErr)
+		})
+	}
+	return err
+}
+
+// dropDeferred reports whether a transaction has never been begun.
+func (h *Host) dropDeferred(token host.Token) (dropped bool) {
+	h.mu.Lock()
+	a := h.deferred[token]
+	delete(h.deferred, token)
+	h.mu.Unlock()
+	if a != nil {
+		a.settled.Do(func() { dropped = true })
+	}
+	return dropped
+}
+
+func (h *Host) begin(ctx context.Context, rules host.Rules, transaction host.Transaction) (tree *host.Tree, err error) {
 	transaction.Planned = withoutContent(transaction.Planned)
 	have := h.tree(true)
 	err = begin.each(ctx, h, rules, beginInput{transaction, have.number}, func(delta *treeDelta, on *connection) (err error) {
@@ -72,17 +118,26 @@ func (h *Host) Write(ctx context.Context, rules host.Rules, w host.Write) error 
 	return err
 }
 
+type endInput struct {
+	Token host.Token
+	Reads []string
+}
+
 type endOutput struct {
 	Observed *host.Observed
 	// The controller is about to ask for these: the forms of the listed changes, in order, and what is checked out if
 	// a repository has changed.
 	Forms []host.Form
 	Head  *host.Head
+	// Around is for a glance that follows the work.
+	Around surroundings
 }
 
-var end = single("end", repeatable, func(ctx context.Context, c call, token host.Token) (out endOutput, err error) {
-	out.Observed, err = c.End(ctx, c.rules, token)
-	if names := listedFiles(out.Observed); len(names) > 0 {
+var end = single("end", repeatable, func(ctx context.Context, c call, in endInput) (out endOutput, err error) {
+	out.Observed, err = c.End(ctx, c.rules, in.Token)
+	names := listedFiles(out.Observed)
+	out.Around = c.lookAround(ctx, slices.Concat(in.Reads, names))
+	if len(names) > 0 {
 		entries, _ := c.Look(ctx, c.rules, host.Look{Names: names, KeepLink: true, Want: host.WantForm}) // else it asks again
 		for _, entry := range entries {
 			out.Forms = append(out.Forms, entry.Form)
@@ -109,15 +164,18 @@ func listedFiles(observed *host.Observed) (names []string) {
 
 // End implements [host.Journal].
 func (h *Host) End(ctx context.Context, rules host.Rules, token host.Token) (*host.Observed, error) {
-	out, err := end.call(ctx, h, rules, token)
-	if checkErr := checkObserved(out.Observed, h.Info()); checkErr != nil {
+	if h.dropDeferred(token) {
+		return &host.Observed{}, nil
+	}
+	out, err := end.call(ctx, h, rules, endInput{token, host.ReadsIn(ctx)})
+	if checkErr := cmp.Or(checkObserved(out.Observed, h.Info()), out.Around.check(rules, h.Info())); checkErr != nil {
 		return nil, checkErr
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	delete(h.begun, token)
 	h.changes++
-	h.forms, h.ended = map[string]host.Form{}, token
+	h.forms, h.afterWork = map[string]host.Form{}, out.Around.seen(h.changes, rules)
 	if out.Head != nil && checkFacts(host.Facts{Head: *out.Head}) == nil {
 		h.facts.Head, h.have, h.factsAt = *out.Head, h.have&lasting|host.WantHead, time.Now()
 	}
@@ -138,25 +196,6 @@ func (h *Host) Keep(_ context.Context, token host.Token) error {
 	return nil
 }
 
-var amend = single("amend", once, func(ctx context.Context, c call, token host.Token) ([]host.Change, error) {
-	return c.Amend(ctx, c.rules, token)
-})
-
-// Amend implements [host.Journal].
-func (h *Host) Amend(ctx context.Context, rules host.Rules, token host.Token) ([]host.Change, error) {
-	h.mu.Lock()
-	isUntouched := h.ended == token // a hook can reach the files only through this side
-	h.mu.Unlock()
-	if isUntouched {
-		return nil, nil
-	}
-	changes, err := amend.call(ctx, h, rules, token)
-	if checkErr := checkChanges(changes, h.Info()); checkErr != nil {
-		return nil, checkErr
-	}
-	return changes, err
-}
-
 var revert = single("revert", once, func(ctx context.Context, c call, r host.Revert) (host.Outcome, error) {
 	return c.Revert(ctx, c.rules, r)
 })
@@ -165,9 +204,12 @@ var revert = single("revert", once, func(ctx context.Context, c call, r host.Rev
 func (h *Host) Revert(ctx context.Context, rules host.Rules, r host.Revert) (host.Outcome, error) {
 	defer h.changing()()
 	outcome, err := revert.call(ctx, h, rules, r)
-	if errors.Is(err, host.ErrCut) && r.Token != "" && r.To != host.Kept { // a guardrail's, which names its record
-		outcome, err = revert.call(ctx, h, rules, r)
-		if errors.Is(err, host.ErrNoRecord) { // the first try has done it, or the changes went with their machine
+	if errors.Is(err, host.ErrCut) && r.Token != "" { // it names its record, so a second try can take no other
+		err = host.DespiteCuts(func() (err error) {
+			outcome, err = revert.call(ctx, h, rules, r)
+			return err
+		})
+		if errors.Is(err, host.ErrNoRecord) && r.To != host.Kept { // an earlier try has done it, or the changes went with their machine
 			err = nil
 		}
 	}

@@ -100,6 +100,9 @@ var run = streaming("run", once, func(ctx context.Context, c call, in runInput, 
 func (h *Host) Run(ctx context.Context, rules host.Rules, command host.Command, streams host.Streams) (int, error) {
 	if !command.ReadOnly {
 		defer h.changing()()
+		if err := h.beginDeferred(ctx); err != nil {
+			return -1, err
+		}
 	}
 	if _, err := h.ready(ctx); err != nil {
 		return -1, err

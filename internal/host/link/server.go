@@ -48,6 +48,8 @@ type space struct {
 	// private is the host's own home, as rules name it.
 	private []string
 	trees   sentTrees
+	// shown holds the folders that an End has reported on.
+	shown sync.Map
 }
 
 // Serve serves a workspace until the stream or ctx ends. It then ends its commands, and closes the stream.

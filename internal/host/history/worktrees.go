@@ -1,0 +1,97 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/git"
+)
+
+// This file has git's entries for linked worktrees. Only those count whose files undo covers, or that have none left:
+// the worktrees in the workspace, and those in a sandbox's own /tmp. The value of one is its top folder and its HEAD,
+// each on a line. Only its coming and going is a change, as the rest is the state of that checkout.
+
+func readWorktrees(repository git.Repository, workspace string) map[host.Path]host.Text {
+	worktrees := map[host.Path]host.Text{}
+	for _, worktree := range repository.Worktrees()[1:] {
+		top := worktree.Top()
+		isInside := strings.HasPrefix(top, workspace+string(filepath.Separator))
+		if string(worktree) != repository.Dir && (isInside || worktree.Scratch()) {
+			worktrees[host.Path(filepath.Base(string(worktree)))] = host.Text(top + "\n" + worktree.Head())
+		}
+	}
+	return worktrees
+}
+
+// worktreeChanges returns the worktrees that have been added or removed.
+func (s *State) worktreeChanges(now *State) (changes []host.RepoChange) {
+	for _, name := range differing(s.Worktrees, now.Worktrees) {
+		if before, after := s.Worktrees[name], now.Worktrees[name]; before == "" || after == "" {
+			changes = append(changes, host.RepoChange{Repo: s.Repo, Part: host.Worktree, Name: name, Before: before, After: after})
+		}
+	}
+	return changes
+}
+
+func splitWorktree(value host.Text) (top, head string) {
+	at := strings.LastIndexByte(string(value), '\n')
+	return string(value[:max(at, 0)]), string(value[at+1:])
+}
+
+// hasCheckedOut reports whether either side of a change is a worktree on this branch.
+func hasCheckedOut(change host.RepoChange, branch host.Path) bool {
+	return change.Part == host.Worktree && slices.ContainsFunc([]host.Text{change.Before, change.After}, func(side host.Text) bool {
+		_, head := splitWorktree(side)
+		return head == symbolic+string(branch)
+	})
+}
+
+// isSame compares two values of a part.
+func isSame(part host.RepoPart, a, b host.Text) bool {
+	if part != host.Worktree {
+		return a == b
+	}
+	topOfA, _ := splitWorktree(a)
+	topOfB, _ := splitWorktree(b)
+	return topOfA == topOfB
+}
+
+// writeWorktree removes an entry, or makes one whose index is its HEAD.
+func (s *State) writeWorktree(ctx context.Context, change host.RepoChange) error {
+	name := string(change.Name)
+	if !filepath.IsLocal(name) || filepath.Base(name) != name || name == "." {
+		return errUnknownPart
+	}
+	root, err := os.OpenRoot(s.repository.Common)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	entry := path.Join("worktrees", name)
+	if err := root.RemoveAll(entry); err != nil {
+		return err
+	}
+	if change.After == "" {
+		_ = root.Remove("worktrees") // it stays if it has others
+		return nil
+	}
+	top, head := splitWorktree(change.After)
+	err = errors.Join(
+		root.MkdirAll(entry, 0o777),
+		root.WriteFile(entry+"/gitdir", []byte(filepath.ToSlash(top)+"/.git\n"), 0o666),
+		root.WriteFile(entry+"/commondir", []byte("../..\n"), 0o666),
+		root.WriteFile(entry+"/HEAD", []byte(head+"\n"), 0o666),
+	)
+	if err != nil {
+		return err
+	}
+	// A branch with no commit has nothing to read.
+	_, _ = git.Run(ctx, s.repository.Top, host.Git{Args: []string{"read-tree", "HEAD"}, Env: []string{"GIT_DIR=" + filepath.Join(s.repository.Common, entry)}})
+	return nil
+}
