@@ -32,6 +32,8 @@ type Record struct {
 	Labels    Labels `json:"labels,omitempty"`
 	Workspace string `json:"workspace,omitempty"`
 	Title     string `json:"title,omitempty"`
+	// WorkspaceID stays the same when the workspace's folder is renamed.
+	WorkspaceID string `json:"workspace_id,omitempty"`
 	// Changes is for [Restore]. A store keeps it as it is.
 	Changes json.RawMessage `json:"changes"`
 	// Critical marks a record that must outlast a power cut and not only a crash: the start of a call that
@@ -86,8 +88,12 @@ func (s *Session) unsaved() (*Record, func(stored bool), error) {
 	data, err := json.Marshal(c)
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	workspaceID := s.head.WorkspaceID
+	if workspaceID == "" && s.head.Dir != "" { // it has been moved, and has not run since
+		workspaceID = s.account().Home().ID
+	}
 	return &Record{
-		Version: formatVersion, Session: s.head.ID, Seq: s.saved.Records, Time: time.Now().UTC(),
+		Version: formatVersion, Session: s.head.ID, Seq: s.saved.Records, Time: time.Now().UTC(), WorkspaceID: workspaceID,
 		Workspace: s.head.Dir, Labels: s.head.Labels, Title: s.title(), Changes: hide.Session(s.secrets, data), Critical: c.critical(),
 	}, settle, err
 }

@@ -62,7 +62,7 @@ const summaryVersion = 1
 
 // Summaries lists the saved sessions, the last updated first.
 func (c *Config) Summaries(ctx context.Context) ([]Summary, error) {
-	sessions, err := c.Store().List(ctx)
+	sessions, err := c.listing().List(ctx)
 	prices, pricesErr := c.Prices()
 	if err := errors.Join(err, pricesErr); err != nil {
 		return nil, err

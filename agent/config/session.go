@@ -27,7 +27,7 @@ func (c *Config) OpenSession(ctx context.Context, typed string) (*agent.Session,
 	if err != nil {
 		return nil, err
 	}
-	session, err := c.Store().Load(ctx, id)
+	session, err := c.listing().Load(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (c *Config) WaitingSession(ctx context.Context) (*agent.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	sessions, err := c.Store().List(ctx)
+	sessions, err := c.listing().List(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +120,7 @@ func (c *Config) WaitingSession(ctx context.Context) (*agent.Session, error) {
 		if info.Workspace != newest.Workspace() || info.Damaged {
 			continue
 		}
-		session, err := c.Store().Load(ctx, info.ID)
+		session, err := c.listing().Load(ctx, info.ID)
 		if err != nil {
 			continue // what cannot be read cannot be applied
 		}
@@ -144,7 +144,7 @@ func (c *Config) FindSession(ctx context.Context, typed string) (string, error) 
 		}
 		workspace = ws.Location()
 	}
-	id, err := store.Find(ctx, c.Store(), typed, workspace)
+	id, err := store.Find(ctx, c.listing(), typed, workspace)
 	if err != nil {
 		return "", invalidf("%w (architect sessions lists them)", err)
 	}

@@ -175,7 +175,8 @@ func (f *files) describe(info Info) Info {
 			sound++
 		}
 	}
-	info.Workspace = cmp.Or(lastWorkspace(file), info.Workspace) // the session may have moved
+	last := lastRecord(file) // the session may have moved
+	info.Workspace, info.WorkspaceID = cmp.Or(last.Workspace, info.Workspace), last.WorkspaceID
 	return info
 }
 

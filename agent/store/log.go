@@ -86,11 +86,11 @@ func (l *log) close() {
 	}
 }
 
-// lastWorkspace returns the workspace that a file's last record names, or "" if that record cannot be read.
-func lastWorkspace(file *os.File) string {
+// lastRecord returns a file's last record, or an empty one if that cannot be read.
+func lastRecord(file *os.File) (record agent.Record) {
 	stat, err := file.Stat()
 	if err != nil {
-		return ""
+		return record
 	}
 	for tail := int64(16 << 10); ; tail *= 8 {
 		start := max(0, stat.Size()-tail)
@@ -98,7 +98,7 @@ func lastWorkspace(file *os.File) string {
 		count := 0
 		for line, err := range wholeLines(io.NewSectionReader(file, start, stat.Size()-start)) {
 			if err != nil {
-				return ""
+				return record
 			}
 			last = line
 			count++
@@ -106,9 +106,8 @@ func lastWorkspace(file *os.File) string {
 		if start > 0 && count < 2 { // the first line may be only the end of a record
 			continue
 		}
-		var record agent.Record
 		_ = json.Unmarshal(last, &record) // Load reports a damaged one
-		return record.Workspace
+		return record
 	}
 }
 

@@ -31,6 +31,8 @@ type Info struct {
 	Workspace string       `json:"workspace"`
 	Updated   time.Time    `json:"updated"`
 	Labels    agent.Labels `json:"labels,omitempty"`
+	// WorkspaceID is that of the last record. Only [Files] sets it.
+	WorkspaceID string `json:"-"`
 	// Damaged says that the session's first record cannot be read. Its title and workspace may then be unknown.
 	Damaged bool `json:"damaged,omitempty"`
 }

@@ -98,7 +98,7 @@ func (c *chat) pickSession(ctx context.Context) (string, error) {
 	if c.screen == nil {
 		return "", errors.New("say which session: /resume ID, or /resume last")
 	}
-	sessions, err := c.Config.Store().List(ctx)
+	sessions, err := c.Config.Summaries(ctx)
 	if err != nil {
 		return "", err
 	}
