@@ -80,19 +80,14 @@ func describeUncommitted(ctx context.Context, ws *work.Space) string {
 	const mostListed, patience = 20, 3 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	status, err := ws.Git(ctx, host.Git{Dir: ".", Limit: 1 << 20, Args: []string{
-		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty", "--", ".",
-	}})
+	status, err := ws.Status(ctx, ".", ".")
 	if err != nil { // the model can ask git itself
 		return ""
 	}
 	var listed []string
 	more := 0
-	for entry := range strings.SplitSeq(string(status.Data), "\x00") {
-		if len(entry) < len("XY a") {
-			continue
-		}
-		state, name := strings.TrimSpace(entry[:2]), entry[3:]
+	for _, line := range status {
+		state, name := line.Code, line.Path
 		if prefix := ws.Info().Prefix; prefix != "" { // git's paths start at the top of the repository
 			name = strings.TrimPrefix(name, path.Clean(prefix)+"/")
 		}

@@ -9,11 +9,10 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/eval/internal/testfiles"
-	"github.com/architect-sdk/architect/internal/host"
-	"github.com/architect-sdk/architect/internal/lifetime"
 	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/internal/text"
+	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -112,29 +111,17 @@ type failure struct {
 }
 
 // firstFailure runs gates in a fork of the workspace that has these changes, until one fails. It returns nil if none does.
-// A cut connection takes the fork with it, so then it begins again in a new one.
 func firstFailure(ctx context.Context, gates []Gate, changes []tool.Change) (first *failure, err error) {
-	const mostForks = 5
-	for range mostForks {
-		first, err = tryInFork(ctx, gates, changes)
-		if !errors.Is(err, host.ErrCut) {
-			break
-		}
-	}
+	err = work.From(ctx).InScratchFork(ctx, func(ctx context.Context, _ *work.Space) (err error) {
+		first, err = tryWith(ctx, gates, changes)
+		return err
+	})
 	return first, err
 }
 
-func tryInFork(ctx context.Context, gates []Gate, changes []tool.Change) (*failure, error) {
-	fork, err := workspace.From(ctx).Fork(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer fork.Close()
-	// With a session and a lifetime of its own, nothing that happens in the fork counts as the agent's work or outlives it.
-	ctx, end := lifetime.New(workspace.With(agent.NewSession().Context(ctx), fork))
-	defer end()
+func tryWith(ctx context.Context, gates []Gate, changes []tool.Change) (*failure, error) {
 	if len(changes) > 0 {
-		if err := fork.Replay(ctx, "take back", changes); err != nil {
+		if err := workspace.From(ctx).Replay(ctx, "take back", changes); err != nil {
 			return nil, err
 		}
 	}

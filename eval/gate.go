@@ -61,7 +61,9 @@ func RequireTests() Gate {
 
 // A GateResult is how a gate ended when it last ran.
 type GateResult struct {
-	Name     string `json:"name"`
+	Name string `json:"name"`
+	// Command is the gate's own.
+	Command  string `json:"command,omitempty"`
 	Required bool   `json:"required"`
 	Passed   bool   `json:"passed"`
 	// Output says why it failed.
@@ -152,7 +154,7 @@ func runGates(ctx context.Context, all []Gate, skipWorkspace bool) (failed []Gat
 			continue // there is nothing to prove yet
 		}
 		began := time.Now()
-		result := GateResult{Name: gate.Name, Required: !gate.Optional}
+		result := GateResult{Name: gate.Name, Command: gate.Command, Required: !gate.Optional}
 		var fault, err error
 		if gate.proof != nil {
 			result.Proof, fault = gate.proof.prove(ctx, gates)

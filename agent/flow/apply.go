@@ -25,17 +25,21 @@ var ErrNoProposal = errors.New("the session did not run in isolation, so its cha
 // An ApplyOption configures [Apply] and [ApplyAsBranch].
 type ApplyOption func(*applying)
 
-type applying struct{ force bool }
+type applying struct {
+	force bool
+	gates []eval.Gate
+}
 
-func isForced(options []ApplyOption) bool {
-	var settings applying
+func settingsOf(options []ApplyOption) (settings applying) {
 	for _, option := range options {
 		option(&settings)
 	}
-	return settings.force
+	return settings
 }
 
-// Force takes the work even of a run that failed its checks.
+func isForced(options []ApplyOption) bool { return settingsOf(options).force }
+
+// Force takes the work even of a run that failed its checks. A branch then also takes the files that hold the user's work.
 func Force() ApplyOption { return func(a *applying) { a.force = true } }
 
 // Apply makes the changes of a session's [Proposal] in ws, as one checkpoint: all of them, or none. It merges them with
@@ -79,6 +83,9 @@ func changesOf(ctx context.Context, proposal *agent.Session) ([]host.Change, err
 // for what that left uncommitted. The files, the index and HEAD stay as they are, and an undo deletes the branch.
 // If the run failed its checks, the error is [agent.ErrCheckFailed].
 //
+// The last commit leaves out the user's own uncommitted work. If the checks ran with such work, the error is the same
+// unless they pass again without it: see [CheckWith]. A file in which the two cannot be told apart is an error too.
+//
 // Both functions also take the work of a session that ran on another machine.
 func ApplyAsBranch(ctx context.Context, ws *workspace.Workspace, session *agent.Session, name string, options ...ApplyOption) error {
 	proposal, err := acceptable(ctx, ws, session, options)
@@ -95,7 +102,13 @@ func ApplyAsBranch(ctx context.Context, ws *workspace.Workspace, session *agent.
 	if commits.LeftAside() && endedElsewhere && !isForced(options) {
 		return fmt.Errorf("%w: the run's commits are on a branch that it left again, so no check or diff has seen them", agent.ErrCheckFailed)
 	}
-	return (*work.Space)(ws).Branch(session.Context(ctx), name, redact.From(ctx).Mask(commitMessage(proposal)), account)
+	space, message := (*work.Space)(ws), redact.From(ctx).Mask(commitMessage(proposal))
+	return space.Branch(session.Context(ctx), name, message, account, func(draft work.Draft) error {
+		if isForced(options) {
+			return nil
+		}
+		return vouchFor(ctx, space, draft, proposal, settingsOf(options).gates)
+	})
 }
 
 // HasCommits reports whether the session's [Proposal] has made commits.

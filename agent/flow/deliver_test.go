@@ -263,3 +263,77 @@ func TestWhatWasSavedBeforeAKillIsTheProposal(t *testing.T) {
 		is.Equal(p.Read("a"), "1\n2\n3\n")
 	}
 }
+
+func TestABranchIsCheckedAgainWithoutTheUsersWork(t *testing.T) {
+	for name, c := range map[string]struct {
+		mine   filetest.Files
+		work   string
+		check  string
+		passes bool
+	}{
+		"an edit that the check needs":        {filetest.Files{"b": "mine\n"}, "echo 2 > a", "grep mine b", false},
+		"a new file that the check needs":     {filetest.Files{"new/file": "1\n"}, "echo 2 > a", "test -e new/file", false},
+		"a line in a file that both changed":  {filetest.Files{"long": "mine\n2\n3\n4\n5\n"}, "echo 6 >> long", "grep mine long", false},
+		"work that the check does not need":   {filetest.Files{"b": "mine\n", "new": "1\n"}, "echo 2 > a; echo 1 > made", "grep 2 a && test -e made && test -e data.db", true},
+		"work that the agent committed":       {filetest.Files{"b": "mine\n"}, "echo 2 > a; git commit -qam both", "grep mine b", true},
+		"a commit, and a deletion on its top": {filetest.Files{"new": "1\n"}, "git mv a c; git commit -qm move; rm b", "test -e c && test ! -e a && test ! -e b", true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			is := is.New(t)
+			p := repository(t, filetest.Files{".gitignore": "*.db\n", "data.db": "1\n", "a": "1\n", "b": "1\n", "long": "1\n2\n3\n4\n5\n"})
+			for name, content := range c.mine {
+				p.Write(name, content)
+			}
+			before := p.Snapshot()
+			session, err := ask(p, flow.Isolated(running(t, c.work, c.check)))
+			is.NoErr(err)
+			gate := eval.Gate{Name: "check", Check: commands(t).Check(c.check, time.Minute)}
+			err = flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix", flow.CheckWith(gate))
+			is.Equal(err == nil, c.passes)
+			is.Equal(errors.Is(err, agent.ErrCheckFailed), !c.passes)
+			is.Equal(p.Git("", "branch", "--list", "fix") != "", c.passes)
+			is.Equal(p.Snapshot(), before)
+		})
+	}
+}
+
+func TestABranchThatCannotBeCheckedAgainNeedsForce(t *testing.T) {
+	is := is.New(t)
+	p := repository(t, filetest.Files{"a": "1\n"})
+	p.Write(".env", "TOKEN=no-fork-has-this\n")
+	clean, err := ask(p, flow.Isolated(running(t, "echo 2 > a", "true")))
+	is.NoErr(err)
+	p.Write("mine", "1\n")
+	dirty, err := ask(p, flow.Isolated(running(t, "echo 2 > a", "true")))
+	is.NoErr(err)
+	is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, clean, "clean"))
+	is.NoErr(os.Remove(p.Path("mine"))) // what counts is what the checks ran with
+	is.True(errors.Is(flow.ApplyAsBranch(t.Context(), p.Workspace, dirty, "dirty"), agent.ErrCheckFailed))
+	is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, dirty, "dirty", flow.Force()))
+}
+
+func TestABranchIsNotVouchedForWithASubmodulesUncommittedWork(t *testing.T) {
+	is := is.New(t)
+	p, lib := repository(t, filetest.Files{"a": "1\n"}), repository(t, filetest.Files{"b": "1\n"})
+	p.Git("", "-c", "protocol.file.allow=always", "submodule", "-q", "add", lib.Dir(), "lib")
+	p.Git("", "commit", "-qm", "lib")
+	p.Write("lib/b", "mine\n")
+	session, err := ask(p, flow.Isolated(running(t, "echo 2 > a", "grep mine lib/b")))
+	is.NoErr(err)
+	gate := eval.Gate{Name: "check", Check: commands(t).Check("grep mine lib/b", time.Minute)}
+	is.True(errors.Is(flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix", flow.CheckWith(gate)), agent.ErrCheckFailed))
+	is.Equal(p.Read("lib/b"), "mine\n")
+}
+
+func TestABranchTakesAFileWithTheUsersWorkOnlyByForce(t *testing.T) {
+	for _, name := range []string{"untracked", "a"} {
+		is := is.New(t)
+		p := repository(t, filetest.Files{"a": "1\n"})
+		p.Write(name, "mine\n")
+		session := isolated(t, p, "echo more >> "+name)
+		err := flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix")
+		is.True(err != nil && strings.Contains(err.Error(), ": "+name+"."))
+		is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix", flow.Force()))
+		is.Equal(p.Git("", "show", "fix:"+name), "mine\nmore\n")
+	}
+}

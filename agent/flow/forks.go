@@ -96,6 +96,11 @@ func inFork(ctx context.Context, a agent.Agent, child *agent.Session) ([]tool.Ch
 	if pause := child.Paused(); pause != nil && guard.ApproverFrom(ctx) == nil {
 		return nil, pause
 	}
+	users, err := work.From(ctx).Uncommitted(ctx)
+	if err != nil { // git cannot say, so any of it may be
+		users = []host.Path{"."}
+	}
+	accountOf(child).SetUncommitted(users)
 	fork, err := ws.Fork(ctx)
 	if err != nil {
 		return nil, err
@@ -178,6 +183,6 @@ func warnOfRest(ctx context.Context, child *agent.Session, withCommits bool) {
 		hook.Warn(ctx, "the agent's changes were merged, but not its commits")
 	}
 	if ignored := child.IgnoredFilesChanged(); len(ignored) > 0 {
-		hook.Warn(ctx, "changes to files that git ignores were not merged: %s", text.Ends(strings.Join(ignored, ", "), 500))
+		hook.Warn(ctx, "changes to files that git ignores were not merged: %s", listNames(ignored))
 	}
 }

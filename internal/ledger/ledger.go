@@ -12,6 +12,7 @@ import (
 	"context"
 	"crypto/rand"
 	"regexp"
+	"slices"
 	"sync"
 
 	"github.com/architect-sdk/architect/guard/redact"
@@ -51,9 +52,10 @@ func (h Home) Fleeting() bool { return h.Remote || h.Fork }
 func (h Home) Is(other Home) bool { return h.Dir == "" || h.Dir == other.Dir || h.ID == other.ID }
 
 var (
-	homeKey    = key("journal.workspace")
-	baseKey    = key("journal.base")
-	requestKey = state.Name{Life: state.Request, Key: "journal.turn"}
+	homeKey        = key("journal.workspace")
+	baseKey        = key("journal.base")
+	uncommittedKey = key("journal.uncommitted")
+	requestKey     = state.Name{Life: state.Request, Key: "journal.turn"}
 )
 
 func key(name string) state.Name { return state.Name{Life: state.Session, Key: name} }
@@ -63,7 +65,7 @@ func Owns(key string) bool { return ownKeys().MatchString(key) }
 
 var ownKeys = sync.OnceValue(func() *regexp.Regexp {
 	const otherWorkspace = `([0-9a-f]+\.)?`
-	return regexp.MustCompile(`^(journal\.(workspace|turn|older|base)$|guard\.` + otherWorkspace + `tally$|` +
+	return regexp.MustCompile(`^(journal\.(workspace|turn|older|base|uncommitted)$|guard\.` + otherWorkspace + `tally$|` +
 		`journal\.` + otherWorkspace + `(dry-)?(content|file|step\d+|others?|pending|held|breached|undone|requests|stand-ins|form):)`)
 })
 
@@ -122,6 +124,23 @@ func (l Ledger) Base() host.Head {
 func (l Ledger) SetBase(base host.Head) {
 	if l.Base() != base {
 		_ = state.Set(l.bag, baseKey, base) // it always has this type
+	}
+}
+
+// Uncommitted returns what the user had not committed when the session's latest fork was made. See [Ledger.SetUncommitted].
+func (l Ledger) Uncommitted() []host.Path {
+	names, _, _ := state.Get[[]host.Path](l.bag, uncommittedKey) // a damaged value is none
+	return names
+}
+
+// SetUncommitted records those paths, from the top of the repository. The top itself stands for any past a thousand.
+func (l Ledger) SetUncommitted(names []host.Path) {
+	const mostNames = 1000
+	if len(names) > mostNames {
+		names = append(names[:mostNames:mostNames], ".")
+	}
+	if !slices.Equal(l.Uncommitted(), names) {
+		_ = state.Set(l.bag, uncommittedKey, names) // it always has this type
 	}
 }
 

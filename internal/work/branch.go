@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -62,9 +61,17 @@ func CommitsOf(account ledger.Ledger) (Commits, error) {
 	return c, err
 }
 
+// A Draft is a commit of a session's work, to which no branch leads yet.
+type Draft struct {
+	Tip string
+	// LeftOut names the user's uncommitted work that the session had around it, and that the commit lacks.
+	// Mixed names the files in which the commit has such work, as the session's changes could not be taken apart from it.
+	LeftOut, Mixed []string
+}
+
 // Branch makes a new branch of the work on an account: its commits, and one more with this message for what it left
-// uncommitted. That is one transaction, which leaves the files, the index and HEAD alone.
-func (s *Space) Branch(ctx context.Context, name, message string, account ledger.Ledger) error {
+// uncommitted. It leaves the files, the index and HEAD alone. If accept returns an error, no branch is made.
+func (s *Space) Branch(ctx context.Context, name, message string, account ledger.Ledger, accept func(Draft) error) error {
 	ref := "refs/heads/" + name
 	if err := s.checkNewBranch(ctx, name, ref); err != nil {
 		return err
@@ -73,16 +80,22 @@ func (s *Space) Branch(ctx context.Context, name, message string, account ledger
 	if err != nil {
 		return err
 	}
-	t, err := s.Begin(ctx, "branch "+name, host.Everything, nil)
+	// No transaction is open while accept runs. That may take minutes, in which the user goes on working.
+	var draft Draft
+	err = s.unjudged(ctx, "branch "+name, func(ctx context.Context, t *Transaction) (err error) {
+		b := &brancher{Space: s, ctx: ctx, commits: commits, users: account.Uncommitted()}
+		draft, err = b.make(t, ref, message, account)
+		return err
+	})
+	if err == nil {
+		err = accept(draft)
+	}
 	if err != nil {
 		return err
 	}
-	b := &brancher{Space: s, ctx: t.Context(ctx), commits: commits}
-	err = b.make(t, ref, message, account)
-	if _, endErr := t.End(ctx); endErr != nil {
-		return errors.Join(err, endErr)
-	}
-	return errors.Join(err, t.Keep(ctx))
+	return s.unjudged(ctx, "branch "+name, func(ctx context.Context, t *Transaction) error {
+		return t.write(ctx, host.Write{Git: []host.RepoChange{{Repo: host.Path(s.top()), Part: host.Ref, Name: host.Path(ref), After: host.Text(draft.Tip)}}})
+	})
 }
 
 func (s *Space) checkNewBranch(ctx context.Context, name, ref string) error {
@@ -104,28 +117,36 @@ type brancher struct {
 	commits Commits
 	// committed holds the paths, from the top of the repository, that the session's commits change.
 	committed map[string]bool
+	// users holds the paths that the user had not committed, and mixed is as in [Draft].
+	users []host.Path
+	mixed []string
 }
 
-func (b *brancher) make(t *Transaction, ref, message string, account ledger.Ledger) error {
+func (b *brancher) make(t *Transaction, ref, message string, account ledger.Ledger) (Draft, error) {
 	if err := t.write(b.ctx, host.Write{Packs: b.commits.Packs}); err != nil {
-		return err
+		return Draft{}, err
 	}
 	if !b.hasCommit(b.ctx, b.commits.Tip) {
-		return errors.New("the run's commits cannot be made here: they are too large, hold a key, or build on commits that this repository lacks")
+		return Draft{}, errors.New("the run's commits cannot be made here: they are too large, hold a key, or build on commits that this repository lacks")
 	}
 	changes, err := b.uncommitted(account)
 	if err != nil {
-		return err
+		return Draft{}, err
 	}
 	tip, err := b.commit(ref, message, changes)
 	if err != nil {
-		return err
+		return Draft{}, err
 	}
 	if tip == "" {
-		return errors.New("there is no commit to make a branch of")
+		return Draft{}, errors.New("there is no commit to make a branch of")
 	}
-	top := path.Clean(strings.Repeat("../", len(strings.FieldsFunc(b.Info().Prefix, func(r rune) bool { return r == '/' }))))
-	return t.write(b.ctx, host.Write{Git: []host.RepoChange{{Repo: host.Path(top), Part: host.Ref, Name: host.Path(ref), After: host.Text(tip)}}})
+	draft := Draft{Tip: tip, Mixed: b.mixed}
+	for _, name := range b.users {
+		if !b.committed[string(name)] {
+			draft.LeftOut = append(draft.LeftOut, string(name))
+		}
+	}
+	return draft, nil
 }
 
 // uncommitted returns the changes that the tip may lack.
@@ -152,18 +173,11 @@ func (b *brancher) uncommitted(account ledger.Ledger) (changes []host.Change, er
 	return changes, cmp.Or(err, b.mayReplay(changes), b.refuseInner(changes))
 }
 
-func (b *brancher) fromTop(name host.Path) string { return path.Join(b.Info().Prefix, string(name)) }
-
 // refuseInner fails for a change in a submodule, which no commit of this repository can hold.
 func (b *brancher) refuseInner(changes []host.Change) error {
-	if b.commits.Tip == "" {
-		return nil
-	}
-	listing, err := b.GitLine(b.ctx, "", "ls-tree", "-r", "-d", "-z", b.commits.Tip)
-	for entry := range strings.SplitSeq(listing, "\x00") {
-		kind, folder, _ := strings.Cut(entry, "\t")
-		isInside := func(c host.Change) bool { return host.Within(string(c.Path), folder) }
-		if strings.HasPrefix(kind, "160000") && slices.ContainsFunc(changes, isInside) {
+	submodules, err := b.submodules(b.ctx, b.commits.Tip)
+	for _, folder := range submodules {
+		if slices.ContainsFunc(changes, func(c host.Change) bool { return host.Within(b.fromTop(c.Path), folder) }) {
 			return fmt.Errorf("a branch cannot hold the changes inside the submodule %s: apply them to the workspace", folder)
 		}
 	}
@@ -230,7 +244,12 @@ func (b *brancher) filesOfTip() (map[string]string, error) {
 func (b *brancher) addFile(script *bytes.Buffer, change host.Change, inTip string) error {
 	name, mode := b.fromTop(change.Path), diff.GitMode(change.After.Mode)
 	before, after := change.Content.Before, change.Content.After
+	// What the user had not committed when the run began is the user's, and stays out of the branch.
+	mayHoldUsers := !b.committed[name] && change.Before.IsFile() && !change.After.IsLink()
 	if change.Form == host.Filtered && !change.After.IsLink() {
+		if mayHoldUsers && (inTip == "" || slices.Contains(b.users, host.Path(name))) {
+			b.mixed = append(b.mixed, string(change.Path))
+		}
 		stored, err := b.ConfinedGit(b.ctx, host.Git{Args: []string{"hash-object", "-w", "--stdin", "--path=" + string(change.Path)}, Input: after})
 		if err != nil {
 			return fmt.Errorf("%s is stored through a git filter, which runs only in the sandbox: %w", change.Path, err)
@@ -241,18 +260,35 @@ func (b *brancher) addFile(script *bytes.Buffer, change host.Change, inTip strin
 	if change.Form == host.Normalized {
 		before, after = diff.Normalize(before), diff.Normalize(after)
 	}
-	// What the user had not committed when the run began is the user's, and stays out of the branch.
-	if inTip != "" && inTip != host.BlobHash(before) && !b.committed[name] && change.Before.IsFile() && !change.After.IsLink() {
-		committed, err := b.Git(b.ctx, host.Git{Args: []string{"cat-file", "blob", inTip}})
+	if mayHoldUsers && inTip != host.BlobHash(before) {
+		merged, clean, err := b.onto(inTip, before, after)
 		if err != nil {
 			return err
 		}
-		if merged, clean := diff.Merge(before, after, committed.Data); clean {
+		if clean {
 			after = merged
+		} else {
+			b.mixed = append(b.mixed, string(change.Path))
 		}
 	}
 	fmt.Fprintf(script, "M %o inline %s\ndata %d\n%s\n", mode, quoteForGit(name), len(after), after)
 	return nil
+}
+
+// onto makes a change on the committed file with this hash, and reports whether it fits.
+func (b *brancher) onto(hash string, before, after []byte) (merged []byte, clean bool, err error) {
+	if hash == "" { // git does not track the file, so all that it held was the user's
+		return after, len(before) == 0, nil
+	}
+	committed, err := b.Git(b.ctx, host.Git{Args: []string{"cat-file", "blob", hash}})
+	if err != nil {
+		return nil, false, err
+	}
+	if host.BlobHash(after) == hash {
+		return after, true, nil
+	}
+	merged, clean = diff.Merge(before, after, committed.Data)
+	return merged, clean, nil
 }
 
 // quoteForGit writes a path as a C string.

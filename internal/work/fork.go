@@ -2,6 +2,7 @@ package work
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/local"
 	"github.com/architect-sdk/architect/internal/ledger"
+	"github.com/architect-sdk/architect/internal/lifetime"
+	"github.com/architect-sdk/architect/internal/state"
 )
 
 // Fork returns a temporary copy, with the same settings.
@@ -25,6 +28,28 @@ func (s *Space) Fork(ctx context.Context) (*Space, error) {
 	return &fork, nil
 }
 
+// InScratchFork does work in a fork, whose context has a session and a lifetime of its own. So nothing that happens there
+// counts as the agent's work, or outlives it. A cut takes the fork with it, and then the work begins again in a new one.
+func (s *Space) InScratchFork(ctx context.Context, do func(context.Context, *Space) error) error {
+	return host.DespiteCuts(func() error {
+		fork, err := s.Fork(ctx)
+		if err != nil {
+			return err
+		}
+		defer fork.host.Close()
+		ctx, end := lifetime.New(With(state.With(ctx, &state.Bag{Session: rand.Text()}), fork))
+		defer end()
+		began := fork.Info().ID
+		err = do(ctx, fork)
+		if fork.Info().ID != began { // the last of the work ran in a copy that lacked the first
+			return host.ErrCut
+		}
+		return err
+	})
+}
+
+var errNoFork = errors.New("this needs a workspace that came from Fork")
+
 // IsFork reports whether s came from [Space.Fork].
 func (s *Space) IsFork() bool { return s.isFork }
 
@@ -32,7 +57,7 @@ func (s *Space) IsFork() bool { return s.isFork }
 // Each has the content of its After.
 func (s *Space) SinceFork(ctx context.Context) (changes []host.Change, err error) {
 	if !s.isFork {
-		return nil, errors.New("only a workspace that came from Fork can be merged")
+		return nil, errNoFork
 	}
 	observed, err := s.host.End(ctx, s.Rules(ctx), host.SinceFork)
 	if err != nil {

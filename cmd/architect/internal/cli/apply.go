@@ -14,6 +14,7 @@ import (
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/cmd/architect/internal/terminal"
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -23,7 +24,7 @@ func (a *app) applyCommand() *cli.Command {
 		Flags: []cli.Flag{
 			&cli.StringFlag{Name: "session", Usage: "the session's `ID`, if not the newest that waits"},
 			&cli.StringFlag{Name: "branch", Usage: "make the branch `NAME` with the agent's commits, and leave the checkout alone"},
-			switchFlag("force", "take the work even if it failed its checks"),
+			switchFlag("force", "take the work even if it failed its checks, or a branch would hold your uncommitted work"),
 		},
 		Action: a.withCheckpoints(a.apply),
 	}
@@ -51,7 +52,7 @@ func (a *app) apply(ctx context.Context, cmd *cli.Command, ws *workspace.Workspa
 	}
 	ctx = redact.With(ctx, a.Secrets)
 	if cmd.IsSet("branch") {
-		err = flow.ApplyAsBranch(ctx, ws, session, cmd.String("branch"), options...)
+		err = a.Config.ApplyAsBranch(hook.With(ctx, a.Progress(false)), session, cmd.String("branch"), options...)
 	} else {
 		err = flow.Apply(ctx, ws, session, options...)
 	}

@@ -61,3 +61,37 @@ func TestARunThatIsUnderWayIsNotApplied(t *testing.T) {
 	w.NoErr(errors.Join(os.Remove(started), run.Wait()))
 	w.Equal(w.read("a.txt"), "")
 }
+
+func TestABranchFromADirtyCheckoutIsCheckedAgain(t *testing.T) {
+	w := newWorld(t)
+	w.write("b.txt", "committed\n")
+	w.commitAll()
+	w.write("b.txt", "mine\n")
+	w.task(0, w.model(calls("write_file", writeA), says("ok")), "-m", "yolo", "--isolated", "--no-sandbox", "--check", "grep mine b.txt")
+	w.configure("commands: {sandbox: 'off'}")
+	w.holds(w.exits(2, "apply", "--branch", "fix").err, "b.txt", "fails without it", "--force")
+	w.task(0, w.model(calls("write_file", writeA), says("ok")), "-m", "yolo", "--isolated", "--check", "grep alpha a.txt")
+	w.holds(w.exits(0, "apply", "--branch", "fix").err, "passed on the branch")
+	w.Equal(w.read("b.txt"), "mine\n")
+}
+
+func TestSessionsFollowAFolderThatIsRenamed(t *testing.T) {
+	w := newWorld(t)
+	w.task(0, w.model(calls("write_file", writeA), says("ok")), "-m", "yolo", "--isolated")
+	rename := func(to string) {
+		from, err := os.Getwd()
+		w.NoErr(err)
+		to = filepath.Join(t.TempDir(), to)
+		w.NoErr(errors.Join(os.Rename(from, to), os.Mkdir(from, 0o777)))
+		t.Chdir(to)
+	}
+	rename("second")
+	w.holds(w.exits(0, "diff").out, "+alpha")
+	w.exits(0, "apply")
+	rename("third")
+	w.holds(w.exits(0, "diff").out, "+alpha")
+	w.exits(0, "undo")
+	w.exits(0, "apply")
+	w.task(0, w.model(says("ok")), "--continue")
+	w.Equal(w.read("a.txt"), "alpha\n")
+}
