@@ -162,6 +162,7 @@ func (j *Journal) storeFresh(ctx context.Context, rules host.Rules, tree *host.F
 			others = append(others, f)
 		}
 	}
+	others = k.packRefs(ctx, others)
 	if len(others) > manyFiles {
 		k.linkOuterPacks()
 	}
