@@ -12,6 +12,10 @@
 //		return flow.BestOf([]agent.Agent{next, next, next})
 //	}
 //	a, err := architect.New(model, architect.WithWorkspace("."), architect.WithMiddleware(bestOfThree, eval.Gates(tests)))
+//
+// To try different models, make one agent for each with architect.WithWorkspacePerRun, and run the flow under
+// workspace.With. To write a flow of your own, use [agent.Session.Fork] and [agent.Session.Child] for the
+// conversations, and [workspace.Workspace.Fork], Merge and Replay for the files.
 package flow
 
 import (

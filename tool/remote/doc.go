@@ -9,4 +9,12 @@
 //
 // For a machine that is made for each session and thrown away afterwards, use a [Project]. [Docker] and [Podman] make
 // such machines. For any other kind, implement [Machines] and check it with package remotetest.
+//
+// Checkpoints are on the host. So after an undo from another process, a stored session learns of it at its next run, or
+// from [workspace.Workspace.Changes] under the session's context. The host masks its own secret files, and sends a
+// secret's value only along with output that holds it, so that this side can mask that too.
+//
+// Inside a machine, Landlock keeps commands from the host's process and journal. Where the kernel has none, the host
+// cannot be inspected and its journal has no name, and after a cut the machine is filled afresh. Gates run there
+// without the changes that commands made to ignored files, as those are not pushed.
 package remote

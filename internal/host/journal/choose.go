@@ -7,7 +7,7 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 )
 
-var errNothingChanged = fmt.Errorf("%w: the last request changed nothing. Undo again to take back the request before it", host.ErrNoRecord)
+var errNothingChanged = fmt.Errorf("%w: the last turn changed nothing. Undo again to take back the turn before it", host.ErrNoRecord)
 
 func (e entry) selectedBy(revert host.Revert) bool {
 	return e.of(revert.Session) || e.ownerless() && e.request == revert.Present

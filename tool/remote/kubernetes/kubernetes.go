@@ -6,6 +6,9 @@
 //
 // In that namespace, the service's account needs to create, get, list and delete pods, to create and get pods/exec,
 // and to get and create network policies. The pods meet the restricted Pod Security Standard.
+//
+// A network policy allows the pods nothing. A pod that can still reach the cluster's API is refused, which is tried
+// with the image's bash or nc. Kubernetes cannot limit one pod's processes, so set the kubelet's podPidsLimit.
 package kubernetes
 
 import (
