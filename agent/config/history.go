@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/agent/store"
 	"github.com/architect-sdk/architect/eval/report"
 	"github.com/architect-sdk/architect/guard/redact"
@@ -56,9 +57,11 @@ type summed struct {
 	Status  agent.Status  `json:"status,omitempty"`
 	Stop    agent.Stop    `json:"stop,omitempty"`
 	Spend   []agent.Spend `json:"spend,omitempty"`
+	// Isolated says that it has done work in a fork.
+	Isolated bool `json:"isolated,omitempty"`
 }
 
-const summaryVersion = 1
+const summaryVersion = 2
 
 // Summaries lists the saved sessions, the last updated first.
 func (c *Config) Summaries(ctx context.Context) ([]Summary, error) {
@@ -97,7 +100,7 @@ func (c *Config) sumUp(ctx context.Context, sessions []store.Info) []summed {
 		stale = true
 		loading.Go(func() error {
 			if session, err := c.Store().Load(ctx, info.ID); err == nil {
-				sums[i] = summed{info.Updated, session.Outcome().Status, session.Outcome().Stop, session.Spend()}
+				sums[i] = summed{info.Updated, session.Outcome().Status, session.Outcome().Stop, session.Spend(), flow.Proposal(session) != nil}
 			}
 			return nil
 		})

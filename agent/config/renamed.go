@@ -2,6 +2,7 @@ package config
 
 import (
 	"context"
+	"errors"
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/store"
@@ -29,13 +30,27 @@ func (f following) workspace(ctx context.Context) host.Info {
 
 func (f following) List(ctx context.Context) ([]store.Info, error) {
 	sessions, err := f.Store.List(ctx)
+	return f.follow(ctx, sessions), err
+}
+
+// ListFrom implements [store.Pager], as the store of files does.
+func (f following) ListFrom(ctx context.Context, labels agent.Labels, after store.Info, limit int) ([]store.Info, error) {
+	pager, ok := f.Store.(store.Pager)
+	if !ok {
+		return nil, errors.ErrUnsupported
+	}
+	sessions, err := pager.ListFrom(ctx, labels, after, limit)
+	return f.follow(ctx, sessions), err
+}
+
+func (f following) follow(ctx context.Context, sessions []store.Info) []store.Info {
 	here := f.workspace(ctx)
 	for i, info := range sessions {
 		if here.ID != "" && info.WorkspaceID == here.ID {
 			sessions[i].Workspace = here.Location()
 		}
 	}
-	return sessions, err
+	return sessions
 }
 
 func (f following) Load(ctx context.Context, id string) (*agent.Session, error) {

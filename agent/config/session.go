@@ -109,29 +109,32 @@ func (c *Config) ResumeSession(ctx context.Context, typed string) (*agent.Sessio
 // WaitingSession returns the workspace's newest session whose changes wait to be applied, or else its newest.
 func (c *Config) WaitingSession(ctx context.Context) (*agent.Session, error) {
 	newest, err := c.OpenSession(ctx, "last")
-	if err != nil {
-		return nil, err
+	if err != nil || isForApply(newest) {
+		return newest, err
 	}
 	sessions, err := c.listing().List(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, info := range sessions {
-		if info.Workspace != newest.Workspace() || info.Damaged {
+	for i, sum := range c.sumUp(ctx, sessions) {
+		if !sum.Isolated || sessions[i].Workspace != newest.Workspace() || sessions[i].Damaged {
 			continue
 		}
-		session, err := c.listing().Load(ctx, info.ID)
-		if err != nil {
-			continue // what cannot be read cannot be applied
-		}
-		if proposal := flow.Pending(session); proposal != nil && (len(proposal.FilesChanged()) > 0 || flow.HasCommits(session)) {
+		session, err := c.listing().Load(ctx, sessions[i].ID)
+		if err == nil && isForApply(session) { // what cannot be read cannot be applied
 			return session, nil
-		}
-		if flow.Proposal(session) != nil && len(session.FilesChanged()) > 0 {
-			return session, nil // a second apply must not reach past it, to a run that the user passed over
 		}
 	}
 	return newest, nil
+}
+
+// isForApply reports a session whose changes wait, or have been applied. A second apply must not reach past that one,
+// to a run that the user passed over.
+func isForApply(session *agent.Session) bool {
+	if proposal := flow.Pending(session); proposal != nil && (len(proposal.FilesChanged()) > 0 || flow.HasCommits(session)) {
+		return true
+	}
+	return flow.Proposal(session) != nil && len(session.FilesChanged()) > 0
 }
 
 // FindSession returns the id that the user means by an id, its start, or "last".

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -36,6 +37,14 @@ type files struct {
 	dir  string
 	mu   sync.Mutex
 	held map[string]*log // the sessions that this store has locked
+	// described spares a service from opening every tenant's sessions each time that one lists its own.
+	described map[string]description
+}
+
+// A description is what a session's file said when it had a size and a time.
+type description struct {
+	Info
+	size int64
 }
 
 // Folder implements [agent.FolderStore].
@@ -143,15 +152,38 @@ func (f *files) ListFrom(_ context.Context, labels agent.Labels, after Info, lim
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
+	f.mu.Lock()
+	earlier := f.described
+	f.mu.Unlock()
 	var all []Info
+	sizes, described := make(map[string]int64, len(entries)), make(map[string]description, len(earlier))
 	for _, entry := range entries {
-		if id, ok := strings.CutSuffix(entry.Name(), extension); ok && entry.Type().IsRegular() {
-			if stat, err := entry.Info(); err == nil { // or it has just been deleted
-				all = append(all, Info{ID: id, Updated: stat.ModTime()})
-			}
+		id, isSession := strings.CutSuffix(entry.Name(), extension)
+		if !isSession || !entry.Type().IsRegular() {
+			continue
+		}
+		stat, err := entry.Info()
+		if err != nil { // it has just been deleted
+			continue
+		}
+		all, sizes[id] = append(all, Info{ID: id, Updated: stat.ModTime()}), stat.Size()
+		if known := earlier[id]; !known.Damaged && known.size == stat.Size() && known.Updated.Equal(stat.ModTime()) {
+			described[id] = known
 		}
 	}
-	return choose(all, labels, after, limit, f.describe), nil
+	page := choose(all, labels, after, limit, func(info Info) Info {
+		if _, known := described[info.ID]; !known {
+			described[info.ID] = description{f.describe(info), sizes[info.ID]}
+		}
+		return described[info.ID].Info
+	})
+	for i := range page {
+		page[i].Labels = maps.Clone(page[i].Labels)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.described = described
+	return page, nil
 }
 
 // describe reads a session's first records and its last one only. A damaged session is still listed, so that it can be deleted.

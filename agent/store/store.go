@@ -40,10 +40,21 @@ type Info struct {
 // Find resolves what a person typed: an id, the start of exactly one, or "last" for the newest session of a workspace.
 // If a damaged session may be that newest one, "last" is an error.
 func Find(ctx context.Context, s Store, typed, workspace string) (id string, err error) {
+	const recent = 20 // it is usually among these, and the others then need not be opened
+	if pager, ok := s.(Pager); ok {
+		sessions, _ := pager.ListFrom(ctx, nil, Info{}, recent) // List meets any fault again
+		if id, err := findAmong(sessions, typed, workspace); err == nil && (strings.EqualFold(id, typed) || typed == "last" && !strings.HasPrefix(id, typed)) {
+			return id, nil
+		}
+	}
 	sessions, err := s.List(ctx)
 	if err != nil {
 		return "", err
 	}
+	return findAmong(sessions, typed, workspace)
+}
+
+func findAmong(sessions []Info, typed, workspace string) (id string, err error) {
 	var matches []string
 	for _, info := range sessions {
 		if typed == "last" && info.Damaged && (info.Workspace == "" || info.Workspace == workspace) {

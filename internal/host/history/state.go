@@ -167,12 +167,8 @@ func (s *State) readAgain(ctx context.Context) error {
 const progressEnd = "."
 
 func (s *State) readRefFiles() {
-	s.Refs = map[host.Path]string{"HEAD": git.Worktree(s.repository.Dir).Head()}
-	for line := range strings.Lines(string(textfile.ReadStart(filepath.Join(s.repository.Common, "packed-refs"), 1<<30))) {
-		if hash, name, ok := strings.Cut(strings.TrimSpace(line), " "); ok && hash != "#" {
-			s.Refs[host.Path(name)] = hash
-		}
-	}
+	s.Refs = git.PackedRefs(s.repository.Common)
+	s.Refs["HEAD"] = git.Worktree(s.repository.Dir).Head()
 	addLoose := func(folder *host.Folder, ownOnly bool) {
 		if refs := folder.Find("refs"); refs != nil {
 			refs.Folder.Walk("refs", func(name string, n *host.Node) bool {
