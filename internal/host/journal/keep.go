@@ -81,8 +81,9 @@ func (r *reader) load(name string, stamp host.Stamp) (host.Version, []byte) {
 // isSecret reports whether a file's content must never be stored. A repository's own files may be, without credentials.
 func isSecret(name string) bool { return host.GitFolderOf(name) == "" && secretfile.InPath(name) }
 
-func (j *Journal) isOwn(name string) bool {
-	if len(j.own) == 0 {
+func (j *Journal) isOwn(name string, stamp host.Stamp) bool {
+	isOldEnough := func(own fs.FileInfo) bool { return own.ModTime().UnixNano() <= stamp.Modified }
+	if !slices.ContainsFunc(j.own, isOldEnough) { // so most files need no second look
 		return false
 	}
 	info, err := os.Lstat(j.root.Abs(name))

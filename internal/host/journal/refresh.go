@@ -101,6 +101,7 @@ func (j *Journal) rescan(ctx context.Context, rules host.Rules, from *host.Folde
 }
 
 // withinLimits marks the largest files as unread where there is no room for all, and returns the others.
+// It uses up the list that it is given.
 func withinLimits(tree *host.Folder, fresh []scan.Fresh) (kept []scan.Fresh, overListed bool) {
 	var total int64
 	for _, f := range fresh {
@@ -119,6 +120,7 @@ func withinLimits(tree *host.Folder, fresh []scan.Fresh) (kept []scan.Fresh, ove
 	slices.SortFunc(fresh, func(a, b scan.Fresh) int {
 		return cmp.Or(cmp.Compare(a.Node.Stamp.Size, b.Node.Stamp.Size), cmp.Compare(a.Path, b.Path))
 	})
+	kept = fresh[:0]
 	for _, f := range fresh {
 		limit := limitFor(f.Node)
 		used[limit] += storedSize(f.Node)
@@ -173,7 +175,7 @@ func (j *Journal) storeFresh(ctx context.Context, rules host.Rules, tree *host.F
 	})
 	j.store.closePacks()
 	othersErr := j.each(ctx, others, func(r *reader, f scan.Fresh) error {
-		if j.isOwn(f.Path) {
+		if j.isOwn(f.Path, f.Node.Stamp) {
 			f.Node.Flags |= host.Own
 			return nil
 		}
