@@ -13,7 +13,8 @@ type Token string
 
 // SinceFork is the token for which End, in a fork, returns all that has changed since the fork was made. It records nothing.
 // For this token, Revert takes back the changes that a merge would leave behind: those to ignored files, and to
-// installed dependencies. What tools can make again from the rest may stay.
+// installed dependencies. What tools can make again from the rest may stay. In a workspace that is no fork, as in a
+// disposable machine, it takes back the session's changes to ignored files. Call it inside a transaction.
 const SinceFork Token = "since-fork"
 
 // A Transaction is one piece of work whose changes are recorded together, as those of a call are.

@@ -28,6 +28,22 @@ func (s *Space) Fork(ctx context.Context) (*Space, error) {
 	return &fork, nil
 }
 
+// ForkingWith returns a view whose forks come from a function.
+func (s *Space) ForkingWith(fork func(context.Context, host.Rules) (host.Host, error)) *Space {
+	view := *s
+	view.host = &otherForks{s.host, fork}
+	return &view
+}
+
+type otherForks struct {
+	host.Host
+	fork func(context.Context, host.Rules) (host.Host, error)
+}
+
+func (h *otherForks) Fork(ctx context.Context, rules host.Rules) (host.Host, error) {
+	return h.fork(ctx, rules)
+}
+
 // InScratchFork does work in a fork, whose context has a session and a lifetime of its own. So nothing that happens there
 // counts as the agent's work, or outlives it. A cut takes the fork with it, and then the work begins again in a new one.
 func (s *Space) InScratchFork(ctx context.Context, do func(context.Context, *Space) error) error {
@@ -74,27 +90,21 @@ func (s *Space) SinceFork(ctx context.Context) (changes []host.Change, err error
 // DropUndelivered takes back what has changed in a fork or a disposable machine and would not be delivered, so that a check
 // sees what the user will get. It returns those paths. In any other workspace it does nothing.
 func (s *Space) DropUndelivered(ctx context.Context) (dropped []string, err error) {
-	switch {
-	case s == nil, !s.isFork && !s.Info().Disposable:
+	if s == nil || !s.isFork && !s.Info().Disposable {
 		return nil, nil
-	case !s.isFork:
-		return s.dropIgnored(ctx)
 	}
+	account := s.Ledger(ctx)
 	// Without a transaction of its own, this would be taken for the work of a job.
-	t, err := s.Begin(ctx, "drop ignored files", host.Everything, nil)
-	if err != nil {
-		return nil, err
-	}
-	outcome, dropErr := s.host.Revert(ctx, s.Rules(ctx), host.Revert{Token: host.SinceFork, Spare: s.Ledger(ctx).Changed()})
-	for _, r := range outcome.Records {
-		for _, name := range summarize(r.Changes) {
-			dropped = append(dropped, string(name))
+	err = s.unjudged(ctx, "drop ignored files", func(ctx context.Context, _ *Transaction) error {
+		outcome, err := s.host.Revert(ctx, s.Rules(ctx), host.Revert{Token: host.SinceFork, Session: account.Session(), Spare: account.Changed()})
+		for _, r := range outcome.Records {
+			for _, name := range summarize(r.Changes) {
+				dropped = append(dropped, string(name))
+			}
 		}
-	}
-	if _, err := t.End(ctx); err != nil {
-		return nil, err
-	}
-	return dropped, errors.Join(dropErr, t.Keep(ctx))
+		return err
+	})
+	return dropped, err
 }
 
 // Detached opens the workspace of the session in ctx, when the program has none at hand. Close its host afterwards.

@@ -7,6 +7,7 @@ package work
 import (
 	"context"
 	"errors"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -50,6 +51,14 @@ type live struct {
 type Settings struct {
 	AllowDelete       bool
 	ReadOnly, Private []string
+}
+
+// Options are what workspace.Option sets.
+type Options struct {
+	Settings
+	// Checkpoints and Own are for a host on this machine.
+	Checkpoints string
+	Own         []fs.FileInfo
 }
 
 // New returns a view of a host, which closing the view closes.
@@ -143,6 +152,14 @@ func (s *Space) Host() host.Host { return s.host }
 
 // Info describes the host.
 func (s *Space) Info() host.Info { return s.host.Info() }
+
+// Location tells the folder from those on other machines. A nil Space has none.
+func (s *Space) Location() string {
+	if s == nil {
+		return ""
+	}
+	return s.Info().Location()
+}
 
 // Dir returns the folder's absolute path on its host. A nil Space has none.
 func (s *Space) Dir() string {

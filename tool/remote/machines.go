@@ -15,7 +15,8 @@ import (
 // Package remotetest checks one.
 //
 // A machine reaches no network, has no root, no capabilities and no credentials, and keeps to the [Spec]. It has sh
-// and the usual small programs, as busybox does, and a /tmp that can be written and run from.
+// and the usual small programs, as busybox does, and a /tmp that can be written and run from. If /var/tmp can be
+// written, the same goes for that. Without it, commands may have only $TMPDIR to write in, and not /tmp.
 // A name has lower-case letters, digits and hyphens, and is at most 63 long.
 type Machines interface {
 	// Make starts a machine, and returns when it can run a line.
@@ -61,13 +62,12 @@ func (s Spec) validate() error {
 	return nil
 }
 
-// The layout of a machine. Only /tmp can be counted on in every image.
+// The layout of a machine. It lies in /var/tmp, which leaves /tmp to the commands. Only /tmp can be counted on in every image.
 const (
-	machineTop  = "/tmp/architect"
-	machineCode = machineTop + "/workspace"
+	machineCode = `"$top/workspace"`
 	// machineSetUp gives the host a home that commands cannot reach, and commands one of their own.
-	machineSetUp = "export ARCHITECT_HOME=" + machineTop + "/host ARCHITECT_HOSTS=" + machineTop + "/host/bin HOME=" + machineTop + "/home; " +
-		`mkdir -p "$HOME" || exit; `
+	machineSetUp = `top=/var/tmp/architect; [ -e $top ] || mkdir $top 2>/dev/null || top=/tmp/architect; ` +
+		`export ARCHITECT_HOME=$top/host ARCHITECT_HOSTS=$top/host/bin HOME=$top/home TMPDIR=$top/tmp; mkdir -p "$HOME" "$TMPDIR" || exit; `
 )
 
 // A machine is one that is made when it is first needed, and again whenever it has gone.

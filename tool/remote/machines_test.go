@@ -263,16 +263,31 @@ func TestTheHostIsCopiedOverSSHAndIntoAContainer(t *testing.T) {
 	}
 }
 
+func TestCommandsAndFileToolsShareTheTmpOfAMachine(t *testing.T) {
+	is := is.New(t)
+	project, s := projectIn(t, "ARCHITECT_TEST_GIT_IMAGE", filetest.Repository(t, filetest.Files{"a": "1\n"})), asked("work")
+	a := scripted(t, []pt.Reply{
+		sh("echo one > /tmp/first"), call("write_file", filetest.Args{"path": "/tmp/second", "content": "two\n"}),
+		sh("cat /tmp/first /tmp/second"), call("read_file", filetest.Args{"path": "/tmp/first"}), sh("echo x > ../host/planted"),
+	}, architect.WithAutonomy(commands(t, sandbox.Config{})), architect.WithUnattended())
+	is.NoErr(project.Wrap(a).Run(t.Context(), s))
+	got := results(s)
+	is.Equal(got[2].Text(), "one\ntwo\n[exit code 0]")
+	is.True(strings.Contains(got[3].Text(), "one"))
+	is.True(strings.Contains(got[4].Text(), "planted: Permission denied"))
+	is.Equal(s.FilesChanged(), nil)
+}
+
 func TestACheckInAMachineSeesOnlyWhatWillBePushed(t *testing.T) {
 	is := is.New(t)
 	project, s := projectIn(t, "ARCHITECT_TEST_IMAGE", filetest.Repository(t, filetest.Files{".gitignore": "local\n"})), asked("work")
-	project.Setup = "mkdir local; echo first > local/settings"
+	project.Setup = "mkdir local; echo first > local/settings; echo kept > local/deleted"
 	run := commands(t, sandbox.Config{})
 	gate := eval.Gate{Name: "check", SendBacks: -1, Check: run.Check("cat local/*; grep -q fixed local/*", 0)}
-	a := scripted(t, []pt.Reply{sh("echo fixed > local/new; echo fixed > local/settings"), sh("echo again >> local/settings")},
+	a := scripted(t, []pt.Reply{sh("echo fixed > local/new; echo fixed > local/settings"), sh("echo again >> local/settings; rm local/deleted")},
 		architect.WithAutonomy(run), architect.WithMiddleware(eval.Gates(gate)))
 	is.True(errors.Is(project.Wrap(a).Run(t.Context(), s), agent.ErrCheckFailed))
-	is.True(strings.Contains(eval.GateResults(s)[0].Output, "\nfirst\n[exit code 1]"))
+	is.True(strings.Contains(eval.GateResults(s)[0].Output, "\nkept\nfirst\n[exit code 1]"))
 	is.True(errors.Is(project.Push(t.Context(), s, "fix"), agent.ErrCheckFailed))
 }
 

@@ -35,6 +35,8 @@ func (j *Journal) Revert(ctx context.Context, rules host.Rules, revert host.Reve
 		p := j.newPlanner(ctx, rules, revert.Force)
 		defer p.close()
 		switch {
+		case revert.Token == host.SinceFork:
+			outcome, err = j.dropIgnored(p, revert)
 		case revert.To == host.Kept:
 			outcome, err = j.redo(p, revert)
 		case len(revert.Paths) > 0:

@@ -141,6 +141,17 @@ func (s *server) isFurnished() bool {
 	return err == nil && s.guardsItsStore()
 }
 
+// commandsTemp returns /tmp if commands can have it, and else "". Landlock can only allow a folder with all that lies
+// below it, so nothing of the host's may lie there.
+func (s *server) commandsTemp() string {
+	const temp = "/tmp"
+	isInTemp := func(dir string) bool { return host.Within(disk.RealPath(dir), disk.RealPath(temp)) }
+	if !s.Machine || slices.ContainsFunc([]string{s.Dir, s.Home, os.Getenv("HOME"), os.TempDir()}, isInTemp) {
+		return ""
+	}
+	return disk.RealPath(temp)
+}
+
 // guardsItsStore reports whether a sandbox works inside the machine.
 func (s *server) guardsItsStore() bool { return inMachine().Kind != host.Off }
 

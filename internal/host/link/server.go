@@ -182,7 +182,7 @@ func (s *server) remove(served *space) error {
 
 // open opens the host's own workspace.
 func (s *server) open(ctx context.Context, subfolder string) (host.Info, error) {
-	options := local.Options{Checkpoints: filepath.Join(s.Home, "checkpoints")}
+	options := local.Options{Checkpoints: filepath.Join(s.Home, "checkpoints"), Temp: s.commandsTemp()}
 	if s.Machine && !s.guardsItsStore() {
 		options.Checkpoints = "" // so it has no name, and is out of a command's reach
 	}

@@ -83,7 +83,7 @@ func (h *Host) forkInto(ctx context.Context, rules host.Rules, f *forked) (*Host
 		f.origin = h.forked.origin
 		f.copies, f.borrowed = slices.Concat(h.forked.copies, f.copies), slices.Concat(h.forked.borrowed, f.borrowed)
 	}
-	fork, err := Open(made.dir, Options{Checkpoints: filepath.Join(f.home, "journal")})
+	fork, err := Open(made.dir, Options{Checkpoints: filepath.Join(f.home, "journal"), Temp: h.temp})
 	if err != nil {
 		return nil, err
 	}

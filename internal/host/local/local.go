@@ -34,6 +34,7 @@ type Host struct {
 	scanner scan.Scanner
 	secrets *secrets
 	lookout *lookout
+	temp    string  // as in Options
 	forked  *forked // nil unless it came from Fork
 
 	mu       sync.Mutex
@@ -52,6 +53,8 @@ type Options struct {
 	Checkpoints string
 	// Own files are written by this process, as its log is, and never count as changed.
 	Own []fs.FileInfo
+	// Temp is a temporary folder for all commands, in the place of one for each series. It must hold nothing of the host's.
+	Temp string
 }
 
 // Open opens an existing folder. It writes nothing there.
@@ -73,6 +76,7 @@ func Open(dir string, options Options) (*Host, error) {
 	h := &Host{root: root, spelled: spelled, scanner: scan.Scanner{Root: root, Indexes: &git.Indexes{}}, secrets: newSecrets(nil), lookout: newLookout(root)}
 	h.sessions, h.committed = map[host.Series]*sandbox.Session{}, map[string]bool{}
 	h.info = host.Info{ID: root.Identity(), Dir: root.Dir, OS: runtime.GOOS, Arch: runtime.GOARCH, Local: true}
+	h.temp = options.Temp
 	h.info.Home, _ = os.UserHomeDir() // without one, ~ means nothing
 	if repository, ok := git.Project(root.Dir); ok {
 		h.info.Prefix = strings.TrimSuffix(repository.Prefix(root.Dir), "/")

@@ -149,7 +149,7 @@ func GitAsUser(ctx context.Context, dir, input string, args ...string) ([]byte, 
 // session returns what the commands of a series share. With no series it returns a new one, for the caller to close.
 func (h *Host) session(series host.Series) (*sandbox.Session, error) {
 	if series == "" {
-		return sandbox.NewSession()
+		return sandbox.NewSession(h.temp)
 	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
@@ -159,7 +159,7 @@ func (h *Host) session(series host.Series) (*sandbox.Session, error) {
 	if h.sessions[series] != nil {
 		return h.sessions[series], nil
 	}
-	session, err := sandbox.NewSession()
+	session, err := sandbox.NewSession(h.temp)
 	if err == nil {
 		h.sessions[series] = session
 	}

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -18,7 +19,9 @@ import (
 // A Session is what a series of commands in one workspace share: a temporary folder, which is their /tmp under
 // bubblewrap, a loopback, and their own settings of git. It is safe for concurrent use.
 type Session struct {
-	dir    string
+	dir string
+	// shared, if set, is a temporary folder that is there already, and outlasts the session.
+	shared string
 	ctx    context.Context // ends with the session
 	cancel context.CancelFunc
 
@@ -41,16 +44,17 @@ type Session struct {
 const sessionPrefix = "architect-run-"
 
 // NewSession starts a Session. Close it after its last command has ended.
-func NewSession() (*Session, error) {
+// Its commands get a temporary folder of their own, unless sharedTemp names one.
+func NewSession(sharedTemp string) (*Session, error) {
 	removeAbandoned()
 	dir, err := os.MkdirTemp("", fmt.Sprint(sessionPrefix, os.Getpid(), "-"))
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary folder for commands: %w", err)
 	}
-	s := &Session{dir: disk.RealPath(dir), originals: map[string]*original{}}
+	s := &Session{dir: disk.RealPath(dir), shared: sharedTemp, originals: map[string]*original{}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.git.dir = filepath.Join(s.dir, "git")
-	for _, name := range []string{s.temp(), s.Dir(), s.git.dir, s.git.configDir()} {
+	for _, name := range []string{s.ownTemp(), s.Dir(), s.git.dir, s.git.configDir()} {
 		if err := os.Mkdir(name, 0o700); err != nil {
 			s.Close()
 			return nil, err
@@ -62,7 +66,9 @@ func NewSession() (*Session, error) {
 // Dir returns a folder for files that the session's commands may read and not change, such as earlier output.
 func (s *Session) Dir() string { return filepath.Join(s.dir, "kept") }
 
-func (s *Session) temp() string { return filepath.Join(s.dir, "tmp") }
+func (s *Session) ownTemp() string { return filepath.Join(s.dir, "tmp") }
+
+func (s *Session) temp() string { return cmp.Or(s.shared, s.ownTemp()) }
 
 // supportFile returns the path of a file that commands read, and has it written if it is not there yet. Its name must
 // follow from its content.

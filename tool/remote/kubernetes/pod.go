@@ -31,6 +31,7 @@ func podFor(name string, spec remote.Spec) *core.Pod {
 		core.ResourceMemory: *resource.NewQuantity(int64(spec.MemoryMB)<<18, resource.BinarySI),
 		core.ResourceCPU:    *resource.NewMilliQuantity(int64(spec.CPUs*250), resource.DecimalSI),
 	}
+	empty := core.VolumeSource{EmptyDir: &core.EmptyDirVolumeSource{}}
 	return &core.Pod{
 		ObjectMeta: meta.ObjectMeta{Name: name, Labels: map[string]string{label: "true"}},
 		Spec: core.PodSpec{
@@ -42,11 +43,11 @@ func podFor(name string, spec remote.Spec) *core.Pod {
 				RunAsNonRoot: new(true), RunAsUser: new(int64(user)), RunAsGroup: new(int64(user)),
 				SeccompProfile: &core.SeccompProfile{Type: core.SeccompProfileTypeRuntimeDefault},
 			},
-			Volumes: []core.Volume{{Name: "tmp", VolumeSource: core.VolumeSource{EmptyDir: &core.EmptyDirVolumeSource{}}}},
+			Volumes: []core.Volume{{Name: "tmp", VolumeSource: empty}, {Name: "var-tmp", VolumeSource: empty}},
 			Containers: []core.Container{{
 				Name: container, Image: spec.Image, WorkingDir: "/tmp", Command: []string{"sh", "-c", spec.MainLine()},
 				Resources:    core.ResourceRequirements{Limits: limits, Requests: requests},
-				VolumeMounts: []core.VolumeMount{{Name: "tmp", MountPath: "/tmp"}},
+				VolumeMounts: []core.VolumeMount{{Name: "tmp", MountPath: "/tmp"}, {Name: "var-tmp", MountPath: "/var/tmp"}},
 				SecurityContext: &core.SecurityContext{
 					AllowPrivilegeEscalation: new(false), Capabilities: &core.Capabilities{Drop: []core.Capability{"ALL"}},
 				},
