@@ -23,25 +23,44 @@ const origin = "skill"
 var delivered = tool.Key[map[string]bool]{Name: "skill.delivered"}
 
 // Handle appends to the conversation, once each, the rules and skills whose globs match a file that a call touched,
-// and the instructions of the folders above it. What compaction drops can arrive again.
+// and the instructions of the folders above it. What compaction drops arrives again: at once for the files that the
+// model is working on, and for others when it comes back to them.
 func (l *Library) Handle(ctx context.Context, event *hook.Event) error {
-	switch {
-	case event.Kind == hook.ContextCompress:
-		return l.forgetDropped(ctx)
-	case event.Kind != hook.ToolResult || event.Effect == nil || event.Result == nil || event.Result.Failed:
-		return nil
-	}
 	session := agent.Current(ctx)
-	if session == nil {
-		return nil
+	switch {
+	case session == nil:
+	case event.Kind == hook.ToolResult && event.Effect != nil && event.Result != nil && !event.Result.Failed:
+		l.findings(ctx).touched(event.Effect.Files())
+		l.activate(ctx, session, event.Effect.Files())
+	case event.Kind == hook.ContextCompress:
+		if err := l.forgetDropped(ctx, session); err != nil {
+			return err
+		}
+		if !session.Answered() { // or a note would send the agent back to work
+			l.activate(ctx, session, l.findings(ctx).touched(nil))
+		}
 	}
+	return nil
+}
+
+// touched adds to the recent files, and returns all of those.
+func (f *findings) touched(files []string) []string {
+	const mostRecent = 10
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.recent = slices.Concat(f.recent, files)
+	f.recent = f.recent[max(0, len(f.recent)-mostRecent):]
+	return f.recent
+}
+
+func (l *Library) activate(ctx context.Context, session *agent.Session, files []string) {
 	ctx, glance := work.From(ctx).Glance(ctx)
 	defer glance.End()
 	if glance != nil {
 		glance.FollowsWork = true
-		glance.Expect(host.Instructions(l.unvisited(ctx, event.Effect.Files())))
+		glance.Expect(host.Instructions(l.unvisited(ctx, files)))
 	}
-	for _, file := range event.Effect.Files() {
+	for _, file := range files {
 		l.addNested(ctx, session, file)
 		l.addRules(ctx, session, file)
 		if l.noGlobs {
@@ -53,7 +72,6 @@ func (l *Library) Handle(ctx context.Context, event *hook.Event) error {
 			}
 		}
 	}
-	return nil
 }
 
 // unvisited returns the folders above some files that have not been searched for instructions.
@@ -114,11 +132,7 @@ func deliver(ctx context.Context, heading string) (isNew bool) {
 	return isNew && err == nil
 }
 
-func (l *Library) forgetDropped(ctx context.Context) error {
-	session := agent.Current(ctx)
-	if session == nil {
-		return nil
-	}
+func (l *Library) forgetDropped(ctx context.Context, session *agent.Session) error {
 	view := session.View()
 	l.findings(ctx).visited.Clear()
 	return tool.Update(ctx, delivered, func(have *map[string]bool) {

@@ -112,6 +112,10 @@ type findings struct {
 	rulesOnce sync.Once
 	rules     []rule
 	visited   sync.Map // the folders that were searched for an AGENTS.md
+
+	mu sync.Mutex
+	// recent holds the files that calls have touched last, the newest at its end.
+	recent []string
 }
 
 func (l *Library) findings(ctx context.Context) (f *findings) {

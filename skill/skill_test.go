@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,7 +14,9 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/context/compact"
 	"github.com/architect-sdk/architect/hook"
+	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/provider/providertest"
 	"github.com/architect-sdk/architect/skill"
 	"github.com/architect-sdk/architect/tool"
@@ -120,6 +123,30 @@ func TestArrivesOnce(t *testing.T) {
 	}
 	is.Equal(notes(skill.New()), []string{"Keep v1.", "Use views."})
 	is.Equal(notes(skill.New(skill.WithoutGlobs())), []string{"Keep v1."})
+}
+
+func TestTheInstructionsOfTheWorkAtHandOutlastASummary(t *testing.T) {
+	is := is.New(t)
+	ctx, _, _ := project(t, tree{"api/AGENTS.md": "Keep v1.", "api/a": strings.Repeat("a line of some length\n", 100)})
+	var steps, summaries, told int
+	reply := func(ctx context.Context, request *provider.Request) (*provider.Response, error) {
+		if request.Source == provider.SourceSummary {
+			summaries++
+			return providertest.Say("Read a file.")(ctx, request)
+		}
+		steps++
+		told += strings.Count(fmt.Sprint(request.Messages), "Keep v1.")
+		if steps == 8 {
+			return providertest.Say("ok")(ctx, request)
+		}
+		return providertest.Call("read_file", `{"path":"api/a"}`)(ctx, request)
+	}
+	model, session := providertest.New(slices.Repeat([]providertest.Reply{reply}, 20)...), agent.NewSession()
+	session.Say("go")
+	a := agent.Chain(agent.Step(model, agent.WithTools(files.Tools()...)), agent.Loop(10), compact.Summarize(model, compact.WithEvery(3), compact.WithKeep(1)))
+	is.NoErr(a.Run(hook.With(ctx, skill.New()), session))
+	is.True(summaries > 0)
+	is.Equal(told, steps-1) // once in each request but the first
 }
 
 func TestLoadSkill(t *testing.T) {

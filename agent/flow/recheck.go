@@ -26,7 +26,7 @@ func CheckWith(gates ...eval.Gate) ApplyOption {
 func vouchFor(ctx context.Context, ws *work.Space, draft work.Draft, proposal *agent.Session, given []eval.Gate) error {
 	if len(draft.Mixed) > 0 {
 		return fmt.Errorf("no branch was made, because the agent's changes to these files cannot be told from your uncommitted work in them: %s. "+
-			"Apply the changes to the workspace, or force the branch to take those files whole", listNames(draft.Mixed))
+			"Apply the changes to the workspace, or use --force, which puts those files in the branch whole", listNames(draft.Mixed))
 	}
 	passed := requiredChecks(proposal)
 	if len(draft.LeftOut) == 0 || len(passed) == 0 {

@@ -95,3 +95,15 @@ func TestSessionsFollowAFolderThatIsRenamed(t *testing.T) {
 	w.task(0, w.model(says("ok")), "--continue")
 	w.Equal(w.read("a.txt"), "alpha\n")
 }
+
+func TestWorkFromAnotherMachineGoesOnHereOnlyIfAsked(t *testing.T) {
+	w := newWorld(t)
+	w.write("b.txt", "1\n")
+	w.commitAll()
+	self, err := os.Executable()
+	w.NoErr(err)
+	far := fmt.Sprintf("%s=1 XDG_CACHE_HOME=%q %q host %q", asCommand, t.TempDir(), self, w.dir)
+	failed := w.task(2, w.model(calls("write_file", writeA), says("ok")), "-m", "yolo", "--isolated", "--no-sandbox", "--check", "false", "--host-command", far)
+	w.holds(w.task(3, w.model(says("ok")), "--session", failed.SessionID).Error, "--container")
+	w.Equal(w.task(0, w.model(says("ok")), "--session", failed.SessionID, "--isolated").FilesChanged, []string{"a.txt"})
+}

@@ -66,6 +66,8 @@ func (a *app) stayIsolated(session *agent.Session) error {
 	proposal := flow.Pending(session)
 	switch {
 	case proposal == nil, a.Config.Run.Isolated:
+	case strings.HasPrefix(proposal.Workspace(), "remote://") && !a.Config.IsRemote() && proposal.Outcome().Status != agent.Succeeded:
+		return report.Usagef("that session worked in a copy on another machine: go on with --container IMAGE, or on this machine with --isolated")
 	case session.Outcome().Status == "", session.Outcome().Status == agent.Interrupted, proposal.Outcome().Status != agent.Succeeded:
 		a.Config.Run.Isolated = true
 		a.Stderr.Warn("that session worked in a copy and did not succeed, so it goes on in one: architect apply merges the result")
