@@ -82,3 +82,9 @@ func TestACommandReachesItsSandboxUnchanged(t *testing.T) {
 	is.Equal(err, context.Canceled)
 	w.host("test -e file")
 }
+
+func TestACommandThatNeverRanIsNoSuccess(t *testing.T) {
+	is, w := is.New(t), newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap}, map[string]string{"work/quit": "exit 0\n"})
+	code, err := w.box.Run(w.ctx, sandbox.Command{Line: "exit 7", Env: []string{"BASH_ENV=./quit"}})
+	is.True(err != nil || code != 0)
+}

@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -68,7 +70,10 @@ kill -s 0 -- -1 || exit $code
 echo >&4 && read _ <&5
 while kill -s 0 -- -1; do echo $code >&4; read _ <&5 || break; done; exit $code`
 
-var errNUL = errors.New("a command, variable or path holds a NUL character")
+var (
+	errNUL    = errors.New("a command, variable or path holds a NUL character")
+	errNotRun = errors.New("the sandbox's shell ended before it was given the command: check the file that BASH_ENV names")
+)
 
 func holdsNUL(word string) bool { return strings.Contains(word, "\x00") }
 
@@ -85,16 +90,24 @@ func startCell(d design, input io.Reader, output, complaints io.Writer) (*cell, 
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	c.stop = stop
+	tried := make(chan struct{})
+	afterStart := sync.OnceFunc(func() {
+		closeFiles(c.cmd.ExtraFiles...)
+		close(tried)
+	})
 	start := func() error {
-		defer closeFiles(c.cmd.ExtraFiles...)
+		defer afterStart()
 		return c.cmd.Start()
 	}
 	go func() {
 		defer close(c.ended)
-		defer closeFiles(c.cmd.ExtraFiles...) // it may never have started
+		defer afterStart() // it may never have started
 		c.code, c.err = runPinned(ctx, c.cmd, process.Options{Start: start, Stop: c.stopInside})
 	}()
-	go c.awaitSetup()
+	go func() {
+		<-tried // on a busy machine, the sandbox can be ready before Start has set cmd.Process
+		c.awaitSetup()
+	}()
 	return c, nil
 }
 
@@ -152,8 +165,11 @@ func (c *cell) run(ctx context.Context, args []string, started func(*exec.Cmd), 
 	}
 	c.order.Close()
 	<-c.ended
-	if errors.Is(c.err, context.Canceled) {
+	switch {
+	case errors.Is(c.err, context.Canceled):
 		return c.code, ctx.Err()
+	case !c.busy.Load() && c.code == 0: // that is the code of a shell which had nothing to do
+		return -1, cmp.Or(ctx.Err(), errNotRun)
 	}
 	return c.code, c.err
 }
