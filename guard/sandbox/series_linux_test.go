@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"context"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -81,6 +82,19 @@ func TestACommandReachesItsSandboxUnchanged(t *testing.T) {
 	_, err = w.box.Run(ctx, sandbox.Command{Series: "one", Line: "rm file"})
 	is.Equal(err, context.Canceled)
 	w.host("test -e file")
+}
+
+func TestACancelledCommandIsNoSuccess(t *testing.T) {
+	is, w := is.New(t), newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap}, nil)
+	command := sandbox.Command{Series: "one", Line: "exit 7", Output: io.Discard}
+	for i := range 30 { // some of these come just before the sandbox is given the command
+		_, err := w.box.Run(w.ctx, command)
+		is.NoErr(err)
+		ctx, cancel := context.WithCancel(w.ctx)
+		time.AfterFunc(time.Duration(i)*100*time.Microsecond, cancel)
+		code, err := w.box.Run(ctx, command)
+		is.True(err != nil || code == 7)
+	}
 }
 
 func TestACommandThatNeverRanIsNoSuccess(t *testing.T) {
