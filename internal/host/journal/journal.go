@@ -88,6 +88,7 @@ type Journal struct {
 	request   string // of the newest scan
 	states    map[host.Path]storedState
 	newest    entry       // the record that this process pushed last
+	counted   []stack     // those whose counter this process has checked
 	added     int64       // bytes, since the last clean-up
 	sealedFor *ownSecrets // what sealOlder last dealt with
 	live      int         // records, after the last clean-up

@@ -171,7 +171,7 @@ func (j *Journal) nextID(s stack) (int, error) {
 	counter := string(s) + ".last"
 	data, _ := read(j.store, counter) // a new store has none
 	last, err := strconv.Atoi(string(data))
-	if err != nil || j.newest.id == 0 { // a power cut may have left the counter behind, so each process checks it once
+	if err != nil || !slices.Contains(j.counted, s) { // a power cut may have left the counter behind, so each process checks it once
 		entries, err := j.entries(s)
 		if err != nil {
 			return 0, err
@@ -179,6 +179,7 @@ func (j *Journal) nextID(s stack) (int, error) {
 		if len(entries) > 0 {
 			last = max(last, entries[0].id)
 		}
+		j.counted = append(j.counted, s)
 	}
 	return last + 1, storageError(j.store.put(counter, []byte(strconv.Itoa(last+1)), false))
 }

@@ -169,14 +169,18 @@ func (j *Journal) redo(p *planner, revert host.Revert) (host.Outcome, error) {
 	if err != nil {
 		return outcome, err
 	}
+	entries, err := j.entries(transactions)
+	if err != nil {
+		return outcome, err
+	}
 	restored := 0
 	for _, was := range slices.Backward(undone.Of) {
-		e, found, err := j.find(was.Token)
-		if found {
-			restored++
-			redone.ID, err = j.restoreState(e, was, !replacesWork && !undone.Partial)
+		i := slices.IndexFunc(entries, func(e entry) bool { return e.token == was.Token })
+		if i < 0 {
+			continue
 		}
-		if err != nil {
+		restored++
+		if redone.ID, err = j.restoreState(entries[i], was, !replacesWork && !undone.Partial); err != nil {
 			return outcome, err
 		}
 	}
