@@ -268,8 +268,11 @@ func (s scenario) isReversible(t *testing.T, p *filetest.Project, states []world
 	is.NoErr(err)
 	trimmed := len(checkpoints)%2 == 1 && len(checkpoints[0].Files) > 0
 	if trimmed { // one file first, which must not keep the rest from being undone
-		_, err := p.UndoTurn(t.Context(), workspace.RevertOptions{Force: s.Jobs || s.Kill, Paths: checkpoints[0].Files[len(checkpoints[0].Files)-1:]})
-		is.True(err == nil || errors.Is(err, workspace.ErrNoCheckpoint))
+		name := checkpoints[0].Files[len(checkpoints[0].Files)-1]
+		_, err := p.UndoTurn(t.Context(), workspace.RevertOptions{Force: s.Jobs || s.Kill, Paths: []string{name}})
+		// A file that has taken the place of its folder was not named, so it stays, and the undo is refused.
+		conflict, isRefused := errors.AsType[*workspace.ConflictError](err)
+		is.True(err == nil || errors.Is(err, workspace.ErrNoCheckpoint) || isRefused && slices.Equal(conflict.Files, []string{filepath.Dir(name)}))
 	}
 	for range s.Requests + 1 {
 		undone, err := p.UndoTurn(t.Context(), workspace.RevertOptions{Force: s.Jobs || s.Kill})
