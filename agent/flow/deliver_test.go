@@ -297,6 +297,42 @@ func TestABranchIsCheckedAgainWithoutTheUsersWork(t *testing.T) {
 	}
 }
 
+func TestABranchIsCheckedAgainWithoutAnEditThatGitOverlooks(t *testing.T) {
+	for _, mark := range []string{"--assume-unchanged", "--skip-worktree"} {
+		for check, passes := range map[string]bool{"grep mine b": false, "grep 2 a": true} {
+			is := is.New(t)
+			p := repository(t, filetest.Files{"a": "1\n", "b": "1\n"})
+			p.Write("b", "mine\n")
+			p.Git("", "update-index", mark, "b")
+			marks := p.Git("", "ls-files", "-v")
+			session, err := ask(p, flow.Isolated(running(t, "echo 2 > a", check)))
+			is.NoErr(err)
+			gate := eval.Gate{Name: "check", Check: commands(t).Check(check, time.Minute)}
+			err = flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix", flow.CheckWith(gate))
+			is.Equal(err == nil, passes)
+			is.Equal(p.Read("b"), "mine\n")
+			is.Equal(p.Git("", "ls-files", "-v"), marks)
+		}
+	}
+}
+
+func TestABranchLeavesOutTheUsersWorkThatTheAgentStashedForItsCommit(t *testing.T) {
+	const work = "git stash -q; echo 6 >> long; git commit -qam six; git stash pop -q; echo 7 >> long"
+	for check, passes := range map[string]bool{"grep mine long": false, "grep 7 long": true} {
+		is := is.New(t)
+		p := repository(t, filetest.Files{"long": "1\n2\n3\n4\n5\n"})
+		p.Write("long", "mine\n2\n3\n4\n5\n")
+		session, err := ask(p, flow.Isolated(running(t, work, check)))
+		is.NoErr(err)
+		gate := eval.Gate{Name: "check", Check: commands(t).Check(check, time.Minute)}
+		err = flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix", flow.CheckWith(gate))
+		is.Equal(err == nil, passes)
+		if passes {
+			is.Equal(p.Git("", "show", "fix:long"), "1\n2\n3\n4\n5\n6\n7\n")
+		}
+	}
+}
+
 func TestABranchThatCannotBeCheckedAgainNeedsForce(t *testing.T) {
 	is := is.New(t)
 	p := repository(t, filetest.Files{"a": "1\n"})

@@ -260,6 +260,12 @@ func (b *brancher) addFile(script *bytes.Buffer, change host.Change, inTip strin
 	if change.Form == host.Normalized {
 		before, after = diff.Normalize(before), diff.Normalize(after)
 	}
+	if b.committed[name] && slices.Contains(b.users, host.Path(name)) && change.Before.IsFile() && !change.After.IsLink() {
+		if inBase := b.committedAround(name, inTip, before, after); inBase != "" {
+			delete(b.committed, name)
+			mayHoldUsers, inTip = true, inBase
+		}
+	}
 	if mayHoldUsers && inTip != host.BlobHash(before) {
 		merged, clean, err := b.onto(inTip, before, after)
 		if err != nil {
@@ -273,6 +279,24 @@ func (b *brancher) addFile(script *bytes.Buffer, change host.Change, inTip strin
 	}
 	fmt.Fprintf(script, "M %o inline %s\ndata %d\n%s\n", mode, quoteForGit(name), len(after), after)
 	return nil
+}
+
+// committedAround finds a file whose commits leave out the user's work, although the file still has it, as after
+// git stash and git stash pop. It returns the hash of that file in the base commit, and "" for any other.
+func (b *brancher) committedAround(name, inTip string, users, after []byte) string {
+	base, baseErr := b.Git(b.ctx, host.Git{Args: []string{"cat-file", "blob", b.commits.Base + ":" + name}})
+	tip, tipErr := b.Git(b.ctx, host.Git{Args: []string{"cat-file", "blob", inTip}})
+	if baseErr != nil || tipErr != nil { // one of them has no such file
+		return ""
+	}
+	lacksUsersWork := func(content []byte) bool {
+		merged, clean := diff.Merge(base.Data, users, content)
+		return clean && !bytes.Equal(merged, content)
+	}
+	if !lacksUsersWork(tip.Data) || lacksUsersWork(after) {
+		return ""
+	}
+	return host.BlobHash(base.Data)
 }
 
 // onto makes a change on the committed file with this hash, and reports whether it fits.

@@ -47,6 +47,13 @@ func (s *Space) Uncommitted(ctx context.Context) (names []host.Path, err error) 
 			names = append(names, host.Path(name))
 		}
 	}
+	overlooked, err := s.overlooked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range overlooked {
+		names = append(names, host.Path(name))
+	}
 	submodules, err := s.submodules(ctx, head.Commit)
 	for _, name := range submodules {
 		// One that is not checked out is an empty folder of the outer repository, which has no status either.
@@ -55,6 +62,36 @@ func (s *Space) Uncommitted(ctx context.Context) (names []host.Path, err error) 
 		}
 	}
 	return names, err
+}
+
+// overlooked returns the files that git has been told to take as unchanged, by their paths from the top. People do that
+// to keep an edit of their own out of commits, and no status shows it.
+func (s *Space) overlooked(ctx context.Context) (names []string, err error) {
+	// A sparse checkout marks the files that it leaves out in the same way.
+	isSparse, _ := s.GitLine(ctx, "", "config", "--bool", "core.sparseCheckout") // it fails if that is not set
+	listing, err := s.GitLine(ctx, "", "ls-files", "-v", "-z", "--full-name", "--", ":/")
+	for entry := range strings.SplitSeq(listing, "\x00") {
+		tag, name, _ := strings.Cut(entry, " ")
+		if tag == "h" || strings.EqualFold(tag, "S") && isSparse != "true" {
+			names = append(names, name)
+		}
+	}
+	return names, err
+}
+
+// stopOverlooking has git look at the overlooked files again.
+func (s *Space) stopOverlooking(ctx context.Context) error {
+	names, err := s.overlooked(ctx)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	input := []byte(strings.Join(names, "\x00") + "\x00")
+	for _, option := range []string{"--no-assume-unchanged", "--no-skip-worktree"} { // git takes only one at a time
+		if _, err := s.Git(ctx, host.Git{Dir: s.top(), Input: input, Args: []string{"update-index", option, "-z", "--stdin"}}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // submodules returns those of a commit, by their paths from the top.
@@ -83,6 +120,9 @@ func (s *Space) fromTop(name host.Path) string { return path.Join(s.Info().Prefi
 func (s *Space) CheckOut(ctx context.Context, commit string) error {
 	if !s.isFork {
 		return errNoFork
+	}
+	if err := s.stopOverlooking(ctx); err != nil {
+		return err
 	}
 	for _, args := range [][]string{
 		{"read-tree", "--reset", "-u", commit},
