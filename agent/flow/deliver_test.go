@@ -333,6 +333,19 @@ func TestABranchLeavesOutTheUsersWorkThatTheAgentStashedForItsCommit(t *testing.
 	}
 }
 
+func TestABranchIsCheckedAgainIfItsCommitsAreNotWhatTheChecksSaw(t *testing.T) {
+	const work = "echo 2 > a; echo 2 > b; git commit -qam two; echo 1 > a"
+	for check, passes := range map[string]bool{"grep 1 a": false, "grep 2 b": true} {
+		is := is.New(t)
+		p := repository(t, filetest.Files{"a": "1\n", "b": "1\n"})
+		session, err := ask(p, flow.Isolated(running(t, work, check)))
+		is.NoErr(err)
+		gate := eval.Gate{Name: "check", Check: commands(t).Check(check, time.Minute)}
+		err = flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix", flow.CheckWith(gate))
+		is.Equal(err == nil, passes)
+	}
+}
+
 func TestABranchThatCannotBeCheckedAgainNeedsForce(t *testing.T) {
 	is := is.New(t)
 	p := repository(t, filetest.Files{"a": "1\n"})

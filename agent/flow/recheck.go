@@ -16,7 +16,7 @@ import (
 	"github.com/architect-sdk/architect/tool"
 )
 
-// CheckWith gives [ApplyAsBranch] the run's gates. If the branch lacks uncommitted work that they ran with, they run
+// CheckWith gives [ApplyAsBranch] the run's gates. If the branch may differ from the files that they ran on, they run
 // again in a fork that has only the branch's files. The context's guardrails hold there.
 func CheckWith(gates ...eval.Gate) ApplyOption {
 	return func(a *applying) { a.gates = append(a.gates, gates...) }
@@ -29,7 +29,7 @@ func vouchFor(ctx context.Context, ws *work.Space, draft work.Draft, proposal *a
 			"Apply the changes to the workspace, or use --force, which puts those files in the branch whole", listNames(draft.Mixed))
 	}
 	passed := requiredChecks(proposal)
-	if len(draft.LeftOut) == 0 || len(passed) == 0 {
+	if len(draft.LeftOut)+len(draft.Unseen) == 0 || len(passed) == 0 {
 		return nil
 	}
 	gates, err := gatesNamed(passed, given)
@@ -46,6 +46,9 @@ func vouchFor(ctx context.Context, ws *work.Space, draft work.Draft, proposal *a
 	}
 	if err == nil || ctx.Err() != nil {
 		return err
+	}
+	if len(draft.LeftOut) == 0 {
+		return fmt.Errorf("%w: the checks passed on files that may differ from the committed ones (%s), and %w", agent.ErrCheckFailed, listNames(draft.Unseen), err)
 	}
 	return fmt.Errorf("%w: the checks passed with your uncommitted work (%s), which the branch leaves out, and %w", agent.ErrCheckFailed, listNames(draft.LeftOut), err)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -67,6 +68,9 @@ type Draft struct {
 	// LeftOut names the user's uncommitted work that the session had around it, and that the commit lacks.
 	// Mixed names the files in which the commit has such work, as the session's changes could not be taken apart from it.
 	LeftOut, Mixed []string
+	// Unseen names the committed files that the session's own files are not known to match, as when one command has
+	// committed a change and then taken it back.
+	Unseen []string
 }
 
 // Branch makes a new branch of the work on an account: its commits, and one more with this message for what it left
@@ -140,13 +144,21 @@ func (b *brancher) make(t *Transaction, ref, message string, account ledger.Ledg
 	if tip == "" {
 		return Draft{}, errors.New("there is no commit to make a branch of")
 	}
-	draft := Draft{Tip: tip, Mixed: b.mixed}
+	draft := Draft{Tip: tip, Mixed: b.mixed, Unseen: b.committedApartFrom(changes)}
 	for _, name := range b.users {
 		if !b.committed[string(name)] {
 			draft.LeftOut = append(draft.LeftOut, string(name))
 		}
 	}
 	return draft, nil
+}
+
+func (b *brancher) committedApartFrom(changes []host.Change) []string {
+	others := maps.Clone(b.committed)
+	for _, change := range changes {
+		delete(others, b.fromTop(change.Path))
+	}
+	return slices.Sorted(maps.Keys(others))
 }
 
 // uncommitted returns the changes that the tip may lack.
@@ -158,7 +170,9 @@ func (b *brancher) uncommitted(account ledger.Ledger) (changes []host.Change, er
 			return nil, err
 		}
 		for name := range strings.SplitSeq(listing, "\x00") {
-			b.committed[name] = true
+			if name != "" {
+				b.committed[name] = true
+			}
 		}
 	}
 	results, err := account.Results()
