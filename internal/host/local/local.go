@@ -154,11 +154,13 @@ func (h *Host) Close() error {
 	sessions := h.sessions
 	h.sessions = nil
 	h.mu.Unlock()
+	var closing sync.WaitGroup
+	closing.Go(h.lookout.close) // the kernel takes a while to free its watches, as it does the journal's
 	for _, session := range sessions {
 		session.Close()
 	}
 	h.Journal.Close()
-	h.lookout.close()
+	closing.Wait()
 	err := h.root.Close()
 	if h.forked != nil {
 		h.forked.remove()
