@@ -4,9 +4,11 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"slices"
@@ -34,6 +36,9 @@ type cell struct {
 	// These are our ends of the shell's files 4, 5 and 6.
 	reports, ticks, order *os.File
 	lines                 *bufio.Scanner // of reports
+	// info takes bwrap's description of the sandbox. If it were a pipe, and this process had just been killed, bwrap
+	// would die of writing to it, and leave its child waiting for ever.
+	info *os.File
 
 	// set is closed when the setup is over. Then firstID is that of the first process inside, or 0 if it failed.
 	set     chan struct{}
@@ -83,16 +88,18 @@ func startCell(d design, input io.Reader, output, complaints io.Writer) (*cell, 
 	// bwrap itself runs unconfined, so the command's variables, such as LD_PRELOAD, must not reach it.
 	c.cmd.Env, c.cmd.Dir = []string{}, "/"
 	c.cmd.Stdin, c.cmd.Stdout, c.cmd.Stderr = input, output, complaints
-	if err := c.openFiles(); err != nil {
-		closeFiles(c.cmd.ExtraFiles...)
-		closeFiles(c.reports, c.ticks, c.order)
+	theirs, err := c.openFiles()
+	if err != nil {
+		closeFiles(theirs...)
+		closeFiles(c.reports, c.ticks, c.order, c.info)
 		return nil, err
 	}
+	c.cmd.ExtraFiles = append(slices.Clone(theirs), c.info)
 	ctx, stop := context.WithCancel(context.Background())
 	c.stop = stop
 	tried := make(chan struct{})
 	afterStart := sync.OnceFunc(func() {
-		closeFiles(c.cmd.ExtraFiles...)
+		closeFiles(theirs...)
 		close(tried)
 	})
 	start := func() error {
@@ -111,35 +118,35 @@ func startCell(d design, input io.Reader, output, complaints io.Writer) (*cell, 
 	return c, nil
 }
 
-// openFiles makes the files that bwrap starts with. It reads its options from 3, as arguments are visible to other
-// users, and describes the sandbox on 7.
-func (c *cell) openFiles() error {
+// openFiles returns the files 3 to 6 that bwrap starts with. It reads its options from 3, as arguments are visible to
+// other users. The info is its file 7.
+func (c *cell) openFiles() (theirs []*os.File, err error) {
 	if slices.ContainsFunc(c.design.options, holdsNUL) {
-		return errNUL
+		return nil, errNUL
 	}
 	options, err := files.Nameless()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	_, writeErr := options.WriteAt([]byte(strings.Join(c.design.options, "\x00")+"\x00"), 0)
 	reports, theirReports, reportsErr := os.Pipe()
 	theirTicks, ticks, ticksErr := os.Pipe()
 	theirOrder, order, orderErr := os.Pipe()
-	c.reports, c.ticks, c.order, c.lines = reports, ticks, order, bufio.NewScanner(reports)
-	c.cmd.ExtraFiles = []*os.File{options, theirReports, theirTicks, theirOrder, theirReports}
-	return errors.Join(writeErr, reportsErr, ticksErr, orderErr)
+	info, infoErr := files.Nameless()
+	c.reports, c.ticks, c.order, c.info, c.lines = reports, ticks, order, info, bufio.NewScanner(reports)
+	return []*os.File{options, theirReports, theirTicks, theirOrder}, errors.Join(writeErr, reportsErr, ticksErr, orderErr, infoErr)
 }
 
 func (c *cell) awaitSetup() {
 	defer close(c.set)
-	var id int
-	for c.lines.Scan() {
-		if c.lines.Text() == "ready" {
-			c.firstID = id
-			return
-		}
-		_, _ = fmt.Sscanf(c.lines.Text(), ` "child-pid": %d`, &id) // bwrap says other things too
+	if !c.lines.Scan() {
+		return
 	}
+	var info struct {
+		FirstID int `json:"child-pid"`
+	}
+	_ = json.NewDecoder(io.NewSectionReader(c.info, 0, math.MaxInt64)).Decode(&info) // without it, the setup has failed
+	c.firstID = info.FirstID
 }
 
 // run gives the cell its command, calls started, and returns when the sandbox has ended. It is otherwise like
@@ -214,5 +221,5 @@ func (c *cell) discard() {
 	}
 	c.stop()
 	<-c.ended
-	closeFiles(c.reports, c.ticks, c.order)
+	closeFiles(c.reports, c.ticks, c.order, c.info)
 }
