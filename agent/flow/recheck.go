@@ -91,7 +91,7 @@ func runAgain(ctx context.Context, gates []eval.Gate) error {
 			return fmt.Errorf("%s cannot be run again: %w", gate.Name, fault)
 		}
 		if fault != nil {
-			return fmt.Errorf("%s fails without it:\n%s", gate.Name, text.Shorten(fault.Error(), 4000))
+			return fmt.Errorf("%s fails on the branch:\n%s", gate.Name, text.Shorten(fault.Error(), 4000))
 		}
 		hook.Emit(ctx, &hook.Event{Kind: hook.Check, Text: "gate " + gate.Name + " passed on the branch", Duration: time.Since(began)})
 	}

@@ -69,7 +69,7 @@ func TestABranchFromADirtyCheckoutIsCheckedAgain(t *testing.T) {
 	w.write("b.txt", "mine\n")
 	w.task(0, w.model(calls("write_file", writeA), says("ok")), "-m", "yolo", "--isolated", "--no-sandbox", "--check", "grep mine b.txt")
 	w.configure("commands: {sandbox: 'off'}")
-	w.holds(w.exits(2, "apply", "--branch", "fix").err, "b.txt", "fails without it", "--force")
+	w.holds(w.exits(2, "apply", "--branch", "fix").err, "b.txt", "fails on the branch", "--force")
 	w.task(0, w.model(calls("write_file", writeA), says("ok")), "-m", "yolo", "--isolated", "--check", "grep alpha a.txt")
 	w.holds(w.exits(0, "apply", "--branch", "fix").err, "passed on the branch")
 	w.Equal(w.read("b.txt"), "mine\n")
