@@ -62,12 +62,6 @@ func projectIn(t testing.TB, image string, p *filetest.Project) *remote.Project 
 	}
 }
 
-func asked(request string) *agent.Session {
-	s := agent.NewSession()
-	s.Say(request)
-	return s
-}
-
 func noContainerIsLeft(t *testing.T) {
 	left, err := exec.Command("podman", "ps", "--all", "--quiet").Output()
 	is.New(t).NoErr(err)

@@ -439,3 +439,9 @@ func TestAWriteWhoseAnswerWasCutOffIsListed(t *testing.T) {
 	is.Equal(f.Read("a"), "2\n")
 	is.Equal(s.FilesChanged(), []string{"a"})
 }
+
+func asked(request string) *agent.Session {
+	s := agent.NewSession()
+	s.Say(request)
+	return s
+}
