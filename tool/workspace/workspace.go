@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/local"
@@ -46,8 +45,7 @@ func WithPrivatePaths(paths ...string) Option {
 // WithOwnFiles names files that this program writes while it runs, such as its log. If one lies in the workspace,
 // its changes are not taken for a command's.
 func WithOwnFiles(files ...fs.FileInfo) Option {
-	regular := slices.DeleteFunc(slices.Clone(files), func(file fs.FileInfo) bool { return file == nil || !file.Mode().IsRegular() })
-	return func(s *work.Options) { s.Own = append(s.Own, regular...) }
+	return func(s *work.Options) { s.Own = append(s.Own, files...) }
 }
 
 // Open opens an existing folder as a workspace. It writes nothing.

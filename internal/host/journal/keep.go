@@ -82,8 +82,10 @@ func (r *reader) load(name string, stamp host.Stamp) (host.Version, []byte) {
 func isSecret(name string) bool { return host.GitFolderOf(name) == "" && secretfile.InPath(name) }
 
 func (j *Journal) isOwn(name string, stamp host.Stamp) bool {
-	isOldEnough := func(own fs.FileInfo) bool { return own.ModTime().UnixNano() <= stamp.Modified }
-	if !slices.ContainsFunc(j.own, isOldEnough) { // so most files need no second look
+	couldBe := func(own fs.FileInfo) bool {
+		return own != nil && own.Mode().IsRegular() && own.ModTime().UnixNano() <= stamp.Modified
+	}
+	if !slices.ContainsFunc(j.own, couldBe) { // so most files need no second look
 		return false
 	}
 	info, err := os.Lstat(j.root.Abs(name))

@@ -63,10 +63,10 @@ func (b *box) runBubblewrap(ctx context.Context, cmd *exec.Cmd, p *policy) (int,
 	if err != nil {
 		return -1, err
 	}
-	args := append([]string{cmd.Path}, cmd.Args[1:]...)
 	if p.terminal != "" { // if it were bwrap's terminal too, Ctrl-C would end the sandbox
-		args = append([]string{"setsid", "-c"}, args...)
+		wrap(cmd, "setsid", "-c")
 	}
+	args := append([]string{cmd.Path}, cmd.Args[1:]...)
 	started := func(bwrap *exec.Cmd) {
 		p.started(bwrap)
 		next.prepare(d)

@@ -12,6 +12,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	evalreport "github.com/architect-sdk/architect/eval/report"
@@ -57,7 +58,9 @@ func (f *resultFile) probe() error {
 }
 
 // reportStart matches how each form of a report begins.
-var reportStart = regexp.MustCompile(`^(## architect: |<!doctype html>.*<title>architect: |\{\s*"version": \d+,\s*"status": "(success|partial|failed)")`)
+var reportStart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(## architect: |<!doctype html>.*<title>architect: |\{\s*"version": \d+,\s*"status": "(success|partial|failed)")`)
+})
 
 // holdsOtherWork reports whether the file has content that is not a report, or that cannot be read.
 func (f *resultFile) holdsOtherWork() bool {
@@ -67,7 +70,7 @@ func (f *resultFile) holdsOtherWork() bool {
 	}
 	defer file.Close()
 	start, err := io.ReadAll(io.LimitReader(file, 1024))
-	return err != nil || len(start) > 0 && !reportStart.Match(start)
+	return err != nil || len(start) > 0 && !reportStart().Match(start)
 }
 
 func (f *resultFile) remove() error {
