@@ -13,11 +13,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/internal/lockfile"
 	"github.com/architect-sdk/architect/internal/sessionid"
 )
 
@@ -47,11 +45,8 @@ func (f fileLog) lock(ctx context.Context, session string) (unlock func(), err e
 	if err := sessionid.Check(session); err != nil {
 		return nil, err
 	}
-	lock := flock.New(f.lockPath(session))
-	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
-		return nil, err
-	}
-	return func() { _ = lock.Unlock() }, nil // the process's end releases it otherwise
+	lock, err := lockfile.Wait(ctx, f.lockPath(session))
+	return lock.Release, err
 }
 
 // open returns nil for a session that has no log.
@@ -253,8 +248,8 @@ func (f fileLog) Delete(ctx context.Context, session string) error {
 		return err
 	}
 	err = os.Remove(f.path(session))
+	_ = os.Remove(f.lockPath(session)) // only its holder may; it is empty, so harmless if it stays
 	unlock()
-	_ = os.Remove(f.lockPath(session)) // empty, so harmless if it stays
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

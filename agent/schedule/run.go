@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/architect-sdk/architect/internal/lockfile"
 )
 
 // A Runner does a task's work and says how it went.
@@ -89,13 +89,11 @@ func (f *File) hold(id string) (release func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(path)
-	if got, err := lock.TryLock(); err != nil {
-		return nil, err
-	} else if !got {
+	lock, err := lockfile.Try(path)
+	if errors.Is(err, lockfile.ErrHeld) {
 		return nil, errRunning
 	}
-	return func() { _ = lock.Close() }, nil
+	return lock.Release, err
 }
 
 // lockPath encodes the id, which in a file edited by hand could be anything.

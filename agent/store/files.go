@@ -15,9 +15,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gofrs/flock"
-
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/internal/lockfile"
 	"github.com/architect-sdk/architect/internal/sessionid"
 )
 
@@ -71,11 +70,11 @@ func (f *files) Lock(_ context.Context, id string) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(f.lockPath(id)), 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(f.lockPath(id))
-	if got, err := lock.TryLock(); err != nil {
-		return nil, err
-	} else if !got {
+	lock, err := lockfile.Try(f.lockPath(id))
+	if errors.Is(err, lockfile.ErrHeld) {
 		return nil, agent.ErrBusy
+	} else if err != nil {
+		return nil, err
 	}
 	l := &log{path: path}
 	f.mu.Lock()
@@ -86,7 +85,7 @@ func (f *files) Lock(_ context.Context, id string) (unlock func(), err error) {
 		delete(f.held, id)
 		f.mu.Unlock()
 		l.close()
-		_ = lock.Unlock() // the process's end releases it otherwise
+		lock.Release()
 	}), nil
 }
 
@@ -222,8 +221,8 @@ func (f *files) Delete(ctx context.Context, id string) error {
 		return err
 	}
 	err = os.Remove(path)
+	_ = os.Remove(f.lockPath(id)) // only its holder may; it is empty, so harmless if it stays
 	unlock()
-	_ = os.Remove(f.lockPath(id)) // empty, so harmless if it stays
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%w: %s", ErrNotFound, id)
 	}

@@ -47,6 +47,7 @@ import (
 	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/host/history"
 	"github.com/architect-sdk/architect/internal/host/scan"
+	"github.com/architect-sdk/architect/internal/lockfile"
 	"github.com/architect-sdk/architect/internal/mask"
 )
 
@@ -194,11 +195,11 @@ func (j *Journal) unused() bool {
 // lockAcross takes one of the locks that hold for all processes on this machine, whatever their stores.
 // With no temporary folder to keep the lock in, it goes on without it.
 func (j *Journal) lockAcross(ctx context.Context, purpose string) (unlock func(), err error) {
-	unlock, err = files.Lock(ctx, filepath.Join(os.TempDir(), fmt.Sprintf("architect-%d-%s.%s", os.Getuid(), j.id, purpose)))
+	lock, err := lockfile.Wait(ctx, filepath.Join(os.TempDir(), fmt.Sprintf("architect-%d-%s.%s", os.Getuid(), j.id, purpose)))
 	if err != nil {
 		return func() {}, ctx.Err()
 	}
-	return unlock, nil
+	return lock.Delete, nil
 }
 
 func storageError(err error) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/architect-sdk/architect/internal/atomicfile"
+	"github.com/architect-sdk/architect/internal/lockfile"
 )
 
 // A shelf keeps named items. Names have forward slashes. It is safe for concurrent use.
@@ -134,11 +135,8 @@ func (s *folderShelf) lock(ctx context.Context) (func(), error) {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return nil, err
 	}
-	lock := flock.New(s.path(lockName))
-	if _, err := lock.TryLockContext(ctx, time.Millisecond); err != nil {
-		return nil, err
-	}
-	return func() { _ = lock.Close() }, nil
+	lock, err := lockfile.Wait(ctx, s.path(lockName))
+	return lock.Release, err
 }
 
 func (s *folderShelf) hold(name string) (func(), error) {

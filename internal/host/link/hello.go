@@ -14,11 +14,9 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/lockfile"
 	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
@@ -58,25 +56,34 @@ func (s *server) takeOver(ctx context.Context, controller string) error {
 	if err := os.MkdirAll(filepath.Dir(name), 0o700); err != nil {
 		return nil //nolint:nilerr // with no home there is no journal either, and so no transaction to wait for
 	}
-	lock := flock.New(name)
-	if free, _ := lock.TryLock(); !free {
-		if pid, _ := strconv.Atoi(textfile.FirstLine(name + ".pid")); pid > 0 && pid != os.Getpid() {
-			if earlier, err := os.FindProcess(pid); err == nil {
-				_ = earlier.Signal(syscall.SIGTERM) // it may be ending already
-			}
-		}
+	lock, err := lockfile.Try(name)
+	if errors.Is(err, lockfile.ErrHeld) {
+		askToEnd(name + ".pid")
 		ctx, cancel := context.WithTimeout(ctx, quietFor+deadFor)
 		defer cancel()
-		if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
-			return fmt.Errorf("the host of the last connection is still running: %w", err)
-		}
+		lock, err = lockfile.Wait(ctx, name)
+	}
+	if err != nil {
+		return fmt.Errorf("the host of the last connection may still be running: %w", err)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.leave = func() {
-		_ = errors.Join(os.Remove(name+".pid"), os.Remove(name), lock.Close()) // the next host makes them again
+		_ = os.Remove(name + ".pid") // the next host writes it again
+		lock.Delete()
 	}
 	return os.WriteFile(name+".pid", fmt.Append(nil, os.Getpid()), 0o600)
+}
+
+// askToEnd signals the process whose id a file holds, unless that is this one.
+func askToEnd(pidFile string) {
+	pid, _ := strconv.Atoi(textfile.FirstLine(pidFile))
+	if pid <= 0 || pid == os.Getpid() {
+		return
+	}
+	if earlier, err := os.FindProcess(pid); err == nil {
+		_ = earlier.Signal(syscall.SIGTERM) // it may be ending already
+	}
 }
 
 // awaitGreeting reads up to the end of the host's first line.

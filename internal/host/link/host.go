@@ -229,16 +229,19 @@ func (h *Host) noteProbe(settings host.Sandbox, confinement host.Confinement) ho
 
 var fork = single("fork", repeatable, func(ctx context.Context, c call, name string) (host.Info, error) {
 	if old := c.server.space(name); old != nil && name != "" { // an answer was lost, and the new fork needs the old one's folder
-		_ = c.server.remove(old)
+		_ = c.server.remove(old.Host)
 	}
 	made, err := c.ForkAs(ctx, c.rules, name)
 	if err != nil {
 		return host.Info{}, err
 	}
-	if ctx.Err() != nil { // the controller will never close it
-		return host.Info{}, errors.Join(ctx.Err(), made.Close())
+	if err := c.server.add(ctx, name, made); err != nil {
+		return host.Info{}, err
 	}
-	return made.Info(), c.server.add(ctx, name, made)
+	if ctx.Err() != nil { // the controller will never close it, and may be waiting to make it again
+		return host.Info{}, errors.Join(ctx.Err(), c.server.remove(made))
+	}
+	return made.Info(), nil
 })
 
 // Fork implements [host.Host].
@@ -261,7 +264,7 @@ func (h *Host) forkOf(ctx context.Context, rules host.Rules) (*Host, error) {
 }
 
 var closeFork = single("close", once, func(_ context.Context, c call, _ nothing) (nothing, error) {
-	return false, c.server.remove(c.space)
+	return false, c.server.remove(c.Host)
 })
 
 // Close implements [host.Host].

@@ -169,10 +169,10 @@ func (s *server) add(ctx context.Context, name string, h *local.Host) error {
 }
 
 // remove ends the serving of a workspace.
-func (s *server) remove(served *space) error {
+func (s *server) remove(served *local.Host) error {
 	s.mu.Lock()
 	for name, each := range s.spaces {
-		if each == served {
+		if each.Host == served {
 			delete(s.spaces, name)
 		}
 	}

@@ -9,30 +9,28 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
-
-	"github.com/gofrs/flock"
 
 	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
+	"github.com/architect-sdk/architect/internal/lockfile"
 )
 
 // forked is what a fork knows beyond an ordinary workspace.
 type forked struct {
 	home     string // the folder that holds the copy and its journal
 	origin   string // the first workspace of those that it descends from
-	lock     *flock.Flock
+	lock     lockfile.Lock
+	removing sync.Once  // by the second time, the folder may be another's
 	borrowed []string   // folders of git objects, its ancestors' too
 	copies   []checkout // those that led to it, the first one first
 	copiedAt int64      // on the disk's own clock; a file that has changed later is no longer as it was copied
 }
 
-const (
-	forkLock = "lock"
-	// forkReady appears once the lock is held. Until then, a clean-up must not take the fork for an abandoned one.
-	forkReady = "ready"
-)
+// forkLock is the file in a fork's home that its owner holds. Only its holder may write there, or delete anything.
+const forkLock = "lock"
 
 // Fork implements [host.Host].
 func (h *Host) Fork(ctx context.Context, rules host.Rules) (host.Host, error) {
@@ -49,7 +47,7 @@ func (h *Host) ForkAs(ctx context.Context, rules host.Rules, name string) (*Host
 		return nil, fs.ErrInvalid
 	}
 	removeAbandonedForks()
-	f, err := newFork(name)
+	f, err := newFork(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -69,11 +67,11 @@ func (h *Host) forkInto(ctx context.Context, rules host.Rules, f *forked) (*Host
 	if err != nil {
 		return nil, err
 	}
-	ready := filepath.Join(f.home, forkReady)
-	if err := os.Chtimes(ready, time.Now(), time.Now()); err != nil {
+	clock := filepath.Join(f.home, forkLock)
+	if err := os.Chtimes(clock, time.Now(), time.Now()); err != nil {
 		return nil, err
 	}
-	stamp, err := files.StampAt(ready)
+	stamp, err := files.StampAt(clock)
 	if err != nil {
 		return nil, err
 	}
@@ -104,42 +102,52 @@ func forksDir() string {
 	return disk.RealPath(filepath.Join(cache, "architect", "forks"))
 }
 
-func newFork(name string) (*forked, error) {
-	if err := os.MkdirAll(forksDir(), 0o700); err != nil {
-		return nil, err
-	}
+// newFork waits until an earlier fork of the same name has gone, as that of a connection that was cut soon will.
+func newFork(ctx context.Context, name string) (*forked, error) {
 	home := filepath.Join(forksDir(), name)
-	disk.RemoveAll(home) // a process that was killed while it made this fork has left it
-	if err := os.Mkdir(home, 0o700); err != nil {
-		return nil, err
+	for {
+		if err := os.MkdirAll(home, 0o700); err != nil {
+			return nil, err
+		}
+		lock, err := lockfile.Wait(ctx, filepath.Join(home, forkLock))
+		if errors.Is(err, fs.ErrNotExist) { // the folder went with its last holder
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		f := &forked{home: home, lock: lock}
+		f.empty() // its last holder may have been killed
+		return f, nil
 	}
-	f := &forked{home: home, lock: flock.New(filepath.Join(home, forkLock))}
-	if err := errors.Join(f.lock.Lock(), os.WriteFile(filepath.Join(home, forkReady), nil, 0o600)); err != nil {
-		f.remove()
-		return nil, err
+}
+
+func (f *forked) empty() {
+	entries, _ := os.ReadDir(f.home) // what stays is tried again as an abandoned fork
+	for _, entry := range entries {
+		if entry.Name() != forkLock {
+			disk.RemoveAll(filepath.Join(f.home, entry.Name()))
+		}
 	}
-	return f, nil
 }
 
 func (f *forked) remove() {
-	disk.RemoveAll(filepath.Join(f.home, "files"))
-	_ = f.lock.Close()
-	disk.RemoveAll(f.home)
+	f.removing.Do(func() {
+		f.empty()
+		f.lock.Delete()
+		_ = os.Remove(f.home) // this fails if the next fork of that name has begun
+	})
 }
 
 // removeAbandonedForks deletes the forks whose process has ended.
 func removeAbandonedForks() {
 	entries, _ := os.ReadDir(forksDir()) // mostly there is no such folder
 	for _, entry := range entries {
-		f := &forked{home: filepath.Join(forksDir(), entry.Name())}
-		if _, err := os.Stat(filepath.Join(f.home, forkReady)); err != nil {
-			if info, err := entry.Info(); err != nil || time.Since(info.ModTime()) < time.Minute {
-				continue
-			}
-		}
-		f.lock = flock.New(filepath.Join(f.home, forkLock))
-		if free, _ := f.lock.TryLock(); free { // what cannot be locked counts as in use
-			f.remove()
+		home := filepath.Join(forksDir(), entry.Name())
+		lock, err := lockfile.Try(filepath.Join(home, forkLock))
+		if err == nil { // what cannot be locked counts as in use
+			abandoned := forked{home: home, lock: lock}
+			abandoned.remove()
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host/files"
+	"github.com/architect-sdk/architect/internal/lockfile"
 	"github.com/architect-sdk/architect/internal/textfile"
 )
 
@@ -109,7 +110,8 @@ func (c *cache) lock(ctx context.Context) (unlock func(), err error) {
 	if err := os.MkdirAll(filepath.Dir(c.dir), 0o700); err != nil {
 		return nil, err
 	}
-	return files.Lock(ctx, c.dir+".lock")
+	lock, err := lockfile.Wait(ctx, c.dir+".lock")
+	return lock.Delete, err
 }
 
 // markUsed renews the time of a cache's owner file. Writing the file again would cost a flush to disk.
