@@ -7,6 +7,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"strings"
 	"testing"
 	"time"
@@ -21,6 +23,7 @@ import (
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/filetest"
 	pt "github.com/architect-sdk/architect/provider/providertest"
+	"github.com/architect-sdk/architect/tool/remote"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
 
@@ -196,4 +199,37 @@ func TestTheFirstCallInAFolderCostsNoMoreThanTheLimit(t *testing.T) {
 			is.True(strings.Contains(fmt.Sprint(s.Messages()), "HOUSE-RULE"))
 		})
 	}
+}
+
+// A slowToNotice is the host's end of a stream, which learns of a cut a while after the controller.
+type slowToNotice struct{ net.Conn }
+
+func (s slowToNotice) Read(p []byte) (int, error) {
+	n, err := s.Conn.Read(p)
+	if err != nil {
+		time.Sleep(200 * time.Millisecond)
+	}
+	return n, err
+}
+
+func TestAHostThatEndsLateLeavesTheNextOnesForkAlone(t *testing.T) {
+	is, f := is.New(t), serve(t, filetest.Files{"a": "1\n"})
+	var near net.Conn
+	dial := func(context.Context) (io.ReadWriteCloser, error) {
+		var there net.Conn
+		near, there = net.Pipe()
+		home := t.TempDir() // so that no host knows of the one before it
+		f.serving.Go(func() { _ = remote.Serve(context.Background(), slowToNotice{there}, f.Dir(), home) })
+		return near, nil
+	}
+	ws, err := remote.Open(t.Context(), dial)
+	is.NoErr(errors.Join(err, f.ws.Close()))
+	f.ws = ws
+	cut := func() { near.Close() }
+	script := []pt.Reply{sh("echo 2 > b"), meanwhile(cut, sh("sleep 0.4")), sh("sleep 0.4; cat a b")}
+	s, err := f.play(t, script, architect.WithMiddleware(flow.Isolated))
+	is.NoErr(errors.Join(err, ws.Close()))
+	f.serving.Wait()
+	got := results(flow.Proposal(s))
+	is.Equal(got[len(got)-1].Text(), "1\n2\n[exit code 0]")
 }
