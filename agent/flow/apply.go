@@ -11,6 +11,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/eval"
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/ledger"
 	"github.com/architect-sdk/architect/internal/text"
@@ -83,8 +84,9 @@ func changesOf(ctx context.Context, proposal *agent.Session) ([]host.Change, err
 // for what that left uncommitted. The files, the index and HEAD stay as they are, and an undo deletes the branch.
 // If the run failed its checks, the error is [agent.ErrCheckFailed].
 //
-// The last commit leaves out the user's own uncommitted work. If the checks ran with such work, the error is the same
-// unless they pass again without it: see [CheckWith]. A file in which the two cannot be told apart is an error too.
+// Every commit leaves out the user's own uncommitted work, so one that had it gets a new hash. If the checks ran with such
+// work, the error is the same unless they pass again without it: see [CheckWith]. A file in which the two cannot be told
+// apart is an error too.
 //
 // Both functions also take the work of a session that ran on another machine.
 func ApplyAsBranch(ctx context.Context, ws *workspace.Workspace, session *agent.Session, name string, options ...ApplyOption) error {
@@ -104,10 +106,18 @@ func ApplyAsBranch(ctx context.Context, ws *workspace.Workspace, session *agent.
 	}
 	space, message := (*work.Space)(ws), redact.From(ctx).Mask(commitMessage(proposal))
 	return space.Branch(session.Context(ctx), name, message, account, func(draft work.Draft) error {
-		if isForced(options) {
-			return nil
+		if !isForced(options) {
+			if err := vouchFor(ctx, space, draft, proposal, settingsOf(options).gates); err != nil {
+				return err
+			}
 		}
-		return vouchFor(ctx, space, draft, proposal, settingsOf(options).gates)
+		if len(draft.TakenOut) > 0 {
+			hook.Warn(ctx, "the agent had committed your uncommitted work, which the branch leaves out: %s", listNames(draft.TakenOut))
+		}
+		if len(draft.Mixed) > 0 {
+			hook.Warn(ctx, "the branch holds your uncommitted work in: %s", listNames(draft.Mixed))
+		}
+		return nil
 	})
 }
 

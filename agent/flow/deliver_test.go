@@ -275,7 +275,7 @@ func TestABranchIsCheckedAgainWithoutTheUsersWork(t *testing.T) {
 		"a new file that the check needs":     {filetest.Files{"new/file": "1\n"}, "echo 2 > a", "test -e new/file", false},
 		"a line in a file that both changed":  {filetest.Files{"long": "mine\n2\n3\n4\n5\n"}, "echo 6 >> long", "grep mine long", false},
 		"work that the check does not need":   {filetest.Files{"b": "mine\n", "new": "1\n"}, "echo 2 > a; echo 1 > made", "grep 2 a && test -e made && test -e data.db", true},
-		"work that the agent committed":       {filetest.Files{"b": "mine\n"}, "echo 2 > a; git commit -qam both", "grep mine b", true},
+		"work that the agent committed":       {filetest.Files{"b": "mine\n"}, "echo 2 > a; git commit -qam both", "grep mine b", false},
 		"a commit, and a deletion on its top": {filetest.Files{"new": "1\n"}, "git mv a c; git commit -qm move; rm b", "test -e c && test ! -e a && test ! -e b", true},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -127,7 +127,8 @@ func (l Ledger) SetBase(base host.Head) {
 	}
 }
 
-// Uncommitted returns what the user had not committed when the session's latest fork was made. See [Ledger.SetUncommitted].
+// Uncommitted returns what the user had not committed when the session's latest fork was made. If the session has made
+// commits, its earlier forks count too. See [Ledger.SetUncommitted].
 func (l Ledger) Uncommitted() []host.Path {
 	names, _, _ := state.Get[[]host.Path](l.bag, uncommittedKey) // a damaged value is none
 	return names
@@ -136,6 +137,11 @@ func (l Ledger) Uncommitted() []host.Path {
 // SetUncommitted records those paths, from the top of the repository. The top itself stands for any past a thousand.
 func (l Ledger) SetUncommitted(names []host.Path) {
 	const mostNames = 1000
+	if _, moved := l.Head(); moved { // its commits may hold work that the user has since taken back
+		names = slices.Concat(names, l.Uncommitted())
+		slices.Sort(names)
+		names = slices.Compact(names)
+	}
 	if len(names) > mostNames {
 		names = append(names[:mostNames:mostNames], ".")
 	}

@@ -158,6 +158,7 @@ func (l Ledger) Append(later Ledger) error {
 		other.Stage += offset
 		err = errors.Join(err, l.putOther(other))
 	}
+	l.SetUncommitted(later.Uncommitted())
 	added, totalsErr := later.Totals()
 	return errors.Join(err, othersErr, totalsErr, state.Update(l.bag, l.totalsKey(), func(t *Totals) {
 		t.Lines += added.Lines

@@ -9,8 +9,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
-	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/ledger"
 )
@@ -65,16 +65,19 @@ func CommitsOf(account ledger.Ledger) (Commits, error) {
 // A Draft is a commit of a session's work, to which no branch leads yet.
 type Draft struct {
 	Tip string
-	// LeftOut names the user's uncommitted work that the session had around it, and that the commit lacks.
-	// Mixed names the files in which the commit has such work, as the session's changes could not be taken apart from it.
-	LeftOut, Mixed []string
+	// LeftOut names the user's uncommitted work that the session had around it.
+	LeftOut []string
+	// TakenOut names the files in which the session had committed such work, and which the commits now have without it.
+	// Mixed names those that keep it, as the session's changes could not be taken apart from it.
+	TakenOut, Mixed []string
 	// Unseen names the committed files that the session's own files are not known to match, as when one command has
 	// committed a change and then taken it back.
 	Unseen []string
 }
 
 // Branch makes a new branch of the work on an account: its commits, and one more with this message for what it left
-// uncommitted. It leaves the files, the index and HEAD alone. If accept returns an error, no branch is made.
+// uncommitted, all without the user's work. It leaves the files, the index and HEAD alone.
+// If accept returns an error, no branch is made.
 func (s *Space) Branch(ctx context.Context, name, message string, account ledger.Ledger, accept func(Draft) error) error {
 	ref := "refs/heads/" + name
 	if err := s.checkNewBranch(ctx, name, ref); err != nil {
@@ -87,7 +90,7 @@ func (s *Space) Branch(ctx context.Context, name, message string, account ledger
 	// No transaction is open while accept runs. That may take minutes, in which the user goes on working.
 	var draft Draft
 	err = s.unjudged(ctx, "branch "+name, func(ctx context.Context, t *Transaction) (err error) {
-		b := &brancher{Space: s, ctx: ctx, commits: commits, users: account.Uncommitted()}
+		b := &brancher{objects: s.objects(ctx), commits: commits}
 		draft, err = b.make(t, ref, message, account)
 		return err
 	})
@@ -116,14 +119,11 @@ func (s *Space) checkNewBranch(ctx context.Context, name, ref string) error {
 }
 
 type brancher struct {
-	*Space
-	ctx     context.Context
+	*objects
 	commits Commits
+	users   *usersWork
 	// committed holds the paths, from the top of the repository, that the session's commits change.
-	committed map[string]bool
-	// users holds the paths that the user had not committed, and mixed is as in [Draft].
-	users []host.Path
-	mixed []string
+	committed map[string]edit
 }
 
 func (b *brancher) make(t *Transaction, ref, message string, account ledger.Ledger) (Draft, error) {
@@ -133,24 +133,38 @@ func (b *brancher) make(t *Transaction, ref, message string, account ledger.Ledg
 	if !b.hasCommit(b.ctx, b.commits.Tip) {
 		return Draft{}, errors.New("the run's commits cannot be made here: they are too large, hold a key, or build on commits that this repository lacks")
 	}
+	if err := b.takeOutUsersWork(ref, account); err != nil {
+		return Draft{}, err
+	}
+	draft := Draft{TakenOut: slices.Sorted(maps.Keys(b.users.takenOut)), LeftOut: b.users.names}
 	changes, err := b.uncommitted(account)
 	if err != nil {
 		return Draft{}, err
 	}
-	tip, err := b.commit(ref, message, changes)
+	draft.Tip, err = b.commit(ref, message, changes)
 	if err != nil {
 		return Draft{}, err
 	}
-	if tip == "" {
+	if draft.Tip == "" {
 		return Draft{}, errors.New("there is no commit to make a branch of")
 	}
-	draft := Draft{Tip: tip, Mixed: b.mixed, Unseen: b.committedApartFrom(changes)}
-	for _, name := range b.users {
-		if !b.committed[string(name)] {
-			draft.LeftOut = append(draft.LeftOut, string(name))
-		}
-	}
+	draft.Mixed, draft.Unseen = slices.Sorted(maps.Keys(b.users.mixed)), b.committedApartFrom(changes)
+	draft.TakenOut = slices.DeleteFunc(draft.TakenOut, func(name string) bool { return b.users.mixed[name] })
 	return draft, nil
+}
+
+// takeOutUsersWork puts commits that lack the user's work in the place of the session's.
+func (b *brancher) takeOutUsersWork(ref string, account ledger.Ledger) error {
+	made, err := b.newCommits(b.commits)
+	if err != nil {
+		return err
+	}
+	b.users, err = b.usersWork(account, b.commits, made)
+	if err != nil || len(made) == 0 {
+		return err
+	}
+	b.commits.Tip, err = b.rewrite(ref, made, b.users.without)
+	return err
 }
 
 func (b *brancher) committedApartFrom(changes []host.Change) []string {
@@ -163,28 +177,22 @@ func (b *brancher) committedApartFrom(changes []host.Change) []string {
 
 // uncommitted returns the changes that the tip may lack.
 func (b *brancher) uncommitted(account ledger.Ledger) (changes []host.Change, err error) {
-	b.committed = map[string]bool{}
-	if b.commits.Made() && b.commits.Base != "" {
-		listing, err := b.GitLine(b.ctx, "", "diff-tree", "-r", "-z", "--name-only", "--no-renames", b.commits.Base, b.commits.Tip)
-		if err != nil {
+	if b.commits.Made() {
+		if b.committed, err = b.edits(b.commits.Base, b.commits.Tip); err != nil {
 			return nil, err
 		}
-		for name := range strings.SplitSeq(listing, "\x00") {
-			if name != "" {
-				b.committed[name] = true
-			}
-		}
 	}
-	results, err := account.Results()
-	for _, result := range results {
-		change := result[len(result)-1].Change
+	for _, name := range slices.Sorted(maps.Keys(b.users.touched)) {
+		results := b.users.touched[name]
+		change := results[len(results)-1].Change
 		change.Form, _ = account.Form(change.Path)
-		takenBackSince := b.commits.checkedOut && b.committed[b.fromTop(change.Path)]
+		_, isCommitted := b.committed[name]
+		takenBackSince := b.commits.checkedOut && isCommitted
 		if !change.Before.SameToGit(change.After) || takenBackSince {
 			changes = append(changes, change)
 		}
 	}
-	return changes, cmp.Or(err, b.mayReplay(changes), b.refuseInner(changes))
+	return changes, cmp.Or(b.mayReplay(changes), b.refuseInner(changes))
 }
 
 // refuseInner fails for a change in a submodule, which no commit of this repository can hold.
@@ -204,33 +212,25 @@ func (b *brancher) commit(ref, message string, changes []host.Change) (string, e
 	if len(changes) == 0 {
 		return tip, nil
 	}
+	files := map[string]gitFile{}
+	for _, change := range changes {
+		f, err := b.lastFile(change)
+		if err != nil {
+			return "", err
+		}
+		files[b.fromTop(change.Path)] = f
+	}
 	who, err := b.GitLine(b.ctx, "", "var", "GIT_COMMITTER_IDENT")
 	if err != nil { // git has not been told who the user is
-		who = "architect <architect@localhost> 0 +0000"
+		who = fmt.Sprintf("architect <architect@localhost> %d +0000", time.Now().Unix())
 	}
-	who = who[:strings.LastIndexByte(who, '>')+1]
 	var script bytes.Buffer
-	fmt.Fprintf(&script, "commit %s\nmark :1\ncommitter %s now\ndata %d\n%s\n", ref, who, len(message), message)
+	fmt.Fprintf(&script, "commit %s\nmark :1\ncommitter %s\ndata %d\n%s\n", ref, who, len(message), message)
 	if tip != "" {
 		fmt.Fprintf(&script, "from %s\n", tip)
 	}
-	// Deletions go first, as a file may take the place of a folder.
-	for _, change := range changes {
-		if !change.After.IsFile() {
-			fmt.Fprintf(&script, "D %s\n", quoteForGit(b.fromTop(change.Path)))
-		}
-	}
-	inTip, err := b.filesOfTip()
-	for _, change := range changes {
-		if err == nil && change.After.IsFile() {
-			err = b.addFile(&script, change, inTip[b.fromTop(change.Path)])
-		}
-	}
-	if err != nil {
-		return "", err
-	}
-	fmt.Fprintf(&script, "\nget-mark :1\nreset %s\n", ref) // the journal makes the branch, and not this script
-	made, err := b.GitLine(b.ctx, script.String(), "fast-import", "--quiet", "--date-format=now")
+	b.writeFiles(&script, files)
+	made, err := b.runScript(&script, ref, ":1")
 	if err != nil || tip == "" {
 		return made, err
 	}
@@ -240,104 +240,34 @@ func (b *brancher) commit(ref, message string, changes []host.Change) (string, e
 	return made, nil
 }
 
-// filesOfTip returns the hash of each file, by its path from the top.
-func (b *brancher) filesOfTip() (map[string]string, error) {
-	hashes := map[string]string{}
-	if b.commits.Tip == "" {
-		return hashes, nil
-	}
-	listing, err := b.GitLine(b.ctx, "", "ls-tree", "-r", "-z", "--full-name", b.commits.Tip)
-	for entry := range strings.SplitSeq(listing, "\x00") {
-		about, name, _ := strings.Cut(entry, "\t")
-		hashes[name] = about[strings.LastIndexByte(about, ' ')+1:]
-	}
-	return hashes, err
-}
-
-// addFile adds a file to the script of a commit. InTip is the hash of what the tip has at its path, if anything.
-func (b *brancher) addFile(script *bytes.Buffer, change host.Change, inTip string) error {
-	name, mode := b.fromTop(change.Path), diff.GitMode(change.After.Mode)
-	before, after := change.Content.Before, change.Content.After
-	// What the user had not committed when the run began is the user's, and stays out of the branch.
-	mayHoldUsers := !b.committed[name] && change.Before.IsFile() && !change.After.IsLink()
-	if change.Form == host.Filtered && !change.After.IsLink() {
-		if mayHoldUsers && (inTip == "" || slices.Contains(b.users, host.Path(name))) {
-			b.mixed = append(b.mixed, string(change.Path))
+// lastFile returns what the branch ends with at the path of a change.
+func (b *brancher) lastFile(change host.Change) (gitFile, error) {
+	name := b.fromTop(change.Path)
+	found, left := b.users.sides(ledger.Result{Change: change})
+	if change.Form == host.Filtered && left.isRegular() {
+		if b.users.without(name, left) != left {
+			b.users.mixed[name] = true
 		}
-		stored, err := b.ConfinedGit(b.ctx, host.Git{Args: []string{"hash-object", "-w", "--stdin", "--path=" + string(change.Path)}, Input: after})
+		stored, err := b.ConfinedGit(b.ctx, host.Git{Args: []string{"hash-object", "-w", "--stdin", "--path=" + string(change.Path)}, Input: change.Content.After})
 		if err != nil {
-			return fmt.Errorf("%s is stored through a git filter, which runs only in the sandbox: %w", change.Path, err)
+			return gitFile{}, fmt.Errorf("%s is stored through a git filter, which runs only in the sandbox: %w", change.Path, err)
 		}
-		fmt.Fprintf(script, "M %o %s %s\n", mode, bytes.TrimSpace(stored.Data), quoteForGit(name))
-		return nil
+		return gitFile{left.mode, string(bytes.TrimSpace(stored.Data))}, nil
 	}
-	if change.Form == host.Normalized {
-		before, after = diff.Normalize(before), diff.Normalize(after)
-	}
-	if b.committed[name] && slices.Contains(b.users, host.Path(name)) && change.Before.IsFile() && !change.After.IsLink() {
-		if inBase := b.committedAround(name, inTip, before, after); inBase != "" {
-			delete(b.committed, name)
-			mayHoldUsers, inTip = true, inBase
+	// A session that worked in the checkout itself has no list of the user's files, so each may be one.
+	_, isCommitted := b.committed[name]
+	isUnlisted := !isCommitted && !b.users.covers(name) && found.isRegular() && left.isRegular()
+	base := b.users.base[name]
+	if isUnlisted && found.hash != base.hash && left.hash != base.hash {
+		if err := b.load(base); err != nil {
+			return gitFile{}, err
 		}
-	}
-	if mayHoldUsers && inTip != host.BlobHash(before) {
-		merged, clean, err := b.onto(inTip, before, after)
-		if err != nil {
-			return err
+		own, exact := b.onto(base, found, left)
+		if !exact {
+			b.users.mixed[name] = true
+			return left, nil
 		}
-		if clean {
-			after = merged
-		} else {
-			b.mixed = append(b.mixed, string(change.Path))
-		}
+		left = own
 	}
-	fmt.Fprintf(script, "M %o inline %s\ndata %d\n%s\n", mode, quoteForGit(name), len(after), after)
-	return nil
-}
-
-// committedAround finds a file whose commits leave out the user's work, although the file still has it, as after
-// git stash and git stash pop. It returns the hash of that file in the base commit, and "" for any other.
-func (b *brancher) committedAround(name, inTip string, users, after []byte) string {
-	base, baseErr := b.Git(b.ctx, host.Git{Args: []string{"cat-file", "blob", b.commits.Base + ":" + name}})
-	tip, tipErr := b.Git(b.ctx, host.Git{Args: []string{"cat-file", "blob", inTip}})
-	if baseErr != nil || tipErr != nil { // one of them has no such file
-		return ""
-	}
-	lacksUsersWork := func(content []byte) bool {
-		merged, clean := diff.Merge(base.Data, users, content)
-		return clean && !bytes.Equal(merged, content)
-	}
-	if !lacksUsersWork(tip.Data) || lacksUsersWork(after) {
-		return ""
-	}
-	return host.BlobHash(base.Data)
-}
-
-// onto makes a change on the committed file with this hash, and reports whether it fits.
-func (b *brancher) onto(hash string, before, after []byte) (merged []byte, clean bool, err error) {
-	if hash == "" { // git does not track the file, so all that it held was the user's
-		return after, len(before) == 0, nil
-	}
-	committed, err := b.Git(b.ctx, host.Git{Args: []string{"cat-file", "blob", hash}})
-	if err != nil {
-		return nil, false, err
-	}
-	if host.BlobHash(after) == hash {
-		return after, true, nil
-	}
-	merged, clean = diff.Merge(before, after, committed.Data)
-	return merged, clean, nil
-}
-
-// quoteForGit writes a path as a C string.
-func quoteForGit(name string) string {
-	quoted := []byte{'"'}
-	for _, c := range []byte(name) {
-		if c < ' ' || c == '"' || c == '\\' {
-			quoted = fmt.Appendf(quoted, `\%03o`, c)
-		} else {
-			quoted = append(quoted, c)
-		}
-	}
-	return string(quoted) + `"`
+	return b.users.without(name, left), nil
 }
