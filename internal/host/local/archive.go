@@ -7,10 +7,12 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/disk"
@@ -21,18 +23,22 @@ import (
 
 // Archive writes the whole checkout of a fork as a tar archive, for a Linux machine.
 func (h *Host) Archive(ctx context.Context, w io.Writer) error {
-	return Archive(ctx, w, h.forked.copies[len(h.forked.copies)-1].to)
+	made := h.forked.copies[len(h.forked.copies)-1]
+	return archive(ctx, w, made.to, slices.Collect(maps.Keys(made.partial))) // what was compiled here would not fit that machine's compiler
 }
 
 // Archive does the same for a checkout that this program has made. The objects that its repositories borrow go in too.
-func Archive(ctx context.Context, w io.Writer, top string) error {
-	a := &archiver{ctx: ctx, Writer: tar.NewWriter(w)}
+func Archive(ctx context.Context, w io.Writer, top string) error { return archive(ctx, w, top, nil) }
+
+func archive(ctx context.Context, w io.Writer, top string, leftOut []string) error {
+	a := &archiver{ctx: ctx, Writer: tar.NewWriter(w), leftOut: leftOut}
 	return errors.Join(a.addFolder(top, "."), a.Close())
 }
 
 type archiver struct {
 	*tar.Writer
-	ctx context.Context
+	ctx     context.Context
+	leftOut []string
 }
 
 // addFolder adds what a folder holds, under a path.
@@ -40,7 +46,7 @@ func (a *archiver) addFolder(dir, under string) (err error) {
 	scan.Names(a.ctx, dir).Walk(".", func(name string, n *host.Node) bool {
 		file, inArchive := filepath.Join(dir, name), path.Join(under, name)
 		switch {
-		case err != nil, n.Stamp.Special(), strings.HasSuffix(inArchive, ".git/objects/info/alternates"):
+		case err != nil, n.Stamp.Special(), slices.Contains(a.leftOut, file), strings.HasSuffix(inArchive, ".git/objects/info/alternates"):
 			return false
 		case n.IsDir() && scan.IsInstalled(n.Name) && runtime.GOOS != "linux": // their programs would not run there
 			return false

@@ -37,6 +37,18 @@ type checkout struct {
 	from, to string
 	// borrowed lists the folders of git objects that the copy reads and does not hold.
 	borrowed []string
+	// partial has the parts that were copied of folders of build output, by the absolute paths of those in the copy.
+	partial map[string]*host.Folder
+}
+
+// leavesOut reports a path of the copy that lies in such a folder, and not in the part that was copied.
+func (c checkout) leavesOut(path string) bool {
+	for dir, part := range c.partial {
+		if rest, inside := strings.CutPrefix(path, dir+string(filepath.Separator)); inside {
+			return part.At(filepath.ToSlash(rest)) == nil
+		}
+	}
+	return false
 }
 
 type copier struct {
@@ -78,7 +90,7 @@ func (h *Host) copyTo(ctx context.Context, rules host.Rules, into string) (check
 		return checkout{}, fmt.Errorf("%w: %s holds more than %d files", host.ErrTooLarge, top, maxNames)
 	}
 	c := &copier{checkout: checkout{from: top, to: filepath.Join(into, filepath.Base(top))}, indexes: h.scanner.Indexes}
-	c.dir = filepath.Join(c.to, fromTop("."))
+	c.dir, c.partial = filepath.Join(c.to, fromTop(".")), map[string]*host.Folder{}
 	if err := os.Mkdir(into, 0o700); err != nil {
 		return checkout{}, err
 	}
@@ -107,7 +119,7 @@ func (c *copier) folder(dir string, folder *host.Folder, installed bool) error {
 		switch {
 		case c.ctx.Err() != nil:
 			return nil
-		case n.Is(host.Private), n.Name == "__pycache__" && installed:
+		case n.Is(host.Private):
 		case n.Name == ".git":
 			err = c.repository(dir)
 		case !n.IsDir():
@@ -116,6 +128,8 @@ func (c *copier) folder(dir string, folder *host.Folder, installed bool) error {
 			err = c.folder(name, scan.Names(c.ctx, filepath.Join(c.from, name)), true)
 		case isCopied(n):
 			err = c.folder(name, n.Folder, installed)
+		default:
+			err = c.buildOutput(name)
 		}
 		if err != nil {
 			return err
@@ -132,6 +146,15 @@ func (c *copier) folder(dir string, folder *host.Folder, installed bool) error {
 		return nil
 	})
 	return nil
+}
+
+// buildOutput copies the compiled dependencies in a folder, if it has any.
+func (c *copier) buildOutput(dir string) error {
+	dependencies := cargoDependencies(c.ctx, filepath.Join(c.from, dir))
+	if dependencies != nil {
+		c.partial[filepath.Join(c.to, dir)] = dependencies
+	}
+	return c.folder(dir, dependencies, false)
 }
 
 func (c *copier) file(name, target string, n *host.Node, installed bool) error {

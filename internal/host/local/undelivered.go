@@ -21,6 +21,11 @@ func (h *Host) Revert(ctx context.Context, rules host.Rules, revert host.Revert)
 	if err != nil {
 		return host.Outcome{}, err
 	}
+	builds, err := h.unexplainedBuilds(ctx, rules)
+	if err != nil {
+		return host.Outcome{}, err
+	}
+	changes = append(changes, builds...)
 	home, err := os.OpenRoot(h.forked.home)
 	if err != nil {
 		return host.Outcome{}, err
@@ -46,6 +51,24 @@ func (h *Host) Revert(ctx context.Context, rules host.Rules, revert host.Revert)
 	return host.Outcome{Records: []host.Record{done}}, nil
 }
 
+// unexplainedBuilds returns the folders of build output that the fork has a part of, unless its code has changed.
+// No scan looks deep into those, so any of them may hold something new.
+func (h *Host) unexplainedBuilds(ctx context.Context, rules host.Rules) (builds []host.Change, err error) {
+	for dir := range h.forked.copies[len(h.forked.copies)-1].partial {
+		if name, inside := h.relative(dir); inside {
+			builds = append(builds, host.Change{Path: host.Path(name), Before: host.Version{Kind: host.Dir}, Class: host.Rebuildable})
+		}
+	}
+	if len(builds) == 0 {
+		return nil, nil
+	}
+	observed, err := h.End(ctx, rules, host.SinceFork)
+	if err != nil || slices.ContainsFunc(observed.Changes, func(c host.Change) bool { return c.Class == host.Listed && c.OfFile() }) {
+		return nil, err
+	}
+	return builds, nil
+}
+
 // A resetter makes paths of a fork what they are in the workspace that it was copied from.
 type resetter struct {
 	ctx  context.Context
@@ -64,7 +87,7 @@ func (r *resetter) reset(name string) error {
 	source := filepath.Join(made.from, fromTop)
 	own, ownErr := files.StampAt(target)
 	original, originalErr := files.StampAt(source)
-	hasOriginal := originalErr == nil && !r.isNew && (r.installed || !secretfile.InPath(name))
+	hasOriginal := originalErr == nil && !r.isNew && (r.installed || !secretfile.InPath(name)) && !made.leavesOut(target)
 	originalIsFolder := hasOriginal && original.Mode.IsDir()
 	holdsSpared := slices.ContainsFunc(r.spare, func(spared string) bool { return host.Within(spared, name) })
 	switch {
