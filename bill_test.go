@@ -18,6 +18,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/context/compact"
 	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/eval/report"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/provider"
 	pt "github.com/architect-sdk/architect/provider/providertest"
@@ -114,12 +115,12 @@ func TestOldBulkIsLeftOutAsOftenAsThePricesMakeItPay(t *testing.T) {
 
 		whole := billed(t, &caching{name: name, script: dumps(80)}, architect.WithCompaction(compact.WithEarly(false), compact.WithLimit(1e6)))
 		is.True(cost.Prices{}.Total(session.Spend()).Cost < cost.Prices{}.Total(whole.Spend()).Cost)
-		is.Equal(len(whole.CacheMisses()), 0)
-		for _, miss := range session.CacheMisses() {
-			is.Equal(miss.Cause, agent.MissLeftOut)
-			is.True(cost.Prices{}.Miss(miss).Cost > 0)
+		is.Equal(len(missesOf(whole)), 0)
+		for _, miss := range missesOf(session) {
+			is.Equal(miss.Cause, "left_out")
+			is.True(*miss.USD > 0)
 		}
-		batches = append(batches, len(session.CacheMisses()))
+		batches = append(batches, len(missesOf(session)))
 
 		var restored agent.Session
 		is.NoErr(json.Unmarshal([]byte(asJSON(session)), &restored))
@@ -229,27 +230,29 @@ func TestTheCachesLifetimeSuitsTheWaits(t *testing.T) {
 	is.Equal(lifetimes(model), []time.Duration{brief, long})
 }
 
+func missesOf(session *agent.Session) []report.Miss { return report.CostOf(session, nil).Misses }
+
 func TestEachMissHasItsCause(t *testing.T) {
 	is := is.New(t)
 	model := &caching{name: "claude-sonnet-4-6", script: dumps(4)}
 	session := billed(t, model)
-	goOn := func(options ...architect.Option) agent.CacheMiss {
+	goOn := func(options ...architect.Option) report.Miss {
 		a, err := architect.New(model, append(options, architect.WithTools(dump))...)
 		is.NoErr(err)
 		session.Say("go on")
 		is.NoErr(a.Run(t.Context(), session))
-		return session.CacheMisses()[len(session.CacheMisses())-1]
+		return missesOf(session)[len(missesOf(session))-1]
 	}
-	is.Equal(goOn(architect.WithSystem("Be brief.")).Cause, agent.MissPrompt)
+	is.Equal(goOn(architect.WithSystem("Be brief.")).Cause, "prompt")
 	goOn()
-	is.Equal(goOn(architect.WithTools(interact.WriteTodos(nil))).Cause, agent.MissTools)
+	is.Equal(goOn(architect.WithTools(interact.WriteTodos(nil))).Cause, "tools")
 
 	stored := regexp.MustCompile(`"time":"[^"]*"`).ReplaceAllString(asJSON(session), `"time":"`+time.Now().Add(-2*time.Hour).Format(time.RFC3339)+`"`)
 	is.NoErr(json.Unmarshal([]byte(stored), session))
 	miss := goOn()
-	is.Equal([]any{miss.Cause, miss.Idle.Round(time.Hour)}, []any{agent.MissExpired, 2 * time.Hour})
-	is.Equal(cost.Prices{}.Miss(miss).Cost, provider.Money(miss.Paid.Usage.Input)*provider.USD((3.75-0.3)/1e6))
+	is.Equal([]any{miss.Cause, (time.Duration(miss.IdleSeconds) * time.Second).Round(time.Hour)}, []any{"expired", 2 * time.Hour})
+	is.Equal(*miss.USD, (provider.Money(miss.Tokens) * provider.USD((3.75-0.3)/1e6)).USD())
 
 	model.name, model.last = "claude-opus-4-6", nil
-	is.Equal(goOn().Cause, agent.MissModel)
+	is.Equal(goOn().Cause, "model")
 }

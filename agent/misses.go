@@ -1,51 +1,17 @@
 package agent
 
 import (
-	"context"
 	"hash/crc32"
 	"slices"
 	"time"
 
+	"github.com/architect-sdk/architect/internal/cachemiss"
 	"github.com/architect-sdk/architect/internal/models"
-	"github.com/architect-sdk/architect/internal/state"
 	"github.com/architect-sdk/architect/provider"
 	"github.com/architect-sdk/architect/tool"
 )
 
-// A CacheMiss is a call that paid in full for input that the call before it had sent too.
-type CacheMiss struct {
-	Cause MissCause `json:"cause"`
-	// Step is the step of its request, and Idle the time since the call before.
-	Step int           `json:"step"`
-	Idle time.Duration `json:"idle"`
-	// Paid is that input, as it was paid for. Package cost works out what it cost more than a hit.
-	Paid Spend `json:"paid"`
-	// Calls is 1, unless the session has had so many misses that later ones of a kind are added together.
-	Calls int `json:"calls"`
-}
-
-// A MissCause says why a provider's cache did not have a prompt.
-type MissCause string
-
-// The causes.
-const (
-	MissExpired    MissCause = "expired"     // the session was idle for longer than the cache's lifetime
-	MissModel      MissCause = "model"       // another model, or another effort
-	MissSummary    MissCause = "summary"     // older steps were summarised
-	MissLeftOut    MissCause = "left_out"    // old bulk was left out
-	MissTools      MissCause = "tools"       // the tools changed
-	MissPrompt     MissCause = "prompt"      // the system prompt changed
-	MissToolChoice MissCause = "tool_choice" // calls were forced or forbidden
-	MissUnknown    MissCause = "unknown"     // the provider dropped it, or a hook changed an earlier message
-)
-
-var missesKey = tool.Key[[]CacheMiss]{Name: state.Unforked("agent.cache_misses"), Scope: tool.Shared}
-
-// CacheMisses returns those of the session and its sub-agents, the oldest first.
-func (s *Session) CacheMisses() []CacheMiss {
-	misses, _ := tool.Get(s.Context(context.Background()), missesKey) // damaged ones are none
-	return slices.Clone(misses)
-}
+var missesKey = cachemiss.Key[Spend]()
 
 const (
 	// smallestMiss, in tokens, is above the size of the blocks in which providers cache.
@@ -75,7 +41,7 @@ func (g *generation) watchCache(usage provider.Usage) {
 	cause := before.whyLost(now, idle)
 	missed := before.Works && lost >= max(smallestMiss, expected/10)
 	// A provider's clock may be stricter than ours, so a miss with no other cause counts as a wait too.
-	waited := idle > briefLifetime && idle <= longLifetime || missed && cause == MissUnknown && before.Life == briefLifetime
+	waited := idle > briefLifetime && idle <= longLifetime || missed && cause == cachemiss.Unknown && before.Life == briefLifetime
 	if waited && before.Works {
 		s.addCredit(creditFor(expected, usage.Input-expected))
 	} else {
@@ -84,7 +50,7 @@ func (g *generation) watchCache(usage provider.Usage) {
 	if missed {
 		paid := g.spendOf(usage)
 		paid.Usage = provider.Usage{Input: lost, CacheWrite: min(lost, usage.CacheWrite), LongCacheWrite: min(lost, usage.LongCacheWrite)}
-		g.addMiss(CacheMiss{Cause: cause, Step: s.Steps() + 1, Idle: idle.Round(time.Second), Paid: paid, Calls: 1})
+		g.addMiss(cachemiss.Miss[Spend]{Cause: cause, Step: s.Steps() + 1, Idle: idle.Round(time.Second), Paid: paid, Calls: 1})
 	}
 }
 
@@ -128,32 +94,34 @@ func (s *Session) swapCached(now *cached) (before cached) {
 }
 
 // whyLost names the cause that would have lost the most by itself.
-func (c cached) whyLost(now cached, idle time.Duration) MissCause {
+func (c cached) whyLost(now cached, idle time.Duration) cachemiss.Cause {
 	switch {
 	case c.Model != now.Model:
-		return MissModel
+		return cachemiss.Model
 	case c.Life > 0 && idle > c.Life:
-		return MissExpired
+		return cachemiss.Expired
 	case c.System != now.System:
-		return MissPrompt
+		return cachemiss.Prompt
 	case c.Marker != now.Marker:
-		return MissSummary
+		return cachemiss.Summary
 	case c.Border != now.Border: // before the tools, as the first batch also adds recall
-		return MissLeftOut
+		return cachemiss.LeftOut
 	case c.Tools != now.Tools:
-		return MissTools
+		return cachemiss.Tools
 	case c.Choice != now.Choice:
-		return MissToolChoice
+		return cachemiss.ToolChoice
 	case c.Life == 0 && idle > briefLifetime:
-		return MissExpired
+		return cachemiss.Expired
 	}
-	return MissUnknown
+	return cachemiss.Unknown
 }
 
-func (g *generation) addMiss(miss CacheMiss) {
-	_ = tool.Update(g.ctx, missesKey, func(held *[]CacheMiss) { // the call's cost is counted without it
+func (g *generation) addMiss(miss cachemiss.Miss[Spend]) {
+	_ = tool.Update(g.ctx, missesKey, func(held *[]cachemiss.Miss[Spend]) { // the call's cost is counted without it
 		misses := slices.Clone(*held) // readers keep the old one
-		alike := slices.IndexFunc(misses, func(other CacheMiss) bool { return other.Cause == miss.Cause && other.Paid.takes(miss.Paid) })
+		alike := slices.IndexFunc(misses, func(other cachemiss.Miss[Spend]) bool {
+			return other.Cause == miss.Cause && other.Paid.takes(miss.Paid)
+		})
 		if len(misses) < listedMisses || alike < 0 {
 			misses = append(misses, miss)
 		} else {

@@ -61,10 +61,3 @@ func (p Prices) splitOf(row agent.Spend) (split Split, known bool) {
 	price, known := p.find(row)
 	return price.split(row.Usage), known
 }
-
-// Miss returns how much more one of [agent.Session.CacheMisses] cost than a hit would have.
-func (p Prices) Miss(miss agent.CacheMiss) Bill {
-	price, known := p.find(miss.Paid)
-	paid := miss.Paid.Usage
-	return Bill{price.Of(paid) - price.Of(provider.Usage{Input: paid.Input, CacheRead: paid.Input}), !known}
-}

@@ -60,9 +60,6 @@ type Option func(*Memory)
 // That suits one person's project. In a chat with customers it would keep things like "No, my card is 4242…".
 func WithDetection() Option { return func(m *Memory) { m.detects = true } }
 
-// WithoutDetection keeps only what the model asks to remember, which is the default.
-func WithoutDetection() Option { return func(m *Memory) { m.detects = false } }
-
 // New returns a memory on the store.
 func New(store Store, options ...Option) *Memory {
 	m := &Memory{store: store}

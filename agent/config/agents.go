@@ -45,7 +45,7 @@ func (c *Config) Subagents(name string) []string {
 // The exploring agent comes last, unless a file has one of that name.
 func (c *Config) Profiles() []agent.Profile {
 	profiles := builtInProfiles()
-	for _, a := range c.Project.Agents {
+	for _, a := range c.Project.agents {
 		if a.Err == nil && !isBuiltInAgent(a.Profile.Name) {
 			profiles = append(profiles, a.Profile)
 		}
@@ -113,7 +113,7 @@ func (c *Config) profileNamed(key, name string) (agent.Profile, error) {
 		}
 		names = append(names, profile.Name)
 	}
-	for _, a := range c.Project.Agents {
+	for _, a := range c.Project.agents {
 		if strings.EqualFold(path.Base(a.Path), name+".md") && a.Err != nil {
 			return agent.Profile{}, c.Fault(key, "%s cannot be used: %v", a.Path, a.Err)
 		}

@@ -30,7 +30,7 @@ const (
 // Attend says who is there. Call it before [Config.Open]. With a person or an editor, and if a sandbox works, commands
 // and deletion are on unless a setting says otherwise. An editor's approval is then not enough for a push or for more access.
 func (c *Config) Attend(ctx context.Context, who Audience) {
-	c.audience, c.startedAutonomous = Nobody, c.Autonomous()
+	c.audience, c.startedAutonomous = Nobody, c.isAutonomous()
 	if who != Nobody && c.Checkpoints.Enabled && c.confinement(ctx) != sandbox.Off {
 		c.audience = who
 	}

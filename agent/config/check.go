@@ -35,17 +35,12 @@ func (c *Config) Validate(ctx context.Context) error {
 	return nil
 }
 
-// BuiltInToolNames lists the names that no plugin or sub-agent may take.
-func BuiltInToolNames() []string {
-	return toolnames.BuiltIn()
-}
-
 // checkToolNames asks for the plugins' tools only if some name is not a built-in one.
 func (c *Config) checkToolNames(plugins func() []tool.Tool) error {
 	if len(c.Agents) == 0 {
 		return nil
 	}
-	known := BuiltInToolNames()
+	known := toolnames.BuiltIn()
 	for name, each := range c.Agents {
 		if i := slices.IndexFunc(each.Subagents, func(sub string) bool { return slices.Contains(known, sub) }); i >= 0 {
 			return c.Fault(fmt.Sprintf("agents.%s.subagents[%d]", name, i), "a tool has that name already: rename the agent")

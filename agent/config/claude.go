@@ -88,10 +88,10 @@ func (c *Config) addClaude(ws *work.Space, s claudeSettings, at claudefile.Place
 	}
 	s.hidden = s.Locate(at)
 	for _, rule := range s.Allow {
-		g.NeedsTrust = append(g.NeedsTrust, Value{Key: "permissions.allow", Text: rule.Source, Origin: g.Name})
+		g.NeedsTrust = append(g.NeedsTrust, Setting{Key: "permissions.allow", Value: rule.Source, Origin: g.Name})
 	}
 	for _, h := range s.Hooks {
-		g.NeedsTrust = append(g.NeedsTrust, Value{Key: h.Key, Text: h.Command.Line, Origin: g.Name})
+		g.NeedsTrust = append(g.NeedsTrust, Setting{Key: h.Key, Value: h.Command.Line, Origin: g.Name})
 		if s.where(h) != hook.Inside && !slices.Contains(g.Unconfined, h.Key) {
 			g.Unconfined = append(g.Unconfined, h.Key)
 		}

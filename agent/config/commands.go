@@ -23,10 +23,10 @@ func (c *Config) commands(front FrontEnd) (tools []tool.Tool, checks []agent.Mid
 	if g.Prove && !slices.ContainsFunc(g.QualityGates, func(gate Gate) bool { return gate.Required }) {
 		return nil, nil, invalidf("a proof needs a check that runs the tests: add --check COMMAND, or a required gate in guardrails.quality_gates")
 	}
-	if c.Autonomous() && !c.Checkpoints.Enabled {
+	if c.isAutonomous() && !c.Checkpoints.Enabled {
 		return nil, nil, c.Fault("checkpoints.enabled", "the autonomous mode relies on undo: turn checkpoints on, or use another mode")
 	}
-	if c.Autonomous() && !c.CommandsOn() && c.Rank("commands.enabled") == FromFile {
+	if c.isAutonomous() && !c.CommandsOn() && c.Rank("commands.enabled") == FromFile {
 		c.warn("%v", c.Fault("commands.enabled", "this keeps commands off in the autonomous mode too"))
 	}
 	if !c.CommandsOn() && len(g.QualityGates) == 0 {
@@ -81,7 +81,7 @@ func (c *Config) sandbox() (*sandbox.Sandbox, error) {
 	}
 	box, err := open(c.sandboxConfig())
 	switch {
-	case c.Autonomous() && (err != nil || box.Kind() == sandbox.Off):
+	case c.isAutonomous() && (err != nil || box.Kind() == sandbox.Off):
 		return nil, c.Fault("commands.sandbox", "%v; the autonomous mode needs one, such as bubblewrap", cmp.Or(err, errors.New("the sandbox is off")))
 	case err != nil:
 		return nil, c.Fault("commands.sandbox", "%v; install bubblewrap, or pass --no-sandbox to run commands unconfined", err)

@@ -80,8 +80,6 @@ type Run struct {
 	// Container names an image. Each run is then an isolated one in a container of it.
 	Container       string `yaml:"-"`
 	ContainerEngine string `yaml:"container_engine" validate:"omitempty,oneof=docker podman"`
-	// RemoteWorkspaces says that each run's context has a workspace on another machine, so this one needs no sandbox.
-	RemoteWorkspaces bool `yaml:"-"`
 
 	// ReadOnly takes from any agent the tools that change things.
 	ReadOnly bool `yaml:"-"`

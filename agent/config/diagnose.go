@@ -119,7 +119,7 @@ func (c *Config) diagnoseHome(ctx context.Context) Finding {
 }
 
 func (c *Config) diagnoseDisk() Finding {
-	return Finding{Subject: "disk", Detail: c.DiskUse().String() + "; architect clean --all frees them"}
+	return Finding{Subject: "disk", Detail: c.DiskUse() + "; architect clean --all frees them"}
 }
 
 func (c *Config) diagnoseGit(ctx context.Context) Finding {

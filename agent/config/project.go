@@ -33,8 +33,8 @@ type Project struct {
 	Config, MCP *Gated
 	// Settings are those of Claude Code's settings files that have hooks or allow rules, the user's own too.
 	Settings []*Gated
-	Agents   []agentfile.Agent
 
+	agents []agentfile.Agent
 	claude []claudeSettings
 	outer  []outerFile
 	unread []skill.File
@@ -51,7 +51,7 @@ type Gated struct {
 	trust.File
 	Trusted bool
 	// NeedsTrust is the values of a config file that are more than restrictions.
-	NeedsTrust []Value
+	NeedsTrust []Setting
 	// Unconfined holds the keys of its hooks that run outside the sandbox, such as "hooks.post_edit[0]".
 	Unconfined []string
 	// Err is why the file cannot be read.
@@ -111,7 +111,7 @@ func (c *Config) readWorkspace(ctx context.Context, own, base *Config) ([]*layer
 
 func (c *Config) readProject(ctx context.Context, ws *work.Space, base *Config) (err error) {
 	p := &c.Project
-	p.Agents, p.MCP = agentfile.Load(ws.FS(ctx)), c.readGated(ctx, ws, MCPFile)
+	p.agents, p.MCP = agentfile.Load(ws.FS(ctx)), c.readGated(ctx, ws, MCPFile)
 	if ws.Info().Local && slices.ContainsFunc(c.Files, func(file string) bool { return sameFile(file, ws.Abs(ProjectFile)) }) {
 		return nil // the user has named it, which is trust enough
 	}
@@ -131,7 +131,7 @@ func (c *Config) readProject(ctx context.Context, ws *work.Space, base *Config) 
 		}
 		delete(section, "root")
 	}
-	base.Project.Agents = p.Agents
+	base.Project.agents = p.agents
 	p.Config.Unconfined = p.layer.alone.unconfinedHooks()
 	restrictions := p.sift(nil, p.layer.tree, base)
 	if !p.Config.Trusted {

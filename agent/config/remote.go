@@ -18,9 +18,7 @@ func isAddress(root string) bool { return strings.Contains(root, "://") }
 func (c *Config) IsRemote() bool { return c.Run.HostCommand != "" || isAddress(c.Workspace.Root) }
 
 // commandsRunElsewhere reports whether this machine needs no sandbox of its own.
-func (c *Config) commandsRunElsewhere() bool {
-	return c.IsRemote() || c.Run.Container != "" || c.Run.RemoteWorkspaces
-}
+func (c *Config) commandsRunElsewhere() bool { return c.IsRemote() || c.Run.Container != "" }
 
 // openRemote connects to the workspace's machine.
 func (c *Config) openRemote(ctx context.Context) (*workspace.Workspace, error) {

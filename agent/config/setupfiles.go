@@ -106,7 +106,7 @@ func (c *Config) gatedFiles() (files []skill.File) {
 }
 
 func (c *Config) agentFiles() (files []skill.File) {
-	for _, a := range c.Project.Agents {
+	for _, a := range c.Project.agents {
 		file := skill.File{Path: a.Path, Err: a.Err, Loaded: a.Err == nil, Note: "the agent " + a.Profile.Name}
 		if isBuiltInAgent(a.Profile.Name) {
 			file.Loaded, file.Note = false, "a built-in agent is named "+a.Profile.Name
@@ -120,7 +120,7 @@ func (c *Config) agentFiles() (files []skill.File) {
 
 // warnOfLoose names the restrictions that do not hold in the files of an agent and its sub-agents.
 func (c *Config) warnOfLoose(name string) {
-	for _, a := range c.Project.Agents {
+	for _, a := range c.Project.agents {
 		if a.Err == nil && !isBuiltInAgent(a.Profile.Name) && c.reaches(name, a.Profile.Name, map[string]bool{}) {
 			for _, loose := range a.Loose {
 				c.warn("%s: %s", a.Path, loose)

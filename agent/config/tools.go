@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/internal/toolnames"
 	"github.com/architect-sdk/architect/memory"
 	"github.com/architect-sdk/architect/provider/registry"
 	"github.com/architect-sdk/architect/skill"
@@ -140,6 +141,6 @@ func (c *Config) pluginTools(ctx context.Context) (tools []tool.Tool) {
 func (c *Config) PluginConfig() plugin.Config {
 	return plugin.Config{
 		Dir: filepath.Join(c.Home, "plugins"), Paths: c.Plugins.Paths,
-		Reserved: BuiltInToolNames(),
+		Reserved: toolnames.BuiltIn(),
 	}
 }

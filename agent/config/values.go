@@ -8,20 +8,17 @@ import (
 	"strings"
 )
 
-// A Value is one setting as it was written, and where.
-type Value struct{ Key, Text, Origin string }
-
 // Values lists all that a file, a variable or a flag has set, by key, without the parts that may be a secret.
-func (c *Config) Values() []Value {
+func (c *Config) Values() []Setting {
 	values := c.flatten("", c.tree)
 	for _, s := range c.settings {
-		values = slices.DeleteFunc(values, func(v Value) bool { return v.Key == s.Key || strings.HasPrefix(v.Key, s.Key+"[") })
-		values = append(values, Value{s.Key, s.Value, s.Origin})
+		values = slices.DeleteFunc(values, func(v Setting) bool { return v.Key == s.Key || strings.HasPrefix(v.Key, s.Key+"[") })
+		values = append(values, s)
 	}
 	for i, v := range values {
-		values[i].Text = withoutSecrets(v)
+		values[i].Value = withoutSecrets(v)
 	}
-	slices.SortStableFunc(values, func(a, b Value) int {
+	slices.SortStableFunc(values, func(a, b Setting) int {
 		first, _, _ := strings.Cut(a.Key, "[") // so that a list keeps its order
 		second, _, _ := strings.Cut(b.Key, "[")
 		return strings.Compare(first, second)
@@ -29,13 +26,13 @@ func (c *Config) Values() []Value {
 	return values
 }
 
-func withoutSecrets(v Value) string {
+func withoutSecrets(v Setting) string {
 	if slices.ContainsFunc([]string{".headers.", ".env.", ".args[", ".extra_body."}, func(part string) bool { return strings.Contains(v.Key, part) }) {
 		return "(not shown)"
 	}
-	at, err := url.Parse(v.Text)
+	at, err := url.Parse(v.Value)
 	if err != nil || at.Host == "" {
-		return v.Text
+		return v.Value
 	}
 	if strings.HasPrefix(v.Key, "mcp.") { // hosted servers take their key in the path too
 		at.Path = ""
@@ -43,7 +40,7 @@ func withoutSecrets(v Value) string {
 	return (&url.URL{Scheme: at.Scheme, Host: at.Host, Path: at.Path}).String()
 }
 
-func (c *Config) flatten(key string, tree any) (values []Value) {
+func (c *Config) flatten(key string, tree any) (values []Setting) {
 	switch tree := tree.(type) {
 	case nil:
 	case mapping:
@@ -51,17 +48,17 @@ func (c *Config) flatten(key string, tree any) (values []Value) {
 			values = append(values, c.flatten(join(key, name), tree[name])...)
 		}
 		if len(tree) == 0 && strings.HasPrefix(key, "agents.") {
-			values = []Value{{key, "{}", c.origin(key)}}
+			values = []Setting{{key, "{}", c.origin(key)}}
 		}
 	case []any:
 		for i, item := range tree {
 			values = append(values, c.flatten(index(key, i), item)...)
 		}
 		if len(tree) == 0 {
-			values = []Value{{key, "[]", c.origin(key)}}
+			values = []Setting{{key, "[]", c.origin(key)}}
 		}
 	default:
-		values = []Value{{key, fmt.Sprint(tree), c.origin(key)}}
+		values = []Setting{{key, fmt.Sprint(tree), c.origin(key)}}
 	}
 	return values
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,7 +11,9 @@ import (
 
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/cost"
+	"github.com/architect-sdk/architect/internal/cachemiss"
 	"github.com/architect-sdk/architect/provider"
+	"github.com/architect-sdk/architect/tool"
 )
 
 // Cost is what a session has consumed.
@@ -39,14 +42,16 @@ type Kinds struct {
 	Reported   float64 `json:"reported,omitempty"`
 }
 
-// A Miss is an [agent.CacheMiss] with its price.
+// A Miss is a call that paid in full for input that the call before it had sent too.
 type Miss struct {
-	Cause       agent.MissCause `json:"cause"`
+	// Cause is "expired", "left_out", "summary" or "unknown", or what changed: "model", "prompt", "tools" or "tool_choice".
+	Cause       string          `json:"cause"`
 	Source      provider.Source `json:"source"`
 	Step        int             `json:"step"`
 	IdleSeconds int             `json:"idle_seconds"`
-	Calls       int             `json:"calls"`
-	Tokens      int             `json:"tokens"`
+	// Calls is 1, unless the session has had so many misses that later ones of a kind are added together.
+	Calls  int `json:"calls"`
+	Tokens int `json:"tokens"`
 	// USD is how much more it cost than a hit.
 	USD *float64 `json:"usd"`
 }
@@ -59,13 +64,23 @@ func CostOf(session *agent.Session, prices cost.Prices) Cost {
 		ByKind:   Kinds{k.Input.USD(), k.CacheRead.USD(), k.CacheWrite.USD(), k.Output.USD(), k.Reported.USD()},
 		BySource: inDollars(totals.BySource), ByModel: inDollars(totals.ByModel),
 	}}
-	for _, miss := range session.CacheMisses() {
+	misses, _ := tool.Get(session.Context(context.Background()), cachemiss.Key[agent.Spend]()) // damaged ones are none
+	for _, miss := range misses {
 		c.Misses = append(c.Misses, Miss{
-			Cause: miss.Cause, Source: miss.Paid.Source, Step: miss.Step, IdleSeconds: int(miss.Idle.Seconds()), Calls: miss.Calls,
-			Tokens: miss.Paid.Usage.Input, USD: dollars(prices.Miss(miss)),
+			Cause: string(miss.Cause), Source: miss.Paid.Source, Step: miss.Step, IdleSeconds: int(miss.Idle.Seconds()), Calls: miss.Calls,
+			Tokens: miss.Paid.Usage.Input, USD: dollars(overAHit(miss.Paid, prices)),
 		})
 	}
 	return c
+}
+
+// overAHit returns how much more some input cost than it would have from the cache.
+func overAHit(paid agent.Spend, prices cost.Prices) cost.Bill {
+	hit := paid
+	hit.Usage = provider.Usage{Input: paid.Usage.Input, CacheRead: paid.Usage.Input}
+	bill := prices.Total([]agent.Spend{paid}).Bill
+	bill.Cost -= prices.Total([]agent.Spend{hit}).Cost
+	return bill
 }
 
 func dollars(bill cost.Bill) *float64 {
@@ -119,14 +134,14 @@ func amount(usd *float64) string {
 	return provider.USD(*usd).String()
 }
 
-var missCauses = map[agent.MissCause]string{
-	agent.MissModel: "the model or its effort changed", agent.MissSummary: "older steps were summarised", agent.MissLeftOut: "old results were left out",
-	agent.MissTools: "the tools changed", agent.MissPrompt: "the system prompt changed", agent.MissToolChoice: "calls were forced or forbidden",
+var missCauses = map[cachemiss.Cause]string{
+	cachemiss.Model: "the model or its effort changed", cachemiss.Summary: "older steps were summarised", cachemiss.LeftOut: "old results were left out",
+	cachemiss.Tools: "the tools changed", cachemiss.Prompt: "the system prompt changed", cachemiss.ToolChoice: "calls were forced or forbidden",
 }
 
 func (m Miss) line() string {
-	cause := cmp.Or(missCauses[m.Cause], "the provider had dropped it, or a hook changed an earlier message")
-	if m.Cause == agent.MissExpired {
+	cause := cmp.Or(missCauses[cachemiss.Cause(m.Cause)], "the provider had dropped it, or a hook changed an earlier message")
+	if cachemiss.Cause(m.Cause) == cachemiss.Expired {
 		cause = fmt.Sprintf("it expired in a wait of %s", time.Duration(m.IdleSeconds)*time.Second)
 	}
 	where := fmt.Sprintf("at step %d", m.Step)

@@ -53,11 +53,16 @@ func (m *Masker) Empty() bool { return m.inner().Empty() }
 func (m *Masker) Mask(text string) string { return m.inner().Mask(text) }
 
 // A Writer masks a stream, in which a secret may be split between two writes. It holds back only the bytes that could
-// be the start of a secret, until its Flush method is called. It is not safe for concurrent use.
-type Writer = mask.Writer
+// be the start of a secret, until [Writer.Flush]. It is not safe for concurrent use.
+type Writer mask.Writer
 
 // Writer returns a [Writer] that passes masked text on. Call Flush at the end of the stream.
-func (m *Masker) Writer(to io.Writer) *Writer { return m.inner().Writer(to) }
+func (m *Masker) Writer(to io.Writer) *Writer { return (*Writer)(m.inner().Writer(to)) }
+
+func (w *Writer) Write(p []byte) (int, error) { return (*mask.Writer)(w).Write(p) }
+
+// Flush writes what was held back.
+func (w *Writer) Flush() error { return (*mask.Writer)(w).Flush() }
 
 // MaskError returns an error that matches as err does under errors.Is and errors.As, and whose message is masked.
 func (m *Masker) MaskError(err error) error {

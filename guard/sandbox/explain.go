@@ -29,17 +29,17 @@ type Abilities struct {
 
 // Describe returns what the sandbox can enforce for the workspace in ctx.
 func (s *Sandbox) Describe(ctx context.Context) (Abilities, error) {
-	confinement, err := s.confinement(ctx)
+	confinement, err := s.inner().Confinement(ctx)
 	if err != nil {
 		return Abilities{}, err
 	}
 	if confinement.Machine {
-		return inForce{confinement, &s.settings}.ofMachine(), nil
+		return inForce{confinement, s.inner().Settings()}.ofMachine(), nil
 	}
 	if confinement.Kind == host.Off {
 		return Abilities{About: "Commands run with no sandbox, and can use the network."}, nil
 	}
-	limits := inForce{confinement, &s.settings}
+	limits := inForce{confinement, s.inner().Settings()}
 	abilities := Abilities{Confines: true, HidesFiles: confinement.HidesFiles(), ReadOnly: true, About: limits.about(), Explain: limits.explain}
 	if confinement.FellBack {
 		abilities.Shortfall = "only Landlock works here. The user can install bubblewrap, or accept that with commands.sandbox: landlock"

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -66,11 +65,9 @@ type Config struct {
 }
 
 // A Sandbox runs commands. It holds no run state, so it serves many workspaces at once.
-type Sandbox struct {
-	settings host.Sandbox
-	here     host.Confinement // what it can enforce on this machine
-	unprobed bool
-}
+type Sandbox work.Sandbox
+
+func (s *Sandbox) inner() *work.Sandbox { return (*work.Sandbox)(s) }
 
 // A Command is a shell command that is ready to run.
 type Command struct {
@@ -115,38 +112,17 @@ func New(config Config) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Sandbox{settings: settings, here: here}, nil
+	return (*Sandbox)(work.ProbedSandbox(settings, here)), nil
 }
 
 // ForRemote is [New] for a program whose workspaces are on other machines, and which may have no sandbox itself.
 // It checks each machine when a run first uses it.
 func ForRemote(config Config) (*Sandbox, error) {
-	return &Sandbox{settings: host.Sandbox(config), here: host.Confinement{Kind: cmp.Or(config.Kind, Auto)}, unprobed: true}, CheckHosts(config.Hosts...)
+	return (*Sandbox)(work.UnprobedSandbox(host.Sandbox(config))), CheckHosts(config.Hosts...)
 }
 
 // Kind returns the sandbox in use on this machine. It is [Auto] only after [ForRemote].
-func (s *Sandbox) Kind() Kind { return s.here.Kind }
-
-// confinement returns what the sandbox can enforce on the machine of the workspace in ctx.
-func (s *Sandbox) confinement(ctx context.Context) (host.Confinement, error) {
-	if ws := work.From(ctx); ws != nil && (s.unprobed || !ws.Info().Local) {
-		return ws.Host().Probe(ctx, s.settings)
-	}
-	return s.here, nil
-}
-
-// Share lets the file tools and the hooks of the run in ctx see what the commands of a series see: their temporary
-// folder, their kept output and their toolchains. With the kind [Off] it does nothing. A shell.Shell calls it itself.
-func (s *Sandbox) Share(ctx context.Context, series string) error {
-	ws := work.From(ctx)
-	confinement, err := s.confinement(ctx)
-	if ws == nil || err != nil || confinement.Kind == Off {
-		return err
-	}
-	view := host.View{Sandbox: s.settings, Series: host.Series(series)}
-	view.Sandbox.Kind = confinement.Kind
-	return ws.Share(ctx, view)
-}
+func (s *Sandbox) Kind() Kind { return s.inner().Kind() }
 
 // Run runs a command for the workspace and guardrails in ctx. It returns the shell's exit
 // code, and leaves no process behind. If ctx ends first, so does the command, and the error is ctx's.
@@ -155,11 +131,11 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
 	if ws == nil {
 		return -1, errors.New("commands need a workspace: bind one with workspace.With")
 	}
-	confinement, err := s.confinement(ctx)
+	confinement, err := s.inner().Confinement(ctx)
 	if err != nil {
 		return -1, err
 	}
-	settings := s.settings
+	settings := *s.inner().Settings()
 	settings.Kind = confinement.Kind
 	order := host.Command{
 		Line: command.Line, Dir: command.Dir, Env: command.Env, BaseEnv: command.HostEnv, PassEnv: command.PassEnv,

@@ -15,7 +15,6 @@ type Writer struct {
 	to      io.Writer
 	pending []byte // may hold the start of a secret
 	covered int    // how much of pending a mark stands for already
-	marked  bool
 }
 
 // Writer returns a [Writer] that passes masked text on. Call Flush at the end of the stream.
@@ -29,9 +28,6 @@ func (w *Writer) Write(p []byte) (int, error) {
 
 // Flush writes what was held back.
 func (w *Writer) Flush() error { return w.emit(w.masker.all(), len(w.pending)) }
-
-// Masked reports whether anything has been replaced so far.
-func (w *Writer) Masked() bool { return w.marked }
 
 // unfinished returns how many bytes at the end of data could be the start of a secret.
 func unfinished(secrets []secret, data []byte) (longest int) {
@@ -74,7 +70,6 @@ func (w *Writer) emit(secrets []secret, n int) error {
 		return nil
 	}
 	spans := find(secrets, w.pending, n)
-	w.marked = w.marked || len(spans) > 0
 	var out []byte
 	done := w.covered
 	for _, s := range spans {

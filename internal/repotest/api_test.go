@@ -83,7 +83,7 @@ func describe(pkg *types.Package) (lines []string) {
 		if constant, ok := object.(*types.Const); ok && !strings.HasSuffix(line, " Fault") { // a fault's text is for people
 			line += " = " + constant.Val().ExactString()
 		}
-		if named, ok := object.Type().(*types.Named); ok && named.Obj() == object {
+		if named, ok := types.Unalias(object.Type()).(*types.Named); ok && isPublicNameOf(named, object) {
 			if fields, ok := named.Underlying().(*types.Struct); ok {
 				line, _, _ = strings.Cut(line, "{")
 				for i := range fields.NumFields() {
@@ -101,6 +101,12 @@ func describe(pkg *types.Package) (lines []string) {
 		lines = append(lines, line)
 	}
 	return lines
+}
+
+// isPublicNameOf reports the object that declares a type. For an internal type that is its alias, whose fields users reach too.
+func isPublicNameOf(named *types.Named, object types.Object) bool {
+	_, isType := object.(*types.TypeName)
+	return named.Obj() == object || isType && strings.Contains(named.Obj().Pkg().Path(), "/internal/")
 }
 
 // declaration leaves out the names of a function's parameters, which callers do not depend on.

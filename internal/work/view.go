@@ -22,8 +22,8 @@ type sharedKey struct {
 	series host.Series
 }
 
-// Share makes a view known for the rest of the lifetime in ctx.
-func (s *Space) Share(ctx context.Context, view host.View) error {
+// share makes a view known for the rest of the lifetime in ctx.
+func (s *Space) share(ctx context.Context, view host.View) error {
 	_, err := lifetime.Keep(ctx, sharedKey{s.host, view.Series}, func() (lifetime.Resource, error) {
 		return &sharedView{s.host, view}, nil
 	})

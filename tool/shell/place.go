@@ -59,7 +59,7 @@ func (s *Shell) share(ctx context.Context) {
 		return
 	}
 	if p, err := s.place(ctx); err == nil {
-		_ = box.Share(ctx, string(p.series)) // the first command reports a sandbox that does not work
+		_ = (*work.Sandbox)(box).Share(ctx, p.series) // the first command reports a sandbox that does not work
 	}
 }
 

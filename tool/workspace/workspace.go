@@ -107,7 +107,10 @@ var (
 
 type (
 	// Access lists the paths that a command must not read or change. A shell.Runner gets one with each command.
+	// Hidden holds what it must not read, ReadOnly what it must not change, and Absent what it must not create.
+	// Readable and Writable are the paths outside the workspace that git needs. All are absolute.
 	Access = host.Access
-	// A HiddenPath is a secret, private or sensitive file or folder in an [Access].
+	// A HiddenPath is a secret, private or sensitive file or folder in an [Access]. Real is its absolute path with
+	// links resolved, Path its path in the workspace, and Dir says that it is a folder.
 	HiddenPath = host.HiddenPath
 )

@@ -89,7 +89,7 @@ func (a *app) validateCommand() *cli.Command {
 				cmp.Or(cfg.LLM.Model, "default"), cfg.Workspace.Root, cfg.LLM.Retries, len(cfg.Agents), len(cfg.MCP.Servers))
 			var rows [][]string
 			for _, v := range cfg.Values() {
-				rows = append(rows, []string{v.Key, terminal.Clip(a.Secrets.Mask(v.Text), descriptionShown), v.Origin})
+				rows = append(rows, []string{v.Key, terminal.Clip(a.Secrets.Mask(v.Value), descriptionShown), v.Origin})
 			}
 			a.Stdout.Table(rows)
 			return nil

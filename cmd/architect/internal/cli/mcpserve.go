@@ -31,7 +31,7 @@ func (a *app) mcpCommand() *cli.Command {
 		},
 		Action: a.action(func(ctx context.Context, cmd *cli.Command) error {
 			a.Config.Commands.Enabled = false
-			if a.Config.Autonomous() { // it would turn commands on again
+			if a.Config.Profile().Mode == guard.Autonomous { // it would turn commands on again
 				a.Config.Run.Mode = guard.Yolo
 			}
 			a.Config.Run.MCPWrite = a.Config.Run.MCPWrite && !cmd.IsSet("allow-write") || cmd.Bool("allow-write")

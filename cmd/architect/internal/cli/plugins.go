@@ -7,7 +7,6 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/agent/config"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 	"github.com/architect-sdk/architect/tool/plugin"
 )
@@ -26,7 +25,7 @@ func (a *app) pluginsCommand() *cli.Command {
 		Name: "plugins", Usage: "List, create and remove plugins",
 		Commands: []*cli.Command{
 			{Name: "list", Usage: "List the plugins and their tools", Action: a.action(a.showPlugins)},
-			{Name: "new", Usage: "Start a plugin in the home folder", ArgsUsage: "NAME", Action: change("created", createPlugin)},
+			{Name: "new", Usage: "Start a plugin in the home folder", ArgsUsage: "NAME", Action: change("created", a.createPlugin)},
 			{Name: "remove", Usage: "Delete a plugin from the home folder", ArgsUsage: "NAME", Action: change("removed", plugin.Remove)},
 		},
 	}
@@ -42,8 +41,8 @@ func (a *app) forReal(do cli.ActionFunc) cli.ActionFunc {
 	})
 }
 
-func createPlugin(dir, name string) (string, error) {
-	if slices.Contains(config.BuiltInToolNames(), name) {
+func (a *app) createPlugin(dir, name string) (string, error) {
+	if slices.Contains(a.Config.PluginConfig().Reserved, name) {
 		return "", report.Usagef("%s is a built-in tool: choose another name", name)
 	}
 	return plugin.Create(dir, name)

@@ -94,7 +94,7 @@ func onLoopback(host string) bool {
 
 // servedAgent returns the configured agent, fit to work for clients with nobody there to approve.
 func (a *app) servedAgent(ctx context.Context, write bool) (*config.Agent, error) {
-	if !write || !a.Config.Autonomous() {
+	if !write || a.Config.Profile().Mode != guard.Autonomous {
 		a.Config.Run.Mode = guard.Yolo
 	}
 	a.Config.Memory.AutoDetectCorrections = a.Config.Memory.AutoDetectCorrections && write // it stores a client's words without a tool call

@@ -82,7 +82,7 @@ func (a *app) showGated(g *config.Gated) {
 		a.Stdout.Printf("  only restrictions, which hold without trust\n")
 	}
 	for _, v := range g.NeedsTrust {
-		a.Stdout.Printf("  %s: %s\n", spelledOut(v.Key), spelledOut(v.Text))
+		a.Stdout.Printf("  %s: %s\n", spelledOut(v.Key), spelledOut(v.Value))
 	}
 	for _, key := range g.Unconfined {
 		a.Stdout.Line(terminal.Yellow, "  %s runs outside the sandbox, with your rights", key)
