@@ -102,7 +102,7 @@ func (l *Library) addNested(ctx context.Context, session *agent.Session, file st
 		}
 		p := projectOf(ctx, ws)
 		reader := newInstructionReader(p)
-		for _, names := range [][]string{{"AGENTS.md", "CLAUDE.md"}, {localInstructions}} {
+		for _, names := range host.FolderInstructions() {
 			found, content := reader.firstIn(path.Join(p.prefix, file[:i]), names...)
 			if heading := "# Instructions for its folder, from " + found + "\n\n"; content != "" && deliver(ctx, heading) {
 				session.Note(origin, heading+content)

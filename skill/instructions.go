@@ -19,8 +19,6 @@ const pageSize = 32 << 10
 // rulesLimit is the most bytes of rules that go into every prompt.
 const rulesLimit = 4 * pageSize
 
-const localInstructions = "CLAUDE.local.md"
-
 // Instructions is the section that opens the system prompt. From the workspace of ctx it takes the first of
 // .architect.md, AGENTS.md and CLAUDE.md, in any letter case; then .claude/CLAUDE.md, CLAUDE.local.md, and the rules in
 // .claude/rules and .cursor/rules that always apply. In a subfolder of a repository, those of the folders above come first.
@@ -37,17 +35,17 @@ func (l *Library) Instructions(ctx context.Context) (string, error) {
 func (l *Library) instructions(ctx context.Context) (sections []string, files []File) {
 	if l.personal != "" {
 		r := newInstructionReader(project{visible: visible{ctx: ctx}, top: l.personal, prefix: ".", personal: true})
-		if _, content := r.firstIn(".", "AGENTS.md"); content != "" {
+		if _, content := r.firstIn(".", host.AgentsFile); content != "" {
 			sections = append(sections, "# The user's instructions for every project\n\n"+content)
 		}
 		files = r.files
 	}
 	if l.claudeHome != "" {
 		r := newInstructionReader(project{visible: visible{ctx: ctx}, top: l.claudeHome, prefix: ".", personal: true})
-		found := textfile.Find(r.project, ".", "CLAUDE.md")
+		found := textfile.Find(r.project, ".", host.ClaudeFile)
 		if len(found) > 0 && len(sections) > 0 {
 			r.files = []File{{Path: r.shown(found[0]), Note: "your own AGENTS.md is read in its place"}}
-		} else if _, content := r.firstIn(".", "CLAUDE.md"); content != "" {
+		} else if _, content := r.firstIn(".", host.ClaudeFile); content != "" {
 			sections = append(sections, "# The user's instructions for every project\n\n"+content)
 		}
 		files = append(files, r.files...)
@@ -56,7 +54,7 @@ func (l *Library) instructions(ctx context.Context) (sections []string, files []
 	if ws == nil {
 		return sections, files
 	}
-	host.GlanceIn(ctx).Expect(host.Look{Names: []string{"AGENTS.md", "CLAUDE.md"}, Want: host.WantData | host.WantEntries})
+	host.GlanceIn(ctx).Expect(host.Look{Names: []string{host.AgentsFile, host.ClaudeFile}, Want: host.WantData | host.WantEntries})
 	r := newInstructionReader(projectOf(ctx, ws))
 	for _, dir := range append(r.above(), r.prefix) {
 		sections = append(sections, r.sectionsIn(dir)...)
@@ -66,7 +64,7 @@ func (l *Library) instructions(ctx context.Context) (sections []string, files []
 }
 
 func (r *instructionReader) sectionsIn(dir string) (sections []string) {
-	file, main := r.firstIn(dir, ".architect.md", "AGENTS.md", "CLAUDE.md")
+	file, main := r.firstIn(dir, ".architect.md", host.AgentsFile, host.ClaudeFile)
 	switch {
 	case main == "":
 	case dir == r.prefix:
@@ -74,7 +72,7 @@ func (r *instructionReader) sectionsIn(dir string) (sections []string) {
 	default:
 		sections = append(sections, "# Instructions from "+file+", above the workspace\n\n"+main)
 	}
-	for _, name := range []string{".claude/CLAUDE.md", localInstructions} {
+	for _, name := range []string{".claude/" + host.ClaudeFile, host.ClaudeLocalFile} {
 		// One is often a link to the main file, or a copy of it.
 		if file, content := r.firstIn(path.Join(dir, path.Dir(name)), path.Base(name)); content != "" && content != main {
 			sections = append(sections, "# Instructions from "+file+"\n\n"+content)

@@ -9,6 +9,7 @@ import (
 	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/agent/store"
 	"github.com/architect-sdk/architect/guard/redact"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/ledger"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
@@ -104,6 +105,26 @@ func (c *Config) ResumeSession(ctx context.Context, typed string) (*agent.Sessio
 		return session, err
 	}
 	return session, session.Move(ws.Location())
+}
+
+// StayIsolated keeps a resumed session from going on in the workspace from work that is not there. If its isolated run
+// did not succeed, this sets [Run].Isolated, so call it before [Config.Open]. It fails if the user must choose.
+func (c *Config) StayIsolated(session *agent.Session) error {
+	proposal := flow.Pending(session)
+	if proposal == nil || c.Run.Isolated {
+		return nil
+	}
+	fellShort := proposal.Outcome().Status != agent.Succeeded
+	switch {
+	case fellShort && host.IsRemote(proposal.Workspace()) && !c.IsRemote():
+		return invalidf("that session worked in a copy on another machine: go on with --container IMAGE, or on this machine with --isolated")
+	case fellShort, session.Outcome().Status == "", session.Outcome().Status == agent.Interrupted:
+		c.Run.Isolated = true
+		c.warn("that session worked in a copy and did not succeed, so it goes on in one: architect apply merges the result")
+	case len(proposal.FilesChanged()) > 0:
+		return invalidf("that session's changes are not in the workspace: run architect apply first, or go on with --isolated")
+	}
+	return nil
 }
 
 // WaitingSession returns the workspace's newest session whose changes wait to be applied, or else its newest.

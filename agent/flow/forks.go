@@ -60,6 +60,7 @@ func (r run) forkChildren(ctx context.Context, n int, earlier *agent.Session) (c
 // With no workspace they just run.
 func inForks(ctx context.Context, agents []agent.Agent, children []*agent.Session) ([]candidate, error) {
 	candidates := make([]candidate, len(agents))
+	uncommitted := sync.OnceValue(func() []host.Path { return usersWork(ctx) })
 	var running sync.WaitGroup
 	for i, a := range agents {
 		running.Go(func() {
@@ -70,7 +71,7 @@ func inForks(ctx context.Context, agents []agent.Agent, children []*agent.Sessio
 					c.err = fmt.Errorf("the agent panicked: %v", p)
 				}
 			}()
-			c.changes, c.err = inFork(ctx, a, c.session)
+			c.changes, c.err = inFork(ctx, a, c.session, uncommitted)
 		})
 	}
 	running.Wait()
@@ -83,8 +84,17 @@ func inForks(ctx context.Context, agents []agent.Agent, children []*agent.Sessio
 	return candidates, context.Cause(ctx)
 }
 
+// usersWork returns the paths that the user has not committed.
+func usersWork(ctx context.Context) []host.Path {
+	paths, err := work.From(ctx).Uncommitted(ctx)
+	if err != nil { // git cannot say, so any of it may be
+		return []host.Path{"."}
+	}
+	return paths
+}
+
 // inFork advances a child in a new fork. The run makes there again what the child has done so far.
-func inFork(ctx context.Context, a agent.Agent, child *agent.Session) ([]tool.Change, error) {
+func inFork(ctx context.Context, a agent.Agent, child *agent.Session, uncommitted func() []host.Path) ([]tool.Change, error) {
 	ws := workspace.From(ctx)
 	if ws == nil {
 		return nil, advance(ctx, a, child)
@@ -96,11 +106,7 @@ func inFork(ctx context.Context, a agent.Agent, child *agent.Session) ([]tool.Ch
 	if pause := child.Paused(); pause != nil && guard.ApproverFrom(ctx) == nil {
 		return nil, pause
 	}
-	users, err := work.From(ctx).Uncommitted(ctx)
-	if err != nil { // git cannot say, so any of it may be
-		users = []host.Path{"."}
-	}
-	accountOf(child).SetUncommitted(users)
+	accountOf(child).SetUncommitted(uncommitted())
 	fork, err := ws.Fork(ctx)
 	if err != nil {
 		return nil, err

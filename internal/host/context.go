@@ -99,15 +99,6 @@ func ReadsIn(ctx context.Context) []string {
 	return names
 }
 
-// Instructions is the look that shows what some folders have to say to an agent who works in them.
-func Instructions(folders []string) Look {
-	query := Look{Want: WantData | WantEntries}
-	for _, dir := range folders {
-		query.Names = append(query.Names, dir, Join(dir, "AGENTS.md"), Join(dir, "CLAUDE.md"), Join(dir, "CLAUDE.local.md"))
-	}
-	return query
-}
-
 type restoreKey struct{ Host }
 
 // WithRestore has a host whose workspace can be lost call restore before each operation under ctx. Restore must be

@@ -6,9 +6,7 @@ import (
 
 	"github.com/urfave/cli/v3"
 
-	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/agent/config"
-	"github.com/architect-sdk/architect/agent/flow"
 	"github.com/architect-sdk/architect/cmd/architect/internal/report"
 )
 
@@ -57,22 +55,6 @@ func (a *app) readFlowFlags(cmd *cli.Command) error {
 		a.Stderr.Warn("the session is not saved, so architect apply will not find it: keep the diff")
 	case f.Attempts > 1 && len(a.Config.Guardrails.QualityGates) == 0 && a.Config.Evaluation.Mode == "off":
 		a.Stderr.Warn("with no --check and no --self-eval, the attempt with the smallest diff wins")
-	}
-	return nil
-}
-
-// stayIsolated keeps a session from going on in the workspace from work that is not there.
-func (a *app) stayIsolated(session *agent.Session) error {
-	proposal := flow.Pending(session)
-	switch {
-	case proposal == nil, a.Config.Run.Isolated:
-	case strings.HasPrefix(proposal.Workspace(), "remote://") && !a.Config.IsRemote() && proposal.Outcome().Status != agent.Succeeded:
-		return report.Usagef("that session worked in a copy on another machine: go on with --container IMAGE, or on this machine with --isolated")
-	case session.Outcome().Status == "", session.Outcome().Status == agent.Interrupted, proposal.Outcome().Status != agent.Succeeded:
-		a.Config.Run.Isolated = true
-		a.Stderr.Warn("that session worked in a copy and did not succeed, so it goes on in one: architect apply merges the result")
-	case len(proposal.FilesChanged()) > 0:
-		return report.Usagef("that session's changes are not in the workspace: run architect apply first, or go on with --isolated")
 	}
 	return nil
 }

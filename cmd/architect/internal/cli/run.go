@@ -155,7 +155,7 @@ func (a *app) perform(ctx context.Context, t task, result *report.Report) error 
 	a.OnClose(stopClock)
 	session, err := a.Config.ResumeSession(ctx, t.resume)
 	if err == nil {
-		err = a.stayIsolated(session)
+		err = a.Config.StayIsolated(session)
 	}
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
