@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/architect-sdk/architect/agent/internal/format"
 	"github.com/architect-sdk/architect/internal/hide"
 	"github.com/architect-sdk/architect/internal/ledger"
 	"github.com/architect-sdk/architect/internal/state"
@@ -18,7 +19,7 @@ import (
 )
 
 const (
-	formatVersion = 3
+	formatVersion = format.Version
 	titleLength   = 120 // bytes
 )
 

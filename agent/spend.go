@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/architect-sdk/architect/agent/internal/format"
 	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/models"
 	"github.com/architect-sdk/architect/internal/pricing"
@@ -46,7 +47,7 @@ func (g *generation) spendOf(usage provider.Usage) Spend {
 	}
 }
 
-var spendKey = tool.Key[[]Spend]{Name: state.Unforked("agent.spend"), Scope: tool.Shared}
+var spendKey = tool.Key[[]Spend]{Name: state.Unforked(format.SpendKey), Scope: tool.Shared}
 
 // withCall adds a call to its row.
 func withCall(rows []Spend, call Spend) []Spend {

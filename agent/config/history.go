@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/architect-sdk/architect/agent"
-	"github.com/architect-sdk/architect/agent/flow"
+	"github.com/architect-sdk/architect/agent/internal/format"
 	"github.com/architect-sdk/architect/agent/store"
 	"github.com/architect-sdk/architect/eval/report"
 	"github.com/architect-sdk/architect/guard/redact"
@@ -46,7 +46,7 @@ type Summary struct {
 	USD *float64 `json:"cost_usd"`
 }
 
-// summaryCache spares a listing from loading every session again. Any of it can be made anew.
+// summaryCache spares a listing from reading every session again. Any of it can be made anew.
 type summaryCache struct {
 	Version  int               `json:"version"`
 	Sessions map[string]summed `json:"sessions"`
@@ -57,8 +57,8 @@ type summed struct {
 	Status  agent.Status  `json:"status,omitempty"`
 	Stop    agent.Stop    `json:"stop,omitempty"`
 	Spend   []agent.Spend `json:"spend,omitempty"`
-	// Isolated says that it has done work in a fork.
-	Isolated bool `json:"isolated,omitempty"`
+	// MayBeIsolated is false if it has done no work in a fork.
+	MayBeIsolated bool `json:"isolated,omitempty"`
 }
 
 const summaryVersion = 2
@@ -71,7 +71,7 @@ func (c *Config) Summaries(ctx context.Context) ([]Summary, error) {
 		return nil, err
 	}
 	summaries := make([]Summary, len(sessions))
-	for i, sum := range c.sumUp(ctx, sessions) {
+	for i, sum := range c.sumUp(sessions) {
 		summaries[i] = Summary{Info: sessions[i], Status: sum.Status, Stop: sum.Stop}
 		summaries[i].Damaged = sessions[i].Damaged || sum.Updated.IsZero()
 		if total := prices.Total(sum.Spend); !total.Incomplete && !summaries[i].Damaged {
@@ -81,31 +81,29 @@ func (c *Config) Summaries(ctx context.Context) ([]Summary, error) {
 	return summaries, ctx.Err()
 }
 
-// sumUp gives the zero value for a session that cannot be loaded.
-func (c *Config) sumUp(ctx context.Context, sessions []store.Info) []summed {
+// sumUp gives the zero value for a session that cannot be read.
+func (c *Config) sumUp(sessions []store.Info) []summed {
 	path := filepath.Join(c.Sessions.Dir, ".summaries.json")
 	var cache summaryCache
-	data, _ := os.ReadFile(path) // without it, all are loaded
+	data, _ := os.ReadFile(path) // without it, all are read
 	if json.Unmarshal(data, &cache) != nil || cache.Version != summaryVersion {
 		cache = summaryCache{}
 	}
 	sums, stale := make([]summed, len(sessions)), len(cache.Sessions) != len(sessions)
-	var loading errgroup.Group
-	loading.SetLimit(runtime.GOMAXPROCS(0))
+	var reading errgroup.Group
+	reading.SetLimit(runtime.GOMAXPROCS(0))
 	for i, info := range sessions {
 		if known := cache.Sessions[info.ID]; known.Updated.Equal(info.Updated) {
 			sums[i] = known
 			continue
 		}
 		stale = true
-		loading.Go(func() error {
-			if session, err := c.Store().Load(ctx, info.ID); err == nil {
-				sums[i] = summed{info.Updated, session.Outcome().Status, session.Outcome().Stop, session.Spend(), flow.Proposal(session) != nil}
-			}
+		reading.Go(func() error {
+			sums[i] = c.skim(info)
 			return nil
 		})
 	}
-	_ = loading.Wait() // none fails
+	_ = reading.Wait() // none fails
 	if stale {
 		cache = summaryCache{Version: summaryVersion, Sessions: map[string]summed{}}
 		for i, info := range sessions {
@@ -115,4 +113,18 @@ func (c *Config) sumUp(ctx context.Context, sessions []store.Info) []summed {
 		_ = atomicfile.Write(path, data) // as in a folder that cannot be written; the next listing is only slower
 	}
 	return sums
+}
+
+func (c *Config) skim(info store.Info) summed {
+	skimmer, _ := c.Store().(format.Skimmer) // the store of files is one
+	ending, err := skimmer.Skim(info.ID)
+	if err != nil {
+		return summed{}
+	}
+	var outcome agent.Outcome
+	var spend []agent.Spend
+	if json.Unmarshal(ending.Outcome, &outcome) != nil || json.Unmarshal(ending.Spend, &spend) != nil {
+		return summed{}
+	}
+	return summed{info.Updated, outcome.Status, outcome.Stop, spend, ending.HasChildren}
 }

@@ -137,8 +137,8 @@ func (c *Config) WaitingSession(ctx context.Context) (*agent.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	for i, sum := range c.sumUp(ctx, sessions) {
-		if !sum.Isolated || sessions[i].Workspace != newest.Workspace() || sessions[i].Damaged {
+	for i, sum := range c.sumUp(sessions) {
+		if !sum.MayBeIsolated || sessions[i].Workspace != newest.Workspace() || sessions[i].Damaged {
 			continue
 		}
 		session, err := c.listing().Load(ctx, sessions[i].ID)

@@ -16,6 +16,7 @@ import (
 	"sync"
 
 	"github.com/architect-sdk/architect/agent"
+	"github.com/architect-sdk/architect/agent/internal/format"
 	"github.com/architect-sdk/architect/internal/lockfile"
 	"github.com/architect-sdk/architect/internal/sessionid"
 )
@@ -104,21 +105,38 @@ func (f *files) Append(ctx context.Context, record *agent.Record) error {
 	return f.Append(ctx, record)
 }
 
-func (f *files) Load(_ context.Context, id string) (*agent.Session, error) {
+// open opens a session's file for reading.
+func (f *files) open(id string) (*os.File, error) {
 	path, err := f.path(id)
 	if err != nil {
 		return nil, err
 	}
+	if info, err := os.Stat(path); err == nil && info.Size() > maxSize {
+		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
+	}
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%w: %s", ErrNotFound, id)
-	} else if err != nil {
+	}
+	return file, err
+}
+
+// Skim implements [format.Skimmer].
+func (f *files) Skim(id string) (format.Ending, error) {
+	file, err := f.open(id)
+	if err != nil {
+		return format.Ending{}, err
+	}
+	defer file.Close()
+	return format.Skim(wholeLines(file))
+}
+
+func (f *files) Load(_ context.Context, id string) (*agent.Session, error) {
+	file, err := f.open(id)
+	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > maxSize {
-		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
-	}
 	return agent.Restore(func(yield func(*agent.Record, error) bool) {
 		count := 0
 		for line, err := range wholeLines(file) {
@@ -126,7 +144,7 @@ func (f *files) Load(_ context.Context, id string) (*agent.Session, error) {
 			if count++; err == nil {
 				// A newer format need not fit these fields, and Restore says so better.
 				if err = json.Unmarshal(line, &record); err != nil && record.Version <= 1 {
-					err = fmt.Errorf("%s is damaged at line %d: %w", path, count, err)
+					err = fmt.Errorf("%s is damaged at line %d: %w", file.Name(), count, err)
 				} else {
 					err = nil
 				}
