@@ -4,6 +4,7 @@ package architect_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -137,6 +138,29 @@ func TestThePromptListsUncommittedWorkAndRunsNoFilter(t *testing.T) {
 	is.True(strings.Contains(model.Requests()[0].System, `shows them: M "a.txt", ?? "new\nline". Keep`))
 	_, err = os.Stat(mark)
 	is.True(errors.Is(err, os.ErrNotExist))
+}
+
+func TestUncommittedWorkIsListedOnceAnAgentCanChangeIt(t *testing.T) {
+	is, p := is.New(t), filetest.New(t, filetest.Files{"a.txt": "a\n"})
+	p.Git("", "init", "-q")
+	p.Git("", "add", ".")
+	p.Git("", "commit", "-qm", "one")
+	p.Write("a.txt", "b\n")
+	session := agent.NewSession()
+	promptOf := func(profile agent.Profile, script ...pt.Reply) string {
+		model := pt.New(append(script, pt.Say("done"))...)
+		a, err := architect.New(model, architect.WithWorkspace(p.Path(".")), architect.WithProfile(profile))
+		is.NoErr(err)
+		session.Say("go")
+		is.NoErr(a.Run(t.Context(), session))
+		is.NoErr(json.Unmarshal([]byte(asJSON(session)), session)) // as if another process went on
+		return model.Requests()[0].System
+	}
+	is.True(!strings.Contains(promptOf(agent.Profile{ReadOnly: true}), "uncommitted"))
+	first := promptOf(agent.Profile{}, pt.Call("write_file", `{"path":"its.txt","content":"own"}`))
+	is.True(strings.Contains(first, `shows them: M "a.txt". Keep`))
+	is.Equal(session.FilesChanged(), []string{"its.txt"})
+	is.Equal(promptOf(agent.Profile{}), first)
 }
 
 func TestTheAutonomousModeHasStepsForALongTask(t *testing.T) {

@@ -1,6 +1,7 @@
 package architect
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,22 +28,23 @@ func briefersAmong(tools []Tool) (briefers []tool.Briefer) {
 	return briefers
 }
 
-// startKey holds the facts that change by themselves. They are found once for a session, so that its prompt stays the same.
-var startKey = tool.Key[string]{Name: "architect.start"}
+var (
+	// startKey holds the facts that change by themselves. They are found once for a session, so that its prompt stays the same.
+	startKey = tool.Key[string]{Name: "architect.start"}
+	// unlistedKey says that those lack the uncommitted work, as no agent that could harm it has had the session yet.
+	unlistedKey = tool.Key[bool]{Name: "architect.unlisted"}
+)
 
 // surroundings tells the model where it works, and what its tools have to say.
-func surroundings(briefers []tool.Briefer) agent.Prompt {
+func surroundings(briefers []tool.Briefer, readOnly bool) agent.Prompt {
 	return func(ctx context.Context) (string, error) {
 		var lines []string
 		if ws := work.From(ctx); ws != nil {
-			if err := tool.Update(ctx, startKey, func(start *string) {
-				if *start == "" {
-					*start = describeStart(ctx, ws)
-				}
-				lines = append(lines, fmt.Sprintf("Workspace: %s (%s/%s). %s", ws.Dir(), ws.Info().OS, ws.Info().Arch, *start))
-			}); err != nil {
+			start, err := startOf(ctx, ws, readOnly)
+			if err != nil {
 				return "", err
 			}
+			lines = append(lines, fmt.Sprintf("Workspace: %s (%s/%s). %s", ws.Dir(), ws.Info().OS, ws.Info().Arch, start))
 		}
 		for _, briefer := range briefers {
 			briefing, err := briefer.Brief(ctx)
@@ -63,16 +65,37 @@ func surroundings(briefers []tool.Briefer) agent.Prompt {
 	}
 }
 
-func describeStart(ctx context.Context, ws *work.Space) string {
-	start := "This session began on " + time.Now().Format(time.DateOnly)
+// startOf says how the workspace stood when the session began. Git must look at every file to list the uncommitted
+// work, so that waits for an agent that can change files.
+func startOf(ctx context.Context, ws *work.Space, readOnly bool) (string, error) {
+	start, startErr := tool.Get(ctx, startKey)
+	unlisted, unlistedErr := tool.Get(ctx, unlistedKey)
+	if err := cmp.Or(startErr, unlistedErr); err != nil {
+		return "", err
+	}
+	if start != "" && (readOnly || !unlisted) {
+		return start, nil
+	}
+	if start == "" {
+		start, unlisted = describeStart(ctx, ws)
+	}
+	if unlisted && !readOnly {
+		start += describeUncommitted(ctx, ws)
+		unlisted = false
+	}
+	return start, cmp.Or(
+		tool.Update(ctx, startKey, func(held *string) { *held = start }),
+		tool.Update(ctx, unlistedKey, func(held *bool) { *held = unlisted }),
+	)
+}
+
+func describeStart(ctx context.Context, ws *work.Space) (start string, inRepository bool) {
+	start = "This session began on " + time.Now().Format(time.DateOnly)
 	facts, _ := ws.Host().Facts(ctx, host.WantBranch|host.WantHead) // the model can do without it
 	if facts.Branch != "" {
 		start += fmt.Sprintf(", on git branch %q", facts.Branch)
 	}
-	if facts.Head == (host.Head{}) { // there is no repository
-		return start + "."
-	}
-	return start + "." + describeUncommitted(ctx, ws)
+	return start + ".", facts.Head != host.Head{}
 }
 
 // describeUncommitted lists the work that is not committed, so that the model does not take the user's for its own.

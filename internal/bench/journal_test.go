@@ -45,6 +45,23 @@ func goCheckout(b *testing.B) string {
 	return dir
 }
 
+// manyFiles returns a clean, packed checkout of small files.
+func manyFiles(b *testing.B, count int) string {
+	dir := b.TempDir()
+	for i := range count {
+		name := filepath.Join(dir, fmt.Sprint(i/1000), fmt.Sprint(i/25), fmt.Sprint(i, ".go"))
+		is.New(b).NoErr(os.MkdirAll(filepath.Dir(name), 0o755))
+		is.New(b).NoErr(os.WriteFile(name, fmt.Append(nil, "package p", i%5000), 0o644))
+	}
+	git(b, dir, "init", "-q")
+	git(b, dir, "add", "-A")
+	git(b, dir, "commit", "-qm", "start")
+	git(b, dir, "gc", "-q")
+	time.Sleep(time.Second) // for git, which reads again any file that is as new as its index
+	git(b, dir, "status")
+	return dir
+}
+
 // diskUse returns the megabytes below dir that no other name shares, without any .git folder.
 func diskUse(b *testing.B, dir string) float64 {
 	var blocks int64
@@ -104,21 +121,7 @@ func BenchmarkObserveGoTree(b *testing.B) { observations(b, goCheckout(b)) }
 
 func BenchmarkObserveManyFiles(b *testing.B) {
 	for _, count := range []int{10_000, 100_000} {
-		b.Run(fmt.Sprint(count), func(b *testing.B) {
-			dir := b.TempDir()
-			for i := range count {
-				name := filepath.Join(dir, fmt.Sprint(i/1000), fmt.Sprint(i/25), fmt.Sprint(i, ".go"))
-				is.New(b).NoErr(os.MkdirAll(filepath.Dir(name), 0o755))
-				is.New(b).NoErr(os.WriteFile(name, fmt.Append(nil, "package p", i%5000), 0o644))
-			}
-			git(b, dir, "init", "-q")
-			git(b, dir, "add", "-A")
-			git(b, dir, "commit", "-qm", "start")
-			git(b, dir, "gc", "-q")
-			time.Sleep(time.Second) // for git, which reads again any file that is as new as its index
-			git(b, dir, "status")
-			observations(b, dir)
-		})
+		b.Run(fmt.Sprint(count), func(b *testing.B) { observations(b, manyFiles(b, count)) })
 	}
 }
 
