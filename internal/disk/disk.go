@@ -14,6 +14,9 @@ func RealPath(name string) string {
 	if abs, err := filepath.Abs(name); err == nil {
 		name = abs
 	}
+	if isFreeOfLinks(name) {
+		return name
+	}
 	if resolved, err := filepath.EvalSymlinks(name); err == nil {
 		return resolved
 	}

@@ -49,7 +49,7 @@ func (b *box) runBubblewrap(ctx context.Context, cmd *exec.Cmd, p *policy) (int,
 	if err != nil {
 		return -1, err
 	}
-	next := p.spare
+	next := p.spares
 	if cmd.Stdin != nil || cmd.Stdout == nil || cmd.Stderr != nil { // a spare has no input, and one stream of output
 		next = nil
 	}

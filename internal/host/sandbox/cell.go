@@ -19,7 +19,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/process"
 )
 
@@ -124,7 +123,7 @@ func (c *cell) openFiles() (theirs []*os.File, err error) {
 	if slices.ContainsFunc(c.design.options, holdsNUL) {
 		return nil, errNUL
 	}
-	options, err := files.Nameless()
+	options, err := fileInMemory()
 	if err != nil {
 		return nil, err
 	}
@@ -132,7 +131,7 @@ func (c *cell) openFiles() (theirs []*os.File, err error) {
 	reports, theirReports, reportsErr := os.Pipe()
 	theirTicks, ticks, ticksErr := os.Pipe()
 	theirOrder, order, orderErr := os.Pipe()
-	info, infoErr := files.Nameless()
+	info, infoErr := fileInMemory()
 	c.reports, c.ticks, c.order, c.info, c.lines = reports, ticks, order, info, bufio.NewScanner(reports)
 	return []*os.File{options, theirReports, theirTicks, theirOrder}, errors.Join(writeErr, reportsErr, ticksErr, orderErr, infoErr)
 }

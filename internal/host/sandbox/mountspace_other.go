@@ -4,6 +4,7 @@ package sandbox
 
 import (
 	"errors"
+	"os"
 	"sync"
 )
 
@@ -27,3 +28,5 @@ func (*overlay) refresh()                              {}
 func (*mountSpace) cover(files []string, _ func(string) (string, error)) []string { return files }
 
 func (mountPlan) holdsFor(int, *mountSpace) bool { return false }
+
+func fileInMemory() (*os.File, error) { return nil, errors.ErrUnsupported }

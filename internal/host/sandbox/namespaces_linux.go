@@ -129,3 +129,12 @@ func receive(socket int) ([]int, error) {
 	}
 	return unix.ParseUnixRights(&messages[0])
 }
+
+// fileInMemory returns a file that no disk ever holds, and that no path leads to.
+func fileInMemory() (*os.File, error) {
+	file, err := unix.MemfdCreate("architect", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	return os.NewFile(uintptr(file), "memory"), nil
+}

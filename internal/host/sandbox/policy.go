@@ -20,10 +20,10 @@ import (
 type policy struct {
 	workspace string
 	session   *Session
-	spare     *spare // may be nil
-	temp      string // the session's
-	cache     *cache // the workspace's
-	home      *home  // nil unless the sandbox is bubblewrap
+	spares    *spares // may be nil
+	temp      string  // the session's
+	cache     *cache  // the workspace's
+	home      *home   // nil unless the sandbox is bubblewrap
 	readable  []string
 	links     map[string]string // those by which the readable and writable paths are known
 	writable  []string
@@ -52,7 +52,7 @@ type policy struct {
 func (b *box) plan(ctx context.Context, program string, command Command) (*policy, error) {
 	found := command.Access
 	p := &policy{workspace: command.Workspace, session: command.Session, network: b.config.Network, lingering: command.Lingering}
-	p.spare = command.Session.spareFor(command.Command)
+	p.spares = command.Session.sparesFor(command.Command)
 	p.env = slices.Clone(command.BaseEnv)
 	p.hidden = slices.Clone(found.Hidden)
 	p.readOnly = slices.Concat(found.ReadOnly, existing(b.config.ReadOnly))

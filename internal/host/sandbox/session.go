@@ -33,7 +33,7 @@ type Session struct {
 	originals  map[string]*original
 
 	// reading and writing wait for the next command of each kind.
-	reading, writing spare
+	reading, writing spares
 
 	git      privateGit
 	services services
@@ -85,8 +85,8 @@ func (s *Session) supportFile(name string, write func(path string) error) (strin
 	return path, nil
 }
 
-// spareFor returns the spare that a command may use, or nil if no other command will follow it.
-func (s *Session) spareFor(command host.Command) *spare {
+// sparesFor returns those that a command may use, or nil if no other command will follow it.
+func (s *Session) sparesFor(command host.Command) *spares {
 	switch {
 	case command.Series == "":
 		return nil

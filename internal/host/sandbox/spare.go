@@ -3,20 +3,28 @@ package sandbox
 import (
 	"context"
 	"io"
+	"slices"
 	"sync"
 	"time"
 )
 
-// A spare is a cell that is set up while one command runs, for the next. The setup takes several times as long as a
+// spares are cells that are set up while one command runs, for the next. The setup takes several times as long as a
 // command such as cat. No cell runs two commands, so nothing of one is left for another.
 //
 // The zero value is ready to use, and all methods do nothing on a nil one.
+type spares struct {
+	mu      sync.Mutex
+	waiting []spare // the oldest first
+	// hurried says that a command has come before its cell was ready, as when a model makes several calls at once.
+	// From then on, two are set up ahead.
+	hurried bool
+	expiry  *time.Timer
+	closed  bool
+}
+
 type spare struct {
-	mu     sync.Mutex
-	cell   *cell // nil if there is none
+	*cell
 	output *lockedWriter
-	expiry *time.Timer
-	closed bool
 }
 
 // A service may have thousands of sessions, so few spares wait at once, and none for long.
@@ -24,68 +32,91 @@ const spareLife = 2 * time.Minute
 
 var roomForSpares = make(chan struct{}, 16)
 
-// prepare starts a cell, unless one waits already.
-func (s *spare) prepare(d design) {
+// prepare starts cells, unless enough wait already.
+func (s *spares) prepare(d design) {
 	if s == nil {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.closed || s.cell != nil {
-		return
+	for !s.closed && (len(s.waiting) == 0 || s.hurried && len(s.waiting) == 1) {
+		select {
+		case roomForSpares <- struct{}{}:
+		default:
+			return
+		}
+		output := &lockedWriter{to: io.Discard}
+		c, err := startCell(d, nil, output, nil)
+		if err != nil { // the next command tries again, and reports the error
+			<-roomForSpares
+			return
+		}
+		s.waiting = append(s.waiting, spare{c, output})
+		if s.expiry == nil {
+			s.expiry = time.AfterFunc(spareLife, s.drop)
+		}
+		s.expiry.Reset(spareLife)
 	}
-	select {
-	case roomForSpares <- struct{}{}:
-	default:
-		return
-	}
-	s.output = &lockedWriter{to: io.Discard}
-	s.cell, _ = startCell(d, nil, s.output, nil) // the next command tries again, and reports the error
-	if s.cell == nil {
-		<-roomForSpares
-		return
-	}
-	s.expiry = time.AfterFunc(spareLife, s.drop)
 }
 
-// take returns the cell that waits, if it is as good as a new one, and sends its output to a writer.
-func (s *spare) take(ctx context.Context, d design, isCurrent func(processID int) bool, output io.Writer) *cell {
-	c, its := s.remove()
-	if c != nil && c.design.equals(d) {
-		select {
-		case <-ctx.Done():
-		case <-c.set:
-			if c.firstID != 0 && isCurrent(c.firstID) {
-				its.sendTo(output)
-				return c
-			}
-		}
+// take returns a cell that waits, if it is as good as a new one, and sends its output to a writer.
+func (s *spares) take(ctx context.Context, d design, isCurrent func(processID int) bool, output io.Writer) *cell {
+	next := s.remove()
+	if next.cell == nil {
+		return nil
 	}
-	c.discard()
+	if next.design.equals(d) && s.await(ctx, next.cell) && isCurrent(next.firstID) {
+		next.output.sendTo(output)
+		return next.cell
+	}
+	next.discard()
+	s.drop() // any other is about as old
 	return nil
 }
 
-func (s *spare) remove() (*cell, *lockedWriter) {
+// await reports whether a cell's setup has worked.
+func (s *spares) await(ctx context.Context, c *cell) bool {
+	select {
+	case <-c.set:
+	default:
+		s.mu.Lock()
+		s.hurried = true
+		s.mu.Unlock()
+	}
+	select {
+	case <-ctx.Done():
+		return false
+	case <-c.set:
+		return c.firstID != 0
+	}
+}
+
+// remove returns the oldest, or the zero value.
+func (s *spares) remove() spare {
 	if s == nil {
-		return nil, nil
+		return spare{}
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c := s.cell
-	if c != nil {
-		s.cell = nil
-		s.expiry.Stop()
-		<-roomForSpares
+	if len(s.waiting) == 0 {
+		return spare{}
 	}
-	return c, s.output
+	oldest := s.waiting[0]
+	s.waiting = slices.Delete(s.waiting, 0, 1)
+	if len(s.waiting) == 0 {
+		s.expiry.Stop()
+	}
+	<-roomForSpares
+	return oldest
 }
 
-func (s *spare) drop() {
-	c, _ := s.remove()
-	c.discard()
+func (s *spares) drop() {
+	for next := s.remove(); next.cell != nil; next = s.remove() {
+		next.discard()
+	}
 }
 
-func (s *spare) close() {
+func (s *spares) close() {
 	s.mu.Lock()
 	s.closed = true
 	s.mu.Unlock()

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package disk
+
+func isFreeOfLinks(string) bool { return false }
