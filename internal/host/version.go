@@ -4,6 +4,7 @@ import (
 	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
+	"hash"
 	"io/fs"
 	"strconv"
 	"time"
@@ -51,10 +52,16 @@ func VersionOf(mode fs.FileMode, content []byte) Version {
 
 // BlobHash returns the name that git gives to a file with this content.
 func BlobHash(content []byte) string {
-	hash := sha1.New()
-	hash.Write([]byte("blob " + strconv.Itoa(len(content)) + "\x00"))
+	hash := NewBlobHash(int64(len(content)))
 	hash.Write(content)
 	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// NewBlobHash is [BlobHash] for content of a known size that comes in parts.
+func NewBlobHash(size int64) hash.Hash {
+	sum := sha1.New()
+	sum.Write([]byte("blob " + strconv.FormatInt(size, 10) + "\x00"))
+	return sum
 }
 
 // Exists reports whether there is anything at the path.

@@ -83,16 +83,17 @@ type Journal struct {
 	open    map[host.Token]*transaction
 	mark    *host.Folder // in a fork, the files that it began with
 	// The rest only saves work.
-	tree      *host.Folder // the newest scan
-	watch     scan.Watch
-	snapshot  snapshot
-	request   string // of the newest scan
-	states    map[host.Path]storedState
-	newest    entry       // the record that this process pushed last
-	counted   []stack     // those whose counter this process has checked
-	added     int64       // bytes, since the last clean-up
-	sealedFor *ownSecrets // what sealOlder last dealt with
-	live      int         // records, after the last clean-up
+	entriesSeen func() int
+	tree        *host.Folder // the newest scan
+	watch       scan.Watch
+	snapshot    snapshot
+	request     string // of the newest scan
+	states      map[host.Path]storedState
+	newest      entry       // the record that this process pushed last
+	counted     []stack     // those whose counter this process has checked
+	added       int64       // bytes, since the last clean-up
+	sealedFor   *ownSecrets // what sealOlder last dealt with
+	live        int         // records, after the last clean-up
 }
 
 // Options are the settings of a [Journal].
@@ -105,6 +106,8 @@ type Options struct {
 	Own []fs.FileInfo
 	// Secrets returns the workspace's secrets. It is given each new scan, or else nil.
 	Secrets func(rules host.Rules, scanned *host.Folder) *mask.Masker
+	// Entries returns about how many files and folders the workspace has, or 0.
+	Entries func() int
 	// KeyFile holds the key with which a stored journal encrypts those. It should lie outside Home.
 	KeyFile string
 }
@@ -115,7 +118,7 @@ func New(scanner scan.Scanner, options Options) *Journal {
 		root: scanner.Root, id: options.ID, scanner: scanner, own: options.Own, home: options.Home,
 		history: history.Reader{Root: scanner.Root, Indexes: scanner.Indexes},
 		open:    map[host.Token]*transaction{}, states: map[host.Path]storedState{},
-		store: &store{shelf: &scratchShelf{}}, located: true, findSecrets: options.Secrets, vault: newVault(""),
+		store: &store{shelf: &scratchShelf{}}, located: true, findSecrets: options.Secrets, entriesSeen: options.Entries, vault: newVault(""),
 	}
 	if j.home != "" {
 		j.store.shelf, j.located = &folderShelf{dir: j.Folder()}, false

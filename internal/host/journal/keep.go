@@ -1,13 +1,12 @@
 package journal
 
 import (
-	"bytes"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/architect-sdk/architect/internal/host"
@@ -27,55 +26,13 @@ type keeper struct {
 	// objects lists the object folders of repositories that lie outside the workspace.
 	objects       []string
 	copiedHistory atomic.Int64
+	// linked holds the git objects that this keeper has linked, which saves asking the disk for each.
+	linked   map[string]bool
+	linkedMu sync.Mutex
 }
 
 func (j *Journal) newKeeper(rules host.Rules, durable bool) *keeper {
-	return &keeper{journal: j, rules: rules, secrets: j.secrets(rules), durable: durable}
-}
-
-// A reader opens files without leaving the workspace, and keeps the last folder open.
-type reader struct {
-	top    files.Root
-	folder *os.Root
-	dir    string
-	buffer bytes.Buffer
-}
-
-func (r *reader) close() {
-	if r.folder != nil {
-		r.folder.Close()
-		r.folder = nil
-	}
-}
-
-func (r *reader) enter(dir string) (err error) {
-	if dir == r.dir && r.folder != nil {
-		return nil
-	}
-	r.close()
-	r.dir = dir
-	r.folder, err = r.top.OpenRoot(dir)
-	return err
-}
-
-// load returns a file's version, and its content until the reader's next use. What cannot be read is [host.Unread].
-func (r *reader) load(name string, stamp host.Stamp) (host.Version, []byte) {
-	if stamp.Mode&fs.ModeSymlink != 0 {
-		target, err := r.top.Readlink(name)
-		if err != nil {
-			return stamp.Unread(), nil
-		}
-		return host.VersionOf(stamp.Mode, []byte(target)), []byte(target)
-	}
-	r.buffer.Reset()
-	if isSecret(name) || r.enter(path.Dir(name)) != nil || files.Read(r.folder, path.Base(name), host.MaxStored, &r.buffer) != nil {
-		return stamp.Unread(), nil
-	}
-	content := r.buffer.Bytes()
-	if host.GitFolderOf(name) != "" && strings.HasPrefix(path.Base(name), "config") {
-		content = git.WithoutCredentials(content)
-	}
-	return host.VersionOf(stamp.Mode, content), content
+	return &keeper{journal: j, rules: rules, secrets: j.secrets(rules), durable: durable, linked: map[string]bool{}}
 }
 
 // isSecret reports whether a file's content must never be stored. A repository's own files may be, without credentials.
@@ -94,16 +51,38 @@ func (j *Journal) isOwn(name string, stamp host.Stamp) bool {
 
 // keep stores a version's content, unless it is there already.
 func (k *keeper) keep(version host.Version, content []byte) error {
-	store, hash := k.journal.store, version.Hash
-	if version.Kind != host.Blob || store.holds(hash) {
+	if version.Kind != host.Blob || k.keepWithoutContent(version.Hash) {
 		return nil
 	}
-	for _, objects := range k.objects {
-		if store.link(looseName(hash), filepath.Join(objects, hash[:2], hash[2:])) == nil {
+	return k.journal.store.keep(version.Hash, content, k.secrets, k.durable)
+}
+
+// keepWithoutContent reports whether the store has what a hash names, or could get it by a link.
+func (k *keeper) keepWithoutContent(hash string) bool {
+	store, object := k.journal.store, hash[:2]+"/"+hash[2:]
+	k.linkedMu.Lock()
+	isLinked := k.linked[object]
+	k.linkedMu.Unlock()
+	if isLinked || store.holds(hash) {
+		return true
+	}
+	return slices.ContainsFunc(k.objects, func(objects string) bool {
+		return store.link(looseName(hash), filepath.Join(objects, object)) == nil
+	})
+}
+
+// keepFresh gives a scanned file its version, and stores it. InGit says that git probably has its content.
+func (k *keeper) keepFresh(r *reader, f scan.Fresh, inGit bool) error {
+	if inGit && f.Node.Stamp.Size > largeFile && !isGitConfig(f.Path) {
+		version, ok := r.hash(f.Path, f.Node.Stamp)
+		if ok && k.keepWithoutContent(version.Hash) {
+			f.Node.Version = version
 			return nil
 		}
 	}
-	return store.keep(hash, content, k.secrets, k.durable)
+	version, content := r.load(f.Path, f.Node.Stamp)
+	f.Node.Version = version
+	return k.keep(version, content)
 }
 
 // keepObject keeps one of git's objects or packs: by a link where it can, and else by a copy while there is room.
@@ -111,7 +90,13 @@ func (k *keeper) keepObject(name string) (host.Version, error) {
 	j := k.journal
 	version := host.Version{Kind: host.GitObject, Hash: scan.GitObjectOf(name), Mode: 0o444}
 	item := wholeItem(version)
-	if j.store.link(item, j.root.Abs(name)) == nil || j.store.has(item) {
+	if j.store.link(item, j.root.Abs(name)) == nil {
+		k.linkedMu.Lock()
+		defer k.linkedMu.Unlock()
+		k.linked[version.Hash] = true
+		return version, nil
+	}
+	if j.store.has(item) {
 		return version, nil
 	}
 	file, info, err := files.OpenRegular(j.root.Root, name)

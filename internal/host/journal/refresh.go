@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -60,7 +61,7 @@ func (j *Journal) refresh(ctx context.Context, rules host.Rules, request string)
 }
 
 func (j *Journal) scanFrom(previous *host.Folder, rules host.Rules) scan.Options {
-	options := scan.Options{Purpose: scan.ForJournal, Previous: previous, Private: rules.Private, Watch: &j.watch}
+	options := scan.Options{Purpose: scan.ForJournal, Previous: previous, Private: rules.Private, Watch: &j.watch, Expected: j.entriesSeen()}
 	for _, t := range j.open {
 		// A job that still runs may write to a file through memory, which gives no event until it ends.
 		options.Thorough = options.Thorough || t.Scope == host.Background
@@ -117,6 +118,9 @@ func withinLimits(tree *host.Folder, fresh []scan.Fresh) (kept []scan.Fresh, ove
 		}
 		return n.Name != ".git"
 	})
+	if allFit(maps.Clone(used), fresh) {
+		return fresh, false
+	}
 	slices.SortFunc(fresh, func(a, b scan.Fresh) int {
 		return cmp.Or(cmp.Compare(a.Node.Stamp.Size, b.Node.Stamp.Size), cmp.Compare(a.Path, b.Path))
 	})
@@ -132,6 +136,18 @@ func withinLimits(tree *host.Folder, fresh []scan.Fresh) (kept []scan.Fresh, ove
 	}
 	slices.SortFunc(kept, func(a, b scan.Fresh) int { return cmp.Compare(a.Path, b.Path) })
 	return kept, used[maxListedBytes] > maxListedBytes
+}
+
+// allFit adds the files to what is used of each limit, and reports whether that passes none.
+func allFit(used map[int64]int64, fresh []scan.Fresh) bool {
+	for _, f := range fresh {
+		limit := limitFor(f.Node)
+		used[limit] += storedSize(f.Node)
+		if used[limit] > limit {
+			return false
+		}
+	}
+	return used[maxListedBytes] <= maxListedBytes
 }
 
 func limitFor(n *host.Node) int64 {
@@ -152,18 +168,19 @@ func storedSize(n *host.Node) int64 {
 }
 
 // storeFresh gives each node its version, even if the store fails, so that a full disk hides no change.
+// It uses up the list that it is given.
 func (j *Journal) storeFresh(ctx context.Context, rules host.Rules, tree *host.Folder, fresh []scan.Fresh, onlyHashIgnored bool) error {
 	j.findSecrets(rules, tree)
 	k := j.newKeeper(rules, false)
 	j.sealOlder(k.secrets)
-	var objects, others []scan.Fresh
-	for _, f := range fresh {
-		if f.Node.Stamp.Mode.IsRegular() && scan.GitObjectOf(f.Path) != "" {
+	var objects []scan.Fresh
+	others := slices.DeleteFunc(fresh, func(f scan.Fresh) bool {
+		isObject := f.Node.Stamp.Mode.IsRegular() && scan.GitObjectOf(f.Path) != ""
+		if isObject {
 			objects = append(objects, f)
-		} else {
-			others = append(others, f)
 		}
-	}
+		return isObject
+	})
 	others = k.packRefs(ctx, others)
 	if len(others) > manyFiles {
 		k.linkOuterPacks()
@@ -174,18 +191,18 @@ func (j *Journal) storeFresh(ctx context.Context, rules host.Rules, tree *host.F
 		return err
 	})
 	j.store.closePacks()
+	sharesWithGit := len(others) > manyFiles && len(objects)+len(k.objects) > 0
 	othersErr := j.each(ctx, others, func(r *reader, f scan.Fresh) error {
 		if j.isOwn(f.Path, f.Node.Stamp) {
 			f.Node.Flags |= host.Own
 			return nil
 		}
-		version, content := r.load(f.Path, f.Node.Stamp)
-		f.Node.Version = version
 		if onlyHashIgnored && f.Node.Is(host.Ignored) {
+			f.Node.Version, _ = r.load(f.Path, f.Node.Stamp)
 			f.Node.Flags |= host.Unstored
 			return nil
 		}
-		err := k.keep(version, content)
+		err := k.keepFresh(r, f, sharesWithGit && !f.Node.Is(host.Ignored))
 		if err != nil {
 			f.Node.Flags |= host.Unstored
 		}

@@ -85,7 +85,7 @@ func Open(dir string, options Options) (*Host, error) {
 		options.Checkpoints = disk.RealPath(options.Checkpoints)
 	}
 	h.Journal = journal.New(h.scanner, journal.Options{
-		ID: h.info.ID, Home: options.Checkpoints, Own: options.Own, Secrets: h.secretsForJournal, KeyFile: keyFile(),
+		ID: h.info.ID, Home: options.Checkpoints, Own: options.Own, Secrets: h.secretsForJournal, Entries: h.entriesSeen, KeyFile: keyFile(),
 	})
 	h.info.Store = h.Folder()
 	return h, nil

@@ -52,6 +52,16 @@ func (h *Host) Tree(ctx context.Context, rules host.Rules, query host.TreeQuery)
 	return &host.Tree{Root: rootNode(result.Root), Cut: result.Cut}, nil
 }
 
+// entriesSeen is [journal.Options.Entries].
+func (h *Host) entriesSeen() int {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.names == nil {
+		return 0
+	}
+	return h.names.Count
+}
+
 func rootNode(folder *host.Folder) host.Node {
 	return host.Node{Name: ".", Stamp: host.Stamp{Mode: fs.ModeDir}, Folder: folder}
 }

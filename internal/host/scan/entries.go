@@ -1,7 +1,9 @@
 package scan
 
 import (
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/architect-sdk/architect/internal/host"
@@ -26,7 +28,7 @@ type listed struct {
 }
 
 // The kernel's help costs about as much as several looks, so it begins only with these many folders, and at this look.
-const foldersWorthWatching, looksBefore = 200, 8
+const foldersWorthWatching, looksBefore = 200, 16
 
 // NewEntryWatch returns one that has no folders yet.
 func NewEntryWatch(root files.Root) *EntryWatch {
@@ -85,14 +87,13 @@ func (w *EntryWatch) makeAllDue() {
 // compareDue also reports whether a folder is gone, or is another one now.
 func (w *EntryWatch) compareDue() (changed []string, moved bool) {
 	now := time.Now()
-	for dir := range w.due {
-		abs, old := w.root.Abs(dir), w.folders[dir]
-		if w.kernel != nil && w.kernel.add(abs, dir, true) {
+	for _, look := range w.lookAtDue() {
+		dir, stamp, old := look.dir, look.stamp, w.folders[look.dir]
+		if look.isWatched {
 			delete(w.due, dir)
 		}
-		stamp, err := files.StampAt(abs)
 		switch {
-		case err != nil, !stamp.Mode.IsDir():
+		case !stamp.Mode.IsDir():
 			delete(w.folders, dir)
 			delete(w.due, dir)
 			moved = true
@@ -103,6 +104,34 @@ func (w *EntryWatch) compareDue() (changed []string, moved bool) {
 		}
 	}
 	return changed, moved
+}
+
+// A look is what a folder is now. Its stamp is empty if it is gone.
+type look struct {
+	dir       string
+	stamp     host.Stamp
+	isWatched bool
+}
+
+// lookAtDue shares the work among the cores, as each call waits for it.
+func (w *EntryWatch) lookAtDue() []look {
+	looks := make([]look, 0, len(w.due))
+	for dir := range w.due {
+		looks = append(looks, look{dir: dir})
+	}
+	var all sync.WaitGroup
+	for some := range slices.Chunk(looks, max(foldersWorthWatching, len(looks)/runtime.GOMAXPROCS(0)+1)) {
+		all.Go(func() {
+			for i := range some {
+				l := &some[i]
+				abs := w.root.Abs(l.dir)
+				l.isWatched = w.kernel != nil && w.kernel.add(abs, l.dir, true)
+				l.stamp, _ = files.StampAt(abs)
+			}
+		})
+	}
+	all.Wait()
+	return looks
 }
 
 // Close frees what the kernel holds. The watch then goes by stamps alone.

@@ -70,6 +70,8 @@ type Options struct {
 	// Watch, if set, lets a scan for the journal pass over what has not changed, unless Thorough or Reread is set.
 	Watch    *Watch
 	Thorough bool
+	// Expected is about how many entries there are, or 0. By that a Watch decides whether it is worth its cost.
+	Expected int
 }
 
 // A Result is a scan.

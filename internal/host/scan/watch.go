@@ -40,9 +40,9 @@ type watchedTree struct {
 }
 
 const (
-	// Watching costs about as much as two scans, so it begins only with these many entries, and after these many scans.
-	worthWatching, scansBefore = 2000, 2
-	treesKept                  = 4
+	// Watching costs about as much as two scans, and takes a while to end. So it begins only with these many entries.
+	worthWatching = 2000
+	treesKept     = 4
 	// always stands among the ticks for a folder that no scan may pass over.
 	always = math.MaxInt
 )
@@ -72,14 +72,14 @@ type watching struct {
 
 // begin takes in the events since the last scan.
 func (w *Watch) begin(options Options) *watching {
-	if w == nil || options.Previous == nil {
+	if w == nil {
 		return nil
 	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.tick++
-	if w.kernel == nil && !w.failed && w.tick > scansBefore && options.Previous.Count >= worthWatching {
-		w.kernel, w.stirred = newNotifier(options.Previous.Count), map[string]int{}
+	if w.kernel == nil && !w.failed && options.Expected >= worthWatching {
+		w.kernel, w.stirred = newNotifier(options.Expected), map[string]int{}
 		w.failed = w.kernel == nil
 	}
 	if w.kernel == nil {
