@@ -35,16 +35,19 @@ func TestALargeWorkspaceHidesNoChange(t *testing.T) {
 	for n := range 2400 {
 		files[fmt.Sprintf("d%d/sub/f%d", n/100, n%100)] = "1\n"
 	}
+	files["large/committed"], files["large/edited"] = strings.Repeat("1\n", 100_000), strings.Repeat("2\n", 100_000)
 	p := committed(t, files, workspace.WithCheckpoints(t.TempDir()))
+	p.Write("large/edited", strings.Repeat("3\n", 100_000))
 	before, outside := p.Snapshot(), filepath.Join(t.TempDir(), "link")
 	time.Sleep(100 * time.Millisecond) // so that the folders' stamps can be trusted
 
-	script := []providertest.Reply{sh("touch first"), sh("touch second"), sh("touch third")}
-	want := []string{"first", "second", "third"}
+	var script []providertest.Reply
+	var want []string
 	add := func(line string, changed ...string) {
 		script, want = append(script, sh(line)), append(want, changed...)
 	}
 	add("echo 2 >> d0/sub/f0", "d0/sub/f0")
+	add("touch first; rm large/*", "first", "large/committed", "large/edited")
 	add("ln d1/sub/f0 node_modules/left/pad/link && echo 2 >> node_modules/left/pad/link && rm node_modules/left/pad/link", "d1/sub/f0")
 	add("ln d2/sub/f0 " + outside)
 	add("echo 2 >> "+outside, "d2/sub/f0")

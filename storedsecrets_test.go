@@ -196,6 +196,9 @@ func TestANewSecretFileIsKnownBeforeTheNextResult(t *testing.T) {
 			return "made " + value, nil
 		}, tool.ReadOnly())
 		var script []providertest.Reply
+		for n := range 8 { // the kernel is asked only once there have been some calls
+			script = append(script, providertest.Call("provision", asJSON(input{File: fmt.Sprint("src/0/early-", n, ".env")})))
+		}
 		for _, in := range []input{
 			{File: "new/.env"}, {File: "new/er/and/deeper/prod.env"}, {File: "ignored/x/.env"}, {File: ".env"}, {File: "src/0/.env"},
 			{File: "new/er/.env"}, {Move: "src/0"}, {File: "src/0/deep/.env"}, {File: "moved/deep/.env"},

@@ -59,8 +59,13 @@ func WithinAny(name string, dirs []string) bool {
 
 // GitFolderOf returns the .git folder that a path is or lies in, or "".
 func GitFolderOf(name string) string {
-	if i := strings.Index("/"+name+"/", "/.git/"); i >= 0 {
-		return name[:i+len(".git")]
+	end := 0
+	for element := range strings.SplitSeq(name, "/") {
+		end += len(element)
+		if element == ".git" {
+			return name[:end]
+		}
+		end++
 	}
 	return ""
 }
