@@ -2,7 +2,6 @@ package guard
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/architect-sdk/architect/internal/runinfo"
@@ -40,15 +39,7 @@ type Validator interface {
 }
 
 // Validate reports the bad settings of those guardrails that are a [Validator], or wrap one.
-func Validate(guardrails ...Guardrail) error {
-	var faults []error
-	for _, g := range guardrails {
-		if v, ok := unwrap.As[Validator](g); ok {
-			faults = append(faults, v.Validate())
-		}
-	}
-	return errors.Join(faults...)
-}
+func Validate(guardrails ...Guardrail) error { return unwrap.Validate(guardrails) }
 
 // restrict has the workspace hide and protect what the guardrails name.
 func restrict(ctx context.Context, guardrails ...Guardrail) context.Context {

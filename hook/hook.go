@@ -2,7 +2,6 @@ package hook
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -41,15 +40,7 @@ type Wrapper interface {
 }
 
 // Validate reports the bad settings of those hooks that are a [guard.Validator], or wrap one.
-func Validate(hooks ...Hook) error {
-	var faults []error
-	for _, h := range hooks {
-		if v, ok := unwrap.As[guard.Validator](h); ok {
-			faults = append(faults, v.Validate())
-		}
-	}
-	return errors.Join(faults...)
-}
+func Validate(hooks ...Hook) error { return unwrap.Validate(hooks) }
 
 // Guardrails returns those of the hooks, or of what they wrap, that are guardrails too.
 func Guardrails(hooks ...Hook) (guardrails []guard.Guardrail) {

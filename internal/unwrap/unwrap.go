@@ -1,6 +1,8 @@
 // Package unwrap finds an optional interface behind wrappers, as errors.As does for errors.
 package unwrap
 
+import "errors"
+
 // A Wrapper is a W that stands in front of another.
 type Wrapper[W any] interface{ Unwrap() W }
 
@@ -30,4 +32,15 @@ func All[T, W any](value W) (all []T) {
 		}
 		value = wrapper.Unwrap()
 	}
+}
+
+// Validate joins the faults of those values that have a Validate method, or wrap one that has.
+func Validate[W any](values []W) error {
+	var faults []error
+	for _, value := range values {
+		if v, ok := As[interface{ Validate() error }](value); ok {
+			faults = append(faults, v.Validate())
+		}
+	}
+	return errors.Join(faults...)
 }
