@@ -14,11 +14,12 @@ import (
 )
 
 // ForkIn returns a view of a workspace on this machine, whose forks each lie in a new machine. So under flow.Isolated
-// nothing of the project runs here. Closing a fork deletes its machine. HostBinary is as in [Shell.Host].
+// nothing of the project runs here. Closing a fork deletes its machine. If this process dies, one that runs [Spec.MainLine]
+// ends a minute later. HostBinary is as in [Shell.Host].
 func ForkIn(ws *workspace.Workspace, machines Machines, spec Spec, hostBinary string) *workspace.Workspace {
 	space := (*work.Space)(ws)
 	return (*workspace.Workspace)(space.ForkingWith(func(ctx context.Context, rules host.Rules) (host.Host, error) {
-		m := machine{Machines: machines, name: "architect-" + strings.ToLower(rand.Text()[:16]), hostBinary: hostBinary, spec: spec}
+		m := machine{Machines: machines, name: "architect-" + strings.ToLower(rand.Text()[:16]), hostBinary: hostBinary, spec: spec, isPrivate: true}
 		return forkIn(ctx, space.Host(), rules, m)
 	}))
 }

@@ -49,10 +49,12 @@ func (s Spec) withDefaults() Spec {
 	return s
 }
 
+const mainLineStart = "trap exit TERM; sleep"
+
 // MainLine returns a shell line for a machine's first process. It clears away the processes that others leave, and ends
 // when the lifetime has.
 func (s Spec) MainLine() string {
-	return fmt.Sprintf("trap exit TERM; sleep %d & wait $!", max(1, int(s.Lifetime.Seconds())))
+	return fmt.Sprintf(mainLineStart+" %d & wait $!", max(1, int(s.Lifetime.Seconds())))
 }
 
 func (s Spec) validate() error {
@@ -68,6 +70,10 @@ const (
 	// machineSetUp gives the host a home that commands cannot reach, and commands one of their own.
 	machineSetUp = `top=/var/tmp/architect; [ -e $top ] || mkdir $top 2>/dev/null || top=/tmp/architect; ` +
 		`export ARCHITECT_HOME=$top/host ARCHITECT_HOSTS=$top/host/bin HOME=$top/home TMPDIR=$top/tmp; mkdir -p "$HOME" "$TMPDIR" || exit; `
+	// endWhenLeft ends the machine a minute after the host that follows it, unless another host has started. That is time to
+	// connect again after a cut. It leaves a first process alone that does not run [Spec.MainLine].
+	endWhenLeft = `mkdir -p "$ARCHITECT_HOME" && echo $$ >"$ARCHITECT_HOME/newest" && ( (while kill -0 $$; do sleep 2; done; sleep 60; ` +
+		`[ "$(cat "$ARCHITECT_HOME/newest")" = $$ ] && grep -q '` + mainLineStart + `' /proc/1/cmdline && kill 1) </dev/null >/dev/null 2>&1 & ); `
 )
 
 // A machine is one that is made when it is first needed, and again whenever it has gone.
@@ -75,6 +81,8 @@ type machine struct {
 	Machines
 	name, hostBinary string
 	spec             Spec
+	// isPrivate says that only this process knows the machine's name, so that it is of no use once the process has died.
+	isPrivate bool
 }
 
 func (m machine) connect(ctx context.Context) (io.ReadWriteCloser, error) {
@@ -111,7 +119,11 @@ func (m machine) start(ctx context.Context) (io.ReadWriteCloser, error) {
 }
 
 func (m machine) serve(ctx context.Context, shell Shell) (io.ReadWriteCloser, error) {
-	return shell.serve(m.hostBinary, machineSetUp, "--machine "+machineCode)(ctx)
+	setUp := machineSetUp
+	if m.isPrivate {
+		setUp += endWhenLeft
+	}
+	return shell.serve(m.hostBinary, setUp, "--machine "+machineCode)(ctx)
 }
 
 func (m machine) delete(ctx context.Context) error {

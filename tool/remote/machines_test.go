@@ -221,6 +221,55 @@ func TestAnIsolatedRunInAContainerLeavesSecretsBehindAndComesBack(t *testing.T) 
 	is.Equal(p.Read("a"), "2\n")
 }
 
+// impatient makes machines whose minute of waiting lasts until the file /tmp/over is there. It keeps the newest stream.
+type impatient struct {
+	counted
+	name   string
+	stream io.Closer
+}
+
+func (m *impatient) Make(ctx context.Context, name string, spec remote.Spec) (remote.Shell, error) {
+	m.name = name
+	if _, err := m.counted.Make(ctx, name, spec); err != nil {
+		return nil, err
+	}
+	return m.Find(ctx, name)
+}
+
+func (m *impatient) Find(ctx context.Context, name string) (remote.Shell, error) {
+	shell, err := m.counted.Find(ctx, name)
+	return func(ctx context.Context, line string) (io.ReadWriteCloser, error) {
+		stream, err := shell(ctx, strings.Replace(line, "sleep 60", "touch /tmp/waits; until [ -e /tmp/over ]; do sleep 0.1; done", 1))
+		m.stream = stream
+		return stream, err
+	}, err
+}
+
+func TestTheMachineOfAForkOutlastsACutButNotItsController(t *testing.T) {
+	is, p := is.New(t), filetest.New(t, filetest.Files{"a": "1\n"})
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	machines := &impatient{counted: counted{Machines: remote.Podman()}}
+	fork, err := remote.ForkIn(p.Workspace, machines, remote.Spec{Image: setting(t, "ARCHITECT_TEST_IMAGE")}, setting(t, "ARCHITECT_TEST_HOST")).Fork(t.Context())
+	is.NoErr(err)
+	defer fork.Close()
+	read := func() {
+		_, err := fork.ReadFile(t.Context(), "a")
+		is.NoErr(err)
+	}
+
+	is.NoErr(machines.stream.Close())
+	read()
+	is.NoErr(exec.Command("podman", "exec", machines.name, "sh", "-c", "until [ -e /tmp/waits ]; do sleep 0.1; done; touch /tmp/over; sleep 1").Run())
+	read()
+	is.Equal(machines.made.Load(), int32(1))
+
+	is.NoErr(machines.stream.Close()) // as a kill does
+	for tries := 0; exec.Command("podman", "container", "exists", machines.name).Run() == nil; tries++ {
+		is.True(tries < 1000) // it has stayed
+		time.Sleep(200 * time.Millisecond)
+	}
+}
+
 func TestTheHostIsCopiedOverSSHAndIntoAContainer(t *testing.T) {
 	is := is.New(t)
 	binary, name := setting(t, "ARCHITECT_TEST_HOST"), "architect-test-at"
