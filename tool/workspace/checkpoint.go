@@ -68,6 +68,36 @@ func asConflict(err error) error {
 	return err
 }
 
+// inTheWayError is a conflict with a file that has taken the place of a folder, when only a path in that folder was named.
+type inTheWayError struct {
+	*ConflictError
+	file, named string
+}
+
+func (e *inTheWayError) Unwrap() error { return e.ConflictError }
+
+func (e *inTheWayError) Error() string {
+	advice := fmt.Sprintf("%s cannot come back while %s is a file: name %[2]s to undo that too", e.named, e.file)
+	if len(e.Files) == 1 {
+		return advice
+	}
+	return e.ConflictError.Error() + "; " + advice
+}
+
+func explainInTheWay(err error, named []string) error {
+	conflict, ok := errors.AsType[*ConflictError](err)
+	if !ok {
+		return err
+	}
+	for _, file := range conflict.Files {
+		i := slices.IndexFunc(named, func(name string) bool { return host.Within(name, file) })
+		if i >= 0 && !host.WithinAny(file, named) {
+			return &inTheWayError{conflict, file, named[i]}
+		}
+	}
+	return err
+}
+
 // RevertOptions are the settings of [Workspace.Undo] and the methods like it.
 type RevertOptions struct {
 	// Force reverts files and refs that have changed since their checkpoint, and those that changed between calls while
@@ -154,7 +184,7 @@ func (w *Workspace) revert(ctx context.Context, revert host.Revert, options Reve
 		}
 	}
 	if len(checkpoints) == 0 {
-		return nil, asConflict(err)
+		return nil, explainInTheWay(asConflict(err), revert.Paths)
 	}
 	checkpoints[0].Rebuildable = outcome.Rebuildable
 	for _, name := range outcome.Left {

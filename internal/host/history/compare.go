@@ -143,6 +143,9 @@ func (s *State) compare(now *State) (changes []host.RepoChange) {
 	for _, name := range stagedDifferently(s.Index, now.Index) {
 		add(host.Staged, host.Path(name))
 	}
+	if len(changes) == 1 && isAutoMerge(changes[0]) {
+		changes = nil
+	}
 	return append(changes, worktrees...) // last, so that an undo frees their branches first
 }
 

@@ -78,6 +78,9 @@ func (p *Plan) Add(ctx context.Context, change host.RepoChange) error {
 		return nil
 	}
 	if !isSame(change.Part, step.After, change.Before) && step.After != change.After {
+		if isAutoMerge(change) { // it is about a later merge
+			return nil
+		}
 		p.conflicts = append(p.conflicts, step)
 	}
 	step.After = change.After

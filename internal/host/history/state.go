@@ -116,9 +116,17 @@ var (
 	progressFiles   = []string{
 		"MERGE_HEAD", "MERGE_MSG", "MERGE_MODE", "MERGE_AUTOSTASH", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD",
 		"BISECT_LOG", "BISECT_START", "BISECT_TERMS", "BISECT_NAMES", "BISECT_EXPECTED_REV", "BISECT_ANCESTORS_OK", "BISECT_HEAD",
-		"BISECT_FIRST_PARENT", "info/sparse-checkout",
+		"BISECT_FIRST_PARENT", "info/sparse-checkout", autoMerge,
 	}
 )
+
+// autoMerge names the files as a merge left them, conflicts included. git leaves it behind after many commands, such as
+// git stash pop, and it holds nobody's work. So it is no change by itself, and stands in the way of no undo.
+const autoMerge = "AUTO_MERGE"
+
+func isAutoMerge(change host.RepoChange) bool {
+	return change.Part == host.Progress && change.Name == autoMerge
+}
 
 func isProgress(name string) bool {
 	top, _, _ := strings.Cut(name, "/")
