@@ -191,3 +191,20 @@ func TestOldCommitsThatTheAgentMergedStayAsTheyAre(t *testing.T) {
 	is.Equal(p.Git("", "rev-parse", "fix~^2"), p.Git("", "rev-parse", "other"))
 	is.Equal(p.Git("", "show", "fix:long"), committedText+"6\n")
 }
+
+func TestARebaseKeepsWhatTheUserHadCommittedInAFileThatHasWorkToo(t *testing.T) {
+	is := is.New(t)
+	p := dirty(t, `git switch -qc topic; echo 6 >> long; git commit -qam six; echo 7 >> long; git commit -qam seven
+		git switch -q main; echo theirs > b; git commit -qam theirs; git switch -q topic; echo "$P" >> long`)
+	session := isolated(t, p, "git rebase -q --autostash main; echo fixed > a; git commit -q --amend --no-edit -a")
+	is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix"))
+	is.Equal(historyOf(p, "fix"), "#seven a: -a +fixed long: +7 #six long: +6")
+}
+
+func TestTheUsersWorkIsTakenOutOfAFileWhoseLineEndsGitConverts(t *testing.T) {
+	is := is.New(t)
+	p := dirty(t, `echo '* text eol=crlf' > .git/info/attributes; printf '%s\r\n1\r\n2\r\n3\r\n4\r\n5\r\n' "$P" > long`)
+	session := isolated(t, p, `printf '6\r\n' >> long; git commit -qm six long; mv long moved`)
+	is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix"))
+	is.Equal(p.Git("", "show", "fix~:long", "fix:moved"), strings.Repeat(committedText+"6\n", 2))
+}

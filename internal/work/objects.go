@@ -128,13 +128,20 @@ func (o *objects) edits(from, to string) (map[string]edit, error) {
 		}
 		return edits, err
 	}
-	output, err := o.Git(o.ctx, host.Git{Args: []string{"diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none", from, to}})
+	err := o.compare("", []string{from, to}, func(name string, e edit) { edits[name] = e })
+	return edits, err
+}
+
+// compare runs git diff-tree, and visits each edit.
+func (o *objects) compare(input string, args []string, visit func(name string, e edit)) error {
+	args = append([]string{"diff-tree", "-r", "-z", "--raw", "--no-renames", "--no-abbrev", "--ignore-submodules=none"}, args...)
+	output, err := o.Git(o.ctx, host.Git{Args: args, Input: []byte(input)})
 	for fields := strings.Split(string(output.Data), "\x00"); len(fields) > 1; fields = fields[2:] {
 		if words := strings.Fields(strings.TrimPrefix(fields[0], ":")); len(words) >= 4 {
-			edits[fields[1]] = edit{parseGitFile(words[0], words[2]), parseGitFile(words[1], words[3])}
+			visit(fields[1], edit{parseGitFile(words[0], words[2]), parseGitFile(words[1], words[3])})
 		}
 	}
-	return edits, err
+	return err
 }
 
 // writeFiles adds the files of a commit to a script for git fast-import.

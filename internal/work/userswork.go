@@ -2,6 +2,7 @@ package work
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -22,6 +23,8 @@ type usersWork struct {
 	names []string
 	// base holds the files of the commit that the session began on, and index those that the user has staged.
 	base, index map[string]gitFile
+	// earlier has the committed versions of the user's files in the commits that the session has replaced, as a rebase does.
+	earlier map[string][]gitFile
 	// touched has the session's results for each file that it has changed on the disk.
 	touched map[string][]ledger.Result
 	account ledger.Ledger
@@ -67,11 +70,27 @@ func (o *objects) usersWork(account ledger.Ledger, made Commits, commits []commi
 	if u.onDisk, err = u.readDisk(); err != nil {
 		return nil, err
 	}
-	if err := u.loadFor(commits); err != nil {
+	if len(commits) > 0 && made.Base != "" {
+		err = u.findEarlier(made)
+	}
+	if err := cmp.Or(err, u.loadFor(commits)); err != nil {
 		return nil, err
 	}
 	u.findSources()
 	return u, nil
+}
+
+func (u *usersWork) findEarlier(made Commits) error {
+	replaced, err := u.GitLine(u.ctx, "", "rev-list", "--no-merges", made.Base, "^"+made.Tip, "--")
+	if err != nil || replaced == "" {
+		return err
+	}
+	u.earlier = map[string][]gitFile{}
+	return u.compare(replaced+"\n", []string{"--stdin", "--root", "--no-commit-id"}, func(name string, e edit) {
+		if u.covers(name) {
+			u.earlier[name] = append(u.earlier[name], e.before, e.after)
+		}
+	})
 }
 
 func (u *usersWork) loadFor(commits []commit) error {
@@ -177,6 +196,9 @@ func (u *usersWork) sides(result ledger.Result) (found, left gitFile) {
 // without returns a file of the session's without the user's work. If that cannot be done exactly, it returns the file
 // as it is. It notes the name in both cases.
 func (u *usersWork) without(name string, f gitFile) gitFile {
+	if f.exists() && slices.Contains(u.earlier[name], f) {
+		return f
+	}
 	own, exact := u.withoutWorkAt(name, f)
 	if exact && own != u.base[name] && own.isRegular() {
 		own, exact = u.withoutWorkFromElsewhere(name, own)
@@ -202,6 +224,12 @@ func (u *usersWork) withoutWorkAt(name string, f gitFile) (own gitFile, exact bo
 		return base, !host.WithinAny(inside, u.account.Ignored())
 	case !u.covers(name):
 		return f, true
+	case results == nil && u.earlier[name] != nil: // commits in another order give versions that are new, and not the user's
+		if !f.exists() && slices.Contains(u.earlier[name], f) {
+			return f, true
+		}
+		content := u.onDisk[name]
+		return base, !f.exists() || f == u.index[name] || f.hash == host.BlobHash(content) || f.hash == host.BlobHash(diff.Normalize(content))
 	case results == nil:
 		// In a folder of the user's, one command may have made the file, committed it and left that branch.
 		return base, !u.leftAside || slices.Contains(u.names, name)
