@@ -35,10 +35,10 @@ func userRuns(p *filetest.Project, line string) {
 
 const editsLong = `printf '%s\n1\n2\n3\n4\n5\n' "$P" > long`
 
-// historyOf returns the subject of each commit that main lacks, the newest first, with the lines and modes that it changes.
-func historyOf(p *filetest.Project, branch string) string {
+// historyOfFix returns the subject of each commit of the branch fix, the newest first, with the lines and modes that it changes.
+func historyOfFix(p *filetest.Project) string {
 	var kept []string
-	for line := range strings.Lines(p.Git("", "log", "--format=#%s", "--patch", "--no-renames", "--unified=0", "main.."+branch)) {
+	for line := range strings.Lines(p.Git("", "log", "--format=#%s", "--patch", "--no-renames", "--unified=0", "main..fix")) {
 		if name, ok := strings.CutPrefix(line, "diff --git a/"); ok {
 			kept = append(kept, strings.Fields(name)[0]+":")
 		} else if strings.ContainsAny(line[:1], "#+-") && !strings.HasPrefix(line, "+++") && !strings.HasPrefix(line, "---") || strings.HasPrefix(line, "new mode") {
@@ -79,7 +79,7 @@ func TestNoCommitOfABranchHasTheUsersWork(t *testing.T) {
 			p := dirty(t, c.user)
 			before := p.Snapshot()
 			is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, isolated(t, p, c.agent), "fix"))
-			is.Equal(historyOf(p, "fix"), c.want)
+			is.Equal(historyOfFix(p), c.want)
 			is.True(!strings.Contains(p.Git("", "log", "--patch", "-m", "fix"), private))
 			is.Equal(p.Snapshot(), before)
 			p.Git("", "fsck", "--strict")
@@ -154,7 +154,7 @@ func TestTheUsersWorkStaysOutOverSeveralRequests(t *testing.T) {
 			is.NoErr(flow.Isolated(running(t, c.agentThen)).Run(workspace.With(t.Context(), p.Workspace), session))
 			got := "refused"
 			if flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix") == nil {
-				got = historyOf(p, "fix")
+				got = historyOfFix(p)
 			}
 			is.Equal(got, c.want)
 		})
@@ -171,7 +171,7 @@ func TestTheUsersWorkOutsideASubfolderStaysOut(t *testing.T) {
 	session.Say("work")
 	is.NoErr(flow.Isolated(running(t, "echo own > c; git add -A; git commit -qm own")).Run(workspace.With(t.Context(), ws), session))
 	is.NoErr(flow.ApplyAsBranch(t.Context(), ws, session, "fix"))
-	is.Equal(historyOf(p, "fix"), "#own sub/c: -c +own")
+	is.Equal(historyOfFix(p), "#own sub/c: -c +own")
 }
 
 func TestTheFirstCommitOfARepositoryLeavesOutTheUsersFiles(t *testing.T) {
@@ -198,7 +198,7 @@ func TestARebaseKeepsWhatTheUserHadCommittedInAFileThatHasWorkToo(t *testing.T) 
 		git switch -q main; echo theirs > b; git commit -qam theirs; git switch -q topic; echo "$P" >> long`)
 	session := isolated(t, p, "git rebase -q --autostash main; echo fixed > a; git commit -q --amend --no-edit -a")
 	is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix"))
-	is.Equal(historyOf(p, "fix"), "#seven a: -a +fixed long: +7 #six long: +6")
+	is.Equal(historyOfFix(p), "#seven a: -a +fixed long: +7 #six long: +6")
 }
 
 func TestTheUsersWorkIsTakenOutOfAFileWhoseLineEndsGitConverts(t *testing.T) {
