@@ -172,7 +172,7 @@ func (s *settings) prompt(profile agent.Profile, tools []Tool) (sections []agent
 		sections = append(sections, s.skills.Prompt)
 	}
 	if briefers := briefersAmong(tools); s.usesWorkspace || len(briefers) > 0 {
-		sections = append(sections, surroundings(briefers, profile.ReadOnly))
+		return append(sections, surroundings(briefers, profile.ReadOnly, s.tree))
 	}
 	if s.tree != nil {
 		sections = append(sections, s.tree)

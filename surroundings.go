@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/architect-sdk/architect/agent"
@@ -35,16 +36,28 @@ var (
 	unlistedKey = tool.Key[bool]{Name: "architect.unlisted"}
 )
 
-// surroundings tells the model where it works, and what its tools have to say.
-func surroundings(briefers []tool.Briefer, readOnly bool) agent.Prompt {
+// surroundings tells the model where it works, what its tools have to say, and then the project's tree, which may be nil.
+func surroundings(briefers []tool.Briefer, readOnly bool, tree agent.Prompt) agent.Prompt {
+	if tree == nil {
+		tree = fixed("")
+	}
 	return func(ctx context.Context) (string, error) {
+		// Each of these two goes through the whole workspace, so they do that together.
 		var lines []string
+		var startErr error
+		var starting sync.WaitGroup
+		defer starting.Wait() // the tree may be the user's own, and panic
 		if ws := work.From(ctx); ws != nil {
-			start, err := startOf(ctx, ws, readOnly)
-			if err != nil {
-				return "", err
-			}
-			lines = append(lines, fmt.Sprintf("Workspace: %s (%s/%s). %s", ws.Dir(), ws.Info().OS, ws.Info().Arch, start))
+			starting.Go(func() {
+				var start string
+				start, startErr = startOf(ctx, ws, readOnly)
+				lines = append(lines, fmt.Sprintf("Workspace: %s (%s/%s). %s", ws.Dir(), ws.Info().OS, ws.Info().Arch, start))
+			})
+		}
+		layout, treeErr := tree(ctx)
+		starting.Wait()
+		if err := cmp.Or(startErr, treeErr); err != nil {
+			return "", err
 		}
 		for _, briefer := range briefers {
 			briefing, err := briefer.Brief(ctx)
@@ -58,11 +71,16 @@ func surroundings(briefers []tool.Briefer, readOnly bool) agent.Prompt {
 				session.Note("tool", briefing.News)
 			}
 		}
-		if runinfo.Unattended(ctx) {
-			return strings.Join(append(lines, "Nobody is there to answer or approve."), "\n"), nil
-		}
-		return strings.Join(append(lines, "The user can approve a call that needs it."), "\n"), nil
+		lines = append(lines, whoApproves(ctx), "", strings.TrimSpace(layout))
+		return strings.Join(lines, "\n"), nil
 	}
+}
+
+func whoApproves(ctx context.Context) string {
+	if runinfo.Unattended(ctx) {
+		return "Nobody is there to answer or approve."
+	}
+	return "The user can approve a call that needs it."
 }
 
 // startOf says how the workspace stood when the session began. Git must look at every file to list the uncommitted

@@ -26,6 +26,15 @@ func RealPath(name string) string {
 	return name
 }
 
+// InCache returns the real path of one of the product's files or folders in the user's cache, or "" if the user has none.
+func InCache(name string) string {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return RealPath(filepath.Join(cache, "architect", name))
+}
+
 // SameFolder reports whether two paths lead to one folder.
 func SameFolder(a, b string) bool {
 	first, err := os.Stat(a)

@@ -1,6 +1,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -95,11 +96,7 @@ func (h *Host) forkInto(ctx context.Context, rules host.Rules, f *forked) (*Host
 
 // forksDir is where the forks of all of this user's workspaces lie.
 func forksDir() string {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return filepath.Join(os.TempDir(), fmt.Sprint("architect-forks-", os.Getuid()))
-	}
-	return disk.RealPath(filepath.Join(cache, "architect", "forks"))
+	return cmp.Or(disk.InCache("forks"), filepath.Join(os.TempDir(), fmt.Sprint("architect-forks-", os.Getuid())))
 }
 
 // newFork waits until an earlier fork of the same name has gone, as that of a connection that was cut soon will.

@@ -92,13 +92,7 @@ func Open(dir string, options Options) (*Host, error) {
 }
 
 // keyFile returns where the key of this user's journals lies, or "". That is apart from the folders that people share or back up.
-func keyFile() string {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return ""
-	}
-	return filepath.Join(cache, "architect", "journal-v1.key")
-}
+func keyFile() string { return disk.InCache("journal-v1.key") }
 
 // Info implements [host.Host].
 func (h *Host) Info() host.Info { return h.info }

@@ -43,11 +43,7 @@ func CachesDir(chosen string) string {
 	if chosen != "" {
 		return disk.RealPath(chosen)
 	}
-	user, err := os.UserCacheDir()
-	if err != nil {
-		return ""
-	}
-	return disk.RealPath(filepath.Join(user, "architect", "commands-v1"))
+	return disk.InCache("commands-v1")
 }
 
 // cacheDir returns the folder of a workspace's cache, or "" if it can have none that lasts.
