@@ -4,6 +4,7 @@ package workspace_test
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -92,21 +93,29 @@ func TestABuildThatNoChangeExplainsIsTakenBackToTheDependencies(t *testing.T) {
 
 func TestForksShareNoTargetFolderThatTheUserHasSetForCargo(t *testing.T) {
 	for _, kind := range []host.SandboxKind{host.Off, host.Auto} {
-		for _, setting := range []string{"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "config.toml"} {
-			t.Run(string(kind)+" "+setting, func(t *testing.T) {
+		for _, c := range []struct{ variable, file, key, want string }{
+			{variable: "CARGO_TARGET_DIR", want: "CARGO_TARGET_DIR"},
+			{variable: "CARGO_BUILD_TARGET_DIR", want: "CARGO_TARGET_DIR"},
+			{variable: "CARGO_BUILD_BUILD_DIR", want: "CARGO_BUILD_BUILD_DIR"},
+			{variable: "CARGO_HOME", key: "target-dir", want: "CARGO_TARGET_DIR"},
+			{variable: "CARGO_HOME", key: "build-dir", want: "CARGO_BUILD_BUILD_DIR"},
+			{file: ".cargo/config.toml", key: "target-dir", want: "CARGO_TARGET_DIR"},
+		} {
+			t.Run(fmt.Sprint(kind, c), func(t *testing.T) {
 				is, p, shared := is.New(t), filetest.New(t, tree{"Cargo.toml": ""}), t.TempDir()
 				confinement, err := (*work.Space)(p.Workspace).Host().Probe(t.Context(), host.Sandbox{Kind: kind})
 				if err != nil {
 					t.Skip(err)
 				}
-				if setting == "config.toml" {
-					is.NoErr(os.WriteFile(filepath.Join(shared, setting), []byte("[build]\ntarget-dir = 'built'\n"), 0o644))
-					setting = "CARGO_HOME"
+				is.NoErr(os.WriteFile(filepath.Join(shared, "config.toml"), []byte("[build]\n"+c.key+" = 'built'\n"), 0o644))
+				if c.file != "" {
+					p.Write(c.file, "[build]\r\n"+c.key+" = '"+shared+"' # for all checkouts\r\n")
+				} else {
+					t.Setenv(c.variable, shared)
 				}
-				t.Setenv(setting, shared)
 				for range 2 {
 					var output bytes.Buffer
-					build := host.Command{Line: `cd "${CARGO_TARGET_DIR:?}" && ls && touch built`, Sandbox: &host.Sandbox{Kind: confinement.Kind}}
+					build := host.Command{Line: `cd "${` + c.want + `:?}" && ls && touch built`, Sandbox: &host.Sandbox{Kind: confinement.Kind}}
 					code, err := (*work.Space)(forkOf(t, p).Workspace).Host().Run(t.Context(), host.Rules{}, build, host.Streams{Output: &output})
 					is.NoErr(err)
 					is.Equal(output.String(), "")

@@ -130,36 +130,66 @@ func sizeOfPart(dir string, folder *host.Folder) (size int64) {
 	return size
 }
 
-// withOwnCargoTarget gives a fork's command a target folder of the fork's own, if the user has told Cargo to build outside
+// A cargoFolder is one that Cargo builds in. Its key is that in a config file, and the first variable wins.
+type cargoFolder struct {
+	key       string
+	variables []string
+}
+
+var cargoFolders = []cargoFolder{
+	{"target-dir", []string{"CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR"}},
+	{"build-dir", []string{"CARGO_BUILD_BUILD_DIR"}},
+}
+
+// withOwnCargoFolders gives a fork's command folders of the fork's own, if the user has told Cargo to build outside
 // the project. In a folder that it shared, Cargo would take what was built from other code for up to date.
-func (h *Host) withOwnCargoTarget(command host.Command) (host.Command, error) {
+func (h *Host) withOwnCargoFolders(command host.Command) (host.Command, error) {
 	if h.forked == nil {
 		return command, nil
 	}
-	env := command.BaseEnv
-	target := cmp.Or(lookUp(env, "CARGO_TARGET_DIR"), lookUp(env, "CARGO_BUILD_TARGET_DIR"))
-	cargoHome := cmp.Or(lookUp(env, "CARGO_HOME"), filepath.Join(lookUp(env, "HOME"), ".cargo"))
-	if filepath.IsLocal(target) || target == "" && !setsTargetDir(cargoHome) {
-		return command, nil
-	}
-	if _, inside := below(h.forked.home, target); !inside {
-		target = filepath.Join(h.forked.home, "cargo-target")
-		command.Writable = append(slices.Clip(command.Writable), target)
-		if err := os.MkdirAll(target, 0o700); err != nil {
-			return command, err
+	for _, folder := range cargoFolders {
+		dir := folder.chosen(command.BaseEnv, h.root.Dir)
+		if dir == "" || filepath.IsLocal(dir) && !strings.HasPrefix(dir, "{cargo-cache-home}") {
+			continue
 		}
+		if _, inside := below(h.forked.home, dir); !inside {
+			dir = filepath.Join(h.forked.home, "cargo-"+folder.key)
+			command.Writable = append(slices.Clip(command.Writable), dir)
+			if err := os.MkdirAll(dir, 0o700); err != nil {
+				return command, err
+			}
+		}
+		command.Env = append([]string{folder.variables[0] + "=" + dir}, command.Env...) // in BaseEnv, the sandbox would replace it
 	}
-	command.Env = append([]string{"CARGO_TARGET_DIR=" + target}, command.Env...) // in BaseEnv, the sandbox would replace it
 	return command, nil
 }
 
-func setsTargetDir(cargoHome string) bool {
-	for _, name := range []string{"config.toml", "config"} {
-		for line := range strings.Lines(string(textfile.ReadStart(filepath.Join(cargoHome, name), 1<<20))) {
-			if setting, _, _ := strings.Cut(line, "#"); strings.Contains(setting, "target-dir") {
-				return true
+// chosen returns where the user has put the folder, or "".
+func (f cargoFolder) chosen(env []string, project string) string {
+	for _, name := range f.variables {
+		if dir := lookUp(env, name); dir != "" {
+			return dir
+		}
+	}
+	if dir := f.setIn(filepath.Join(project, ".cargo")); dir != "" {
+		return dir
+	}
+	cargoHome := cmp.Or(lookUp(env, "CARGO_HOME"), filepath.Join(lookUp(env, "HOME"), ".cargo"))
+	if f.setIn(cargoHome) != "" { // even a relative path there leads out of the project
+		return cargoHome
+	}
+	return ""
+}
+
+// setIn returns the folder's value in the config file of a .cargo folder, or "".
+func (f cargoFolder) setIn(dir string) string {
+	for _, name := range []string{"config", "config.toml"} {
+		for line := range strings.Lines(string(textfile.ReadStart(filepath.Join(dir, name), 1<<20))) {
+			setting, _, _ := strings.Cut(line, "#")
+			if _, value, found := strings.Cut(setting, f.key); found {
+				return strings.Trim(value, "=\"' \t\r\n")
 			}
 		}
 	}
-	return false
+	return ""
 }

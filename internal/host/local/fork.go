@@ -82,7 +82,9 @@ func (h *Host) forkInto(ctx context.Context, rules host.Rules, f *forked) (*Host
 		f.origin = h.forked.origin
 		f.copies, f.borrowed = slices.Concat(h.forked.copies, f.copies), slices.Concat(h.forked.borrowed, f.borrowed)
 	}
-	fork, err := Open(made.dir, Options{Checkpoints: filepath.Join(f.home, "journal"), Temp: h.temp})
+	// A fork that is made again has the same path, and on some disks nothing would tell it from the one that held the work.
+	id := fmt.Sprintf("%.12x", rand.Text())
+	fork, err := Open(made.dir, Options{Checkpoints: filepath.Join(f.home, "journal"), Temp: h.temp, id: id})
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@
 package local
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,6 +56,9 @@ type Options struct {
 	Own []fs.FileInfo
 	// Temp is a temporary folder for all commands, in the place of one for each series. It must hold nothing of the host's.
 	Temp string
+
+	// id, if set, takes the place of the folder's own identity.
+	id string
 }
 
 // Open opens an existing folder. It writes nothing there.
@@ -75,7 +79,7 @@ func Open(dir string, options Options) (*Host, error) {
 	}
 	h := &Host{root: root, spelled: spelled, scanner: scan.Scanner{Root: root, Indexes: &git.Indexes{}}, secrets: newSecrets(nil), lookout: newLookout(root)}
 	h.sessions, h.committed = map[host.Series]*sandbox.Session{}, map[string]bool{}
-	h.info = host.Info{ID: root.Identity(), Dir: root.Dir, OS: runtime.GOOS, Arch: runtime.GOARCH, Local: true}
+	h.info = host.Info{ID: cmp.Or(options.id, root.Identity()), Dir: root.Dir, OS: runtime.GOOS, Arch: runtime.GOARCH, Local: true}
 	h.temp = options.Temp
 	h.info.Home, _ = os.UserHomeDir() // without one, ~ means nothing
 	if repository, ok := git.Project(root.Dir); ok {

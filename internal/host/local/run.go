@@ -43,7 +43,7 @@ func (h *Host) Run(ctx context.Context, rules host.Rules, command host.Command, 
 	if command.BaseEnv == nil {
 		command.BaseEnv = append(h.environment(rules, command.PassEnv), "PWD="+command.Dir)
 	}
-	if command, err = h.withOwnCargoTarget(command); err != nil {
+	if command, err = h.withOwnCargoFolders(command); err != nil {
 		return -1, err
 	}
 	hides := host.Confinement{Kind: command.Sandbox.Kind}.HidesFiles()
