@@ -23,6 +23,13 @@ func (s *Space) Survey(ctx context.Context) (context.Context, *host.Glance) {
 	return ctx, glance
 }
 
+// GlanceAt is [Space.Glance] for resolving a name and then opening it.
+func (s *Space) GlanceAt(ctx context.Context, name string) (context.Context, *host.Glance) {
+	ctx, glance := s.Glance(ctx)
+	glance.Expect(host.Look{Names: []string{name}, Want: host.WantData | host.WantEntries})
+	return ctx, glance
+}
+
 // expectFolders has the next look bring the folders above a file, which are checked if the file is new.
 func expectFolders(ctx context.Context, name string) {
 	glance := host.GlanceIn(ctx)

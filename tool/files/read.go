@@ -62,7 +62,8 @@ func read(ctx context.Context, in readInput) (tool.Result, error) {
 	if in.Offset < 0 || in.Limit < 0 {
 		return tool.Result{}, errors.New("offset and limit cannot be negative: the first line is 1")
 	}
-	ctx = work.ReachOutside(ctx)
+	ctx, glance := (*work.Space)(ws).GlanceAt(work.ReachOutside(ctx), in.Path)
+	defer glance.End()
 	name, err := ws.Resolve(ctx, in.Path)
 	if err != nil {
 		return tool.Result{}, err

@@ -196,6 +196,7 @@ func TestTheFirstCallInAFolderCostsNoMoreThanTheLimit(t *testing.T) {
 			is.NoErr(err)
 			t.Log(counts)
 			is.True(counts[2]-counts[1] <= counts[1]-counts[0]+c.more)
+			is.True(name != "a read" || counts[1]-counts[0] == 2)
 			is.True(strings.Contains(fmt.Sprint(s.Messages()), "HOUSE-RULE"))
 		})
 	}
