@@ -72,7 +72,8 @@ func TestNoCommitOfABranchHasTheUsersWork(t *testing.T) {
 		"a branch that is merged": {
 			editsLong, "git switch -qc side; " + fix + "git commit -qam fix; git switch -q main; git merge -q --no-ff -m merge side", "#merge #fix a: -a +fixed",
 		},
-		"a line that both wrote": {`printf 'import x\nmine\nmore\n' > notes`, `printf 'import x\nown\n' > own`, "#find the answer own: +import x +own"},
+		"a line that both wrote in one file": {`printf 'import x\n1\n2\n3\n4\n5\n' > long`, "echo import x >> long", "#find the answer long: +import x"},
+		"a line that both wrote":             {`printf 'import x\nmine\nmore\n' > notes`, `printf 'import x\nown\n' > own`, "#find the answer own: +import x +own"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			is := is.New(t)
@@ -102,6 +103,8 @@ func TestCommitsWithWorkThatCannotBeTakenOutNeedForce(t *testing.T) {
 	for name, c := range map[string]struct{ user, agent, file string }{
 		"the user's line":         {editsLong, `(echo own; cat long) > x; mv x long; git commit -qam own`, "long"},
 		"an untracked file":       {`echo "$P" > notes`, "echo more >> notes; git add -A; git commit -qm more", "notes"},
+		"the user's line, moved":  {editsLong, "(tail -n +2 long; head -1 long) > x; mv x long; git commit -qam own", "long"},
+		"a copy of a large file":  {`echo "$P" > rows; seq 200000 >> rows`, "cp rows copy", "copy"},
 		"its move":                {`echo "$P" > notes`, "mv notes moved", "moved"},
 		"a copy from a folder":    {`mkdir new; echo "$P" > new/notes`, "cp new/notes copy; git add copy; git commit -qm copy", "copy"},
 		"lines to another file":   {editsLong, "head -1 long >> a; git checkout -q long", "a"},
@@ -125,6 +128,22 @@ func TestCommitsWithWorkThatCannotBeTakenOutNeedForce(t *testing.T) {
 			refused() // although a branch now has those commits
 		})
 	}
+}
+
+func TestACopyOfAShortFileOfTheUsersNeedsForce(t *testing.T) {
+	p := dirty(t, "echo pin 1234 > notes")
+	err := flow.ApplyAsBranch(t.Context(), p.Workspace, isolated(t, p, "cp notes copy"), "fix")
+	is.New(t).True(err != nil && strings.Contains(err.Error(), ": copy."))
+}
+
+func TestAChangeThatNoScanSawIsNotTakenForTheUsers(t *testing.T) {
+	is := is.New(t)
+	p := dirty(t, editsLong)
+	session := isolated(t, p, "git stash -q; git switch -qc side; echo 6 >> long; git commit -qam six; git switch -q main; git stash pop -q")
+	err := flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix")
+	is.True(err != nil && strings.Contains(err.Error(), ": long."))
+	is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, session, "fix", flow.Force()))
+	is.Equal(historyOfFix(p), "#six long: +6")
 }
 
 func TestACommitKeepsItsHashOrElseItsAuthorAndMessage(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 	"github.com/architect-sdk/architect/internal/diff"
 )
 
-// This file finds the user's work at other paths than its own. Nothing records a move or a copy, so lines are compared.
+// This file finds the user's work in other places than its own. Nothing records a move or a copy, so lines are compared.
 
 // lines is a set of lines without the space around them.
 type lines map[string]bool
@@ -87,8 +87,8 @@ type share struct {
 
 // drawnOn returns the sources from which the user's work has been moved or copied to a file.
 func (u *usersWork) drawnOn(name string, f gitFile) (drawn []*source) {
-	// Two files may have a few short lines in common by chance.
-	const leastCopied = 32
+	// Two files may have a few short lines in common by chance, or be the same single word.
+	const leastCopied, leastCopiedWhole = 32, 8
 	if len(u.sources) == 0 {
 		return nil
 	}
@@ -106,7 +106,8 @@ func (u *usersWork) drawnOn(name string, f gitFile) (drawn []*source) {
 	}
 	for s, has := range shares {
 		hasMost := 4*has.lines >= 3*len(s.all)
-		isCopied := has.ownBytes >= leastCopied || has.ownBytes > 0 && len(s.own) < len(s.all)
+		isWhole := f.hash == s.found.hash && has.ownBytes >= leastCopiedWhole
+		isCopied := isWhole || has.ownBytes >= leastCopied || has.ownBytes > 0 && len(s.own) < len(s.all)
 		if s.name != name && (has.hasTaken || hasMost && (s.isGone || isCopied)) {
 			drawn = append(drawn, s)
 		}
@@ -132,4 +133,27 @@ func (u *usersWork) withoutWorkFromElsewhere(name string, f gitFile) (own gitFil
 	isRid := len(private.without(u.contents[own.hash])) == len(private)
 	others := slices.DeleteFunc(u.drawnOn(name, own), func(other *source) bool { return other == s })
 	return own, exact && isRid && len(others) == 0
+}
+
+// hasMovedLines reports whether the session has given a line of the user's another place in its file. To a merge, the
+// line is then the session's own. One that the session has written too is not moved, as the file has one more of it.
+func (u *usersWork) hasMovedLines(name string, found, f, own gitFile) bool {
+	private := linesOf(u.contents[found.hash]).without(u.contents[u.base[name].hash])
+	before, after := private.countIn(u.contents[found.hash]), private.countIn(u.contents[f.hash])
+	for line, kept := range private.countIn(u.contents[own.hash]) {
+		if kept > after[line]-before[line] {
+			return true
+		}
+	}
+	return false
+}
+
+func (l lines) countIn(content []byte) map[string]int {
+	counts := map[string]int{}
+	for line := range bytes.Lines(content) {
+		if trimmed := bytes.TrimSpace(line); l[string(trimmed)] {
+			counts[string(trimmed)]++
+		}
+	}
+	return counts
 }

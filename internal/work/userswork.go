@@ -149,12 +149,12 @@ func splitNames(listing []byte) []string {
 // readDisk returns the user's files as they are now, as far as there is room. The session's account has only those
 // that it changed, and not those that it copied from.
 func (u *usersWork) readDisk() (map[string][]byte, error) {
-	const mostFiles, largest, mostBytes = 2000, 1 << 20, 16 << 20
+	const mostFiles, largest, mostBytes, mostCopiedBytes = 2000, 1 << 20, 16 << 20, 128 << 20
 	untracked, err := u.Git(u.ctx, host.Git{Args: []string{"ls-files", "--others", "--exclude-standard", "-z", "--full-name"}})
 	if err != nil {
 		return nil, err
 	}
-	var names, small []string
+	var names, chosen []string
 	for _, name := range slices.Concat(u.names, splitNames(untracked.Data)) {
 		if inside, ok := u.inWorkspace(name); ok && len(names) < mostFiles && u.covers(name) {
 			names = append(names, inside)
@@ -164,16 +164,26 @@ func (u *usersWork) readDisk() (map[string][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	room := int64(mostBytes)
-	for i, entry := range entries {
-		if entry.Exists && entry.Stamp.Mode.IsRegular() && entry.Stamp.Size <= min(largest, room) {
-			small, room = append(small, names[i]), room-entry.Stamp.Size
+	written := map[int64]bool{} // sizes
+	for _, results := range u.touched {
+		for _, result := range results {
+			written[result.After.Size] = true
 		}
 	}
-	files, err := u.present(u.ctx, small)
+	room, roomForCopied := int64(mostBytes), int64(mostCopiedBytes)
+	for i, entry := range entries {
+		switch size := entry.Stamp.Size; {
+		case !entry.Exists || !entry.Stamp.Mode.IsRegular():
+		case size <= min(largest, room):
+			chosen, room = append(chosen, names[i]), room-size
+		case written[size] && size <= min(host.MaxStored, roomForCopied): // it may have been copied whole
+			chosen, roomForCopied = append(chosen, names[i]), roomForCopied-size
+		}
+	}
+	files, err := u.present(u.ctx, chosen)
 	contents := map[string][]byte{}
 	for i, f := range files {
-		contents[u.fromTop(host.Path(small[i]))] = f.data
+		contents[u.fromTop(host.Path(chosen[i]))] = f.data
 	}
 	return contents, err
 }
@@ -228,11 +238,10 @@ func (u *usersWork) withoutWorkAt(name string, f gitFile) (own gitFile, exact bo
 		if !f.exists() && slices.Contains(u.earlier[name], f) {
 			return f, true
 		}
-		content := u.onDisk[name]
-		return base, !f.exists() || f == u.index[name] || f.hash == host.BlobHash(content) || f.hash == host.BlobHash(diff.Normalize(content))
+		return base, u.isUsersOwn(name, f)
 	case results == nil:
-		// In a folder of the user's, one command may have made the file, committed it and left that branch.
-		return base, !u.leftAside || slices.Contains(u.names, name)
+		// One command may have changed the file, committed it and left that branch.
+		return base, !u.leftAside || u.isUsersOwn(name, f)
 	case f.exists() && f == u.index[name] && !u.isResult(results, f):
 		return base, true
 	}
@@ -248,7 +257,16 @@ func (u *usersWork) withoutWorkAt(name string, f gitFile) (own gitFile, exact bo
 	}
 	found, _ := u.sides(last)
 	own, exact = u.onto(base, found, f)
-	return own, exact && !u.hasLaterWork(name, own)
+	return own, exact && !u.hasLaterWork(name, own) && !u.hasMovedLines(name, found, f, own)
+}
+
+// isUsersOwn reports whether the user has just this at a path, on the disk or staged.
+func (u *usersWork) isUsersOwn(name string, f gitFile) bool {
+	content, isOnDisk := u.onDisk[name]
+	if !f.exists() {
+		return !isOnDisk
+	}
+	return f == u.index[name] || f.hash == host.BlobHash(content) || f.hash == host.BlobHash(diff.Normalize(content))
 }
 
 // isResult reports whether a request of the session's ended with this file. The user may have applied and staged that.
