@@ -46,7 +46,8 @@ type Command struct {
 	Files []string
 	// Timeout is 10 seconds if zero.
 	Timeout time.Duration
-	// Async starts it and does not wait, so that it has no say. Outside the sandbox, it may outlive the process.
+	// Async starts it and does not wait, so that it has no say. Outside the sandbox on this machine, it may
+	// outlive the process. Elsewhere the end of the run waits for it.
 	Async bool
 	// Where says whether it runs in the sandbox.
 	Where Where

@@ -98,7 +98,8 @@ func (h *commandHook) confine(ctx context.Context, command *host.Command) (err e
 	return err
 }
 
-// runBeside starts a command in the sandbox. A sandbox ends with its run, so the end of the run waits for it.
+// runBeside starts a command in the sandbox or on another machine. There it would end with the run or the connection, so
+// the end of the run waits for it.
 func (h *commandHook) runBeside(ctx context.Context, command host.Command) error {
 	p := h.place(ctx)
 	p.running.Go(func() {

@@ -157,7 +157,7 @@ func (h *commandHook) deny(ctx context.Context, event *Event, reason string) err
 
 // detach returns once the command has started. It then needs nothing more of this process.
 func (h *commandHook) detach(ctx context.Context, command host.Command) error {
-	if command.Sandbox != nil {
+	if ws := work.From(ctx); command.Sandbox != nil || ws != nil && !ws.Info().Local {
 		return h.runBeside(ctx, command)
 	}
 	command.Outlives = host.TheHost

@@ -445,3 +445,11 @@ func asked(request string) *agent.Session {
 	s.Say(request)
 	return s
 }
+
+func TestAnAsyncHookIsNotCutShortByTheEndOfTheConnection(t *testing.T) {
+	is, f := is.New(t), serve(t, filetest.Files{"a": "1\n"})
+	notify := hook.Shell(hook.Command{Event: hook.SessionEnd, Line: "sleep 0.3; echo sent > notified", Async: true})
+	_, err := f.play(t, nil, architect.WithHooks(notify))
+	is.NoErr(errors.Join(err, f.ws.Close()))
+	is.Equal(f.Read("notified"), "sent\n")
+}
