@@ -99,6 +99,7 @@ func TestForksShareNoTargetFolderThatTheUserHasSetForCargo(t *testing.T) {
 			{variable: "CARGO_BUILD_BUILD_DIR", want: "CARGO_BUILD_BUILD_DIR"},
 			{variable: "CARGO_HOME", key: "target-dir", want: "CARGO_TARGET_DIR"},
 			{variable: "CARGO_HOME", key: "build-dir", want: "CARGO_BUILD_BUILD_DIR"},
+			{file: "target", want: "CARGO_TARGET_DIR"},
 			{file: ".cargo/config.toml", key: "target-dir", want: "CARGO_TARGET_DIR"},
 		} {
 			t.Run(fmt.Sprint(kind, c), func(t *testing.T) {
@@ -108,10 +109,13 @@ func TestForksShareNoTargetFolderThatTheUserHasSetForCargo(t *testing.T) {
 					t.Skip(err)
 				}
 				is.NoErr(os.WriteFile(filepath.Join(shared, "config.toml"), []byte("[build]\n"+c.key+" = 'built'\n"), 0o644))
-				if c.file != "" {
-					p.Write(c.file, "[build]\r\n"+c.key+" = '"+shared+"' # for all checkouts\r\n")
-				} else {
+				switch c.file {
+				case "":
 					t.Setenv(c.variable, shared)
+				case "target":
+					is.NoErr(os.Symlink(shared, p.Path(c.file)))
+				default:
+					p.Write(c.file, "[build]\r\n"+c.key+" = '"+shared+"' # for all checkouts\r\n")
 				}
 				for range 2 {
 					var output bytes.Buffer

@@ -178,6 +178,9 @@ func (f cargoFolder) chosen(env []string, project string) string {
 	if f.setIn(cargoHome) != "" { // even a relative path there leads out of the project
 		return cargoHome
 	}
+	if link, err := os.Readlink(filepath.Join(project, "target")); err == nil && f.key == "target-dir" {
+		return link
+	}
 	return ""
 }
 
