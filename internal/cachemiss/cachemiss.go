@@ -37,7 +37,9 @@ const (
 	Unknown    Cause = "unknown"     // the provider dropped it, or a hook changed an earlier message
 )
 
+var keyName = state.Unforked("agent.cache_misses")
+
 // Key holds the misses of a session and its sub-agents, the oldest first.
 func Key[Spend any]() tool.Key[[]Miss[Spend]] {
-	return tool.Key[[]Miss[Spend]]{Name: state.Unforked("agent.cache_misses"), Scope: tool.Shared}
+	return tool.Key[[]Miss[Spend]]{Name: keyName, Scope: tool.Shared}
 }
