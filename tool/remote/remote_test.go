@@ -266,7 +266,7 @@ func TestACutEndsTheCommandAndItsChangesAreJudged(t *testing.T) {
 		}
 	}
 	s, err := f.play(t, []pt.Reply{
-		meanwhile(cutAt("count"), sh("echo once >> count; sleep 60")),
+		meanwhile(cutAt("first"), sh("echo once >> count; touch first; sleep 60")),
 		meanwhile(cutAt("second"), sh("echo 2 > $(echo lock)ed; touch second; sleep 60")),
 		meanwhile(f.cut, sh("touch later")),
 	}, architect.WithGuardrails(guard.Protect("locked")))
@@ -274,7 +274,7 @@ func TestACutEndsTheCommandAndItsChangesAreJudged(t *testing.T) {
 	got := results(s)
 	is.True(strings.Contains(got[0].Text(), "was not run again") && got[1].Refused && !got[2].Failed)
 	is.Equal(f.Read("count")+f.Read("locked"), "once\n1\n")
-	is.Equal(s.FilesChanged(), []string{"count", "later"})
+	is.Equal(s.FilesChanged(), []string{"count", "first", "later"})
 }
 
 func TestAForkThatACutTookIsMadeAgain(t *testing.T) {
