@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/architect-sdk/architect/internal/globs"
 	"github.com/architect-sdk/architect/internal/grep"
@@ -45,10 +46,27 @@ type searcher struct {
 // A batch is some files of one folder, which it holds open.
 type batch struct {
 	dir    string
-	handle files.Handle
+	handle *openFolder
 	names  []string
 	found  []host.Found
 	done   chan struct{}
+}
+
+// An openFolder is closed by the last of those who use it.
+type openFolder struct {
+	files.Handle
+	users atomic.Int32
+}
+
+func (f *openFolder) use() *openFolder {
+	f.users.Add(1)
+	return f
+}
+
+func (f *openFolder) leave() {
+	if f.users.Add(-1) == 0 {
+		f.Close()
+	}
 }
 
 func (h *Host) search(ctx context.Context, rules host.Rules, query host.Search, take func(host.Found) bool) (err error) {
@@ -82,7 +100,6 @@ func (h *Host) search(ctx context.Context, rules host.Rules, query host.Search, 
 	if err != nil {
 		return host.Explain(query.Path, err)
 	}
-	defer handle.Close()
 	if s.folders(ctx, handle, &tree.Root, take) {
 		return nil
 	}
@@ -124,8 +141,10 @@ func (s *searcher) folders(ctx context.Context, handle files.Handle, root *host.
 	return stopped
 }
 
-// deal hands out a folder's files, and then those of its folders.
+// deal hands out a folder's files, and then those of its folders. It takes the handle over.
 func (s *searcher) deal(ctx context.Context, handle files.Handle, dir string, node *host.Node) {
+	folder := &openFolder{Handle: handle}
+	defer folder.use().leave()
 	if node.Is(host.Unreadable) || node.Folder == nil {
 		s.fail(dir, fs.ErrPermission)
 		return
@@ -137,12 +156,7 @@ func (s *searcher) deal(ctx context.Context, handle files.Handle, dir string, no
 		}
 	}
 	for some := range slices.Chunk(names, batchFiles) {
-		own, err := handle.Child(".")
-		if err != nil {
-			s.fail(dir, err)
-			return
-		}
-		b := &batch{dir: dir, handle: own, names: some, done: make(chan struct{})}
+		b := &batch{dir: dir, handle: folder.use(), names: some, done: make(chan struct{})}
 		s.ordered <- b
 		s.work <- b
 	}
@@ -157,7 +171,6 @@ func (s *searcher) deal(ctx context.Context, handle files.Handle, dir string, no
 			continue
 		}
 		s.deal(ctx, child, host.Join(dir, n.Name), n)
-		child.Close()
 	}
 }
 
@@ -173,7 +186,7 @@ func (s *searcher) scanner() *grep.Scanner {
 
 func (s *searcher) batch(ctx context.Context, scanner *grep.Scanner, b *batch) {
 	defer close(b.done)
-	defer b.handle.Close()
+	defer b.handle.leave()
 	for _, name := range b.names {
 		if ctx.Err() != nil {
 			return

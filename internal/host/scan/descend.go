@@ -9,6 +9,7 @@ import (
 	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
+	"github.com/architect-sdk/architect/internal/host/git"
 )
 
 // irregular is the mode of an entry that has just gone, or that holds nothing to record.
@@ -48,6 +49,10 @@ func (s *scan) descend(parent files.Handle, above *place, sub *subfolder) {
 		}
 		at.inherited, at.unrecorded, at.last = 0, false, false
 	}
+	if s.hasNothingNew(&at, sub) {
+		s.count(&at, n.Folder.Entries)
+		return
+	}
 	n.Flags &^= host.Unreadable
 	const readAndEnter = 0o500
 	if sub.stamp.Mode.IsDir() && sub.stamp.Mode&readAndEnter != readAndEnter {
@@ -66,6 +71,19 @@ func (s *scan) descend(parent files.Handle, above *place, sub *subfolder) {
 	if s.Purpose == ForJournal && outermost && !above.unrecorded && n.Folder != nil && !n.Is(host.Generated) {
 		s.weigh(parent, above, sub)
 	}
+}
+
+// hasNothingNew reports a folder that need not even be opened: it has the same files as in the last scan, and their
+// names alone decide their flags. Most folders are like that.
+func (s *scan) hasNothingNew(at *place, sub *subfolder) bool {
+	old := sub.node.Folder
+	if s.takesStamps() || old == nil || sub.node.Is(host.Unreadable) || s.private[at.path] != nil {
+		return false
+	}
+	dependsOnMore := func(n host.Node) bool {
+		return n.IsDir() || n.Is(host.Matched|host.Private) || n.Name == git.IgnoreFile || n.Name == ".git"
+	}
+	return isListed(old, sub.stamp) && old.Rules == at.rules() && !slices.ContainsFunc(old.Entries, dependsOnMore)
 }
 
 // unlock lets the journal look into a folder that a command has closed, or a change there would stay hidden.

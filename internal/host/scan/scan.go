@@ -155,6 +155,13 @@ func Names(ctx context.Context, dir string) *host.Folder {
 
 func (s *scan) cut() bool { return s.Limit > 0 && s.seen.Load() > int64(s.Limit) }
 
+// count adds a folder's entries to those that the limit is for.
+func (s *scan) count(at *place, entries []host.Node) {
+	if !at.unrecorded && at.inherited&host.Matched == 0 {
+		s.seen.Add(int64(len(entries)))
+	}
+}
+
 func (s *scan) takesStamps() bool { return s.Purpose >= ForJournal }
 
 // A listing is a folder's entries on their way from the last scan to this one. It copies them at the first change.
@@ -182,9 +189,7 @@ func (s *scan) folder(dir files.Handle, at place, self *host.Node, stamp host.St
 	}
 	s.readMarkers(&at, self, l.entries)
 	s.readRules(&at, dir, l.entries)
-	if !at.unrecorded && at.inherited&host.Matched == 0 {
-		s.seen.Add(int64(len(l.entries)))
-	}
+	s.count(&at, l.entries)
 	sameRules := old != nil && old.Rules == at.rules()
 	rematch := !l.shared || !sameRules
 	at.unwatched = s.watch.lacks(rematch) && at.inherited&host.Matched == 0
@@ -221,9 +226,14 @@ func (s *scan) folder(dir files.Handle, at place, self *host.Node, stamp host.St
 	return nil
 }
 
+// isListed reports whether a folder with this stamp still has the entries that an earlier scan found.
+func isListed(old *host.Folder, stamp host.Stamp) bool {
+	return old != nil && old.Listed == stamp && stamp != (host.Stamp{})
+}
+
 // list returns the folder's entries, each as the last scan knew it.
 func (s *scan) list(dir files.Handle, at place, old *host.Folder, stamp host.Stamp) (listing, error) {
-	if old != nil && old.Listed == stamp && stamp != (host.Stamp{}) {
+	if isListed(old, stamp) {
 		return listing{entries: old.Entries, shared: true}, nil
 	}
 	entries, err := dir.List()
