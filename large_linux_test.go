@@ -52,6 +52,8 @@ func TestALargeWorkspaceHidesNoChange(t *testing.T) {
 	add("ln d2/sub/f0 " + outside)
 	add("echo 2 >> "+outside, "d2/sub/f0")
 	add(`python3 -c "import mmap; f = open('d3/sub/f0', 'r+b'); mmap.mmap(f.fileno(), 0)[0] = 50"`, "d3/sub/f0")
+	add("ln d13/sub/f0 d14/sub/link", "d14/sub/link")
+	add("echo 2 >> d14/sub/link", "d13/sub/f0")
 	add("chmod +x d4/sub/f0", "d4/sub/f0")
 	add("cp -p d5/sub/f0 like; echo 2 > d5/sub/f0; touch -r like d5/sub/f0; rm like", "d5/sub/f0")
 	add("mv d6 away && mv d7 d6 && mv away d7")

@@ -79,9 +79,10 @@ func (s *folderShelf) copy(name string, source io.Reader) error {
 }
 
 func (s *folderShelf) link(name, source string) error {
-	err := os.Link(source, s.path(name))
-	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(filepath.Dir(s.path(name)), 0o700) == nil {
-		err = os.Link(source, s.path(name))
+	target := s.path(name)
+	err := os.Link(source, target)
+	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(filepath.Dir(target), 0o700) == nil {
+		err = os.Link(source, target)
 	}
 	if errors.Is(err, fs.ErrExist) {
 		return nil

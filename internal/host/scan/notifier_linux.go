@@ -20,8 +20,9 @@ type notifier struct {
 	full atomic.Bool
 
 	mu sync.Mutex
-	// folders holds those that each watch stirs. A file with several links has several.
-	folders map[int32][]string
+	// folders holds the one that each watch stirs, and more the others, as a file may have several links.
+	folders map[int32]string
+	more    map[int32][]string
 }
 
 // watches counts those of the whole process.
@@ -42,7 +43,7 @@ func newNotifier(wanted int) *notifier {
 	if err != nil {
 		return nil
 	}
-	return &notifier{file: file, folders: map[int32][]string{}}
+	return &notifier{file: file, folders: map[int32]string{}, more: map[int32][]string{}}
 }
 
 func (n *notifier) close() {
@@ -75,11 +76,14 @@ func (n *notifier) add(abs, dir string, isDir bool) bool {
 func (n *notifier) note(id int32, dir string) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if n.folders[id] == nil && watches.Add(1) > mostWatches() {
-		n.full.Store(true)
-	}
-	if !slices.Contains(n.folders[id], dir) {
-		n.folders[id] = append(n.folders[id], dir)
+	switch first := n.folders[id]; {
+	case first == "":
+		n.folders[id] = dir
+		if watches.Add(1) > mostWatches() {
+			n.full.Store(true)
+		}
+	case first != dir && !slices.Contains(n.more[id], dir):
+		n.more[id] = append(n.more[id], dir)
 	}
 }
 
@@ -105,11 +109,16 @@ func (n *notifier) drain(stir func(dir string)) (complete bool) {
 			id, events, nameSize := int32(binary.NativeEndian.Uint32(rest)), binary.NativeEndian.Uint32(rest[4:]), binary.NativeEndian.Uint32(rest[12:])
 			rest = rest[unix.SizeofInotifyEvent+nameSize:]
 			complete = complete && events&unix.IN_Q_OVERFLOW == 0
-			for _, dir := range n.folders[id] {
+			if n.folders[id] == "" {
+				continue
+			}
+			stir(n.folders[id])
+			for _, dir := range n.more[id] {
 				stir(dir)
 			}
-			if events&unix.IN_IGNORED != 0 && n.folders[id] != nil {
+			if events&unix.IN_IGNORED != 0 {
 				delete(n.folders, id)
+				delete(n.more, id)
 				watches.Add(-1)
 			}
 		}
