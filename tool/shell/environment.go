@@ -9,9 +9,10 @@ import (
 	"github.com/architect-sdk/architect/internal/mask"
 )
 
-// unattended keeps programs from waiting for a person.
+// unattended keeps programs from waiting for a person. It leaves colours and cursor keys alone: a project's tests may
+// depend on them, and the output is made plain afterwards.
 var unattended = []string{
-	"TERM=dumb", "NO_COLOR=1", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=false", "VISUAL=false", "GIT_TERMINAL_PROMPT=0",
+	"TERM=xterm", "PAGER=cat", "GIT_PAGER=cat", "EDITOR=false", "VISUAL=false", "GIT_TERMINAL_PROMPT=0",
 	"GIT_EDITOR=true",                                                     // git keeps the message that it proposes, as after a rebase, and still refuses an empty one
 	"npm_config_update_notifier=false", "PIP_DISABLE_PIP_VERSION_CHECK=1", // these would show as refused hosts
 }

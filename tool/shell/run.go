@@ -94,6 +94,7 @@ func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) 
 	command := Command{
 		Line: r.Line, Dir: work.From(ctx).Abs(r.Dir), Env: slices.Concat(passed, unattended, r.Env), PassEnv: s.config.PassEnv,
 		ReadOnly: r.ReadOnly, Series: string(place.series), Hosts: r.Hosts, Writable: r.Paths, Detached: s.config.KeepJobs,
+		Terminal: r.terminal,
 	}
 	// A sandbox leaves the rest to the host, which saves a round trip. Any other runner must be told.
 	_, isSandbox := s.config.Runner.(*sandbox.Sandbox)
@@ -113,9 +114,6 @@ func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) 
 	command.Output, command.Refused = j.output, j.output.refuse
 	if !isSandbox {
 		command.Output = hostMasked{j.output, place.host}
-	}
-	if r.terminal {
-		command.Terminal, command.Env = true, slices.Concat(passed, unattended, []string{"TERM=xterm"}, r.Env)
 	}
 	if s.config.Forward != nil && lasts && !r.isCheck {
 		command.Listening = func(ports []uint16) { place.listens(j, ports) }

@@ -25,6 +25,14 @@ func TestOutputIsShownAsATerminalWouldAndCutBySize(t *testing.T) {
 	is.True(len(long) < 24_200 && strings.Contains(long, "50000\na.c:3: error: no such thing\n1\n"))
 }
 
+// Node's readline ignores cursor keys under TERM=dumb, and colour libraries obey NO_COLOR, even in their own tests.
+func TestAProjectsTestsSeeAnOrdinaryTerminalType(t *testing.T) {
+	t.Setenv("TERM", "dumb")
+	t.Setenv("NO_COLOR", "")
+	ctx, sh := setUp(t, shell.Config{Policy: anything}, nil)
+	is.New(t).Equal(run(ctx, t, sh, `echo "$TERM,$NO_COLOR"`).Text(), "xterm,\n[exit code 0]")
+}
+
 func TestAFileThatWasPrintedWholeCountsAsRead(t *testing.T) {
 	for command, want := range map[string]bool{
 		"cat dir/a": true, "cd dir && cat b a": true, "cat -n dir/a": true, "sed -n 1,99p dir/a": true,
