@@ -123,10 +123,7 @@ func Classify(status int, account string) provider.Fault {
 		return provider.ErrRateLimit
 	case says("tool_use_failed"): // Groq's 400 for a call that the model garbled; it quotes the model, so it goes first
 		return provider.ErrUnavailable
-	case status == http.StatusRequestEntityTooLarge,
-		says("context_length_exceeded", "context length", "context window", "context size", "context limit", "contextwindowexceeded",
-			"prompt is too long", "input is too long", "maximum prompt length", "exceeds the maximum number of tokens",
-			"reduce the length of the messages", "`inputs` tokens", "request_too_large"):
+	case status == http.StatusRequestEntityTooLarge, says(overflows...):
 		return provider.ErrOverflow
 	case status == http.StatusRequestTimeout, status == http.StatusConflict, status >= http.StatusInternalServerError:
 		return provider.ErrUnavailable
@@ -141,6 +138,16 @@ func Classify(status int, account string) provider.Fault {
 		return provider.ErrRateLimit
 	}
 	return provider.ErrUnavailable
+}
+
+// overflows are the ways in which servers say that a request does not fit. None may match a complaint about the reply's
+// limit alone, which no summary would mend.
+var overflows = []string{
+	"context_length_exceeded", "context length", "context window", "context size", "context limit", "contextwindowexceeded",
+	"prompt is too long", "input is too long", "maximum prompt length", "exceeds the maximum number of tokens",
+	"reduce the length of the messages", "`inputs` tokens", "request_too_large", "prompt too long", "prompt exceeds max length",
+	"prompt token count of", "maximum allowed input length", "range of input length", "exceeded model token limit",
+	"more than max tokens allowed",
 }
 
 // imageFaults are OpenAI's codes for an image that it cannot take.
