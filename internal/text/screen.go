@@ -65,8 +65,14 @@ func (s *Screen) Write(p []byte) (int, error) {
 
 // Flush writes all that is on the screen.
 func (s *Screen) Flush() error {
-	_, err := s.Out.Write(append(s.rows, s.pending...))
-	s.rows, s.cursor, s.pending = s.rows[:0], 0, nil
+	s.rows, s.pending = append(s.rows, s.pending...), nil
+	return s.FlushWhole()
+}
+
+// FlushWhole is Flush for a program that is still running: it keeps back a character that is not complete yet.
+func (s *Screen) FlushWhole() error {
+	_, err := s.Out.Write(s.rows)
+	s.rows, s.cursor = s.rows[:0], 0
 	return err
 }
 

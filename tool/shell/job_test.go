@@ -70,6 +70,20 @@ func TestAJobTakesInputAndEnds(t *testing.T) {
 	})
 }
 
+func TestACharacterIsNotSplitBetweenTwoReadsOfAJob(t *testing.T) {
+	inEachSandbox(t, func(ctx context.Context, t *testing.T, sh *shell.Shell, _ func()) {
+		is := is.New(t)
+		all := background(ctx, t, sh, `printf 'caf\303'; read line; printf '\251 and \303'`)
+		for !strings.Contains(all, "caf") {
+			all += job(ctx, t, sh, 1, "read", "").Text()
+		}
+		all += job(ctx, t, sh, 1, "write", "\n").Text()
+		all += job(ctx, t, sh, 1, "wait", "").Text()
+		is.True(strings.Contains(all, "é and "))
+		is.Equal(strings.Count(all, "\uFFFD"), 1) // the last one never became whole
+	})
+}
+
 func TestWhatIsLeftRunningIsAJobUntilTheRunEnds(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("it needs flock")
