@@ -88,16 +88,24 @@ func (r *Reader) Unpack(ctx context.Context, packs []host.Pack, changes []host.R
 func objectsOf(changes []host.RepoChange) map[host.Path][]string {
 	objects := map[host.Path][]string{}
 	for _, change := range changes {
-		if change.Part != host.Ref && change.Part != host.Staged && change.Part != host.Stash {
-			continue
-		}
 		for line := range strings.Lines(string(change.After)) {
-			words := strings.Fields(line)
-			isSubmodule := change.Part == host.Staged && slices.Contains(words, "160000")
-			if i := slices.IndexFunc(words, git.IsHash); i >= 0 && !isSubmodule {
-				objects[change.Repo] = append(objects[change.Repo], words[i])
+			if hash := objectIn(change.Part, line); hash != "" {
+				objects[change.Repo] = append(objects[change.Repo], hash)
 			}
 		}
 	}
 	return objects
+}
+
+// objectIn returns the object of this repository that one line of a part's value names, or "".
+func objectIn(part host.RepoPart, line string) string {
+	if part != host.Ref && part != host.Staged && part != host.Stash {
+		return ""
+	}
+	words := strings.Fields(line)
+	isSubmodule := part == host.Staged && slices.Contains(words, "160000")
+	if i := slices.IndexFunc(words, git.IsHash); i >= 0 && !isSubmodule {
+		return words[i]
+	}
+	return ""
 }

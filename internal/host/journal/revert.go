@@ -379,5 +379,6 @@ func (p *planner) carryOut(changes []host.Change, moves map[host.Path]string) (l
 			return nil, err
 		}
 	}
+	plan.LeavePruned(p.ctx)
 	return plan.Left, j.history.Apply(p.ctx, plan.Changes())
 }

@@ -68,8 +68,8 @@ func (u *UI) Revert(ctx context.Context, ws *workspace.Workspace, what Reversal)
 	}
 	slices.Sort(left)
 	if len(left) > 0 {
-		err = fmt.Errorf("cannot bring back or remove %s. A file that is secret or too large is not stored. "+
-			"One that changed between calls while a job ran may be your own work, and --force reverts it too", names(slices.Compact(left)))
+		err = fmt.Errorf("cannot bring back or remove %s. A file that is secret or too large is not stored, nor what git has pruned since. "+
+			"A file that changed between calls while a job ran may be your own work, and --force reverts it too", names(slices.Compact(left)))
 	}
 	slices.Sort(files)
 	return slices.Compact(files), err
