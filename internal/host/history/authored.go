@@ -220,6 +220,10 @@ func (r *reviewer) lookUpSources(edits []edit) (err error) {
 	for _, change := range r.Files {
 		names[r.fromTop(change.Path)] = true
 	}
+	if r.After.isPartial() {
+		r.known, err = r.After.lookUpInTrees(r.ctx, r.sources, names)
+		return err
+	}
 	var questions []string
 	for name := range names {
 		for _, source := range r.sources {
@@ -288,7 +292,7 @@ func (r *reviewer) withoutKnown(edits []edit) []edit {
 	})
 }
 
-func (r *reviewer) loadContents(files []*host.Change, edits []edit) (err error) {
+func (r *reviewer) loadContents(files []*host.Change, edits []edit) error {
 	var hashes []string
 	for _, change := range files {
 		for _, hash := range r.candidates(r.fromTop(change.Path)) {
@@ -302,8 +306,21 @@ func (r *reviewer) loadContents(files []*host.Change, edits []edit) (err error) 
 			hashes = append(append(hashes, e.before.hash, e.after.hash), r.candidates(e.name)...)
 		}
 	}
-	r.contents, err = r.After.load(r.ctx, slices.DeleteFunc(hashes, func(hash string) bool { return hash == "" }))
-	return err
+	hashes = slices.DeleteFunc(hashes, func(hash string) bool { return hash == "" })
+	unfetched, err := r.After.unfetched(r.ctx, hashes)
+	if err != nil {
+		return err
+	}
+	r.contents, err = r.After.load(r.ctx, slices.DeleteFunc(hashes, func(hash string) bool { return unfetched[hash] }))
+	if err != nil {
+		return err
+	}
+	for _, e := range edits {
+		if unfetched[e.before.hash] { // it counts as empty, so that all the lines in its place are judged
+			r.contents[e.before.hash] = nil
+		}
+	}
+	return nil
 }
 
 func (r *reviewer) changeOf(e edit) host.Change {
