@@ -36,6 +36,38 @@ func TestAStreamIsMaskedHoweverItIsSplit(t *testing.T) {
 	}
 }
 
+func TestAColourInsideASecretDoesNotHideIt(t *testing.T) {
+	is := is.New(t)
+	secrets := redact.New("sk-0123456789abcdef", "abcdef-overlapping")
+	for text, want := range map[string]string{
+		"a sk-01\x1b[01;31m\x1b[K2345\x1b[m\x1b[K6789abcdef b":  "a [hidden key] b",
+		"\x1b[1msk-01\x1b[0m23456789abcdef\x1b[0m sk-\x1b[":     "\x1b[1m[hidden key]\x1b[0m sk-\x1b[",
+		"sk-0123456789abc\x1b[38:5:1mdef-over\x1b[0mlapping.":   "[hidden key].",
+		"\x1b[32msk-0123456789abcdef\x1b[0m \x1bsk-01\x1b[0m23": "\x1b[32m[hidden key]\x1b[0m \x1bsk-01\x1b[0m23",
+	} {
+		is.Equal(secrets.Mask(text), want)
+		for size := 1; size <= len(text); size++ {
+			var out strings.Builder
+			w := secrets.Writer(&out)
+			for piece := range slices.Chunk([]byte(text), size) {
+				_, err := w.Write(piece)
+				is.NoErr(err)
+			}
+			is.NoErr(w.Flush())
+			is.Equal(out.String(), want)
+		}
+	}
+}
+
+func TestEndlessColoursAreNotHeldBack(t *testing.T) {
+	is := is.New(t)
+	var out strings.Builder
+	text := "sk-" + strings.Repeat("\x1b[0m", 100_000)
+	_, err := redact.New("sk-0123456789abcdef").Writer(&out).Write([]byte(text))
+	is.NoErr(err)
+	is.Equal(out.Len(), len(text))
+}
+
 func TestAMaskedErrorKeepsItsCause(t *testing.T) {
 	err := redact.New("sk-0123456789abcdef").MaskError(fmt.Errorf("sk-0123456789abcdef: %w", io.EOF))
 	is.New(t).True(errors.Is(err, io.EOF) && err.Error() == "[hidden key]: EOF")

@@ -164,7 +164,8 @@ func (m *Masker) hasAny(test func(secret) bool) bool {
 
 // Mask returns text with a mark in the place of each secret.
 func (m *Masker) Mask(text string) string {
-	if !m.hasAny(func(s secret) bool { return strings.Contains(text, s.value) }) {
+	mayBeColoured := strings.IndexByte(text, esc) >= 0
+	if !m.hasAny(func(s secret) bool { return mayBeColoured || strings.Contains(text, s.value) }) {
 		return text
 	}
 	var masked strings.Builder

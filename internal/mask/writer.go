@@ -23,7 +23,22 @@ func (m *Masker) Writer(to io.Writer) *Writer { return &Writer{masker: m, to: to
 func (w *Writer) Write(p []byte) (int, error) {
 	secrets := w.masker.all()
 	w.pending = append(w.pending, p...)
-	return len(p), w.emit(secrets, len(w.pending)-unfinished(secrets, w.pending))
+	return len(p), w.emit(secrets, settled(secrets, w.pending))
+}
+
+// settled returns how many bytes at the start of data can be masked without seeing what follows.
+func settled(secrets []secret, data []byte) int {
+	// Endless colour codes after a letter must not fill the memory.
+	const mostHeld = 64 << 10
+	n := len(data) - unfinished(secrets, data)
+	u := withoutColours(data)
+	if len(u.cuts) == 0 {
+		return n
+	}
+	if start := u.origin(len(u.text) - unfinished(secrets, u.text)); len(data)-start <= mostHeld {
+		return min(n, start)
+	}
+	return n
 }
 
 // Flush writes what was held back.
@@ -47,7 +62,14 @@ type span struct {
 }
 
 // find returns, in order, the places of the secrets that start in the first n bytes of data.
-func find(secrets []secret, data []byte, n int) (spans []span) {
+func find(secrets []secret, data []byte, n int) []span {
+	spans := append(findExact(secrets, data, n), withoutColours(data).find(secrets, n)...)
+	// A key that is also a variable of the host's keeps its own mark, which sorts first.
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.from-b.from, strings.Compare(a.mark, b.mark)) })
+	return spans
+}
+
+func findExact(secrets []secret, data []byte, n int) (spans []span) {
 	for _, s := range secrets {
 		value := []byte(s.value)
 		for from := 0; from < n; {
@@ -59,8 +81,6 @@ func find(secrets []secret, data []byte, n int) (spans []span) {
 			from += i + 1
 		}
 	}
-	// A key that is also a variable of the host's keeps its own mark, which sorts first.
-	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.from-b.from, strings.Compare(a.mark, b.mark)) })
 	return spans
 }
 
