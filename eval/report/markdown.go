@@ -159,6 +159,9 @@ func evidenceItem(proof *eval.Proof) string {
 	} else {
 		item += "Its tests are untouched."
 	}
+	if slices.ContainsFunc(proof.Tests, func(name string) bool { return slices.Contains(proof.Fix, name) }) {
+		item += " Of a file that is named twice, only the tests were kept."
+	}
 	if proof.DidNotBuild {
 		item += " The tests seem not to build that way, which shows less than an assertion that fails."
 	}

@@ -34,6 +34,14 @@ func ExampleReport_Markdown() {
 	// Output: - `limit.go`: modify, +1 -1
 }
 
+func TestAProofExplainsAFileThatHoldsBothFixAndTests(t *testing.T) {
+	for tests, want := range map[string]bool{"src/lib.rs": true, "tests/a.rs": false} {
+		proof := &eval.Proof{Check: "cargo test", Fix: []string{"src/lib.rs"}, Tests: []string{tests}}
+		r := report.Report{Checks: []eval.GateResult{{Proof: proof}}}
+		is.New(t).Equal(strings.Contains(r.Markdown(), "only the tests were kept"), want)
+	}
+}
+
 func TestASubagentsRefusalsAreListedOnceAndMasked(t *testing.T) {
 	const key = "sk-0123456789abcdefghij"
 	is := is.New(t)
