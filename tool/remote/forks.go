@@ -34,6 +34,9 @@ func forkIn(ctx context.Context, origin host.Host, rules host.Rules, m machine) 
 	if err != nil {
 		return nil, err
 	}
+	if err := copied.TakeUsersGit(ctx); err != nil {
+		return nil, errors.Join(err, copied.Close())
+	}
 	closed := func() error { return errors.Join(m.delete(ctx), copied.Close()) }
 	furnishing := &link.Furnishing{Name: m.name, Files: copied.Archive, Subfolder: own.Info().Prefix}
 	// The work is done in a fork of that, which can tell what would be delivered from what would not.

@@ -221,6 +221,31 @@ func TestAnIsolatedRunInAContainerLeavesSecretsBehindAndComesBack(t *testing.T) 
 	is.Equal(p.Read("a"), "2\n")
 }
 
+func TestACommitInAContainerIsWhatTheUsersGitWouldMake(t *testing.T) {
+	is := is.New(t)
+	p := filetest.Repository(t, filetest.Files{"a": "1\n"})
+	p.Git("", "config", "--remove-section", "user")
+	p.Write("private.notes", "mine\n")
+	home := filetest.New(t, filetest.Files{"ignore": "*.notes"})
+	home.Write("config", "[user]\nname = Ann O'Neil\nemail = ann@example.com\n[core]\nautocrlf = input\nexcludesFile = "+home.Path("ignore"))
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	ws := remote.ForkIn(p.Workspace, remote.Podman(), remote.Spec{Image: setting(t, "ARCHITECT_TEST_GIT_IMAGE")}, setting(t, "ARCHITECT_TEST_HOST"))
+	commit := func(branch string) string {
+		a := scripted(t, []pt.Reply{sh(`printf '2\r\n' > a && git add -A && git commit -qm fix`)},
+			architect.WithAutonomy(commands(t, sandbox.Config{})), architect.WithMiddleware(flow.Isolated))
+		s, err := architect.Ask(workspace.With(t.Context(), ws), a, "work")
+		is.NoErr(err)
+		is.Equal(results(flow.Proposal(s))[0].Text(), "[exit code 0]")
+		is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, s, branch))
+		return p.Git("", "show", "--format=%s, by %an <%ae>", "--name-only", branch) + p.Git("", "show", branch+":a")
+	}
+	t.Setenv("GIT_CONFIG_GLOBAL", home.Path("config"))
+	is.Equal(commit("known"), "fix, by Ann O'Neil <ann@example.com>\n\na\n2\n")
+
+	home.Write("config", "[user]\nuseConfigOnly = true\n[core]\nexcludesFile = "+home.Path("ignore"))
+	is.Equal(commit("unknown"), "fix, by architect <architect@localhost>\n\na\n2\r\n")
+}
+
 // impatient makes machines whose minute of waiting lasts until the file /tmp/over is there. It keeps the newest stream.
 type impatient struct {
 	counted

@@ -44,14 +44,19 @@ func (r Repository) Ignores() Ignores {
 	if rules.fold {
 		rules.Sum = 1
 	}
+	for _, file := range r.ignoreFiles(settings) {
+		rules = rules.With("", textfile.ReadStart(file, MaxIgnoreFile))
+	}
+	return rules
+}
+
+// ignoreFiles returns the files of those rules. The later one wins.
+func (r Repository) ignoreFiles(settings Config) []string {
 	users := cmp.Or(ExpandHome(settings.Value("core.excludesfile")), filepath.Join(UserFolder(), "ignore"))
 	if !filepath.IsAbs(users) {
 		users = filepath.Join(r.Top, users)
 	}
-	for _, file := range []string{users, filepath.Join(r.Common, "info", "exclude")} {
-		rules = rules.With("", textfile.ReadStart(file, MaxIgnoreFile))
-	}
-	return rules
+	return []string{users, filepath.Join(r.Common, "info", "exclude")}
 }
 
 // None returns rules that ignore nothing yet, and treat letter case as these do.

@@ -21,6 +21,15 @@ import (
 	"github.com/architect-sdk/architect/internal/host/scan"
 )
 
+// TakeUsersGit prepares a fork for a machine that lacks the user's own settings of git. See [git.Repository.HandOver].
+func (h *Host) TakeUsersGit(ctx context.Context) (err error) {
+	made := h.forked.copies[len(h.forked.copies)-1]
+	for own, original := range made.repositories {
+		err = errors.Join(err, original.HandOver(ctx, own))
+	}
+	return err
+}
+
 // Archive writes the whole checkout of a fork as a tar archive, for a Linux machine.
 func (h *Host) Archive(ctx context.Context, w io.Writer) error {
 	made := h.forked.copies[len(h.forked.copies)-1]

@@ -37,6 +37,8 @@ type checkout struct {
 	from, to string
 	// borrowed lists the folders of git objects that the copy reads and does not hold.
 	borrowed []string
+	// repositories has the original of each repository in the copy, by the copy's .git folder.
+	repositories map[string]git.Repository
 	// partial has the parts that were copied of folders of build output, by the absolute paths of those in the copy.
 	partial map[string]*host.Folder
 }
@@ -91,6 +93,7 @@ func (h *Host) copyTo(ctx context.Context, rules host.Rules, into string) (check
 	}
 	c := &copier{checkout: checkout{from: top, to: filepath.Join(into, filepath.Base(top))}, indexes: h.scanner.Indexes}
 	c.dir, c.partial = filepath.Join(c.to, fromTop(".")), map[string]*host.Folder{}
+	c.repositories = map[string]git.Repository{}
 	if err := os.Mkdir(into, 0o700); err != nil {
 		return checkout{}, err
 	}
@@ -246,6 +249,7 @@ func (c *copier) repository(dir string) error {
 		return nil
 	}
 	own, objects := filepath.Join(c.to, dir, ".git"), filepath.Join(original.Common, "objects")
+	c.repositories[own] = original
 	c.borrowed = slices.Concat(c.borrowed, []string{objects}, original.Borrowed())
 	config := slices.Concat(original.Config(), git.ReadConfig(filepath.Join(original.Dir, "config.worktree")))
 	config = slices.DeleteFunc(config, func(s git.Setting) bool { return s.Key == "core.worktree" || s.Key == "extensions.worktreeconfig" })
