@@ -18,6 +18,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/internal/filetest"
 	"github.com/architect-sdk/architect/provider"
 	pt "github.com/architect-sdk/architect/provider/providertest"
 	"github.com/architect-sdk/architect/tool"
@@ -113,6 +114,25 @@ func TestAFileTooLargeForUndoIsSafeFromCommands(t *testing.T) {
 			info, err := os.Stat(filepath.Join(dir, "big"))
 			is.NoErr(err)
 			is.Equal(info.Size(), int64(size))
+		})
+	}
+}
+
+func TestUndoCoversAWorktreeInTheTemporaryFolder(t *testing.T) {
+	for _, kind := range []sandbox.Kind{sandbox.Bubblewrap, sandbox.Landlock} {
+		t.Run(string(kind), func(t *testing.T) {
+			is := is.New(t)
+			p := filetest.Repository(t, filetest.Files{"a": "1\n"})
+			state := func() string { return p.Git("", "worktree", "list", "--porcelain") + p.Git("", "for-each-ref") }
+			start := state()
+			model := pt.New(sh("git worktree add -q $TMPDIR/baseline"), pt.Say("Done."))
+			a, err := architect.New(model, architect.WithWorkspacePerRun(), architect.WithAutonomy(shellIn(t, kind)))
+			is.NoErr(err)
+			is.NoErr(a.Run(workspace.With(t.Context(), p.Workspace), asked("work")))
+			is.True(state() != start)
+			_, err = p.UndoTurn(t.Context(), careful)
+			is.NoErr(err)
+			is.Equal(state(), start)
 		})
 	}
 }

@@ -200,15 +200,18 @@ func TestACommitFromASubfolderKeepsTheLinksAboveIt(t *testing.T) {
 }
 
 func TestAWorktreeInTmpCanBeUsedAndRemovedAndTheUsersCannot(t *testing.T) {
-	is, series := is.New(t), "one"
-	w := newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap}, map[string]string{"home/.gitconfig": identity, "work/a": ""})
-	w.host("git init -q; git add .; git commit -qm one; git worktree add -q ../users")
-	for _, line := range []string{"git worktree add -q /tmp/architect-baseline", "git -C /tmp/architect-baseline rm -q a", "git worktree remove -f /tmp/architect-baseline"} {
-		code, output := w.runCommand(sandbox.Command{Series: series, Line: line})
-		is.Equal(fmt.Sprint(code, output), "0")
-	}
-	w.run("git worktree prune")
-	is.Equal(w.host("ls .git/worktrees"), "users\n")
+	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
+		is, series := is.New(t), "one"
+		w := newWorld(t, sandbox.Config{Kind: kind}, map[string]string{"home/.gitconfig": identity, "work/a": ""})
+		w.host("git init -q; git add .; git commit -qm one; git worktree add -q ../users")
+		for _, line := range []string{"git worktree add -q $TMPDIR/baseline", "git -C $TMPDIR/baseline rm -q a", "git worktree remove -f $TMPDIR/baseline"} {
+			code, output := w.runCommand(sandbox.Command{Series: series, Line: line})
+			is.Equal(fmt.Sprint(code, output), "0")
+		}
+		w.run("git worktree prune")
+		w.run("rm -r .git/worktrees/users")
+		is.Equal(w.host("ls .git/worktrees"), "users\n")
+	})
 }
 
 func TestTheModelIsToldTheWayAroundWhatGitCannotDo(t *testing.T) {

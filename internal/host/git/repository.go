@@ -206,10 +206,16 @@ func (w Worktree) Top() string {
 	return pathFrom(string(w), filepath.Dir(link))
 }
 
-// Scratch reports whether the checkout is in a sandbox's own /tmp, where nothing outside can use it.
+// ScratchPrefix starts the name of each folder that a sandbox keeps in the system's temporary one, for as long as a run.
+const ScratchPrefix = "architect-run-"
+
+// Scratch reports whether the checkout is in a sandbox's own temporary folder, where nothing outside uses it.
 func (w Worktree) Scratch() bool {
 	link := textfile.FirstLine(filepath.Join(string(w), "gitdir"))
-	_, err := os.Lstat(link)
+	if strings.HasPrefix(link, filepath.Join(disk.RealPath(os.TempDir()), ScratchPrefix)) {
+		return true
+	}
+	_, err := os.Lstat(link) // a sandbox that can mount shows its folder as /tmp
 	return strings.HasPrefix(link, "/tmp/") && os.IsNotExist(err)
 }
 

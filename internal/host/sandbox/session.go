@@ -8,11 +8,13 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/git"
 	"github.com/architect-sdk/architect/internal/process"
 )
 
@@ -41,7 +43,7 @@ type Session struct {
 	servers  sync.Map // the *watch of each running command whose ports are wanted
 }
 
-const sessionPrefix = "architect-run-"
+const sessionPrefix = git.ScratchPrefix
 
 // NewSession starts a Session. Close it after its last command has ended.
 // Its commands get a temporary folder of their own, unless sharedTemp names one.
@@ -69,6 +71,13 @@ func (s *Session) Dir() string { return filepath.Join(s.dir, "kept") }
 func (s *Session) ownTemp() string { return filepath.Join(s.dir, "tmp") }
 
 func (s *Session) temp() string { return cmp.Or(s.shared, s.ownTemp()) }
+
+// holdsWorktree reports whether a path is git's entry for a worktree in the shared temporary folder. Only commands
+// write there, so it is theirs.
+func (s *Session) holdsWorktree(name string) bool {
+	isEntry := filepath.Base(filepath.Dir(name)) == "worktrees"
+	return s.shared != "" && isEntry && strings.HasPrefix(git.Worktree(name).Top(), s.shared+"/")
+}
 
 // supportFile returns the path of a file that commands read, and has it written if it is not there yet. Its name must
 // follow from its content.
