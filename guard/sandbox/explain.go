@@ -65,7 +65,7 @@ func (s inForce) ofMachine() Abilities {
 }
 
 func (s inForce) about() string {
-	temp := "$TMPDIR, which is"
+	temp := "$TMPDIR (not /tmp), which is"
 	if s.Kind == host.Bubblewrap {
 		temp = "a private /tmp and home, which are"
 	}

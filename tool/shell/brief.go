@@ -37,6 +37,9 @@ func (s *Shell) Brief(ctx context.Context) (tool.Briefing, error) {
 	if len(facts.Tools) > 0 {
 		briefing.Standing = "Installed: " + strings.Join(facts.Tools, ", ") + ".\n" + describeProject(ctx, ws, facts.Tools) + briefing.Standing
 	}
+	if why := shortfall(can, unhidden(ctx, can)); why != "" {
+		briefing.Standing += "\nA command that does more than read needs approval, as " + why + "."
+	}
 	if can.Confines && ws.Info().Prefix != "" {
 		briefing.Standing += subfolderNote
 	}
