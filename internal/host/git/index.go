@@ -100,6 +100,19 @@ func (x *Index) Tracks(name string) bool {
 	return i < len(x.Entries) && strings.HasPrefix(x.Entries[i].Path, name+"/") || len(x.At(name)) > 0
 }
 
+// Submodules returns the paths at which the index names another repository.
+func (x *Index) Submodules() (names []string) {
+	if x == nil {
+		return nil
+	}
+	for i := range x.Entries {
+		if x.Entries[i].Mode == SubmoduleMode {
+			names = append(names, x.Entries[i].Path)
+		}
+	}
+	return names
+}
+
 func (x *Index) search(name string) int {
 	i, _ := slices.BinarySearchFunc(x.Entries, name, func(e Entry, name string) int { return strings.Compare(e.Path, name) })
 	return i

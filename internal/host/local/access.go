@@ -33,6 +33,8 @@ type surveyor struct {
 	onlySecrets bool
 	// copies holds the files that are still as they were copied from a template, with their stamps if those are settled.
 	copies map[string]host.Stamp
+	// checkouts holds the folders that have a .git.
+	checkouts []string
 }
 
 // Access implements [host.Runner].
@@ -78,13 +80,16 @@ func (s *surveyor) inRepository(name string) string {
 
 // visit looks for secret files and repositories, in the folders that the scan says have any.
 func (s *surveyor) visit(name string, n *host.Node) bool {
+	if n.Is(host.Secret) && strings.EqualFold(path.Base(name), ".git") { // the disk may ignore letter case
+		s.checkouts = append(s.checkouts, path.Dir(name))
+	}
 	holdsMore := n.Folder != nil && n.Folder.Notable && !n.Is(host.Closed)
 	switch {
 	case !holdsMore && !n.Is(host.Secret|host.Unreadable), host.WithinAny(name, s.byRule):
 		return false
 	case path.Base(name) == ".git":
 		if !s.onlySecrets {
-			s.protectControls(s.abs(name))
+			s.protectCheckout(path.Dir(name))
 		}
 		return false
 	case n.Is(host.Unreadable): // a command could give the permission back, and read what was not listed

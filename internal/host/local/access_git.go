@@ -36,6 +36,17 @@ func (s *surveyor) addRepository() {
 	}
 }
 
+// protectCheckout protects the repository of a folder that has a .git, wherever in the workspace that leads.
+func (s *surveyor) protectCheckout(top string) {
+	s.protectControls(s.abs(path.Join(top, ".git")))
+	found, ok := git.At(s.abs(top))
+	name, inside := s.host.relative(found.Common)
+	isSeparate := ok && inside && !slices.Contains(strings.Split(name, "/"), ".git")
+	if isSeparate && !slices.Contains(s.ReadOnly, filepath.Join(found.Common, "config")) {
+		s.protectControls(found.Common)
+	}
+}
+
 // protectHooksFolder keeps read-only the folder that core.hooksPath names, as Husky sets it. A tracked one stays
 // writable: git must be able to check it out, and a change to it shows in the diff.
 func (s *surveyor) protectHooksFolder() {

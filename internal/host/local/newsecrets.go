@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"path"
+	"slices"
 	"sync"
 
 	"github.com/architect-sdk/architect/internal/host"
@@ -13,7 +14,7 @@ import (
 	"github.com/architect-sdk/architect/internal/secretfile"
 )
 
-// A lookout finds the secret files that appear between two scans, in any folder.
+// A lookout finds the secret files and the repositories that appear between two scans, in any folder.
 type lookout struct {
 	mu      sync.Mutex
 	folders *scan.EntryWatch
@@ -22,12 +23,14 @@ type lookout struct {
 	// copies holds the files that are still as they were copied from a template. They become secret when they are filled in.
 	copies  map[string]host.Stamp
 	private []string
+	// checkouts holds the folders in which a .git has been seen.
+	checkouts map[string]bool
 	// complete says that folders has been given a scan that left none out.
 	complete bool
 }
 
 func newLookout(root files.Root) *lookout {
-	return &lookout{folders: scan.NewEntryWatch(root), passed: map[string]bool{}, copies: map[string]host.Stamp{}}
+	return &lookout{folders: scan.NewEntryWatch(root), passed: map[string]bool{}, copies: map[string]host.Stamp{}, checkouts: map[string]bool{}}
 }
 
 func (l *lookout) close() {
@@ -36,11 +39,11 @@ func (l *lookout) close() {
 	l.folders.Close()
 }
 
-// begin takes the folders from a scan of the workspace, and the copies that a survey of it found.
+// begin takes the folders from a scan of the workspace, and what a survey of it found.
 func (l *lookout) begin(s *surveyor, top *host.Folder, private []string, isWhole bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.addCopies(s)
+	l.addFound(s)
 	l.private = private
 	if !l.complete {
 		l.add(top, func(string) bool { return isWhole })
@@ -68,8 +71,17 @@ func (l *lookout) add(top *host.Folder, offered func(name string) bool) {
 	})
 }
 
-func (l *lookout) addCopies(s *surveyor) {
+func (l *lookout) addFound(s *surveyor) {
 	maps.Copy(l.copies, s.copies)
+	for _, name := range s.checkouts {
+		l.checkouts[name] = true
+	}
+}
+
+func (l *lookout) checkoutsSeen() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Collect(maps.Keys(l.checkouts))
 }
 
 // changed returns the folders in which a secret file may have appeared.
@@ -114,7 +126,7 @@ func (h *Host) refreshSecrets() {
 	if len(unknown) > 0 {
 		h.surveyNew(s, unknown)
 	}
-	l.addCopies(s)
+	l.addFound(s)
 	h.secrets.learn(&s.Access, nil)
 }
 

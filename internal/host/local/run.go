@@ -46,16 +46,21 @@ func (h *Host) Run(ctx context.Context, rules host.Rules, command host.Command, 
 	if command, err = h.withOwnCargoFolders(command); err != nil {
 		return -1, err
 	}
-	hides := host.Confinement{Kind: command.Sandbox.Kind}.HidesFiles()
-	if command.SoleWorkOf != "" && hides {
-		h.CouldNotWrite(command.SoleWorkOf, h.unwritable(command.Access))
-	}
 	session, err := h.session(command.Series)
 	if err != nil {
 		return -1, err
 	}
 	if command.Series == "" {
 		defer session.Close()
+	}
+	boxed := sandbox.Command{
+		Command: command, Workspace: h.root.Dir, Session: session, Input: inputOf(command, streams), Checkouts: h.checkouts,
+		Refused: streams.Refused, Lingering: streams.Lingering, Listening: streams.Listening, Proxy: streams.Proxy,
+	}
+	boxed.OpenMade()
+	hides := host.Confinement{Kind: command.Sandbox.Kind}.HidesFiles()
+	if command.SoleWorkOf != "" && hides {
+		h.CouldNotWrite(command.SoleWorkOf, h.unwritable(boxed.Access))
 	}
 	output, flushOutput := h.secrets.masking(streams.Output, rules.Keys)
 	defer flushOutput()
@@ -66,11 +71,8 @@ func (h *Host) Run(ctx context.Context, rules host.Rules, command host.Command, 
 	if isExplained {
 		output = io.MultiWriter(output, seen)
 	}
-	code, err := sandbox.Run(ctx, sandbox.Command{
-		Command: command, Workspace: h.root.Dir, Session: session, Input: inputOf(command, streams),
-		Output: output, Errors: complaints, Refused: streams.Refused, Lingering: streams.Lingering, Listening: streams.Listening,
-		Proxy: streams.Proxy,
-	})
+	boxed.Output, boxed.Errors = output, complaints
+	code, err := sandbox.Run(ctx, boxed)
 	if isExplained && err == nil {
 		if note := explainHidden(command.Access.Hidden, command.Line, seen.String(), code != 0); note != "" {
 			fmt.Fprintf(output, "\n[%s]\n", note)

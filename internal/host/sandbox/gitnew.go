@@ -1,86 +1,94 @@
 package sandbox
 
 import (
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host/git"
-	"github.com/architect-sdk/architect/internal/textfile"
 )
 
 // layout lists the settings with which git describes a new repository. None names a program.
 const layout = `core.repositoryformatversion core.filemode core.bare core.logallrefupdates core.symlinks core.ignorecase core.precomposeunicode
-	extensions.objectformat extensions.refstorage extensions.relativeworktrees submodule.active`
+	core.sparsecheckout core.sparsecheckoutcone index.sparse
+	extensions.objectformat extensions.refstorage extensions.relativeworktrees extensions.worktreeconfig submodule.active`
 
-// repositories lists the workspace's own .git and the folders of all submodules, as they are now.
-func (w *gitWork) repositories() (dirs []string) {
-	var add func(dir string)
-	add = func(dir string) {
-		info, err := os.Lstat(dir)
-		if err != nil || slices.Contains(dirs, dir) || !withinAny(dir, w.policy.writable) {
-			return
+// cleanNew takes out of the places that no rule covered all that could run a program or show another repository.
+func (w *gitWork) cleanNew() {
+	places := w.places()
+	for _, place := range places {
+		if slices.Contains(w.known, place) {
+			continue
 		}
-		dirs = append(dirs, dir)
-		if info.IsDir() {
-			for _, module := range Submodules(dir) {
-				add(module)
+		relock := w.policy.unlock(place)
+		staysOpen := w.staysOpen(place)
+		taken := values{}
+		switch place.kind {
+		case pointerPlace:
+			if !leadsTo(place, places) {
+				w.drop(place.path)
 			}
+		case worktreePlace:
+			w.resetCommonDir(place.path)
+			taken = w.cleanConfig(filepath.Join(place.path, "config.worktree"), staysOpen)
+		case repositoryPlace:
+			taken = w.cleanConfig(filepath.Join(place.path, "config"), staysOpen)
+			maps.Copy(taken, w.cleanConfig(filepath.Join(place.path, "config.worktree"), staysOpen))
+			w.drop(w.controlsIn(place.path)...)
 		}
+		if staysOpen {
+			w.noteMade(place.path, taken)
+		}
+		relock()
 	}
-	add(filepath.Join(w.policy.workspace, ".git"))
-	if w.access.Top != "" {
-		add(w.access.Git)
-	}
-	for _, config := range w.access.GitConfigs {
-		add(filepath.Dir(config))
-	}
-	return dirs
+	w.faults = append(w.faults, w.shareMade())
 }
 
-// Submodules returns the repositories that one keeps for its submodules.
-func Submodules(dir string) []string { return repositoriesIn(filepath.Join(dir, "modules")) }
-
-// repositoriesIn goes down through other folders, as a submodule's name may hold slashes.
-func repositoriesIn(dir string) (found []string) {
-	for _, name := range subfolders(dir) {
-		if exists(filepath.Join(name, "HEAD")) {
-			found = append(found, name)
-		} else {
-			found = append(found, repositoriesIn(name)...)
-		}
+// leadsTo reports whether a pointer is harmless: git either takes it for none, or follows it to one of the places.
+// A path that git might read in another way than this program does is not.
+func leadsTo(pointer gitPlace, places []gitPlace) bool {
+	if disk.RealPath(pointer.path) != pointer.path || pointer.text == "" && !isEmpty(pointer.path) {
+		return false
 	}
-	return found
+	target, isPointer := strings.CutPrefix(strings.TrimSuffix(pointer.text, "\n"), "gitdir: ")
+	if !isPointer {
+		return true
+	}
+	if target != filepath.Clean(target) || strings.ContainsFunc(target, unicode.IsControl) {
+		return false
+	}
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(pointer.path), target)
+	}
+	target = disk.RealPath(target)
+	return slices.ContainsFunc(places, func(place gitPlace) bool { return place.path == target && place.kind != pointerPlace })
 }
 
-// cleanNew takes out of a repository that the command has made all that could run a program or show another
-// repository. No rule could cover those files before they existed.
-// It returns the keys that still hold in the sandbox, and the names of what is gone.
-func (w *gitWork) cleanNew(dir, aside string) (stayed, removed []string, err error) {
-	w.known = append(w.known, dir)
-	var unwanted []string
-	if info, statErr := os.Lstat(dir); statErr == nil && !info.IsDir() { // a file or link that leads to the repository
-		target, isFile := strings.CutPrefix(textfile.FirstLine(dir), "gitdir: ")
-		if !isFile || !w.isOwn(filepath.Dir(dir), target) {
-			unwanted = append(unwanted, dir)
-		}
-	} else {
-		stayed, err = w.cleanConfig(filepath.Join(dir, "config"), aside)
-		unwanted = w.controlsIn(dir)
+func isEmpty(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.Mode().IsRegular() && info.Size() == 0
+}
+
+// resetCommonDir makes a linked worktree take its settings and hooks from the repository that holds it.
+func (w *gitWork) resetCommonDir(dir string) {
+	const usual = "../..\n"
+	file := filepath.Join(dir, "commondir")
+	if content, _ := readRegular(file); string(content) != usual { // also if it cannot be read
+		w.drop(file)
+		w.faults = append(w.faults, w.policy.replace(file, []byte(usual)))
 	}
-	faults := []error{err}
-	for _, name := range unwanted {
-		removed = append(removed, strings.TrimPrefix(name, w.policy.workspace+"/"))
-		faults = append(faults, copyAside(name, filepath.Join(aside, nameFor(name))), w.policy.remove(name))
+}
+
+// drop moves files and folders aside.
+func (w *gitWork) drop(names ...string) {
+	for _, name := range names {
+		w.dropped = append(w.dropped, strings.TrimPrefix(name, w.policy.workspace+"/"))
+		w.faults = append(w.faults, copyAside(name, filepath.Join(w.aside, nameFor(name))), w.policy.remove(name))
 	}
-	if w.policy.home == nil || w.policy.cache.mounts == nil { // no later command gets a copy
-		return nil, append(removed, stayed...), errors.Join(faults...)
-	}
-	return stayed, removed, errors.Join(faults...)
 }
 
 // isOwn reports whether a path that a file in dir names is one that the command could write anyway.
@@ -97,10 +105,9 @@ func (w *gitWork) controlsIn(dir string) (names []string) {
 	if found, err := readHooks(hooks); len(found) > 0 || err != nil && exists(hooks) || disk.RealPath(hooks) != hooks {
 		names = append(names, hooks)
 	}
-	for _, name := range below(dir, "commondir config.worktree") {
-		if _, err := os.Lstat(name); err == nil {
-			names = append(names, name)
-		}
+	commonDir := filepath.Join(dir, "commondir")
+	if _, err := os.Lstat(commonDir); err == nil {
+		names = append(names, commonDir)
 	}
 	isForeign := func(objects string) bool { return !w.isOwn(dir, objects) && !withinAny(objects, w.access.Readable) }
 	if slices.ContainsFunc(git.Repository{Common: dir}.Borrowed(), isForeign) {
@@ -109,12 +116,12 @@ func (w *gitWork) controlsIn(dir string) (names []string) {
 	return names
 }
 
-// cleanConfig writes a new repository's config again, with only its layout and what a [border] admits.
-func (w *gitWork) cleanConfig(file, aside string) (stayed []string, err error) {
+// cleanConfig writes a new config again, with only its layout and what a [border] admits. It returns the other settings.
+func (w *gitWork) cleanConfig(file string, staysOpen bool) values {
 	if _, err := os.Lstat(file); err != nil {
-		return nil, nil //nolint:nilerr // it has none
+		return values{}
 	}
-	content, _ := readRegular(file) // anything else sets nothing
+	content, readErr := readRegular(file) // anything else sets nothing
 	config := git.ParseConfig(string(content))
 	changes := valuesOf(config)
 	maps.DeleteFunc(changes, func(key string, all []string) bool {
@@ -124,18 +131,53 @@ func (w *gitWork) cleanConfig(file, aside string) (stayed []string, err error) {
 	_, stay := (&border{added: map[string]bool{}}).sort(changes)
 	config = slices.DeleteFunc(config, func(s git.Setting) bool { return stay[s.Key] != nil })
 	if len(stay) > 0 {
-		err = copyAside(file, filepath.Join(aside, nameFor(file)))
+		w.faults = append(w.faults, copyAside(file, filepath.Join(w.aside, nameFor(file))))
 	}
-	err = errors.Join(err, w.policy.replace(file, []byte(config.String())))
+	if clean := config.String(); readErr != nil || clean != string(content) {
+		w.faults = append(w.faults, w.policy.replace(file, []byte(clean)))
+	}
 	delete(w.configs, file)
+	if !staysOpen {
+		w.keepPrivate(file, config, stay)
+	}
+	laterCommandsGetCopy := w.policy.home != nil && w.policy.cache.mounts != nil
+	if staysOpen || laterCommandsGetCopy {
+		w.kept = slices.AppendSeq(w.kept, maps.Keys(stay))
+	} else {
+		w.dropped = slices.AppendSeq(w.dropped, maps.Keys(stay))
+	}
+	return stay
+}
+
+// keepPrivate starts the [privateConfig] of a file that holds config, with the settings that were taken out of it.
+func (w *gitWork) keepPrivate(file string, config git.Config, taken values) {
 	c := w.config(file)
-	c.own, c.first = stay, nil
+	c.own, c.first = maps.Clone(taken), nil
 	for _, setting := range config {
 		if section, name, _ := setting.Parts(); section == "remote" {
 			c.added[name] = true
 		}
 	}
-	return slices.Collect(maps.Keys(stay)), err
+}
+
+// unlock lets this process change a place, although the command has made its folder read-only.
+func (p *policy) unlock(place gitPlace) (relock func()) {
+	dir := place.path
+	if place.kind == pointerPlace {
+		dir = filepath.Dir(dir)
+	}
+	root, inside, err := p.rootOf(dir)
+	if err != nil {
+		return func() {} // the change will report that
+	}
+	restore := func() {}
+	if info, err := root.Lstat(inside); err == nil {
+		restore = root.Unlock(inside, info.Mode())
+	}
+	return func() {
+		restore()
+		root.Close()
+	}
 }
 
 func (p *policy) remove(name string) error {

@@ -31,6 +31,9 @@ type privateGit struct {
 	configs map[string]*privateConfig // by the real path
 	hooks   map[string]*privateHooks  // the same
 	exposed exposedGit
+	made    map[string]madePlace // the same
+	// shared is the text of the file madeConfig.
+	shared string
 }
 
 const (
@@ -123,8 +126,9 @@ type gitWork struct {
 	changedHooks bool
 	// aside is the folder for what is replaced.
 	aside string
-	// known holds the folders of the repositories that were there before the command.
-	known []string
+	// checkouts is [Command.Checkouts], and known holds the places that need no cleaning.
+	checkouts func() []string
+	known     []gitPlace
 	// kept names what stays in the sandbox, and dropped what was taken back. They and faults have not been reported yet.
 	kept, dropped []string
 	faults        []error
@@ -135,10 +139,13 @@ func (g *privateGit) begin(p *policy, command Command, kind host.SandboxKind) *g
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.configs == nil {
-		g.configs, g.hooks = map[string]*privateConfig{}, map[string]*privateHooks{}
+		g.configs, g.hooks, g.made = map[string]*privateConfig{}, map[string]*privateHooks{}, map[string]madePlace{}
 	}
-	w := &gitWork{privateGit: g, policy: p, access: command.Access, aside: p.aside()}
-	w.known = w.repositories()
+	w := &gitWork{privateGit: g, policy: p, access: command.Access, aside: p.aside(), checkouts: command.Checkouts}
+	if command.ReadOnly {
+		w.checkouts = func() []string { return nil }
+	}
+	w.known = w.guarded(command.open)
 	switch kind {
 	case host.Bubblewrap:
 		w.mountCopies(command.ReadOnly)
@@ -229,16 +236,11 @@ func (w *gitWork) settle() (notes []string, failed bool) {
 		w.collect(w.config(original))
 	}
 	w.takeBackAll(w.openConfigs)
+	w.cleanNew()
 	kept, dropped, faults, aside := w.kept, w.dropped, w.faults, w.aside
 	w.kept, w.dropped, w.faults = nil, nil, nil
 	for _, original := range w.hookFolders {
 		kept = append(kept, w.hooksOf(original).collect()...)
-	}
-	for _, dir := range w.repositories() {
-		if !slices.Contains(w.known, dir) {
-			stayed, hooks, err := w.cleanNew(dir, aside)
-			kept, dropped, faults = append(kept, stayed...), append(dropped, hooks...), append(faults, err)
-		}
 	}
 	const why = "Only upstreams, new remotes and submodules reach the user's repository"
 	if len(kept) > 0 {

@@ -109,6 +109,11 @@ type Command struct {
 	Lingering      func(code int)
 	Listening      func(ports []uint16)
 	Proxy          func(client net.Conn)
+	// Checkouts returns the folders in the workspace that may have a .git now.
+	Checkouts func() []string
+
+	// open holds the paths that [Command.OpenMade] has freed of their rules.
+	open []string
 }
 
 // Run runs a command, whose Sandbox has a kind that [Probe] returned, and whose Access and BaseEnv are set.
