@@ -129,7 +129,7 @@ func (o *output) take() page {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	_ = o.screen.FlushWhole() // an excerpt does not fail
-	// A colour code in the middle of a secret has hidden it from the masker until now.
+	// A move of the cursor in the middle of a secret has hidden it from the masker until now.
 	p, cut := page{text: o.masker.Mask(o.page.String()), refused: o.refused}, o.page.Cut()
 	if o.maxLines > 0 {
 		lines := &process.Output{MaxBytes: 2 * len(p.text), MaxLines: o.maxLines}

@@ -20,7 +20,7 @@ import (
 // A planner rehearses changes in memory, so that a conflict in any of them is found before the first write.
 // It stores what it finds on the disk, and changes no file.
 type planner struct {
-	keeper
+	*keeper
 	ctx   context.Context
 	force bool
 	// paths go from what is on the disk to the result so far.
@@ -37,7 +37,7 @@ type planner struct {
 
 func (j *Journal) newPlanner(ctx context.Context, rules host.Rules, force bool) *planner {
 	return &planner{
-		keeper: keeper{journal: j, rules: rules, secrets: j.secrets(rules), durable: true}, ctx: ctx, force: force, gitPlan: j.history.NewPlan(),
+		keeper: j.newKeeper(rules, true), ctx: ctx, force: force, gitPlan: j.history.NewPlan(),
 		paths: map[host.Path]*host.Change{}, conflicts: map[host.Path]bool{}, spared: map[host.Path]bool{}, lost: map[host.Path]bool{},
 		built: map[host.Path]bool{},
 	}
