@@ -54,10 +54,51 @@ func TestUndoAndRedoCoverTheWorktreesInTheWorkspace(t *testing.T) {
 	}
 }
 
+func TestUndoTakesBackWhatLaterCallsDidInAWorktreeThatItRemoves(t *testing.T) {
+	const commit = "cd tree && echo 2 >> a && git commit -qam two"
+	for _, lines := range [][]string{
+		{"git worktree add -q tree", commit},
+		{"git worktree add -q tree topic", commit, commit + " && git tag v2"},
+		{"git worktree add -q tree topic", "cd tree && git switch -qc other", commit, "cd tree && echo 3 > a && git stash -q"},
+		{"git worktree add -q tree topic", commit, "git worktree remove tree"},
+		{"git worktree add -q tree", commit, "git merge -q tree && git worktree remove tree && git branch -qd tree"},
+	} {
+		t.Run(strings.Join(lines, "; "), func(t *testing.T) {
+			is, p := is.New(t), filetest.Repository(t, filetest.Files{"a": "1\n"})
+			p.Git("", "branch", "topic")
+			state := func() string { return checkoutsIn(t, p) + p.Git("", "for-each-ref") + p.Git("", "worktree", "list") }
+			var replies []providertest.Reply
+			for _, line := range lines {
+				replies = append(replies, sh(line))
+			}
+			start := state()
+			is.NoErr(work(t, p, asked("work"), replies))
+			end := state()
+			is.True(end != start)
+			for range 2 {
+				undone, err := p.UndoTurn(t.Context(), careful)
+				is.NoErr(err)
+				is.Equal(undone[0].Left, nil)
+				is.Equal(state(), start)
+				_, err = p.Redo(t.Context(), careful)
+				is.NoErr(err)
+				is.Equal(state(), end)
+			}
+			for range lines {
+				undone, err := p.Undo(t.Context(), careful)
+				is.NoErr(err)
+				is.Equal(undone.Left, nil)
+			}
+			is.Equal(state(), start)
+		})
+	}
+}
+
 func TestUndoNamesABranchThatHasGoneOnInAWorktreeThatItRemoves(t *testing.T) {
 	is := is.New(t)
 	p := filetest.Repository(t, filetest.Files{"a": "1\n"})
-	is.NoErr(work(t, p, asked("work"), []providertest.Reply{sh("git worktree add -q tree"), sh("cd tree && echo 2 > a && git commit -qam two")}))
+	is.NoErr(work(t, p, asked("work"), []providertest.Reply{sh("git worktree add -q tree")}))
+	p.Git("", "-C", "tree", "commit", "--allow-empty", "-qm", "the user's")
 	undone, err := p.UndoTurn(t.Context(), workspace.RevertOptions{})
 	is.NoErr(err)
 	var left []string
@@ -65,6 +106,6 @@ func TestUndoNamesABranchThatHasGoneOnInAWorktreeThatItRemoves(t *testing.T) {
 		left = append(left, checkpoint.Left...)
 	}
 	is.Equal(left, []string{"the branch tree"})
-	is.Equal(p.Git("", "show", "tree:a"), "2\n")
+	is.Equal(p.Git("", "log", "-1", "--format=%s", "tree"), "the user's\n")
 	is.Equal(strings.Count(p.Git("", "worktree", "list"), "\n"), 1)
 }

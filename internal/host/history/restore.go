@@ -25,6 +25,8 @@ type Plan struct {
 	byPart    map[part]*host.RepoChange
 	conflicts []*host.RepoChange
 	removed   []host.RepoChange // worktrees
+	// owners holds, for each of those that [Plan.Foresee] knows of, the checkout that it belongs to.
+	owners map[host.Path]host.Path
 	// Left names what cannot be changed, because its repository is gone or its branch is in use elsewhere.
 	Left []string
 }
@@ -36,7 +38,7 @@ type part struct {
 
 // NewPlan returns an empty plan.
 func (r *Reader) NewPlan() *Plan {
-	return &Plan{reader: r, states: map[host.Path]*State{}, byPart: map[part]*host.RepoChange{}}
+	return &Plan{reader: r, states: map[host.Path]*State{}, byPart: map[part]*host.RepoChange{}, owners: map[host.Path]host.Path{}}
 }
 
 // Reversed returns the change that takes one back.

@@ -39,6 +39,42 @@ func (s *State) worktreeChanges(now *State) (changes []host.RepoChange) {
 	return changes
 }
 
+// Foresee notes the worktrees that some changes will remove, before any of those is added. The changes may move such a
+// worktree's branch before they come to the worktree itself.
+func (p *Plan) Foresee(ctx context.Context, changes []host.RepoChange) error {
+	last := map[part]host.RepoChange{}
+	for _, change := range changes {
+		if change.Part == host.Worktree {
+			last[part{change.Repo, change.Name, change.Part}] = change
+		}
+	}
+	for _, change := range last {
+		state, err := p.state(ctx, change.Repo)
+		if err != nil {
+			return err
+		}
+		if state == nil || change.After != "" {
+			continue
+		}
+		top, _ := splitWorktree(change.Before)
+		name, _ := filepath.Rel(p.reader.Root.Dir, top) // both are absolute
+		p.owners[host.Path(filepath.ToSlash(name))] = change.Repo
+		change.Before = state.value(change.Part, change.Name)
+		p.removed = append(p.removed, change)
+	}
+	return nil
+}
+
+// ThroughOwner returns a change as it can still be made when its worktree is gone. Branches, tags, the stash and the
+// settings outlast a worktree, so they are changed in the checkout that it belongs to.
+func (p *Plan) ThroughOwner(change host.RepoChange) host.RepoChange {
+	isSharedRef := change.Part == host.Ref && change.Name != "HEAD" && !isPerWorktree(string(change.Name))
+	if owner, goes := p.owners[change.Repo]; goes && (isSharedRef || change.Part == host.Stash || change.Part == host.Setting) {
+		change.Repo = owner
+	}
+	return change
+}
+
 func splitWorktree(value host.Text) (top, head string) {
 	at := strings.LastIndexByte(string(value), '\n')
 	return string(value[:max(at, 0)]), string(value[at+1:])

@@ -120,6 +120,7 @@ func (p *planner) matches(name host.Path, now, expected host.Version) bool {
 }
 
 func (p *planner) addGit(change host.RepoChange) error {
+	change = p.gitPlan.ThroughOwner(change)
 	p.git = append(p.git, change)
 	return p.gitPlan.Add(p.ctx, change)
 }

@@ -240,6 +240,13 @@ func (j *Journal) restoreState(e entry, was reverted, toTop bool) (id int, err e
 
 // run takes back records, newest first. It calls note before the first write, so that there is always a way back.
 func (p *planner) run(records []*record, note func([]host.Change, []host.RepoChange) error) (outcome host.Outcome, err error) {
+	var planned []host.RepoChange
+	for _, r := range records {
+		planned = append(planned, p.reversedGit(r)...)
+	}
+	if err := p.gitPlan.Foresee(p.ctx, planned); err != nil {
+		return outcome, err
+	}
 	for _, r := range records {
 		if err := p.takeBack(r); err != nil {
 			return outcome, err
@@ -295,16 +302,25 @@ func (p *planner) builtFolder(name host.Path) string {
 	return path.Dir(string(name))
 }
 
+// reversedGit returns the changes to repositories that take back what is left of a record.
+func (p *planner) reversedGit(r *record) (changes []host.RepoChange) {
+	if r.mayBeTheUsers() && !p.force || r.State == host.PartlyUndone && !slices.Contains(r.Left, gitLeft) {
+		return nil
+	}
+	for _, change := range slices.Backward(r.Git) {
+		changes = append(changes, history.Reversed(change))
+	}
+	return changes
+}
+
 // takeBack rehearses the reverse of one record.
 func (p *planner) takeBack(r *record) error {
-	spare := r.mayBeTheUsers() && !p.force
-	if !spare && (r.State != host.PartlyUndone || slices.Contains(r.Left, gitLeft)) {
-		for _, change := range slices.Backward(r.Git) {
-			if err := p.addGit(history.Reversed(change)); err != nil {
-				return err
-			}
+	for _, change := range p.reversedGit(r) {
+		if err := p.addGit(change); err != nil {
+			return err
 		}
 	}
+	spare := r.mayBeTheUsers() && !p.force
 	made := ""
 	for _, change := range r.remaining() {
 		name := string(change.Path)
@@ -371,6 +387,9 @@ func (p *planner) carryOut(changes []host.Change, moves map[host.Path]string) (l
 		return nil, err
 	}
 	plan := j.history.NewPlan()
+	if err := plan.Foresee(p.ctx, p.git); err != nil {
+		return nil, err
+	}
 	for _, change := range p.git {
 		if p.removes(change.Repo) {
 			continue
