@@ -36,12 +36,13 @@ func TestAStreamIsMaskedHoweverItIsSplit(t *testing.T) {
 	}
 }
 
-func TestAColourInsideASecretDoesNotHideIt(t *testing.T) {
+func TestAnEscapeSequenceInsideASecretDoesNotHideIt(t *testing.T) {
 	is := is.New(t)
 	secrets := redact.New("sk-0123456789abcdef", "abcdef-overlapping")
 	for text, want := range map[string]string{
 		"a sk-01\x1b[01;31m\x1b[K2345\x1b[m\x1b[K6789abcdef b":  "a [hidden key] b",
 		"\x1b[1msk-01\x1b[0m23456789abcdef\x1b[0m sk-\x1b[":     "\x1b[1m[hidden key]\x1b[0m sk-\x1b[",
+		"sk-0123\x1b(B\x1b[m4567\x1b[?25l89\x1b7ab\x1b[1Ccdef":  "[hidden key]",
 		"sk-0123456789abc\x1b[38:5:1mdef-over\x1b[0mlapping.":   "[hidden key].",
 		"\x1b[32msk-0123456789abcdef\x1b[0m \x1bsk-01\x1b[0m23": "\x1b[32m[hidden key]\x1b[0m \x1bsk-01\x1b[0m23",
 	} {

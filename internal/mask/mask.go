@@ -164,8 +164,8 @@ func (m *Masker) hasAny(test func(secret) bool) bool {
 
 // Mask returns text with a mark in the place of each secret.
 func (m *Masker) Mask(text string) string {
-	mayBeColoured := strings.IndexByte(text, esc) >= 0
-	if !m.hasAny(func(s secret) bool { return mayBeColoured || strings.Contains(text, s.value) }) {
+	hasEscapes := strings.IndexByte(text, esc) >= 0
+	if !m.hasAny(func(s secret) bool { return hasEscapes || strings.Contains(text, s.value) }) {
 		return text
 	}
 	var masked strings.Builder

@@ -31,11 +31,11 @@ func settled(secrets []secret, data []byte) int {
 	// Endless colour codes after a letter must not fill the memory.
 	const mostHeld = 64 << 10
 	n := len(data) - unfinished(secrets, data)
-	u := withoutColours(data)
-	if len(u.cuts) == 0 {
+	bare := withoutEscapes(data)
+	if len(bare.cuts) == 0 {
 		return n
 	}
-	if start := u.origin(len(u.text) - unfinished(secrets, u.text)); len(data)-start <= mostHeld {
+	if start := bare.origin(len(bare.text) - unfinished(secrets, bare.text)); len(data)-start <= mostHeld {
 		return min(n, start)
 	}
 	return n
@@ -63,7 +63,7 @@ type span struct {
 
 // find returns, in order, the places of the secrets that start in the first n bytes of data.
 func find(secrets []secret, data []byte, n int) []span {
-	spans := append(findExact(secrets, data, n), withoutColours(data).find(secrets, n)...)
+	spans := append(findExact(secrets, data, n), withoutEscapes(data).find(secrets, n)...)
 	// A key that is also a variable of the host's keeps its own mark, which sorts first.
 	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.from-b.from, strings.Compare(a.mark, b.mark)) })
 	return spans
