@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"maps"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,28 @@ func refusalOfMedia(err error) *provider.Error {
 		return nil
 	}
 	return failure
+}
+
+// blameMedia turns the refusal of a request for its bytes into one of its images and documents, if those make up four fifths
+// of it. They have many bytes and few tokens, so to treat that as an overflow would summarise the text and gain no room.
+func blameMedia(err error, sent *provider.Request) error {
+	failure, ok := errors.AsType[*provider.Error](err)
+	if !ok || failure.Status != http.StatusRequestEntityTooLarge || saysAny(failure, []string{"token"}) {
+		return err
+	}
+	mediaBytes := 0
+	rest := *sent
+	rest.Messages = replaceMedia(sent.Messages, func(part tool.Part, _, _ bool) bool {
+		mediaBytes += len(dataOf(part))
+		return true
+	})
+	if mediaBytes < 4*rest.EstimateTokens()*bytesPerToken {
+		return err
+	}
+	refusal := *failure
+	refusal.Fault = provider.ErrRequest
+	refusal.Message = "the images and documents are too large to send: " + failure.Message
+	return &refusal
 }
 
 func saysAny(failure *provider.Error, words []string) bool {
@@ -59,14 +82,18 @@ func sendWithMedia(ctx context.Context, p provider.Provider, request *provider.R
 		known = byModel[provider.Describe(ctx, p, request).String()]
 		request.Messages = known.apply(whole)
 	}
-	response, err := send(request)
+	try := func() (*provider.Response, error) {
+		response, err := send(request)
+		return response, blameMedia(err, request)
+	}
+	response, err := try()
 	refusal := refusalOfMedia(err)
 	if refusal == nil {
 		return response, err
 	}
 	for _, guess := range known.guesses(request.Messages, refusal) {
 		request.Messages = guess.apply(whole)
-		response, err = send(request)
+		response, err = try()
 		if refusalOfMedia(err) != nil {
 			continue
 		}
@@ -106,7 +133,7 @@ func (l mediaLimits) guesses(sent []provider.Message, refusal *provider.Error) (
 	refuse := func(sums ...uint32) {
 		guesses = append(guesses, mediaLimits{Refused: slices.Concat(l.Refused, sums), Most: l.Most})
 	}
-	if saysAny(refusal, countWords) {
+	if saysAny(refusal, countWords) || refusal.Status == http.StatusRequestEntityTooLarge {
 		for _, most := range likelyLimits(refusal.Message, count) {
 			guesses = append(guesses, mediaLimits{Refused: l.Refused, Most: most})
 		}
@@ -165,11 +192,13 @@ func (l mediaLimits) apply(messages []provider.Message) []provider.Message {
 	})
 }
 
-func checksum(part tool.Part) uint32 {
-	if part.Image != nil {
-		return crc32.ChecksumIEEE(part.Image.Data)
+func checksum(part tool.Part) uint32 { return crc32.ChecksumIEEE(dataOf(part)) }
+
+func dataOf(media tool.Part) []byte {
+	if media.Image != nil {
+		return media.Image.Data
 	}
-	return crc32.ChecksumIEEE(part.Document.Data)
+	return media.Document.Data
 }
 
 // replaceMedia asks about each image and document, the newest first, and returns messages with a note in place of

@@ -46,10 +46,11 @@ func (s *Session) Tokens() int {
 	return s.head.Size.Fixed + s.viewTokens + s.head.Size.Drift
 }
 
+const bytesPerToken = 4 // as the estimates assume
+
 // Bytes estimates the size of the next request in bytes. A token is at least one byte, so this is also an upper limit
 // on the request's tokens.
 func (s *Session) Bytes() int {
-	const bytesPerToken = 4 // as the estimates assume
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return (s.head.Size.Fixed + s.viewTokens) * bytesPerToken
