@@ -331,7 +331,7 @@ func (s *State) writeIndex(ctx context.Context, changes []host.RepoChange) error
 	name := filepath.Join(s.repository.Dir, "index")
 	lock, err := os.OpenFile(name+".lock", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if os.IsExist(err) {
-		return fmt.Errorf("git's index is in use: wait for that git to end, or delete %s.lock", name)
+		return lockError(name + ".lock")
 	}
 	if err != nil {
 		return err

@@ -23,6 +23,8 @@ type planner struct {
 	*keeper
 	ctx   context.Context
 	force bool
+	// despiteLocks lets the plan begin although one of git's locks will stop it after the files.
+	despiteLocks bool
 	// paths go from what is on the disk to the result so far.
 	paths     map[host.Path]*host.Change
 	conflicts map[host.Path]bool

@@ -34,6 +34,8 @@ func (j *Journal) Revert(ctx context.Context, rules host.Rules, revert host.Reve
 		defer unlock()
 		p := j.newPlanner(ctx, rules, revert.Force)
 		defer p.close()
+		// A command must not be able to keep a forbidden file by leaving a lock behind.
+		p.despiteLocks = revert.To == host.Reverted || revert.To == host.Held
 		switch {
 		case revert.Token == host.SinceFork:
 			outcome, err = j.dropIgnored(p, revert)
@@ -260,6 +262,9 @@ func (p *planner) run(records []*record, note func([]host.Change, []host.RepoCha
 		return outcome, err
 	}
 	git := slices.DeleteFunc(p.gitPlan.Changes(), func(change host.RepoChange) bool { return p.removes(change.Repo) })
+	if err := p.gitPlan.CheckLocks(git); err != nil && !p.despiteLocks {
+		return outcome, fmt.Errorf("nothing was changed, because %w", err)
+	}
 	if err := note(changes, git); err != nil {
 		return outcome, err
 	}
