@@ -57,3 +57,35 @@ func TestUndoNamesPrunedCommitsAndRevertsTheRest(t *testing.T) {
 	is.NoErr(err)
 	is.Equal(undone.Files, []string{"earlier"})
 }
+
+func TestAPrunedStashIsNoConflict(t *testing.T) {
+	is, p := is.New(t), diverged(t)
+	for _, name := range []string{"lost", "older", "newer"} {
+		p.Write("a", name)
+		p.Git("", "stash", "push", "-qm", name)
+	}
+	p.Git("", "tag", "newer", "stash@{0}")
+	p.Git("", "tag", "older", "stash@{1}")
+	stashes := func() string { return p.Git("", "stash", "list", "--format=%H") }
+	play(t, p, sh("git stash drop -q"), sh("git stash clear"))
+	prune(p)
+
+	undone, err := p.Undo(t.Context(), careful)
+	is.NoErr(err)
+	is.Equal(undone.Left, []string{"the stash"})
+	_, err = p.Undo(t.Context(), careful)
+	is.NoErr(err)
+	is.Equal(stashes(), p.Git("", "rev-parse", "newer", "older"))
+	_, err = p.Redo(t.Context(), careful)
+	is.NoErr(err)
+	is.Equal(stashes(), p.Git("", "rev-parse", "older"))
+
+	p.Write("a", "the user's")
+	p.Git("", "stash", "-q")
+	_, err = p.Redo(t.Context(), careful)
+	is.True(err != nil)
+	p.Git("", "stash", "drop", "-q")
+	_, err = p.Redo(t.Context(), careful)
+	is.NoErr(err)
+	is.Equal(stashes(), "")
+}

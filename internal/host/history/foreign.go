@@ -84,14 +84,12 @@ func (r *Reader) Unpack(ctx context.Context, packs []host.Pack, changes []host.R
 	return nil
 }
 
-// objectsOf lists, by repository, the commits and files that changes name.
+// objectsOf lists, by repository, the commits and files that changes need.
 func objectsOf(changes []host.RepoChange) map[host.Path][]string {
 	objects := map[host.Path][]string{}
 	for _, change := range changes {
-		for line := range strings.Lines(string(change.After)) {
-			if hash := objectIn(change.Part, line); hash != "" {
-				objects[change.Repo] = append(objects[change.Repo], hash)
-			}
+		if hashes := allNeededBy(change.Part, change.After); len(hashes) > 0 {
+			objects[change.Repo] = append(objects[change.Repo], hashes...)
 		}
 	}
 	return objects

@@ -12,16 +12,8 @@ import (
 // LeavePruned moves to Left the changes that need an object which the repository no longer has, as after a git gc.
 // git refuses such a ref, and can make no commit from such an index.
 func (p *Plan) LeavePruned(ctx context.Context) {
-	needed := map[host.Path][]string{}
-	for _, change := range p.Changes() {
-		for line := range strings.Lines(string(change.After)) {
-			if hash := neededBy(change.Part, line); hash != "" {
-				needed[change.Repo] = append(needed[change.Repo], hash)
-			}
-		}
-	}
 	gone := map[host.Path]map[string]bool{}
-	for repo, hashes := range needed {
+	for repo, hashes := range objectsOf(p.Changes()) {
 		gone[repo] = p.states[repo].missing(ctx, hashes)
 	}
 	for _, step := range p.steps {
@@ -38,6 +30,15 @@ func neededBy(part host.RepoPart, line string) string {
 		return ""
 	}
 	return objectIn(part, line)
+}
+
+func allNeededBy(part host.RepoPart, value host.Text) (hashes []string) {
+	for line := range strings.Lines(string(value)) {
+		if hash := neededBy(part, line); hash != "" {
+			hashes = append(hashes, hash)
+		}
+	}
+	return hashes
 }
 
 // missing returns the objects of which git says that it lacks them.
@@ -60,19 +61,32 @@ func (p *Plan) leave(step *host.RepoChange) {
 
 // leaveGone gives up a step that needs an object which is gone. Of the stash, it gives up only those entries.
 func (p *Plan) leaveGone(step *host.RepoChange, gone map[string]bool) {
-	var rest strings.Builder
-	for line := range strings.Lines(string(step.After)) {
-		if !gone[neededBy(step.Part, line)] {
-			rest.WriteString(line)
-		}
-	}
-	if rest.Len() == len(step.After) {
+	rest := withoutGone(step.Part, step.After, gone)
+	if rest == step.After {
 		return
 	}
 	p.leave(step)
 	if step.Part == host.Stash {
-		step.After = host.Text(rest.String())
+		step.After = rest
 	}
+}
+
+// withoutGone returns those lines of a part's value that need no object which is gone.
+func withoutGone(part host.RepoPart, value host.Text, gone map[string]bool) host.Text {
+	var rest strings.Builder
+	for line := range strings.Lines(string(value)) {
+		if !gone[neededBy(part, line)] {
+			rest.WriteString(line)
+		}
+	}
+	return host.Text(rest.String())
+}
+
+// differsOnlyInPruned reports whether two lists of stashes are the same, but for entries that git has pruned.
+// An earlier revert had to leave those out, and that is nobody's work.
+func (s *State) differsOnlyInPruned(ctx context.Context, a, b host.Text) bool {
+	gone := s.missing(ctx, allNeededBy(host.Stash, a+b))
+	return withoutGone(host.Stash, a, gone) == withoutGone(host.Stash, b, gone)
 }
 
 // keepHeadOnACommit leaves HEAD where it is if its branch cannot come back. The branch that it stays on is not deleted.

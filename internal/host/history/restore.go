@@ -83,7 +83,9 @@ func (p *Plan) Add(ctx context.Context, change host.RepoChange) error {
 		if isAutoMerge(change) { // it is about a later merge
 			return nil
 		}
-		p.conflicts = append(p.conflicts, step)
+		if change.Part != host.Stash || !state.differsOnlyInPruned(ctx, step.After, change.Before) {
+			p.conflicts = append(p.conflicts, step)
+		}
 	}
 	step.After = change.After
 	if change.Part == host.Worktree && change.After == "" {
