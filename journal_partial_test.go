@@ -66,3 +66,34 @@ func TestWhatReplacesAnUnfetchedFileIsJudged(t *testing.T) {
 	is.True(lastResult(s).Failed && strings.Contains(lastResult(s).Text(), "far/0"))
 	is.Equal(p.Git("", "ls-files", "--stage", "-t"), before)
 }
+
+func TestACommitThatNamesAnUnfetchedFileIsDelivered(t *testing.T) {
+	const amend = "echo 2 > a; git commit -qa --amend -m again"
+	for name, env := range map[string]string{"with no secret": "", "with a secret": "API_TOKEN=tok-4f9c1e7a2b6d8053aa17\n"} {
+		t.Run(name, func(t *testing.T) {
+			t.Setenv("XDG_CACHE_HOME", t.TempDir())
+			is, p, s := is.New(t), partialClone(t, 2), asked("work")
+			if env != "" {
+				p.Write(".env", env)
+			}
+			isolated := architect.WithMiddleware(flow.Isolated)
+			is.NoErr(work(t, p, s, []providertest.Reply{sh(amend)}, isolated))
+			s.Say("go on") // the next fork makes the commit again
+			is.NoErr(work(t, p, s, []providertest.Reply{sh("echo 1 > b")}, isolated))
+
+			is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, s, "fix"))
+			is.Equal(p.Git("", "diff", "--name-only", "--no-renames", "HEAD", "fix"), "a\nb\n")
+			is.Equal(p.Git("", "rev-parse", "fix~2"), p.Git("", "rev-parse", "HEAD~"))
+		})
+	}
+}
+
+func TestABranchKeepsUnfetchedFilesAndLeavesOutTheUsersWork(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	is, p, s := is.New(t), partialClone(t, 1), asked("work")
+	p.Write("a", "the user's\n")
+	script := []providertest.Reply{sh("echo 1 > b; git add a b; git commit -q --amend -m again")}
+	is.NoErr(work(t, p, s, script, architect.WithMiddleware(flow.Isolated)))
+	is.NoErr(flow.ApplyAsBranch(t.Context(), p.Workspace, s, "fix"))
+	is.Equal(p.Git("", "diff", "--name-only", "--no-renames", "HEAD", "fix"), "b\n")
+}

@@ -50,15 +50,31 @@ func (o *objects) add(mode fs.FileMode, content []byte) gitFile {
 	return gitFile{mode, hash}
 }
 
-// load fetches the content of the regular ones among files.
-func (o *objects) load(files ...gitFile) error {
-	var hashes []string
+// load reads the content of the regular ones among files.
+func (o *objects) load(files ...gitFile) error { return o.loadHashes(regularHashes(files)) }
+
+func regularHashes(files []gitFile) (hashes []string) {
 	for _, f := range files {
 		if f.isRegular() {
 			hashes = append(hashes, f.hash)
 		}
 	}
-	return o.loadHashes(hashes)
+	return hashes
+}
+
+// fetched returns those regular files whose content is here. A partial clone has only the ones that it has needed.
+func (o *objects) fetched(files []gitFile) ([]gitFile, error) {
+	hashes := regularHashes(files)
+	if len(hashes) == 0 {
+		return nil, nil
+	}
+	listing, err := o.GitLine(o.ctx, strings.Join(hashes, "\n")+"\n",
+		"rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing", "--stdin")
+	isHere := map[string]bool{}
+	for hash := range strings.FieldsSeq(listing) {
+		isHere[hash] = true
+	}
+	return slices.DeleteFunc(files, func(f gitFile) bool { return !isHere[f.hash] }), err
 }
 
 func (o *objects) loadHashes(hashes []string) error {

@@ -159,7 +159,33 @@ func (r *rewriter) add(c commit, mark string) {
 	}
 	r.successors[c.hash] = mark
 	r.writeHeader(c, mark, parents)
-	r.writeFiles(&r.script, changed)
+	r.writeChanges(c, changed)
+}
+
+// writeChanges copies from the commit's own tree the files that stay as it has them. A script cannot name a file by its
+// hash if a partial clone has never fetched it.
+func (r *rewriter) writeChanges(c commit, changed map[string]gitFile) {
+	var copied []string
+	others := map[string]gitFile{}
+	for name, f := range changed {
+		if f.exists() && f == c.edits[0][name].after {
+			copied = append(copied, name)
+		} else {
+			others[name] = f
+		}
+	}
+	r.writeFiles(&r.script, others)
+	if len(copied) == 0 {
+		return
+	}
+	firstHeader, _, _ := strings.Cut(string(r.contents[c.hash]), "\n")
+	tree := strings.TrimPrefix(firstHeader, "tree ")
+	folder := c.hash // no file in a commit can have that commit's hash as its name
+	fmt.Fprintf(&r.script, "M 040000 %s %s\n", tree, folder)
+	for _, name := range copied {
+		fmt.Fprintf(&r.script, "C %s %s\n", quoteForGit(folder+"/"+name), quoteForGit(name))
+	}
+	fmt.Fprintf(&r.script, "D %s\n", folder)
 }
 
 // writeHeader keeps the authors, the times and the message. A signature would not fit any more.

@@ -98,14 +98,19 @@ func (u *usersWork) loadFor(commits []commit) error {
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(u.touched)), slices.Collect(maps.Keys(u.onDisk))) {
 		files = append(files, u.base[name])
 	}
+	var committed []gitFile
 	for _, c := range commits {
 		for name, f := range c.own() {
 			if u.touched[name] != nil || !u.covers(name) {
-				files = append(files, f, u.base[name])
+				committed = append(committed, f, u.base[name])
 			}
 		}
 	}
-	return u.load(files...)
+	committed, err := u.fetched(committed) // the others cannot hold work that was done here
+	if err != nil {
+		return err
+	}
+	return u.load(slices.Concat(files, committed)...)
 }
 
 func (u *usersWork) covers(name string) bool { return host.WithinAny(name, u.names) }

@@ -76,7 +76,7 @@ func (r *Reader) Unpack(ctx context.Context, packs []host.Pack, changes []host.R
 		if state == nil {
 			return err
 		}
-		_, err = git.Text(ctx, state.repository.Top, revisions(needed, nil), "rev-list", "--quiet", "--objects", "--stdin", "--not", "--all")
+		_, err = git.Text(ctx, state.repository.Top, revisions(needed, nil), "rev-list", "--quiet", "--objects", state.onUnfetched(), "--stdin", "--not", "--all")
 		if err != nil {
 			return &host.ConflictError{Names: []string{"commits or staged files that this repository lacks"}}
 		}

@@ -24,7 +24,8 @@ func (s *State) pack(ctx context.Context, tips, old, secrets []string, edits []e
 	}
 	command := host.Git{Args: []string{"pack-objects", "--quiet", "--stdout"}, Input: []byte(others), Limit: maxPack}
 	if len(sealed) == 0 {
-		command.Args, command.Input = append(command.Args, "--revs", "--thin"), []byte(revisions(tips, old))
+		command.Args = append(command.Args, "--revs", "--thin", s.onUnfetched())
+		command.Input = []byte(revisions(tips, old))
 	}
 	output, err := git.Run(ctx, s.repository.Top, command)
 	if output.Cut || err != nil {
@@ -39,7 +40,7 @@ func (s *State) sealFiles(ctx context.Context, revisions string, secrets []strin
 	if len(secrets) == 0 {
 		return nil, "", nil
 	}
-	listing, err := git.Text(ctx, s.repository.Top, revisions, "rev-list", "--objects", "--no-object-names", "--stdin")
+	listing, err := git.Text(ctx, s.repository.Top, revisions, "rev-list", "--objects", "--no-object-names", s.onUnfetched(), "--stdin")
 	if err != nil {
 		return nil, "", err
 	}

@@ -27,6 +27,15 @@ func (s *State) isPartial() bool {
 	return false
 }
 
+// onUnfetched returns the option with which git lists a commit's objects, less the files that were never fetched.
+// A new commit names such a file too, if it replaces the one that brought it.
+func (s *State) onUnfetched() string {
+	if s.isPartial() {
+		return "--missing=allow-promisor"
+	}
+	return "--missing=error"
+}
+
 // lookUpInTrees is lookUp for some paths in each of some commits. It gives no sizes.
 func (s *State) lookUpInTrees(ctx context.Context, commits []string, names map[string]bool) (map[string]object, error) {
 	const mostNamed = 100 // more may not fit a command line, so the whole tree is listed
