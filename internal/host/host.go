@@ -121,6 +121,8 @@ type Facts struct {
 	Commits []string
 	// Head is what the project's repository has checked out.
 	Head Head
+	// UnderWay is the command that git has stopped in the middle of, such as "rebase", or "".
+	UnderWay string
 }
 
 // Head is what a repository has checked out. Its JSON is part of the session format.
@@ -140,6 +142,7 @@ const (
 	WantPath
 	WantCommits
 	WantHead
+	WantUnderWay
 )
 
 // Rules are what a host must leave out of one operation.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/diff"
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/text"
 	"github.com/architect-sdk/architect/tool"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -68,7 +69,36 @@ func gitChanges(ctx context.Context, s scope, in changesInput) (string, error) {
 	if out.hidden > 0 {
 		fmt.Fprintf(&out, "[%d secret or sensitive files are left out.]", out.hidden)
 	}
-	return cmp.Or(strings.TrimSpace(strings.ToValidUTF8(out.String(), "\uFFFD")), "No changes."), nil
+	changes := cmp.Or(strings.TrimSpace(strings.ToValidUTF8(out.String(), "\uFFFD")), "No changes.")
+	unfinished, err := r.unfinished(ctx)
+	return unfinished + changes, err
+}
+
+// unfinished returns a note on a rebase, a merge or the like that is under way, and on the files that have conflicts.
+func (r repo) unfinished(ctx context.Context) (string, error) {
+	facts, err := r.ws.Host().Facts(ctx, host.WantUnderWay)
+	if err != nil {
+		return "", err
+	}
+	note := ""
+	if facts.UnderWay != "" {
+		note = fmt.Sprintf("[A git %s is under way.]\n", oneLine(facts.UnderWay))
+	}
+	entries, err := r.names(ctx, "ls-files", "-z", "--unmerged")
+	if err != nil {
+		return "", err
+	}
+	var conflicted []string
+	for _, entry := range entries {
+		if _, name, _ := strings.Cut(entry, "\t"); !r.ws.Hidden(ctx, name) {
+			conflicted = append(conflicted, name)
+		}
+	}
+	if len(conflicted) > 0 {
+		names := strings.Join(slices.Compact(conflicted), ", ") // the index has an entry for each side
+		note += fmt.Sprintf("[Conflicts that are not marked as resolved: %s]\n", text.Head(oneLine(names), maxListing))
+	}
+	return note, nil
 }
 
 // addCheckout adds how the files differ from a commit, in a repository and in its submodules.
@@ -168,7 +198,7 @@ func (s scope) addUntracked(ctx context.Context, r repo, out *sections) error {
 	if err != nil {
 		return err
 	}
-	var text strings.Builder
+	var listing strings.Builder
 	room, cut := maxOutput-out.Len(), false
 	for _, name := range untracked {
 		name = host.Join(r.dir, name)
@@ -176,20 +206,20 @@ func (s scope) addUntracked(ctx context.Context, r repo, out *sections) error {
 			out.hidden++
 			continue
 		}
-		cut = cut || text.Len() > max(room, 0)+maxListing
+		cut = cut || listing.Len() > max(room, 0)+maxListing
 		if cut {
 			continue
 		}
 		entry := oneLine(name) + " (not shown)\n"
 		resolved, err := s.ws.Resolve(ctx, name)
-		if info, statErr := fs.Stat(s.ws.FS(ctx), resolved); err == nil && statErr == nil && resolved == name && info.Size() < int64(room-text.Len()) {
+		if info, statErr := fs.Stat(s.ws.FS(ctx), resolved); err == nil && statErr == nil && resolved == name && info.Size() < int64(room-listing.Len()) {
 			if data, err := s.ws.ReadFile(ctx, name); err == nil {
 				entry = diff.Readable(name, nil, &diff.Side{Mode: info.Mode(), Data: data})
 			}
 		}
-		text.WriteString(entry)
+		listing.WriteString(entry)
 	}
-	out.add("Untracked files", text.String(), cut)
+	out.add("Untracked files", listing.String(), cut)
 	return nil
 }
 

@@ -2,6 +2,7 @@ package search_test
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -60,6 +61,40 @@ func TestChangesSinceARef(t *testing.T) {
 	shows(t, p.OK(changes, args{"ref": "main...topic"}), "Count to two", "-one\n+two", "!three")
 	for _, ref := range []string{"--stat", "HEAD:f", "main; echo", "nowhere"} {
 		p.Refused(changes, args{"ref": ref}, "is not a branch")
+	}
+}
+
+func TestChangesNameWhatGitIsInTheMiddleOf(t *testing.T) {
+	const conflict = "[Conflicts that are not marked as resolved: f]"
+	for line, want := range map[string][]string{
+		"git rebase other":                          {"A git rebase is under way", conflict},
+		"git rebase --apply other":                  {"A git rebase is under way", conflict},
+		"git rebase --exec false HEAD~":             {"A git rebase is under way", "!Conflicts", "No changes."},
+		"git merge other":                           {"A git merge is under way", conflict},
+		"git merge other; git add .":                {"A git merge is under way", "!Conflicts"},
+		"git cherry-pick other":                     {"A git cherry-pick is under way", conflict},
+		"git revert other":                          {"A git revert is under way", conflict},
+		"git revert other HEAD; git commit -am one": {"A git revert is under way", "!Conflicts"},
+		"git format-patch -1 --stdout other|git am": {"A git am is under way"},
+		"git bisect start":                          {"A git bisect is under way"},
+		"git merge other; git merge --abort":        {"!under way", "!Conflicts"},
+	} {
+		t.Run(line, func(t *testing.T) {
+			p := repository(t, tree{"f": "one\n", ".env": "one\n"})
+			p.Git("", "config", "user.name", "Test")
+			p.Git("", "config", "user.email", "test@example.com")
+			p.Git("", "branch", "other")
+			for _, branch := range []string{"other", "main"} {
+				p.Git("", "switch", "-q", branch)
+				p.Write("f", branch)
+				p.Write(".env", branch)
+				commit(p, branch)
+			}
+			cmd := exec.Command("sh", "-c", line)
+			cmd.Dir = p.Dir()
+			_ = cmd.Run() // git fails when it stops halfway
+			shows(t, p.OK(changes, nil), append(want, "!.env")...)
+		})
 	}
 }
 

@@ -174,6 +174,38 @@ func (r Repository) Head(ctx context.Context) host.Head {
 	return head
 }
 
+// UnderWay returns the command that git has stopped in the middle of, such as "rebase", or "".
+func (r Repository) UnderWay(ctx context.Context) string {
+	has := func(name string) bool {
+		_, err := os.Lstat(filepath.Join(r.Dir, name))
+		return err == nil
+	}
+	hasRef := func(name string) bool {
+		if !has("reftable") {
+			return has(name)
+		}
+		_, err := Text(ctx, r.Top, "", "rev-parse", "--quiet", "--verify", name)
+		return err == nil
+	}
+	// Between two commits of a series, only its list of steps is left.
+	nextStep := textfile.FirstLine(filepath.Join(r.Dir, "sequencer", "todo"))
+	switch {
+	case has("rebase-apply/applying"):
+		return "am"
+	case has("rebase-apply"), has("rebase-merge"):
+		return "rebase"
+	case has("MERGE_HEAD"):
+		return "merge"
+	case strings.HasPrefix(nextStep, "pick "), hasRef("CHERRY_PICK_HEAD"):
+		return "cherry-pick"
+	case strings.HasPrefix(nextStep, "revert "), hasRef("REVERT_HEAD"):
+		return "revert"
+	case has("BISECT_LOG"):
+		return "bisect"
+	}
+	return ""
+}
+
 // IsHash reports whether text is the full name of an object.
 func IsHash(text string) bool {
 	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""

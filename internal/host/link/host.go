@@ -135,7 +135,7 @@ func (h *Host) Secrets() *mask.Masker { return h.secrets }
 
 const (
 	lasting   = host.WantTools | host.WantPath
-	allFacts  = lasting | host.WantBranch | host.WantHead | host.WantCommits
+	allFacts  = lasting | host.WantBranch | host.WantHead | host.WantCommits | host.WantUnderWay
 	factsTime = 2 * time.Second
 )
 

@@ -131,6 +131,11 @@ func (h *Host) Facts(ctx context.Context, want host.Fact) (facts host.Facts, _ e
 			facts.Head = repository.Head(ctx)
 		}
 	}
+	if want&host.WantUnderWay != 0 {
+		if repository, ok := git.Find(h.root.Dir); ok {
+			facts.UnderWay = repository.UnderWay(ctx)
+		}
+	}
 	return facts, nil
 }
 
