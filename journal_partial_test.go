@@ -17,12 +17,14 @@ import (
 )
 
 // partialClone has fetched nothing of the folder far, whose files the last commit has changed.
+// Of the file near, it has only the last version.
 func partialClone(t *testing.T, files int) *filetest.Project {
 	origin := committed(t, filetest.Files{"a": "1\n"})
 	for version := range 2 {
 		for i := range files {
 			origin.Write(fmt.Sprint("far/", i), fmt.Sprintln(i, version))
 		}
+		origin.Write("near", fmt.Sprintln("version", version))
 		origin.Git("", "add", "-A")
 		origin.Git("", "commit", "-qm", "far")
 	}

@@ -24,8 +24,11 @@ func (s *State) pack(ctx context.Context, tips, old, secrets []string, edits []e
 	}
 	command := host.Git{Args: []string{"pack-objects", "--quiet", "--stdout"}, Input: []byte(others), Limit: maxPack}
 	if len(sealed) == 0 {
-		command.Args = append(command.Args, "--revs", "--thin", s.onUnfetched())
+		command.Args = append(command.Args, "--revs", s.onUnfetched())
 		command.Input = []byte(revisions(tips, old))
+		if !s.isPartial() { // a thin pack is made by reading the files' older versions
+			command.Args = append(command.Args, "--thin")
+		}
 	}
 	output, err := git.Run(ctx, s.repository.Top, command)
 	if output.Cut || err != nil {
