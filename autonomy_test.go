@@ -18,6 +18,7 @@ import (
 	"github.com/architect-sdk/architect/agent"
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/filetest"
 	"github.com/architect-sdk/architect/provider"
 	pt "github.com/architect-sdk/architect/provider/providertest"
@@ -203,4 +204,24 @@ func TestJobsLastForAChatAndALaterRunIsToldOfTheirEnd(t *testing.T) {
 	requests := model.Requests()
 	is.True(strings.Contains(encoded(t, requests[3]), "job 1: running") && strings.Contains(encoded(t, requests[4]), "no longer running"))
 	is.Equal(requests[4].System, requests[0].System)
+}
+
+func TestTheUserIsToldWhereTheSettingsOfACheckoutMadeDuringAJobWent(t *testing.T) {
+	is, p := is.New(t), filetest.Repository(t, filetest.Files{"a": "1\n"})
+	var warnings []string
+	listen := hook.On(hook.Warning, func(_ context.Context, event *hook.Event) error {
+		warnings = append(warnings, event.Text)
+		return nil
+	})
+	clone := func() {
+		p.Git("", "clone", "-q", ".", "plain")
+		p.Git("", "clone", "-q", "--config", "core.pager=mine", ".", "own")
+	}
+	model := pt.New(runs("touch up; sleep 60", true), meanwhile(clone, pt.Say("Done.")))
+	_, err := architect.Ask(t.Context(), autonomous(t, p.Dir(), model, architect.WithHooks(listen)), "serve")
+	is.NoErr(err)
+	is.Equal(len(warnings), 1)
+	is.True(strings.Contains(warnings[0], "taken out of own/.git, as"))
+	_, copies, _ := strings.Cut(warnings[0], "copy them back from ")
+	is.True(strings.Contains(stored(t, copies), "pager = mine"))
 }

@@ -80,3 +80,63 @@ func TestTheUsersSettingsInANestedRepositoryStay(t *testing.T) {
 		is.Equal(w.host(each+"git -C $top config core.pager; test -e $top/.git/hooks/pre-push; done; git -C tree status -s"), "mine\nmine\nmine\n")
 	})
 }
+
+// own is a shell function that gives a repository a setting and a hook, and isOwn one that fails unless it has both.
+const own = `own() { git -C $1 config core.pager mine && touch "$(git -C $1 rev-parse --absolute-git-dir)/hooks/pre-push"; }
+	isOwn() { test "$(git -C $1 config core.pager)" = mine && test -e "$(git -C $1 rev-parse --absolute-git-dir)/hooks/pre-push"; }; `
+
+func TestTheUsersSettingsStayInASubmoduleOfACheckoutThatACommandMade(t *testing.T) {
+	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
+		w := newClone(t, kind, "")
+		w.inSeries(nest + "nest n; git -C n -c protocol.file.allow=always submodule add -q $PWD sub")
+		w.host(own + "own n/sub")
+		is.New(t).Equal(w.inSeries("touch b"), "")
+		w.host(own + "isOwn n/sub")
+	})
+}
+
+func TestALinkInANewRepositoryDoesNotLeadTheCleaningToTheUsers(t *testing.T) {
+	for _, folder := range []string{"modules", "worktrees"} {
+		t.Run(folder, func(t *testing.T) {
+			onBoth(t, func(t *testing.T, kind sandbox.Kind) {
+				w := newClone(t, kind, "")
+				w.host(nest + own + "nest lib; own lib")
+				w.inSeries(nest + "nest n; ln -s ../../lib n/.git/" + folder)
+				w.host(own + "isOwn lib; test ! -e lib/.git/commondir; test ! -L n/.git/" + folder)
+			})
+		})
+	}
+}
+
+func TestTheUsersRepositoryKeepsItsSettingsWhenItIsMoved(t *testing.T) {
+	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
+		w := newClone(t, kind, "")
+		w.host(nest + own + "nest lib; own lib")
+		ended := make(chan error)
+		go func() {
+			_, err := w.box.Run(w.ctx, sandbox.Command{Line: "touch up; timeout 20 sh -c 'until test -e go; do sleep 0.01; done'"})
+			ended <- err
+		}()
+		w.host("timeout 20 sh -c 'until test -e up; do sleep 0.01; done'; mv lib moved; touch go")
+		is.New(t).NoErr(<-ended)
+		w.host(own + "isOwn moved")
+	})
+}
+
+func TestACommandCannotChangeTheUsersRepositoryByMovingIt(t *testing.T) {
+	for _, change := range []string{"git -C moved config core.pager evil", "echo evil > moved/.git/hooks/pre-push", "echo evil > moved/.git/hooks/pre-commit"} {
+		w := newClone(t, sandbox.Landlock, "") // no other lets a command move it
+		w.host(nest + own + "nest lib; own lib")
+		w.inSeries("mv lib moved; " + change)
+		w.host("test -d moved/.git/objects; ! grep -rw evil moved/.git")
+	}
+}
+
+func TestACheckoutThatARevertBringsBackCanStillBeDeleted(t *testing.T) {
+	w := newClone(t, sandbox.Bubblewrap, "")
+	w.inSeries(nest + "nest n")
+	w.host("cp -a n ../outside")
+	w.inSeries("rm -rf n")
+	w.host("cp -a ../outside/n .")
+	is.New(t).Equal(w.inSeries("rm -rf n"), "")
+}

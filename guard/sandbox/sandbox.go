@@ -9,6 +9,7 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/local"
 	"github.com/architect-sdk/architect/internal/proxy"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool/workspace"
 )
@@ -151,6 +152,7 @@ func (s *Sandbox) Run(ctx context.Context, command Command) (int, error) {
 		}
 	}
 	streams := host.Streams{Output: command.Output, Input: command.Input, Refused: command.Refused, Lingering: command.Lingering}
+	streams.Warn = runinfo.WarnFrom(ctx)
 	if !ws.Info().Local || confinement.SharedLoopback && !settings.Network {
 		streams.Listening = command.Listening
 	}

@@ -74,6 +74,8 @@ type Streams struct {
 	Started func()
 	// Refused is told of each host that the command asks for and may not reach. Calls may be concurrent.
 	Refused func(host string)
+	// Warn is given what the user must know of a command with a Sandbox, even if nobody reads its output any more.
+	Warn func(message string)
 	// Proxy, if set, is given each connection to the command's HTTP proxy, in the place of the host's own proxy.
 	// It is for a machine that has no network.
 	Proxy func(client net.Conn)

@@ -71,3 +71,16 @@ func SkipCommand(ctx context.Context) bool {
 	}
 	return skipped != nil
 }
+
+type warnKey struct{}
+
+// WithWarn gives a way to warn the user to the sandbox, which cannot import package hook.
+func WithWarn(ctx context.Context, warn func(message string)) context.Context {
+	return context.WithValue(ctx, warnKey{}, warn)
+}
+
+// WarnFrom returns what [WithWarn] was given, or nil.
+func WarnFrom(ctx context.Context) func(message string) {
+	warn, _ := ctx.Value(warnKey{}).(func(string))
+	return warn
+}

@@ -12,7 +12,9 @@ import (
 	"github.com/architect-sdk/architect/guard"
 	"github.com/architect-sdk/architect/guard/redact"
 	"github.com/architect-sdk/architect/guard/sandbox"
+	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/mask"
+	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -133,8 +135,10 @@ func (s *Shell) start(ctx context.Context, place *place, r request, lasts bool) 
 			return nil, err
 		}
 	}
-	ctx, j.cancel = context.WithCancel(ctx)
-	go j.run(ctx, s.config.Runner, command)
+	warn := func(message string) { hook.Warn(ctx, "%s", message) }
+	running, cancel := context.WithCancel(runinfo.WithWarn(ctx, warn))
+	j.cancel = cancel
+	go j.run(running, s.config.Runner, command)
 	return j, nil
 }
 

@@ -43,6 +43,7 @@ const (
 	wantsInput
 	wantsProxy
 	exited
+	warned
 )
 
 // An eventWriter turns what is written into events.
@@ -66,6 +67,7 @@ var run = streaming("run", once, func(ctx context.Context, c call, in runInput, 
 	streams := host.Streams{
 		Started: func() { tell(event{Kind: started}) },
 		Refused: func(name string) { tell(event{Kind: refused, Name: name}) },
+		Warn:    func(message string) { tell(event{Kind: warned, Data: []byte(message)}) },
 	}
 	if in.Output {
 		streams.Output = eventWriter{wroteOutput, send}
@@ -166,6 +168,8 @@ func (r *running) handle(e event) error {
 		r.Started = nil
 	case e.Kind == refused && r.Refused != nil:
 		r.Refused(e.Name)
+	case e.Kind == warned && r.Warn != nil:
+		r.Warn(string(e.Data))
 	case e.Kind == lingering && r.Lingering != nil:
 		r.Lingering(e.Code)
 	case e.Kind == listening && r.Listening != nil:

@@ -55,7 +55,7 @@ func (h *Host) Run(ctx context.Context, rules host.Rules, command host.Command, 
 	}
 	boxed := sandbox.Command{
 		Command: command, Workspace: h.root.Dir, Session: session, Input: inputOf(command, streams), Checkouts: h.checkouts,
-		Refused: streams.Refused, Lingering: streams.Lingering, Listening: streams.Listening, Proxy: streams.Proxy,
+		Refused: streams.Refused, Warn: streams.Warn, Lingering: streams.Lingering, Listening: streams.Listening, Proxy: streams.Proxy,
 	}
 	boxed.OpenMade()
 	hides := host.Confinement{Kind: command.Sandbox.Kind}.HidesFiles()

@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -35,11 +34,22 @@ func (c *Command) OpenMade() {
 	c.Access = &access
 }
 
-// stillMade lists those that are as they were left. One in which the user has set something is theirs from now on.
+// stillMade lists those that are as they were left. One in which the user has set something is theirs from now on,
+// and so is the repository that holds it.
 func (g *privateGit) stillMade() []string {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	maps.DeleteFunc(g.made, func(name string, made madePlace) bool { return controlsOf(name) != made.controls })
+	var users []string
+	for name, made := range g.made {
+		if !exists(name) {
+			delete(g.made, name)
+		} else if controlsOf(name) != made.controls {
+			users = append(users, name)
+		}
+	}
+	for _, name := range users {
+		maps.DeleteFunc(g.made, func(outer string, _ madePlace) bool { return within(name, outer) })
+	}
 	return slices.Sorted(maps.Keys(g.made))
 }
 
@@ -79,12 +89,8 @@ var escapeGlob = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`)
 func (w *gitWork) shareMade() error {
 	var includes git.Config
 	for _, name := range slices.Sorted(maps.Keys(w.made)) {
-		if _, err := os.Lstat(name); err != nil {
-			delete(w.made, name)
-			continue
-		}
 		own := w.made[name].own
-		if len(own) == 0 {
+		if len(own) == 0 || !exists(name) { // it is not forgotten yet, as a guardrail's revert may bring it back
 			continue
 		}
 		file := madeConfig + "-" + nameFor(name)

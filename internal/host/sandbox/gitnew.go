@@ -18,15 +18,16 @@ const layout = `core.repositoryformatversion core.filemode core.bare core.logall
 	extensions.objectformat extensions.refstorage extensions.relativeworktrees extensions.worktreeconfig submodule.active`
 
 // cleanNew takes out of the places that no rule covered all that could run a program or show another repository.
-func (w *gitWork) cleanNew() {
+// It returns the names of those that lost something.
+func (w *gitWork) cleanNew() (cleaned []string) {
 	places := w.places()
 	for _, place := range places {
-		if slices.Contains(w.known, place) {
+		if w.isKnown(place) {
 			continue
 		}
 		relock := w.policy.unlock(place)
 		staysOpen := w.staysOpen(place)
-		taken := values{}
+		taken, droppedBefore := values{}, len(w.dropped)
 		switch place.kind {
 		case pointerPlace:
 			if !leadsTo(place, places) {
@@ -44,8 +45,12 @@ func (w *gitWork) cleanNew() {
 			w.noteMade(place.path, taken)
 		}
 		relock()
+		if len(taken) > 0 || len(w.dropped) > droppedBefore {
+			cleaned = append(cleaned, strings.TrimPrefix(place.path, w.policy.workspace+"/"))
+		}
 	}
 	w.faults = append(w.faults, w.shareMade())
+	return cleaned
 }
 
 // leadsTo reports whether a pointer is harmless: git either takes it for none, or follows it to one of the places.

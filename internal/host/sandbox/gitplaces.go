@@ -1,10 +1,14 @@
 package sandbox
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
+	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/host/git"
 )
 
@@ -22,7 +26,7 @@ const (
 	repositoryPlace placeKind = iota
 	// worktreePlace is the folder in which a repository keeps the state of a linked worktree.
 	worktreePlace
-	// pointerPlace is a file or link named .git, which leads to one of the others.
+	// pointerPlace is a file or link that leads to the others: a .git, or a link in place of a folder that holds them.
 	pointerPlace
 )
 
@@ -41,12 +45,17 @@ func (w *gitWork) places() (places []gitPlace) {
 			return
 		}
 		places = append(places, gitPlace{path: name, kind: kind})
-		for _, module := range Submodules(name) {
-			add(module, repositoryPlace)
+		addAll := func(folder string, list func(string) []string, kind placeKind) {
+			if _, err := os.Readlink(folder); err == nil { // behind it, one of the user's repositories would look new
+				add(folder, pointerPlace)
+				return
+			}
+			for _, inner := range list(folder) {
+				add(inner, kind)
+			}
 		}
-		for _, worktree := range subfolders(filepath.Join(name, "worktrees")) {
-			add(worktree, worktreePlace)
-		}
+		addAll(filepath.Join(name, "modules"), repositoriesIn, repositoryPlace)
+		addAll(filepath.Join(name, "worktrees"), subfolders, worktreePlace)
 	}
 	add(filepath.Join(w.policy.workspace, ".git"), repositoryPlace)
 	if w.access.Top != "" {
@@ -66,6 +75,42 @@ func (w *gitWork) guarded(open []string) []gitPlace {
 	return slices.DeleteFunc(w.places(), func(place gitPlace) bool {
 		return withinAny(place.path, open) || place.kind == worktreePlace && git.Worktree(place.path).Scratch()
 	})
+}
+
+// controlStamps holds the stamps of the files that have a say in a repository, by their names in it. They stay the same
+// when a folder above them is moved, and no command can give them to other files.
+type controlStamps map[string]host.Stamp
+
+func stampControls(repository string) controlStamps {
+	stamps := controlStamps{}
+	for name := range listAll(below(repository, "config config.worktree hooks commondir objects/info/alternates")) {
+		stamps[strings.TrimPrefix(name, repository)], _ = files.StampAt(name) // one that has just gone has none
+	}
+	return stamps
+}
+
+// stampKnown notes how to recognise the known repositories at another path.
+func (w *gitWork) stampKnown() {
+	if w.exposed.commands > 0 { // one of those may have just changed a repository
+		return
+	}
+	for _, place := range w.known {
+		if place.kind == repositoryPlace {
+			w.knownStamps = append(w.knownStamps, stampControls(place.path))
+		}
+	}
+}
+
+// isKnown reports a place that was there before the command, or a repository that has only been moved since.
+func (w *gitWork) isKnown(place gitPlace) bool {
+	if slices.Contains(w.known, place) {
+		return true
+	}
+	if place.kind != repositoryPlace {
+		return false
+	}
+	now := stampControls(place.path)
+	return len(now) > 0 && slices.ContainsFunc(w.knownStamps, func(old controlStamps) bool { return maps.Equal(old, now) })
 }
 
 // Submodules returns the repositories that one keeps for its submodules.

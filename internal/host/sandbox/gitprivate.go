@@ -16,6 +16,7 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/host/git"
+	"github.com/architect-sdk/architect/internal/text"
 )
 
 // privateGit holds a session's own copies of the files that decide which programs git runs: each repository's config
@@ -41,6 +42,7 @@ const (
 	configsSeenAt = "/dev/git"
 	globalConfig  = "global"
 	maxConfig     = 1 << 20 // bytes
+	mostListed    = 500     // bytes of names in a warning
 )
 
 func (g *privateGit) configDir() string { return filepath.Join(g.dir, "configs") }
@@ -127,8 +129,9 @@ type gitWork struct {
 	// aside is the folder for what is replaced.
 	aside string
 	// checkouts is [Command.Checkouts], and known holds the places that need no cleaning.
-	checkouts func() []string
-	known     []gitPlace
+	checkouts   func() []string
+	known       []gitPlace
+	knownStamps []controlStamps
 	// kept names what stays in the sandbox, and dropped what was taken back. They and faults have not been reported yet.
 	kept, dropped []string
 	faults        []error
@@ -146,6 +149,7 @@ func (g *privateGit) begin(p *policy, command Command, kind host.SandboxKind) *g
 		w.checkouts = func() []string { return nil }
 	}
 	w.known = w.guarded(command.open)
+	w.stampKnown()
 	switch kind {
 	case host.Bubblewrap:
 		w.mountCopies(command.ReadOnly)
@@ -228,15 +232,19 @@ func (w *gitWork) collect(c *privateConfig) {
 	w.kept, w.faults = append(w.kept, stayed...), append(w.faults, err)
 }
 
-// settle lets out of the sandbox what may leave it, and returns notes on the rest.
-func (w *gitWork) settle() (notes []string, failed bool) {
+// settle lets out of the sandbox what may leave it. It returns notes on the rest for the model, and a warning for the user.
+func (w *gitWork) settle() (notes []string, warning string, failed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, original := range w.covers {
 		w.collect(w.config(original))
 	}
 	w.takeBackAll(w.openConfigs)
-	w.cleanNew()
+	cleaned := w.cleanNew()
+	if len(cleaned) > 0 && w.access.Origin == "" { // the user makes nothing in a fork
+		warning = fmt.Sprintf("git's settings, hooks or links were taken out of %s, as a command or job may have made them. If they were yours, copy them back from %s",
+			text.Head(listed(cleaned), mostListed), w.aside)
+	}
 	kept, dropped, faults, aside := w.kept, w.dropped, w.faults, w.aside
 	w.kept, w.dropped, w.faults = nil, nil, nil
 	for _, original := range w.hookFolders {
@@ -253,7 +261,7 @@ func (w *gitWork) settle() (notes []string, failed bool) {
 	if err := errors.Join(faults...); err != nil {
 		notes = append(notes, "The sandbox could not write git's config or hooks: "+err.Error())
 	}
-	return notes, w.changedHooks
+	return notes, warning, w.changedHooks
 }
 
 func listed(names []string) string {

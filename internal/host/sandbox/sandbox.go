@@ -106,6 +106,7 @@ type Command struct {
 	Output, Errors io.Writer
 	Input          io.Reader
 	Refused        func(host string)
+	Warn           func(message string)
 	Lingering      func(code int)
 	Listening      func(ports []uint16)
 	Proxy          func(client net.Conn)

@@ -116,7 +116,10 @@ func (s *supervisor) settle(code int) int {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	notes, changedHooks := s.git.settle()
+	notes, warning, changedHooks := s.git.settle()
+	if warning != "" && s.command.Warn != nil {
+		s.command.Warn(warning)
+	}
 	for _, note := range notes {
 		s.note(note)
 	}
