@@ -101,7 +101,7 @@ var someCommands = []string{
 	"git tag t-%", "git tag -d v1", "git stash -q", "git stash -qu", "git stash pop -q", "git stash drop -q",
 	"git merge -q --no-edit topic", "git merge --abort", "git rebase -q topic", "git rebase --abort", "git cherry-pick topic", "git revert --no-edit HEAD",
 	"git reset -q --hard", "git reset -q --hard v1", "git reset -q --soft HEAD~1", "git checkout -q topic -- .", "git clean -qfd", "git clean -qfdx -e .env",
-	"git bisect start main v1", "git gc -q",
+	"git bisect start main v1", "git gc -q", "grep -rl docs . | xargs sed -i.bak s/docs/documents/",
 }
 
 func (s scenario) makeProject(t *testing.T, dir string) {

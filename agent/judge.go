@@ -88,7 +88,7 @@ func (r *run) judge(ctx context.Context, t trial) (sentence, error) {
 	if refusal == "" {
 		return sentence{kept: found.Changes, asPlanned: found.AsPlanned, warnings: warnings}, errors.Join(storeErr, t.Keep(ctx))
 	}
-	if t.amidJobs && len(found.Stranded) == 0 {
+	if t.amidJobs && harmToGit(found) == "" {
 		return sentence{}, errors.Join(r.block(ctx, action, refusal), storeErr, t.KeepBreach(ctx))
 	}
 	reverted, err := t.Revert(ctx)
@@ -101,8 +101,8 @@ func (r *run) judge(ctx context.Context, t trial) (sentence, error) {
 
 // hear asks the guardrails, unless they have seen all of the changes already.
 func (t trial) hear(ctx context.Context, action guard.Action, found *work.Findings) (guard.Verdict, []string) {
-	if len(found.Stranded) > 0 {
-		return guard.Verdict{Rule: "git", Reason: fmt.Sprintf(strandedText, listNames(found.Stranded))}, nil
+	if harm := harmToGit(found); harm != "" {
+		return guard.Verdict{Rule: "git", Reason: harm}, nil
 	}
 	if found.AsPlanned {
 		return guard.Verdict{Decision: guard.Allow}, nil
@@ -116,6 +116,19 @@ const lostText = "The workspace was lost during this call, and a new copy has ta
 
 const strandedText = "git could not write %s, which commands may not change, and its next commit would have lost what is there. " +
 	"Leave those files out of the git command, or ask the user to run it"
+
+const damagedText = "The command damaged git's own files: %s. Keep it out of .git, as with git grep or git ls-files"
+
+// harmToGit returns why the changes would leave a repository in a wrong state, or "".
+func harmToGit(found *work.Findings) string {
+	switch {
+	case len(found.Damaged) > 0:
+		return fmt.Sprintf(damagedText, listNames(found.Damaged))
+	case len(found.Stranded) > 0:
+		return fmt.Sprintf(strandedText, listNames(found.Stranded))
+	}
+	return ""
+}
 
 // refusalOf returns why observed changes may not stay, or "". It asks the approver if the verdict says so.
 func refusalOf(ctx context.Context, action guard.Action, verdict guard.Verdict) string {

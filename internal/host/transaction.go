@@ -88,6 +88,8 @@ type Record struct {
 	Time    time.Time    `json:"time"`
 	Changes []Change     `json:"files"`
 	Git     []RepoChange `json:"git,omitempty"`
+	// Damaged lists git's own files that the work left unreadable. They have been mended since.
+	Damaged []string `json:"damaged,omitempty"`
 	// Left holds the paths that the revert of this record did not take back.
 	Left []Path `json:"left,omitempty"`
 }

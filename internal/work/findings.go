@@ -25,6 +25,8 @@ type Findings struct {
 	AsPlanned bool
 	// Stranded lists the files that git believes it has changed, but could not.
 	Stranded []string
+	// Damaged lists git's own files that the work left unreadable.
+	Damaged []string
 	// Lost says that the workspace was lost meanwhile, and with it whatever the transaction had changed.
 	Lost bool
 
@@ -36,7 +38,8 @@ type Findings struct {
 const maxIgnoredNames = 100
 
 func (s *Space) findings(ctx context.Context, observed *host.Observed, planned []host.Change) *Findings {
-	f := &Findings{Stranded: observed.Stranded, other: ledger.Other{Git: slices.DeleteFunc(slices.Clone(observed.Git), isWorktree)}}
+	f := &Findings{Stranded: observed.Stranded, Damaged: observed.Damaged}
+	f.other.Git = slices.DeleteFunc(slices.Clone(observed.Git), isWorktree)
 	account := s.Ledger(ctx)
 	var ignored, onAccount []host.Change
 	for _, change := range observed.Changes {

@@ -253,7 +253,7 @@ func (w Worktree) Scratch() bool {
 
 // PackedRefs returns the refs that a repository's folder keeps in one file. A loose ref of the same name is newer.
 func PackedRefs(dir string) map[host.Path]string {
-	list := string(textfile.ReadStart(filepath.Join(dir, "packed-refs"), 1<<30))
+	list := PackedList(dir)
 	refs := make(map[host.Path]string, strings.Count(list, "\n"))
 	for line := range strings.Lines(list) {
 		if hash, name, ok := strings.Cut(strings.TrimSpace(line), " "); ok && hash != "#" {
@@ -261,6 +261,11 @@ func PackedRefs(dir string) map[host.Path]string {
 		}
 	}
 	return refs
+}
+
+// PackedList returns the text that [PackedRefs] reads.
+func PackedList(dir string) string {
+	return string(textfile.ReadStart(filepath.Join(dir, "packed-refs"), 1<<30))
 }
 
 // HashSize returns the length in bytes of the repository's hashes.

@@ -32,6 +32,8 @@ type State struct {
 	Settings map[host.Path]host.Text `json:"settings,omitempty"`
 	// Worktrees is by the name of git's entry. It has only those that undo covers.
 	Worktrees map[host.Path]host.Text `json:"worktrees,omitempty"`
+	// Broken lists the files of refs that git cannot read.
+	Broken []host.Path `json:"broken,omitempty"`
 	// Index is nil if it could not be read.
 	Index *git.Index `json:"-"`
 
@@ -157,6 +159,7 @@ const stashRef = "refs/stash"
 
 func (s *State) readAgain(ctx context.Context) error {
 	s.Settings = readSettings(s.repository)
+	s.noteBroken()
 	s.Progress = map[host.Path]host.Text{}
 	s.own.Walk(".", func(name string, n *host.Node) bool {
 		if !n.IsDir() && isProgress(name) {

@@ -95,11 +95,19 @@ func (j *Journal) difference(ctx context.Context, rules host.Rules, t *transacti
 	for i, state := range t.states {
 		t.states[i] = state.With(t.OthersGit)
 	}
+	damaged, mendErr := j.mendRepositories(ctx, rules, t, tree, states)
+	r.Damaged = damaged
+	if len(damaged) > 0 {
+		states, err = j.history.All(ctx, tree)
+	}
+	if err != nil {
+		return nil, err
+	}
 	r.Git = slices.DeleteFunc(history.Compare(t.states, states), func(change host.RepoChange) bool {
 		// A repository that only came into view, as when its folder was moved, has no state that could be taken back.
 		return history.Find(t.states, change.Repo) == nil && !makesRepository(r.Changes, change.Repo)
 	})
-	return r, storeErr
+	return r, cmp.Or(mendErr, storeErr)
 }
 
 func makesRepository(changes []host.Change, repo host.Path) bool {
@@ -123,7 +131,7 @@ func (j *Journal) plannedChanges(rules host.Rules, t *transaction) (changes []ho
 }
 
 func (j *Journal) commit(p *pending, r *record) (err error) {
-	switch changed := len(r.Changes)+len(r.Git) > 0; {
+	switch changed := len(r.Changes)+len(r.Git)+len(r.Damaged) > 0; {
 	case changed && p.Amends != "":
 		err = j.fold(p, r)
 	case changed:
@@ -209,7 +217,7 @@ func (j *Journal) recover(ctx context.Context, rules host.Rules, token host.Toke
 		known, expected = expected, nil
 	}
 	r, err := j.difference(ctx, rules, t, known)
-	if r == nil || err != nil && !errors.Is(err, host.ErrStorage) {
+	if r == nil || err != nil && !errors.Is(err, host.ErrStorage) && !errors.Is(err, history.ErrRuined) {
 		return err
 	}
 	j.root.RemoveTemps(slices.Concat(p.Changes, r.Changes))
