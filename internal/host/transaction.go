@@ -151,6 +151,17 @@ type RepoChange struct {
 	After  Text     `json:"after,omitempty"`
 }
 
+// Shallow lists the commits at which git cuts history short, as after git fetch --depth.
+const Shallow = "shallow"
+
+// RuleFiles say which files and commits git shows. All worktrees of a repository share them.
+var RuleFiles = []string{"info/exclude", "info/attributes", "info/grafts", Shallow}
+
+// OfRuleFile reports a change to one of the [RuleFiles].
+func (c RepoChange) OfRuleFile() bool {
+	return c.Part == Progress && slices.Contains(RuleFiles, string(c.Name))
+}
+
 // A RepoPart is a kind of a repository's state. The values are part of the stored format.
 type RepoPart string
 
@@ -162,7 +173,7 @@ const (
 	Stash RepoPart = "stash"
 	// Staged is the index's entries for one path.
 	Staged RepoPart = "index"
-	// Progress is a file that says how far a merge, rebase or bisect has got.
+	// Progress is a file that says how far a merge, rebase or bisect has got, or one of the [RuleFiles].
 	Progress RepoPart = "progress"
 	// Setting is a key of the repository's config. Its values are one to a line.
 	Setting RepoPart = "setting"

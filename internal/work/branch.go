@@ -42,7 +42,7 @@ func CommitsOf(account ledger.Ledger) (Commits, error) {
 	for _, other := range others {
 		c.Packs = append(c.Packs, other.Packs...)
 		for _, change := range other.Git {
-			if change.Part != host.Setting {
+			if change.Part != host.Setting && !change.OfRuleFile() {
 				c.Git = append(c.Git, change)
 			}
 			if isOwnRef(change) && host.Within(string(change.Name), "refs/heads") {

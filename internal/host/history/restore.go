@@ -80,7 +80,7 @@ func (p *Plan) Add(ctx context.Context, change host.RepoChange) error {
 		return nil
 	}
 	if !isSame(change.Part, step.After, change.Before) && step.After != change.After {
-		if isAutoMerge(change) { // it is about a later merge
+		if isAutoMerge(change) || change.OfRuleFile() && change.Name == host.Shallow { // it is about a later merge or fetch
 			return nil
 		}
 		if change.Part != host.Stash || !state.differsOnlyInPruned(ctx, step.After, change.Before) {
@@ -160,6 +160,9 @@ func Name(change host.RepoChange) string {
 		name += " in git's index"
 	case host.Progress:
 		name = "the merge, rebase or bisect under way"
+		if change.OfRuleFile() || path.Dir(string(change.Name)) == "info" {
+			name = "git's file " + string(change.Name)
+		}
 	case host.Setting:
 		name = "git's setting " + name
 	}
@@ -206,7 +209,7 @@ func (s *State) apply(ctx context.Context, changes []host.RepoChange) error {
 		case host.Stash:
 			err = s.writeStash(ctx, change)
 		case host.Progress:
-			err = s.writeProgress(change)
+			err = s.writeProgress(ctx, change)
 		case host.Setting:
 			err = s.writeSetting(ctx, change)
 		default:
@@ -299,12 +302,17 @@ func (s *State) writeStash(ctx context.Context, change host.RepoChange) error {
 	return nil
 }
 
-func (s *State) writeProgress(change host.RepoChange) error {
-	name := string(change.Name)
-	if !isProgress(name) || path.Clean(name) != name {
+func (s *State) writeProgress(ctx context.Context, change host.RepoChange) error {
+	dir, name := s.repository.Dir, string(change.Name)
+	if change.OfRuleFile() {
+		dir = s.repository.Common
+	} else if !isProgress(name) || path.Clean(name) != name {
 		return errUnknownPart
 	}
-	root, err := os.OpenRoot(s.repository.Dir)
+	if name == host.Shallow {
+		change.After = s.withNeededCuts(ctx, change)
+	}
+	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
 	}

@@ -163,11 +163,15 @@ func (s *State) readAgain(ctx context.Context) error {
 	s.Progress = map[host.Path]host.Text{}
 	s.own.Walk(".", func(name string, n *host.Node) bool {
 		if !n.IsDir() && isProgress(name) {
-			// The mark at the end tells an empty file from none.
-			s.Progress[host.Path(name)] = host.Text(textfile.ReadStart(filepath.Join(s.repository.Dir, name), host.MaxLoaded)) + progressEnd
+			s.readProgress(s.repository.Dir, name)
 		}
 		return name != "refs"
 	})
+	for _, name := range host.RuleFiles {
+		if n := s.common.At(name); n != nil && n.Stamp.Mode.IsRegular() {
+			s.readProgress(s.repository.Common, name)
+		}
+	}
 	if s.common.Find("reftable") != nil {
 		return s.askGit(ctx)
 	}
@@ -175,7 +179,12 @@ func (s *State) readAgain(ctx context.Context) error {
 	return nil
 }
 
+// progressEnd tells an empty file from none.
 const progressEnd = "."
+
+func (s *State) readProgress(dir, name string) {
+	s.Progress[host.Path(name)] = host.Text(textfile.ReadStart(filepath.Join(dir, name), host.MaxLoaded)) + progressEnd
+}
 
 func (s *State) readRefFiles() {
 	s.Refs = git.PackedRefs(s.repository.Common)
