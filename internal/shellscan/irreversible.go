@@ -24,6 +24,8 @@ func (a *analysis) irreversible(program string, c invocation) {
 				a.loses("git %s %s", rest[0], what)
 			}
 		}
+	case in(program, "chown chgrp") && !onlyScratchAfterFirst(c.operands()):
+		a.loses("%s changes who owns files", program)
 	case publishes(words):
 		a.loses("%s publishes", program)
 	}
@@ -45,6 +47,12 @@ func gitLoses(verb string, rest []string) string {
 
 // isScratch reports a path in the sandbox's own /tmp.
 func isScratch(name string) bool { return strings.HasPrefix(path.Clean(name), "/tmp/") }
+
+// onlyScratchAfterFirst is false if no file is named, as xargs then adds them.
+func onlyScratchAfterFirst(operands []arg) bool {
+	isOther := func(file arg) bool { return !isScratch(file.text) }
+	return len(operands) > 1 && !slices.ContainsFunc(operands[1:], isOther)
+}
 
 // publishers maps a tool to its words that upload a release.
 var publishers = map[string]string{
