@@ -72,3 +72,19 @@ func checkoutsIn(t *testing.T, p *filetest.Project) (state string) {
 	}))
 	return state
 }
+
+func TestUndoBringsBackTheRepositoryOfASubmodule(t *testing.T) {
+	for _, line := range []string{"git rm -qf lib; rm -rf $(git rev-parse --git-dir)/modules/lib", "rm -rf $(git rev-parse --git-dir); git init -q"} {
+		is, library, p := is.New(t), committed(t, filetest.Files{"l": "1\n"}), committed(t, filetest.Files{"a": "1\n"})
+		p.Git("", "-c", "protocol.file.allow=always", "submodule", "add", "-q", library.Dir(), "lib")
+		p.Git("", "-C", "lib", "branch", "mine")
+		seen := func() string { return p.Git("", "status", "--short") + p.Git("", "-C", "lib", "for-each-ref") }
+		before := seen()
+		play(t, p, sh(line))
+
+		undone, err := p.Undo(t.Context(), careful)
+		is.NoErr(err)
+		is.Equal(len(undone.Left), 0)
+		is.Equal(seen(), before)
+	}
+}

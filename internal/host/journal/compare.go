@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -110,6 +111,7 @@ func classOf(name string, sides ...*host.Node) host.Class {
 // It keeps them if the repository was made or destroyed, and it keeps the objects that one lost.
 func withoutGitsOwnWork(changes []host.Change) []host.Change {
 	madeOrGone := map[string]bool{}
+	modules := goneModules(changes)
 	for _, change := range changes {
 		name := string(change.Path)
 		repository := host.GitFolderOf(name)
@@ -124,8 +126,26 @@ func withoutGitsOwnWork(changes []host.Change) []host.Change {
 	return slices.DeleteFunc(changes, func(change host.Change) bool {
 		name := string(change.Path)
 		lostObject := scan.GitObjectOf(name) != "" && !change.After.Exists()
-		return change.Class == host.GitData && !madeOrGone[host.GitFolderOf(name)] && !lostObject
+		return change.Class == host.GitData && !madeOrGone[host.GitFolderOf(name)] && !lostObject && !host.WithinAny(name, modules)
 	})
+}
+
+// goneModules returns the repositories of submodules that were destroyed. They lie inside their parent's.
+func goneModules(changes []host.Change) (folders []string) {
+	lostHead := map[string]bool{}
+	for _, change := range changes { // they are sorted, so a HEAD comes before the objects beside it
+		if change.Class != host.GitData || change.After.Exists() {
+			continue
+		}
+		folder, name := path.Split(string(change.Path))
+		if name == "HEAD" {
+			lostHead[folder] = true
+		}
+		if name == "objects" && lostHead[folder] {
+			folders = append(folders, path.Clean(folder))
+		}
+	}
+	return folders
 }
 
 // since changes what the paths are compared with. Known holds versions that some of them had later than the first scan.
