@@ -120,6 +120,23 @@ func TestTheForkOfADeadProcessIsClearedAway(t *testing.T) {
 	is.Equal(living.Read("a"), "1")
 }
 
+func TestAForkTakesNoSecretThroughALinkInGitsFolder(t *testing.T) {
+	is := is.New(t)
+	p := repository(t, tree{"a": "1\n"})
+	away := filetest.New(t, tree{"token": strings.Repeat("a1", 20) + "\n", "shared/info/exclude": "*.notes\n"})
+	p.Write("my.notes", "mine\n")
+	is.NoErr(os.RemoveAll(p.Path(".git/info")))
+	p.Link(".git/info", away.Path("shared/info"))
+	p.Link(".git/info/attributes", away.Path("token"))
+	p.Link(".git/refs/tags/v1", away.Path("token"))
+
+	fork := forkOf(t, p)
+	_, err := os.Stat(fork.Path(".git/info/attributes"))
+	is.True(errors.Is(err, os.ErrNotExist))
+	is.True(!strings.Contains(fork.Read(".git/packed-refs"), "a1a1a1a1"))
+	is.Equal(fork.Git("", "status", "--porcelain"), "") // the shared rules still hold
+}
+
 func TestAForkKeepsASparseCheckout(t *testing.T) {
 	is := is.New(t)
 	p := filetest.New(t, filetest.Files{"here/a": "1\n", "away/b": "1\n"})

@@ -277,7 +277,7 @@ func (c *copier) repository(dir string) error {
 func (c *copier) refs(from, to string) (err error) {
 	packed := git.PackedRefs(from)
 	scan.Names(c.ctx, filepath.Join(from, "refs")).Walk("refs", func(name string, n *host.Node) bool {
-		if n.IsDir() || strings.HasSuffix(name, ".lock") {
+		if n.IsDir() || strings.HasSuffix(name, ".lock") || !isGitsOwn(from, name) {
 			return true
 		}
 		value := textfile.FirstLine(filepath.Join(from, name))
@@ -303,7 +303,7 @@ func (c *copier) gitFiles(from, to, name string) (err error) {
 	copyOne := func(name string, _ *host.Node) bool {
 		source, target := filepath.Join(from, name), filepath.Join(to, name)
 		info, missing := os.Stat(source)
-		if missing == nil && info.Mode().IsRegular() && !strings.HasSuffix(name, ".lock") {
+		if missing == nil && info.Mode().IsRegular() && !strings.HasSuffix(name, ".lock") && isGitsOwn(from, name) {
 			err = errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o777), copyFile(source, target, info))
 		}
 		return true
@@ -311,4 +311,11 @@ func (c *copier) gitFiles(from, to, name string) (err error) {
 	copyOne(name, nil)
 	scan.Names(c.ctx, filepath.Join(from, name)).Walk(name, copyOne)
 	return err
+}
+
+// isGitsOwn reports whether a file in a repository's folder is git's. A command can leave a link there to a secret file.
+// Tools that share one repository among checkouts make links too, but those lead to a file of the same name.
+func isGitsOwn(dir, name string) bool {
+	target := disk.RealPath(filepath.Join(dir, name))
+	return strings.HasSuffix(filepath.ToSlash(target), "/"+name)
 }
