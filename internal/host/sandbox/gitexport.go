@@ -145,7 +145,7 @@ func writeConfig(file string, changes values) error {
 		return err
 	}
 	defer os.Remove(lock)
-	scratch, err := os.MkdirTemp("", sessionPrefix+"config-")
+	scratch, err := os.MkdirTemp("", git.ScratchPrefix+"config-")
 	if err != nil {
 		return err
 	}

@@ -43,13 +43,11 @@ type Session struct {
 	servers  sync.Map // the *watch of each running command whose ports are wanted
 }
 
-const sessionPrefix = git.ScratchPrefix
-
 // NewSession starts a Session. Close it after its last command has ended.
 // Its commands get a temporary folder of their own, unless sharedTemp names one.
 func NewSession(sharedTemp string) (*Session, error) {
 	removeAbandoned()
-	dir, err := os.MkdirTemp("", fmt.Sprint(sessionPrefix, os.Getpid(), "-"))
+	dir, err := os.MkdirTemp("", fmt.Sprint(git.ScratchPrefix, os.Getpid(), "-"))
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary folder for commands: %w", err)
 	}
@@ -188,10 +186,10 @@ func (s *Session) Dial(ctx context.Context, port uint16) (net.Conn, error) {
 // removeAbandoned clears, once, what killed programs left. It waits a day, as a process in another container may
 // share the folder.
 var removeAbandoned = sync.OnceFunc(func() {
-	names, _ := filepath.Glob(filepath.Join(os.TempDir(), sessionPrefix+"*"))
+	names, _ := filepath.Glob(filepath.Join(os.TempDir(), git.ScratchPrefix+"*"))
 	for _, name := range names {
 		var pid int
-		_, err := fmt.Sscanf(filepath.Base(name), sessionPrefix+"%d-", &pid)
+		_, err := fmt.Sscanf(filepath.Base(name), git.ScratchPrefix+"%d-", &pid)
 		if info, _ := os.Lstat(name); err == nil && info != nil && info.IsDir() && time.Since(info.ModTime()) > 24*time.Hour && !process.Exists(pid) {
 			disk.RemoveAll(name)
 		}
