@@ -119,6 +119,25 @@ func TestAFileTooLargeForUndoIsSafeFromCommands(t *testing.T) {
 	}
 }
 
+func TestAnAutonomousRunDoesNotStartIfEveryBuildWouldBeRefused(t *testing.T) {
+	is, dir := is.New(t), folderWith(t, ".env", "TOKEN=hunter2-hidden\n")
+	t.Setenv("PATH", t.TempDir()) // so that there is no bubblewrap
+	shellIn(t, sandbox.Landlock)  // or the test is skipped
+	start := func(kind sandbox.Kind, options ...architect.Option) error {
+		options = append(options, architect.WithWorkspace(dir), architect.WithAutonomy(shellIn(t, kind)))
+		a, err := architect.New(pt.New(pt.Say("Done.")), options...)
+		is.NoErr(err)
+		_, err = architect.Ask(t.Context(), a, "work")
+		return err
+	}
+	err := start(sandbox.Auto, architect.WithUnattended())
+	is.True(errors.Is(err, shell.ErrUnconfined))
+	is.True(strings.Contains(err.Error(), ".env") && strings.Contains(err.Error(), "commands.sandbox: landlock"))
+
+	is.NoErr(start(sandbox.Auto)) // a call can pause the run
+	is.NoErr(start(sandbox.Landlock, architect.WithUnattended()))
+}
+
 func TestUndoCoversAWorktreeInTheTemporaryFolder(t *testing.T) {
 	for _, kind := range []sandbox.Kind{sandbox.Bubblewrap, sandbox.Landlock} {
 		t.Run(string(kind), func(t *testing.T) {
