@@ -246,6 +246,25 @@ func TestACommitInAContainerIsWhatTheUsersGitWouldMake(t *testing.T) {
 	is.Equal(commit("unknown"), "fix, by architect <architect@localhost>\n\na\n2\r\n")
 }
 
+func TestNoOtherSettingOfGitAndNoFileThatARepositoryNamesCrosses(t *testing.T) {
+	is := is.New(t)
+	p := filetest.Repository(t, filetest.Files{"a": "1\n", ".gitignore": "node_modules\n"})
+	home := filetest.New(t, filetest.Files{
+		"token":  "private-token\n",
+		"config": "[credential]\nhelper = private-helper\n[core]\npager = private-pager\n[user]\nsigningKey = private-key\n",
+	})
+	p.Git("", "init", "-q", "node_modules/dep")
+	p.Git("", "-C", "node_modules/dep", "config", "core.excludesFile", home.Path("token"))
+	t.Setenv("GIT_CONFIG_GLOBAL", home.Path("config"))
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	ws := remote.ForkIn(p.Workspace, remote.Podman(), remote.Spec{Image: setting(t, "ARCHITECT_TEST_GIT_IMAGE")}, setting(t, "ARCHITECT_TEST_HOST"))
+	a := scripted(t, []pt.Reply{sh("grep -r private- .git node_modules/dep/.git")},
+		architect.WithAutonomy(commands(t, sandbox.Config{})), architect.WithMiddleware(flow.Isolated))
+	s, err := architect.Ask(workspace.With(t.Context(), ws), a, "work")
+	is.NoErr(err)
+	is.Equal(results(flow.Proposal(s))[0].Text(), "[exit code 1]")
+}
+
 func TestAWorktreeInTheTmpOfAMachineCanBeUsedAndRemoved(t *testing.T) {
 	is := is.New(t)
 	project, s := projectIn(t, "ARCHITECT_TEST_GIT_IMAGE", filetest.Repository(t, filetest.Files{"a": "1\n"})), asked("work")

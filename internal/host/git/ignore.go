@@ -44,19 +44,23 @@ func (r Repository) Ignores() Ignores {
 	if rules.fold {
 		rules.Sum = 1
 	}
-	for _, file := range r.ignoreFiles(settings) {
+	for _, file := range []string{r.usersIgnoreFile(settings), filepath.Join(r.Common, "info", "exclude")} {
 		rules = rules.With("", textfile.ReadStart(file, MaxIgnoreFile))
 	}
 	return rules
 }
 
-// ignoreFiles returns the files of those rules. The later one wins.
-func (r Repository) ignoreFiles(settings Config) []string {
+func (r Repository) usersIgnoreFile(settings Config) string {
 	users := cmp.Or(ExpandHome(settings.Value("core.excludesfile")), filepath.Join(UserFolder(), "ignore"))
 	if !filepath.IsAbs(users) {
 		users = filepath.Join(r.Top, users)
 	}
-	return []string{users, filepath.Join(r.Common, "info", "exclude")}
+	return users
+}
+
+// ignoreText returns the content of an ignore file as UTF-8, with no byte order mark.
+func ignoreText(file []byte) string {
+	return strings.TrimPrefix(string(textfile.ToUTF8(file)), "\uFEFF")
 }
 
 // None returns rules that ignore nothing yet, and treat letter case as these do.
@@ -72,7 +76,7 @@ func (ig Ignores) With(base string, file []byte) Ignores {
 	sum.Write(file)
 	ig.Sum = sum.Sum64()
 	ig.rules = slices.Clip(ig.rules)
-	for line := range strings.SplitSeq(strings.TrimPrefix(string(textfile.ToUTF8(file)), "\uFEFF"), "\n") {
+	for line := range strings.SplitSeq(ignoreText(file), "\n") {
 		line = trimSpaces(strings.TrimSuffix(line, "\r")) // a CR elsewhere is part of a name, as in macOS's Icon file
 		if line != "" && line[0] != '#' {
 			ig.rules = append(ig.rules, ig.parse(base, line))

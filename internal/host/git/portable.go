@@ -1,9 +1,7 @@
 package git
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,36 +10,46 @@ import (
 )
 
 // HandOver writes into the .git folder of a copy what decides a commit and may be set outside the repository: who makes
-// it, which files are ignored, and how lines end. So a commit on another machine is the one that would be made here.
-func (r Repository) HandOver(ctx context.Context, own string) error {
-	settings, _ := allSettings(ctx, r.Top) // with no git here, the user has none
-	committer, author := r.identity(ctx, "GIT_COMMITTER_IDENT"), r.identity(ctx, "GIT_AUTHOR_IDENT")
+// it, which files are ignored, and how lines end. Nothing else is taken, as it may be a credential or name a program.
+// The trusted settings say which file has the user's ignore rules.
+func (r Repository) HandOver(ctx context.Context, copied string, trusted Config) error {
+	if err := r.handOverSettings(ctx, filepath.Join(copied, "config")); err != nil {
+		return err
+	}
+	return handOverIgnores(r.usersIgnoreFile(trusted), filepath.Join(copied, "info", "exclude"))
+}
+
+func (r Repository) handOverSettings(ctx context.Context, file string) error {
+	committer := r.identity(ctx, "GIT_COMMITTER_IDENT")
+	author := r.identity(ctx, "GIT_AUTHOR_IDENT")
 	handed := Config{{"user.name", committer.name}, {"user.email", committer.email}}
 	if author != committer {
 		handed = append(handed, Setting{"author.name", author.name}, Setting{"author.email", author.email})
 	}
+	settings, _ := allSettings(ctx, r.Top) // with no git here, the user has none
 	for _, key := range []string{"core.autocrlf", "core.eol"} {
 		if value := settings.Value(key); value != "" {
 			handed = append(handed, Setting{key, value})
 		}
 	}
-	var ignored []byte
-	for _, file := range r.ignoreFiles(settings) {
-		rules := bytes.TrimPrefix(textfile.ReadStart(file, MaxIgnoreFile), []byte("\ufeff"))
-		ignored = append(ignored, rules...)
-		ignored = append(ignored, '\n')
-	}
-	configFile, excludeFile := filepath.Join(own, "config"), filepath.Join(own, "info", "exclude")
-	config, err := os.ReadFile(configFile)
+	config, err := os.ReadFile(file)
 	if err != nil {
 		return err
 	}
-	return errors.Join(
-		os.WriteFile(configFile, append(config, handed.String()...), 0o644),
-		os.MkdirAll(filepath.Dir(excludeFile), 0o777),
-		os.RemoveAll(excludeFile), // it may have been copied read-only
-		os.WriteFile(excludeFile, ignored, 0o644),
-	)
+	return os.WriteFile(file, append(config, handed.String()...), 0o644)
+}
+
+// handOverIgnores puts the user's rules before those that the copy has, as later ones win.
+func handOverIgnores(users, file string) error {
+	rules := ignoreText(textfile.ReadStart(users, MaxIgnoreFile)) + "\n"
+	rules += ignoreText(textfile.ReadStart(file, MaxIgnoreFile))
+	if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(file); err != nil { // it may have been copied read-only
+		return err
+	}
+	return os.WriteFile(file, []byte(rules), 0o644)
 }
 
 type identity struct{ name, email string }

@@ -25,7 +25,12 @@ import (
 func (h *Host) TakeUsersGit(ctx context.Context) (err error) {
 	made := h.forked.copies[len(h.forked.copies)-1]
 	for own, original := range made.repositories {
-		err = errors.Join(err, original.HandOver(ctx, own))
+		// A nested repository may have come from a command, and name a secret file as its list of ignore rules.
+		trusted := original.UserConfig()
+		if original.Top == made.from {
+			trusted = original.Settings()
+		}
+		err = errors.Join(err, original.HandOver(ctx, own, trusted))
 	}
 	return err
 }
