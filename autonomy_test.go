@@ -157,6 +157,34 @@ func TestUndoCoversAWorktreeInTheTemporaryFolder(t *testing.T) {
 	}
 }
 
+func TestOnlyAWorktreeOfTheUsersNeedsApprovalToBeRemoved(t *testing.T) {
+	for _, kind := range []sandbox.Kind{sandbox.Bubblewrap, sandbox.Landlock} {
+		t.Run(string(kind), func(t *testing.T) {
+			is := is.New(t)
+			p := filetest.Repository(t, filetest.Files{"a": "1\n"})
+			failed := func(ws *workspace.Workspace, script ...pt.Reply) []bool {
+				model := pt.New(append(script, pt.Say("Done."))...)
+				a, err := architect.New(model, architect.WithWorkspacePerRun(), architect.WithAutonomy(shellIn(t, kind)), architect.WithUnattended())
+				is.NoErr(err)
+				session, err := architect.Ask(workspace.With(t.Context(), ws), a, "work")
+				is.NoErr(err)
+				return failures(session)
+			}
+			add := sh("git worktree add -q --detach $TMPDIR/base")
+			remove := sh("git worktree remove -f $TMPDIR/base")
+			inVariable := sh(`d=$(mktemp -d) && git worktree add -q --detach "$d" && git worktree remove -f "$d"`)
+			is.Equal(failed(p.Workspace, add, sh("git worktree remove -f base"), inVariable), []bool{false, false, false})
+
+			users := filepath.Join(t.TempDir(), "users")
+			p.Git("", "worktree", "add", "-q", users)
+			removeUsers := sh("git worktree remove -f users")
+			is.Equal(failed(p.Workspace, add, remove, removeUsers), []bool{false, false, true})
+			is.Equal(failed(filetest.Open(t, users).Workspace, removeUsers), []bool{true})
+			is.True(holds(users, "a"))
+		})
+	}
+}
+
 func TestWhatAJobChangesIsRecorded(t *testing.T) {
 	is, dir := is.New(t), t.TempDir()
 	model := pt.New(runs("until test -e go; do sleep 0.01; done; echo x > made", true),

@@ -17,7 +17,7 @@ import (
 // These commands are only classified, and never run.
 func TestWhatTheAutonomousModeAsksFor(t *testing.T) {
 	is, dir := is.New(t), t.TempDir()
-	for name := range strings.FieldsSeq(".git/HEAD a.go src/b.go src/local.db data/rows build/x node_modules/m/i.js pkg/__pycache__/a.pyc run.log lib/.git/HEAD") {
+	for name := range strings.FieldsSeq(".git/HEAD a.go src/b.go src/local.db data/rows build/x node_modules/m/i.js pkg/__pycache__/a.pyc run.log lib/.git/HEAD .git/worktrees/other/HEAD") {
 		is.NoErr(os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
 		is.NoErr(os.WriteFile(filepath.Join(dir, name), []byte("x"), 0o644))
 	}
@@ -39,12 +39,14 @@ func TestWhatTheAutonomousModeAsksFor(t *testing.T) {
 			"python3 repro.py", "mv a.go b.go", "rm a.go src/b.go run.log", "rm -rf build node_modules pkg /tmp/x", "git add -A && git commit -m 'git push'",
 			"git reset --hard", "git clean -fd", "git clean -ndx", "git stash pop", "git branch topic", "git push --dry-run", "npm publish --dry-run",
 			"git clean -fdx", "rm -rf data", "find . -name '*.db' -delete", "rm -rf lib", "git stash drop", "git branch -D topic",
-			"git worktree remove --force /tmp/baseline", "chown -R nobody /tmp/db",
+			"git worktree remove --force /tmp/baseline", "git worktree remove -f $TMPDIR/baseline", `git worktree remove -f "${TMPDIR:-/tmp}/baseline"`,
+			"chown -R nobody /tmp/db",
 			"find . -name '*.pyc' -delete", "find . -name __pycache__ -exec rm -rf {} +", "npm test -- publish", "grep -r cargo publish",
 		},
 		guard.Ask: {
 			"rm -rf .git", "git reflog expire --all", "sh -c 'git push'", "for r in a b; do git push $r; done", "chown -R 1000 src", "ls | xargs chgrp www",
-			"git worktree remove --force ../other", "npm publish", "cargo publish", "python3 -m twine upload dist/x", "./mvnw deploy", "timeout 9 docker push x",
+			"git worktree remove --force ../other", "git worktree remove -f $TMPDIR/../other", `git worktree remove -f "$d"`,
+			"npm publish", "cargo publish", "python3 -m twine upload dist/x", "./mvnw deploy", "timeout 9 docker push x",
 		},
 		guard.Deny: {"sudo true", "chmod 777 a.go", "echo x > .env"},
 	} {

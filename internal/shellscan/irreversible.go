@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/architect-sdk/architect/internal/host"
 )
 
 func (a *analysis) loses(format string, args ...any) {
@@ -20,7 +23,7 @@ func (a *analysis) irreversible(program string, c invocation) {
 	switch {
 	case program == "git":
 		if rest := words[gitVerb(words):]; len(rest) > 0 {
-			if what := gitLoses(rest[0], rest[1:]); what != "" {
+			if what := a.gitLoses(rest[0], rest[1:]); what != "" {
 				a.loses("git %s %s", rest[0], what)
 			}
 		}
@@ -32,21 +35,40 @@ func (a *analysis) irreversible(program string, c invocation) {
 }
 
 // gitLoses says what a git command sends away, or drops for good.
-func gitLoses(verb string, rest []string) string {
+func (a *analysis) gitLoses(verb string, rest []string) string {
 	has := func(letters, names string) bool { return option(rest, letters, names) != "" }
 	switch first := wordAt(rest, 0); {
 	case in(verb, "push send-pack send-email") && !has("n", "dry-run"), in(verb, "lfs subtree") && slices.Contains(rest, "push"):
 		return "sends commits away"
 	case verb == "reflog" && in(first, "expire delete drop"), in(verb, "prune filter-branch filter-repo"), verb == "gc" && has("", "prune"):
 		return "drops history"
-	case verb == "worktree" && first == "remove" && has("f", "force") && !slices.ContainsFunc(rest, isScratch):
+	case verb == "worktree" && first == "remove" && has("f", "force") && !slices.ContainsFunc(rest, isScratch) && a.mayHaveLastingWorktree():
 		return "deletes a checkout"
 	}
 	return ""
 }
 
-// isScratch reports a path in the sandbox's own /tmp.
-func isScratch(name string) bool { return strings.HasPrefix(path.Clean(name), "/tmp/") }
+// isScratch reports a path that is spelled as one in the sandbox's own temporary folder.
+func isScratch(name string) bool {
+	name = path.Clean(name)
+	return strings.HasPrefix(name, "/tmp/") || strings.HasPrefix(name, "$TMPDIR/")
+}
+
+// mayHaveLastingWorktree reports whether a repository here has a linked worktree outside that folder. With none, a
+// command can remove only a scratch one, however it names that.
+func (a *analysis) mayHaveLastingWorktree() bool {
+	a.effort += maxEffort / 100 // as in linksStayInside
+	if a.ws == nil || a.effort > maxEffort {
+		return true
+	}
+	found, err := a.ws.Host().Access(a.ctx, a.ws.Rules(a.ctx), host.Limits{})
+	if err != nil {
+		return true
+	}
+	// git's entry for the workspace's own worktree is Git, and those for the other lasting ones are read-only.
+	isEntry := func(name string) bool { return filepath.Base(filepath.Dir(name)) == "worktrees" }
+	return isEntry(found.Git) || slices.ContainsFunc(found.ReadOnly, isEntry)
+}
 
 // onlyScratchAfterFirst is false if no file is named, as xargs then adds them.
 func onlyScratchAfterFirst(operands []arg) bool {

@@ -268,7 +268,7 @@ func TestNoOtherSettingOfGitAndNoFileThatARepositoryNamesCrosses(t *testing.T) {
 func TestAWorktreeInTheTmpOfAMachineCanBeUsedAndRemoved(t *testing.T) {
 	is := is.New(t)
 	project, s := projectIn(t, "ARCHITECT_TEST_GIT_IMAGE", filetest.Repository(t, filetest.Files{"a": "1\n"})), asked("work")
-	script := []pt.Reply{sh("git worktree add -q --detach /tmp/base"), sh("git -C /tmp/base rm -q a"), sh("git worktree remove -f /tmp/base")}
+	script := []pt.Reply{sh("git worktree add -q --detach /tmp/base"), sh("git -C /tmp/base rm -q a"), sh("git worktree remove -f base")}
 	is.NoErr(project.Wrap(scripted(t, script, architect.WithAutonomy(commands(t, sandbox.Config{})))).Run(t.Context(), s))
 	for _, result := range results(s) {
 		is.Equal(result.Text(), "[exit code 0]")

@@ -83,10 +83,15 @@ func (s *surveyor) protectControls(dir string) {
 		if string(worktree) == s.repository.Dir {
 			s.protectOrForbid(string(worktree), "config.worktree", "commondir", "gitdir")
 			s.protectSubmodules(string(worktree))
-		} else if !worktree.Scratch() {
+		} else if !s.isScratch(worktree) {
 			s.ReadOnly = append(s.ReadOnly, string(worktree))
 		}
 	}
+}
+
+// isScratch reports a worktree in the commands' temporary folder. In a machine of their own, that is the real /tmp.
+func (s *surveyor) isScratch(worktree git.Worktree) bool {
+	return worktree.Scratch() || s.host.temp != "" && host.Within(worktree.Top(), s.host.temp)
 }
 
 func (s *surveyor) protectOrForbid(dir string, names ...string) {

@@ -56,7 +56,6 @@ func (b *box) plan(ctx context.Context, program string, command Command) (*polic
 	p.env = slices.Clone(command.BaseEnv)
 	p.hidden = slices.Clone(found.Hidden)
 	p.readOnly = slices.Concat(found.ReadOnly, existing(b.config.ReadOnly))
-	p.readOnly = slices.DeleteFunc(p.readOnly, p.session.holdsWorktree)
 	if b.config.Kind != host.Off {
 		if err := b.planView(ctx, p, command, program); err != nil {
 			return nil, err

@@ -8,7 +8,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -69,13 +68,6 @@ func (s *Session) Dir() string { return filepath.Join(s.dir, "kept") }
 func (s *Session) ownTemp() string { return filepath.Join(s.dir, "tmp") }
 
 func (s *Session) temp() string { return cmp.Or(s.shared, s.ownTemp()) }
-
-// holdsWorktree reports whether a path is git's entry for a worktree in the shared temporary folder. Only commands
-// write there, so it is theirs.
-func (s *Session) holdsWorktree(name string) bool {
-	isEntry := filepath.Base(filepath.Dir(name)) == "worktrees"
-	return s.shared != "" && isEntry && strings.HasPrefix(git.Worktree(name).Top(), s.shared+"/")
-}
 
 // supportFile returns the path of a file that commands read, and has it written if it is not there yet. Its name must
 // follow from its content.
