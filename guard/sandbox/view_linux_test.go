@@ -214,6 +214,29 @@ func TestAWorktreeInTmpCanBeUsedAndRemovedAndTheUsersCannot(t *testing.T) {
 	})
 }
 
+func TestACommitWorksWhereGitDoesNotKnowTheUser(t *testing.T) {
+	onBoth(t, func(t *testing.T, kind sandbox.Kind) {
+		commit := func(usersConfig string) (w *world, output string) {
+			w = newWorld(t, sandbox.Config{Kind: kind}, map[string]string{"home/.gitconfig": usersConfig, "work/a": ""})
+			w.host("git init -q; git add .")
+			_, output = w.run("git commit -qm one && git log --format='%an <%ae>'")
+			return w, output
+		}
+		is := is.New(t)
+		_, output := commit("[user]\nname = Ann\nemail = ann@example.com\n")
+		is.Equal(output, "Ann <ann@example.com>\n")
+		_, output = commit("[user]\nuseConfigOnly = true\n")
+		is.True(strings.Contains(output, "identity unknown"))
+
+		w, output := commit("")
+		if w.host("git var GIT_COMMITTER_IDENT 2>/dev/null || true") != "" {
+			t.Skip("git can guess who the user is on this machine")
+		}
+		is.Equal(output, "architect <architect@localhost>\n")
+		is.True(!strings.Contains(w.host("cat .git/config"), "architect"))
+	})
+}
+
 func TestTheModelIsToldTheWayAroundWhatGitCannotDo(t *testing.T) {
 	w := newWorld(t, sandbox.Config{Kind: sandbox.Bubblewrap}, map[string]string{"home/.gitconfig": identity, "work/api/a": ""})
 	w.host("git init -q; git add .; git commit -qm one; echo A=1 > api/.env")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/architect-sdk/architect/internal/textfile"
 )
@@ -20,11 +19,11 @@ func (r Repository) HandOver(ctx context.Context, copied string, trusted Config)
 }
 
 func (r Repository) handOverSettings(ctx context.Context, file string) error {
-	committer := r.identity(ctx, "GIT_COMMITTER_IDENT")
-	author := r.identity(ctx, "GIT_AUTHOR_IDENT")
-	handed := Config{{"user.name", committer.name}, {"user.email", committer.email}}
+	committer := identityIn(ctx, r.Top, "GIT_COMMITTER_IDENT")
+	author := identityIn(ctx, r.Top, "GIT_AUTHOR_IDENT")
+	handed := committer.as("user")
 	if author != committer {
-		handed = append(handed, Setting{"author.name", author.name}, Setting{"author.email", author.email})
+		handed = append(handed, author.as("author")...)
 	}
 	settings, _ := allSettings(ctx, r.Top) // with no git here, the user has none
 	for _, key := range []string{"core.autocrlf", "core.eol"} {
@@ -50,17 +49,4 @@ func handOverIgnores(users, file string) error {
 		return err
 	}
 	return os.WriteFile(file, []byte(rules), 0o644)
-}
-
-type identity struct{ name, email string }
-
-// identity returns whom git names in one of its variables.
-func (r Repository) identity(ctx context.Context, variable string) identity {
-	who, err := Text(ctx, r.Top, "", "var", variable)
-	if err != nil { // git has not been told who the user is
-		return identity{"architect", "architect@localhost"}
-	}
-	name, rest, _ := strings.Cut(who, " <")
-	email, _, _ := strings.Cut(rest, ">")
-	return identity{name, email}
 }

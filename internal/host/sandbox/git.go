@@ -121,6 +121,7 @@ func (s *Session) userGit(workspace string) (*userGit, error) {
 	}
 	// By default git warns of line ends once for each file, which would fill a result.
 	config = slices.Insert(config, 0, git.Setting{Key: "core.safecrlf", Value: "false"})
+	config = slices.Concat(git.MissingIdentity(s.ctx, workspace), config)
 	config = append(config, git.Setting{Key: "include.path", Value: filepath.Join(s.Dir(), madeConfig)})
 	g.attributes = readSettings(cmp.Or(git.ExpandHome(config.Value("core.attributesfile")), filepath.Join(git.UserFolder(), "attributes")))
 	for _, name := range []string{g.file, filepath.Join(s.git.configDir(), globalConfig)} {
