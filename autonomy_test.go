@@ -119,23 +119,24 @@ func TestAFileTooLargeForUndoIsSafeFromCommands(t *testing.T) {
 	}
 }
 
-func TestAnAutonomousRunDoesNotStartIfEveryBuildWouldBeRefused(t *testing.T) {
+func TestTheUserIsWarnedAtOnceIfEveryBuildNeedsApproval(t *testing.T) {
 	is, dir := is.New(t), folderWith(t, ".env", "TOKEN=hunter2-hidden\n")
 	t.Setenv("PATH", t.TempDir()) // so that there is no bubblewrap
 	shellIn(t, sandbox.Landlock)  // or the test is skipped
-	start := func(kind sandbox.Kind, options ...architect.Option) error {
-		options = append(options, architect.WithWorkspace(dir), architect.WithAutonomy(shellIn(t, kind)))
-		a, err := architect.New(pt.New(pt.Say("Done.")), options...)
+	warningsOf := func(kind sandbox.Kind) (warnings string) {
+		listen := hook.On(hook.Warning, func(_ context.Context, event *hook.Event) error {
+			warnings += event.Text
+			return nil
+		})
+		a, err := architect.New(pt.New(pt.Say("Done.")), architect.WithWorkspace(dir), architect.WithAutonomy(shellIn(t, kind)), architect.WithUnattended())
 		is.NoErr(err)
-		_, err = architect.Ask(t.Context(), a, "work")
-		return err
+		_, err = architect.Ask(hook.With(t.Context(), listen), a, "work")
+		is.NoErr(err)
+		return warnings
 	}
-	err := start(sandbox.Auto, architect.WithUnattended())
-	is.True(errors.Is(err, shell.ErrUnconfined))
-	is.True(strings.Contains(err.Error(), ".env") && strings.Contains(err.Error(), "commands.sandbox: landlock"))
-
-	is.NoErr(start(sandbox.Auto)) // a call can pause the run
-	is.NoErr(start(sandbox.Landlock, architect.WithUnattended()))
+	warning := warningsOf(sandbox.Auto)
+	is.True(strings.Contains(warning, ".env") && strings.Contains(warning, "commands.sandbox: landlock"))
+	is.Equal(warningsOf(sandbox.Landlock), "")
 }
 
 func TestUndoCoversAWorktreeInTheTemporaryFolder(t *testing.T) {

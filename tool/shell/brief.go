@@ -9,9 +9,9 @@ import (
 
 	"github.com/architect-sdk/architect/eval/toolchain"
 	"github.com/architect-sdk/architect/guard"
+	"github.com/architect-sdk/architect/hook"
 	"github.com/architect-sdk/architect/internal/buildtools"
 	"github.com/architect-sdk/architect/internal/host"
-	"github.com/architect-sdk/architect/internal/runinfo"
 	"github.com/architect-sdk/architect/internal/work"
 	"github.com/architect-sdk/architect/tool"
 )
@@ -28,11 +28,6 @@ func (s *Shell) Brief(ctx context.Context) (tool.Briefing, error) {
 	if why := unprotected(ctx, can); why != "" {
 		return tool.Briefing{}, fmt.Errorf("%w: %s", ErrUnconfined, why)
 	}
-	whyAsk := shortfall(can, unhidden(ctx, can))
-	if whyAsk != "" && guard.IsAutonomous(ctx) && runinfo.Unattended(ctx) {
-		// Every build and test would be refused. The user should learn that before paying for a run.
-		return tool.Briefing{}, fmt.Errorf("%w. Nobody is there to approve commands, and %s", ErrUnconfined, whyAsk)
-	}
 	s.share(ctx)
 	briefing := tool.Briefing{News: s.lostJobs(ctx), Standing: can.About}
 	ws := work.From(ctx)
@@ -43,8 +38,11 @@ func (s *Shell) Brief(ctx context.Context) (tool.Briefing, error) {
 	if len(facts.Tools) > 0 {
 		briefing.Standing = "Installed: " + strings.Join(facts.Tools, ", ") + ".\n" + describeProject(ctx, ws, facts.Tools) + briefing.Standing
 	}
-	if whyAsk != "" {
-		briefing.Standing += "\nA command that does more than read needs approval, as " + whyAsk + "."
+	if why := shortfall(can, unhidden(ctx, can)); why != "" {
+		briefing.Standing += "\nA command that does more than read needs approval, as " + why + "."
+		if guard.IsAutonomous(ctx) { // the user expects no questions, and may not be there to see one
+			hook.Warn(ctx, "builds and tests need approval, as %s", why)
+		}
 	}
 	if can.Confines && ws.Info().Prefix != "" {
 		briefing.Standing += subfolderNote

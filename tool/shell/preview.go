@@ -19,8 +19,7 @@ import (
 )
 
 // ErrUnconfined means that the runner is not safe enough for the autonomous mode. Either it does not confine commands,
-// or it hides no files and the workspace holds one that is too large for undo, or a secret one while nobody is there
-// to approve commands. See [Abilities].
+// or it hides no files and the workspace holds one that is too large for undo. See [Abilities].
 var ErrUnconfined = errors.New("the autonomous mode needs a sandbox such as bubblewrap")
 
 var errSandboxOff = fmt.Errorf("%w, and commands run without one", ErrUnconfined)
