@@ -137,6 +137,24 @@ func TestAForkTakesNoSecretThroughALinkInGitsFolder(t *testing.T) {
 	is.Equal(fork.Git("", "status", "--porcelain"), "") // the shared rules still hold
 }
 
+// Commands can write git's files in a folder of dependencies, and nothing cleans them there.
+func TestAForkBorrowsNoObjectsThatADependencyPointsTo(t *testing.T) {
+	is := is.New(t)
+	p, other := repository(t, tree{".gitignore": "node_modules\n"}), repository(t, tree{"private": "1\n"})
+	for _, name := range []string{"plain", "borrower", "linked"} {
+		p.Git("", "init", "-q", "node_modules/"+name)
+	}
+	p.Write("node_modules/pointer/.git", "gitdir: "+other.Path(".git")+"\n")
+	p.Write("node_modules/borrower/.git/objects/info/alternates", other.Path(".git/objects")+"\n")
+	is.NoErr(os.RemoveAll(p.Path("node_modules/linked/.git/objects")))
+	p.Link("node_modules/linked/.git/objects", other.Path(".git/objects"))
+
+	repositories, err := filepath.Glob(forkOf(t, p).Path("node_modules/*/.git"))
+	is.NoErr(err)
+	is.Equal(len(repositories), 1)
+	is.Equal(filepath.Base(filepath.Dir(repositories[0])), "plain")
+}
+
 func TestAForkKeepsASparseCheckout(t *testing.T) {
 	is := is.New(t)
 	p := filetest.New(t, filetest.Files{"here/a": "1\n", "away/b": "1\n"})

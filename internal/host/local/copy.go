@@ -124,7 +124,7 @@ func (c *copier) folder(dir string, folder *host.Folder, installed bool) error {
 			return nil
 		case n.Is(host.Private):
 		case n.Name == ".git":
-			err = c.repository(dir)
+			err = c.repository(dir, installed)
 		case !n.IsDir():
 			others = append(others, n)
 		case n.Is(host.Needed):
@@ -243,14 +243,21 @@ const copySettings = "[core]\n\tbare = false\n\tcheckStat = minimal\n\ttrustctim
 	"[gc]\n\tauto = 0\n[maintenance]\n\tauto = false\n"
 
 // repository gives a copied folder a repository that borrows the original's objects, and shares nothing else.
-func (c *copier) repository(dir string) error {
+func (c *copier) repository(dir string, installed bool) error {
 	original, ok := git.At(filepath.Join(c.from, dir))
 	if !ok {
 		return nil
 	}
 	own, objects := filepath.Join(c.to, dir, ".git"), filepath.Join(original.Common, "objects")
+	borrowed := append([]string{objects}, original.Borrowed()...)
+	isOutside := func(folder string) bool {
+		return !host.Within(filepath.ToSlash(disk.RealPath(folder)), filepath.ToSlash(c.from))
+	}
+	if installed && slices.ContainsFunc(borrowed, isOutside) { // a command may have written that, to get to read the folder
+		return nil
+	}
 	c.repositories[own] = original
-	c.borrowed = slices.Concat(c.borrowed, []string{objects}, original.Borrowed())
+	c.borrowed = append(c.borrowed, borrowed...)
 	config := slices.Concat(original.Config(), git.ReadConfig(filepath.Join(original.Dir, "config.worktree")))
 	config = slices.DeleteFunc(config, func(s git.Setting) bool { return s.Key == "core.worktree" || s.Key == "extensions.worktreeconfig" })
 	for i, setting := range config {
