@@ -3,6 +3,10 @@
 package architect_test
 
 import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -89,4 +93,47 @@ func TestARunFailsIfItOverwritesObjectsInPlace(t *testing.T) {
 	script := []providertest.Reply{sh("for f in .git/index .git/objects/pack/*.pack; do chmod u+w $f; echo x > $f; done")}
 	err := work(t, p, asked("work"), script)
 	is.True(err != nil && strings.Contains(err.Error(), "cannot be brought back: run git fsck"))
+}
+
+func TestWhatGitCanReadIsNoDamage(t *testing.T) {
+	for _, line := range []string{
+		"git symbolic-ref refs/heads/current HEAD",
+		"git -c core.preferSymlinkRefs=true symbolic-ref refs/heads/alias refs/heads/loose",
+		"git -c pack.indexVersion=1 repack -qad",
+		"git gc -q; f=.git/objects/pack; mv $f/*.pack p; rm -f $f/*; git -c core.compression=0 unpack-objects -q < p",
+	} {
+		t.Run(line, func(t *testing.T) {
+			p := wellUsed(t, workspace.WithCheckpoints(t.TempDir()))
+			p.Git("", "repack", "-qa") // the newer objects are now both loose and packed
+			is.New(t).True(!lastResult(play(t, p, sh(line))).Failed)
+		})
+	}
+}
+
+func TestACallCanRepairAnObject(t *testing.T) {
+	is, p := is.New(t), committed(t, filetest.Files{"a": "1\n"}, workspace.WithCheckpoints(t.TempDir()))
+	hash := strings.TrimSpace(p.Git("", "rev-parse", ":a"))
+	object := ".git/objects/" + hash[:2] + "/" + hash[2:]
+	is.NoErr(os.Remove(filepath.Join(p.Dir(), object)))
+	p.Write(object, "")
+	s := play(t, p, sh("f="+object+"; rm -f $f; git hash-object -w a"))
+	is.True(!lastResult(s).Failed)
+	is.Equal(p.Git("", "show", ":a"), "1\n")
+}
+
+func TestRefsThatTheUsersGitIsPackingAreNoDamage(t *testing.T) {
+	is, p := is.New(t), wellUsed(t)
+	const fetchAndPack = `while test ! -e stop; do
+		commit=$(git commit-tree -m "$((n += 1))" HEAD^{tree})
+		seq 300 | sed "s|.*|update refs/remotes/origin/b& $commit|" | git update-ref --stdin
+		git pack-refs --all
+	done`
+	user := exec.CommandContext(t.Context(), "sh", "-c", fetchAndPack)
+	user.Dir = p.Dir()
+	is.NoErr(user.Start())
+	s := play(t, p, slices.Repeat([]providertest.Reply{sh("echo x >> c; wc -l c")}, 20)...)
+	p.Write("stop", "")
+	is.NoErr(user.Wait())
+	is.Equal(p.Read("c"), strings.Repeat("x\n", 20))
+	is.Equal(len(s.FilesChanged()), 1)
 }

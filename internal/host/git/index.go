@@ -1,7 +1,6 @@
 package git
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -112,23 +111,6 @@ func (x *Index) Submodules() (names []string) {
 		}
 	}
 	return names
-}
-
-// IsSound reports an index that could be read, and that matches its checksum. git can be told to write zeros for that.
-func (x *Index) IsSound() bool {
-	if x == nil {
-		return false
-	}
-	data := []byte(x.File)
-	if len(data) == 0 || bytes.HasSuffix(data, make([]byte, sha1.Size)) {
-		return true
-	}
-	short := sha1.Sum(data[:len(data)-sha1.Size])
-	if bytes.HasSuffix(data, short[:]) {
-		return true
-	}
-	long := sha256.Sum256(data[:len(data)-sha256.Size])
-	return bytes.HasSuffix(data, long[:])
 }
 
 func (x *Index) search(name string) int {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -11,35 +12,69 @@ import (
 	"strings"
 
 	"github.com/architect-sdk/architect/internal/host"
+	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/host/git"
 )
 
 // This file mends git's own files after work has edited them as if they were text, as grep -rl | xargs sed -i does.
 // Until then git refuses to run, so nothing could be compared or taken back.
 
-const packedRefs = "packed-refs"
+const (
+	packedRefs = "packed-refs"
+	longestRef = 4096 // bytes
+)
 
-// noteBroken lists the files of refs that git cannot read.
-func (s *State) noteBroken() {
-	s.Broken = nil
-	if !isRefValue(git.Worktree(s.repository.Dir).Head()) {
-		s.Broken = append(s.Broken, "HEAD")
+// brokenRefs lists the files of refs that git cannot read.
+func (s *State) brokenRefs() (broken []host.Path) {
+	if isBrokenRef(s.repository.Dir, "HEAD") {
+		broken = append(broken, "HEAD")
 	}
 	if refs := s.common.At("refs"); refs != nil && s.common.Find("reftable") == nil {
 		refs.Folder.Walk("refs", func(name string, n *host.Node) bool {
-			if !n.IsDir() && isRefName(name) && !isRefValue(n.Version.Hash) {
-				s.Broken = append(s.Broken, host.Path(name))
+			isSuspect := !n.IsDir() && isRefName(name) && !isRefValue(name, n.Version.Hash)
+			if isSuspect && isBrokenRef(s.repository.Common, name) {
+				broken = append(broken, host.Path(name))
 			}
 			return true
 		})
 	}
-	if list := git.PackedList(s.repository.Common); len(soundLines(list)) != len(list) {
-		s.Broken = append(s.Broken, packedRefs)
+	if list := git.PackedList(s.repository.Common); soundLines(list) != list {
+		broken = append(broken, packedRefs)
 	}
+	return broken
 }
 
-func isRefValue(value string) bool {
-	return git.IsHash(value) || strings.HasPrefix(value, symbolic+"refs/")
+// isBrokenRef reads a ref's file. One that has gone is not broken, as a git gc may be packing the refs just now.
+// Nor is a link, which is the old form of a ref that names another.
+func isBrokenRef(dir, name string) bool {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return false
+	}
+	defer root.Close()
+	if _, err := root.Readlink(name); err == nil {
+		return false
+	}
+	file, _, err := files.OpenRegular(root, name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, longestRef))
+	return err == nil && !isRefValue(name, string(content))
+}
+
+// isRefValue is as lenient as git, which takes a hash in capitals and passes over what follows it.
+func isRefValue(name, value string) bool {
+	target, isSymbolic := strings.CutPrefix(value, "ref:")
+	words := strings.Fields(target)
+	switch {
+	case len(words) == 0:
+		return false
+	case isSymbolic:
+		return name != "HEAD" || strings.HasPrefix(words[0], "refs/")
+	}
+	return git.IsHash(strings.ToLower(words[0]))
 }
 
 // isRefName is false for a file that git passes over, such as a lock or a .DS_Store.
@@ -52,16 +87,24 @@ func soundLines(list string) string {
 	var sound strings.Builder
 	afterRef := false
 	for line := range strings.Lines(list) {
-		hash, name, _ := strings.Cut(line, " ")
-		target, isPeeled := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "^")
-		isRef := git.IsHash(hash) && strings.HasPrefix(name, "refs/") && strings.HasSuffix(name, "\n") && !strings.ContainsAny(name, " \r")
 		isHeader := sound.Len() == 0 && strings.HasPrefix(line, "# pack-refs with:")
-		if isRef || isHeader || isPeeled && afterRef && git.IsHash(target) {
+		isRef := isPackedRef(line)
+		if isHeader || isRef || afterRef && isTagsTarget(line) {
 			sound.WriteString(line)
 		}
 		afterRef = isRef
 	}
 	return sound.String()
+}
+
+func isPackedRef(line string) bool {
+	hash, name, _ := strings.Cut(line, " ")
+	return git.IsHash(hash) && strings.HasPrefix(name, "refs/") && strings.HasSuffix(name, "\n") && !strings.ContainsAny(name, " \r")
+}
+
+func isTagsTarget(line string) bool {
+	hash, ok := strings.CutPrefix(strings.TrimSuffix(line, "\n"), "^")
+	return ok && git.IsHash(hash)
 }
 
 // Mend gives the files that git could read before, and no longer can, their earlier meaning. It returns their names.

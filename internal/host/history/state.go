@@ -159,7 +159,7 @@ const stashRef = "refs/stash"
 
 func (s *State) readAgain(ctx context.Context) error {
 	s.Settings = readSettings(s.repository)
-	s.noteBroken()
+	s.Broken = s.brokenRefs()
 	s.Progress = map[host.Path]host.Text{}
 	s.own.Walk(".", func(name string, n *host.Node) bool {
 		if !n.IsDir() && isProgress(name) {

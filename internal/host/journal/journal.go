@@ -15,8 +15,8 @@
 //     halfway, it can be repeated.
 //  5. Content is deleted only if every record and manifest was listed and read, and none of them names it.
 //  6. A request's records are dropped together, and never those of the newest request.
-//  7. Recording writes nothing in a repository. A revert puts objects back, and removes one only with a whole
-//     repository that the reverted work made.
+//  7. Recording writes nothing in a repository, but to mend a file that git can no longer read. A revert puts objects
+//     back, and removes one only with a whole repository that the reverted work made.
 //  8. No secret file's content is stored, and no key that the rules name. A secret of the workspace's that any other
 //     item holds is cut out of it, and kept encrypted.
 //

@@ -13,6 +13,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
+	"github.com/architect-sdk/architect/internal/host/git"
 	"github.com/architect-sdk/architect/internal/host/history"
 )
 
@@ -39,8 +40,8 @@ func neverChanges(file host.Change) bool {
 	return file.After.Kind == host.GitObject && slices.Contains([]string{"", ".pack", ".idx"}, path.Ext(string(file.Path)))
 }
 
-// replacedObjects appends the files in git's objects folders that have been replaced since a time. The After of each is
-// what it was. A scan does not look at an old object again, so this does, in the folders that have changed.
+// replacedObjects appends the files in git's objects folders that have been replaced since a time, less sound objects.
+// The After of each is what it was. A scan does not look at an old object again, so this does, in the folders that have changed.
 func (j *Journal) replacedObjects(found []host.Change, dir string, before, after *host.Folder, since time.Time) []host.Change {
 	inObjects := strings.Contains(dir+"/", "/objects/") && host.GitFolderOf(dir) != ""
 	pairs(before, after, func(a, b *host.Node) {
@@ -51,7 +52,7 @@ func (j *Journal) replacedObjects(found []host.Change, dir string, before, after
 		file := host.Change{Path: host.Path(name), After: a.Version}
 		switch a.Version.Kind {
 		case host.GitObject:
-			if j.differsFromStore(file, since) {
+			if j.isSpoiled(file, since) {
 				found = append(found, file)
 			}
 		case host.Blob:
@@ -65,8 +66,9 @@ func (j *Journal) replacedObjects(found []host.Change, dir string, before, after
 	return found
 }
 
-// differsFromStore reports an object that has been written since a time, and is not what the store holds.
-func (j *Journal) differsFromStore(object host.Change, since time.Time) bool {
+// isSpoiled reports a file that has been written since a time, and is neither what the store holds nor a sound object.
+// The same object has other bytes when git compresses it in another way, or repairs it.
+func (j *Journal) isSpoiled(object host.Change, since time.Time) bool {
 	const clockStep = 2 * time.Second
 	stamp, ok := j.root.Stamp(string(object.Path))
 	if !ok || stamp.Modified < since.Add(-clockStep).UnixNano() {
@@ -87,7 +89,10 @@ func (j *Journal) differsFromStore(object host.Change, since time.Time) bool {
 		data, _ := io.ReadAll(io.LimitReader(content, host.MaxLoaded)) // what cannot be read differs
 		return data
 	}
-	return info.Size() != stored.Size() || !bytes.Equal(start(file), start(stored))
+	if info.Size() == stored.Size() && bytes.Equal(start(file), start(stored)) {
+		return false
+	}
+	return !git.IsSoundObject(object.After.Hash, file, info.Size())
 }
 
 func (j *Journal) putBack(rules host.Rules, object host.Change) error {
