@@ -50,3 +50,20 @@ func TestUndoOfAShallowFetchBringsBackTheHistory(t *testing.T) {
 	is.NoErr(err)
 	p.Git("", "fsck")
 }
+
+func TestUndoTakesBackItsCutInHistoryAfterAnotherShallowFetch(t *testing.T) {
+	is, origin := is.New(t), diverged(t)
+	dir := filepath.Join(t.TempDir(), "clone")
+	origin.Git("", "clone", "-q", "--single-branch", "file://"+origin.Dir(), dir)
+	p := filetest.Open(t, dir)
+	history := p.Git("", "log", "--oneline")
+	play(t, p, sh("git fetch -q --depth=1 origin HEAD"))
+	origin.Git("", "commit", "-qm", "never fetched", "--allow-empty")
+	origin.Git("", "commit", "-qm", "tip", "--allow-empty")
+	p.Git("", "fetch", "-q", "--depth=1", "origin", "HEAD:far")
+
+	_, err := p.Undo(t.Context(), careful)
+	is.NoErr(err)
+	is.Equal(p.Git("", "log", "--oneline"), history)
+	is.Equal(p.Git("", "log", "--format=%s", "far"), "tip\n")
+}

@@ -26,7 +26,7 @@ func (p *Plan) Fit(ctx context.Context, change host.RepoChange) (host.RepoChange
 	case change.Part == host.Staged, change.Part == host.Ref && now == "":
 		change.Before = now
 	case change.Part == host.Stash:
-		change.Before, change.After = now, fitStash(change, now)
+		change.Before, change.After = now, fitList(change, now)
 	case change.Part == host.Ref:
 		return change, change.After != "" && !state.leadsTo(ctx, string(now), string(change.After))
 	default:
@@ -35,8 +35,8 @@ func (p *Plan) Fit(ctx context.Context, change host.RepoChange) (host.RepoChange
 	return change, true
 }
 
-// fitStash drops from a list of stashes what a change dropped, and adds what it added.
-func fitStash(change host.RepoChange, now host.Text) host.Text {
+// fitList drops from a list the lines that a change dropped, and adds those that it added.
+func fitList(change host.RepoChange, now host.Text) host.Text {
 	var list strings.Builder
 	for entry := range strings.Lines(string(now)) {
 		if !strings.Contains(string(change.Before), entry) || strings.Contains(string(change.After), entry) {

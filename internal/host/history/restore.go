@@ -79,8 +79,12 @@ func (p *Plan) Add(ctx context.Context, change host.RepoChange) error {
 	if change.Part == host.Worktree && isSame(change.Part, step.After, change.After) {
 		return nil
 	}
+	if isShallow(change) {
+		step.After = fitCuts(change, step.After)
+		return nil
+	}
 	if !isSame(change.Part, step.After, change.Before) && step.After != change.After {
-		if isAutoMerge(change) || change.OfRuleFile() && change.Name == host.Shallow { // it is about a later merge or fetch
+		if isAutoMerge(change) { // it is about a later merge
 			return nil
 		}
 		if change.Part != host.Stash || !state.differsOnlyInPruned(ctx, step.After, change.Before) {
@@ -309,7 +313,7 @@ func (s *State) writeProgress(ctx context.Context, change host.RepoChange) error
 	} else if !isProgress(name) || path.Clean(name) != name {
 		return errUnknownPart
 	}
-	if name == host.Shallow {
+	if isShallow(change) {
 		change.After = s.withNeededCuts(ctx, change)
 	}
 	root, err := os.OpenRoot(dir)
