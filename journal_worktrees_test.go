@@ -58,6 +58,8 @@ func TestUndoTakesBackWhatLaterCallsDidInAWorktreeThatItRemoves(t *testing.T) {
 	const commit = "cd tree && echo 2 >> a && git commit -qam two"
 	for _, lines := range [][]string{
 		{"git worktree add -q tree", commit},
+		{"git worktree add -q --detach tree", commit, "cd tree && git reset -q --soft HEAD~1"},
+		{"git worktree add -q tree && cd tree && echo 2 > b && git add b", "cd tree && git rm -q a"},
 		{"git worktree add -q tree topic", commit, commit + " && git tag v2"},
 		{"git worktree add -q tree topic", "cd tree && git switch -qc other", commit, "cd tree && echo 3 > a && git stash -q"},
 		{"git worktree add -q tree topic", commit, "git worktree remove tree"},
@@ -108,4 +110,45 @@ func TestUndoNamesABranchThatHasGoneOnInAWorktreeThatItRemoves(t *testing.T) {
 	is.Equal(left, []string{"the branch tree"})
 	is.Equal(p.Git("", "log", "-1", "--format=%s", "tree"), "the user's\n")
 	is.Equal(strings.Count(p.Git("", "worktree", "list"), "\n"), 1)
+}
+
+func TestUndoStopsAtTheUsersWorkInAWorktreeThatItWouldRemove(t *testing.T) {
+	const stage = "cd tree && echo 2 > a && git add a"
+	for name, c := range map[string]struct {
+		lines []string
+		users string
+	}{
+		"a new file":             {[]string{"git worktree add -q tree"}, "add mine"},
+		"the agent's edit":       {[]string{"git worktree add -q tree && echo 2 > tree/a"}, "add a"},
+		"after the agent's":      {[]string{"git worktree add -q tree", stage}, "add mine"},
+		"an ignored worktree":    {[]string{"echo tree > .gitignore && git worktree add -q tree"}, "add mine"},
+		"a commit":               {[]string{"git worktree add -q --detach tree"}, "commit -q --allow-empty -m mine"},
+		"a commit after staging": {[]string{"git worktree add -q --detach tree && " + stage}, "commit -qm mine"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			is, p := is.New(t), filetest.Repository(t, filetest.Files{"a": "1\n"})
+			var replies []providertest.Reply
+			for _, line := range c.lines {
+				replies = append(replies, sh(line))
+			}
+			play(t, p, replies...)
+			p.Write("tree/mine", "1\n")
+			p.Git("", strings.Fields("-C tree "+c.users)...)
+			state := func() string {
+				return p.Git("", "-C", "tree", "log", "--oneline") + p.Git("", "-C", "tree", "status", "--short", "--branch")
+			}
+			users := state()
+
+			_, err := p.UndoTurn(t.Context(), careful)
+			is.True(err != nil && strings.Contains(err.Error(), "the worktree tree"))
+			is.Equal(state(), users)
+
+			_, err = p.UndoTurn(t.Context(), workspace.RevertOptions{Force: true})
+			is.NoErr(err)
+			is.Equal(strings.Count(p.Git("", "worktree", "list"), "\n"), 1)
+			_, err = p.Redo(t.Context(), careful)
+			is.NoErr(err)
+			is.Equal(state(), users)
+		})
+	}
 }

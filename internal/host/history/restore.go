@@ -91,9 +91,14 @@ func (p *Plan) Add(ctx context.Context, change host.RepoChange) error {
 			p.conflicts = append(p.conflicts, step)
 		}
 	}
+	isOnDisk := step.After == step.Before
 	step.After = change.After
-	if change.Part == host.Worktree && change.After == "" {
-		p.removed = append(p.removed, *step)
+	if change.Part != host.Worktree || change.After != "" {
+		return nil
+	}
+	p.removed = append(p.removed, *step)
+	if isOnDisk {
+		return p.addRemoval(ctx, step, change.Before)
 	}
 	return nil
 }

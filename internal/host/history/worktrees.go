@@ -16,6 +16,9 @@ import (
 // This file has git's entries for linked worktrees. Only those count whose files undo covers, or that have none left:
 // the worktrees in the workspace, and those in a sandbox's own /tmp. The value of one is its top folder and its HEAD,
 // each on a line. Only its coming and going is a change, as the rest is the state of that checkout.
+//
+// In a change, the value goes on with the worktree's index, if that is known: a path and an entry for each of its lines,
+// with a NUL before each. So a plan can tell whether someone has staged work there since, and can bring it back.
 
 func readWorktrees(repository git.Repository, workspace string) map[host.Path]host.Text {
 	worktrees := map[host.Path]host.Text{}
@@ -39,6 +42,67 @@ func (s *State) worktreeChanges(now *State) (changes []host.RepoChange) {
 	return changes
 }
 
+// AddIndexes gives each worktree that changes add or remove the index that it had in those states.
+func (r *Reader) AddIndexes(changes []host.RepoChange, before, after []*State) {
+	for i, change := range changes {
+		if change.Part == host.Worktree {
+			changes[i].Before = withIndex(change.Before, Find(before, r.checkoutOf(change.Before)))
+			changes[i].After = withIndex(change.After, Find(after, r.checkoutOf(change.After)))
+		}
+	}
+}
+
+// checkoutOf returns the path in the workspace of the worktree that a value describes.
+func (r *Reader) checkoutOf(value host.Text) host.Path {
+	top, _ := splitWorktree(value)
+	name, _ := filepath.Rel(r.Root.Dir, top) // it fails only if there is no worktree
+	return host.Path(filepath.ToSlash(name))
+}
+
+func withIndex(value host.Text, checkout *State) host.Text {
+	if value == "" || checkout == nil || checkout.Index == nil {
+		return value
+	}
+	topAndHead, _, _ := strings.Cut(string(value), "\x00")
+	fields := []string{topAndHead}
+	for _, entry := range checkout.Index.Entries {
+		fields = append(fields, entry.Path, entry.String())
+	}
+	return host.Text(strings.Join(fields, "\x00") + "\x00")
+}
+
+// indexIn returns the entries by path, as [git.Index.With] takes them. It returns nil if a value has no index.
+func indexIn(value host.Text) map[string]string {
+	fields := strings.Split(string(value), "\x00")[1:]
+	if len(fields) == 0 {
+		return nil
+	}
+	entries := map[string]string{}
+	for ; len(fields) >= 2; fields = fields[2:] {
+		entries[fields[0]] += fields[1] + "\n"
+	}
+	return entries
+}
+
+// addRemoval completes the step that removes a worktree which is on the disk. It is a conflict if the worktree holds work
+// that would go with it: anything staged or committed on a detached HEAD that the plan does not take back itself.
+func (p *Plan) addRemoval(ctx context.Context, step *host.RepoChange, expected host.Text) error {
+	checkout, err := p.state(ctx, p.reader.checkoutOf(step.Before))
+	if err != nil || checkout == nil {
+		return err
+	}
+	step.Before = withIndex(step.Before, checkout)
+	rehearsed := checkout.With(p.Changes())
+	_, expectedHead := splitWorktree(expected)
+	head := rehearsed.Refs["HEAD"]
+	hasCommitted := git.IsHash(head) && head != expectedHead
+	hasStaged := indexIn(expected) != nil && withIndex(expected, rehearsed) != expected
+	if hasCommitted || hasStaged {
+		p.conflicts = append(p.conflicts, step)
+	}
+	return nil
+}
+
 // Foresee notes the worktrees that some changes will remove, before any of those is added. The changes may move such a
 // worktree's branch before they come to the worktree itself.
 func (p *Plan) Foresee(ctx context.Context, changes []host.RepoChange) error {
@@ -56,9 +120,7 @@ func (p *Plan) Foresee(ctx context.Context, changes []host.RepoChange) error {
 		if state == nil || change.After != "" {
 			continue
 		}
-		top, _ := splitWorktree(change.Before)
-		name, _ := filepath.Rel(p.reader.Root.Dir, top) // both are absolute
-		p.owners[host.Path(filepath.ToSlash(name))] = change.Repo
+		p.owners[p.reader.checkoutOf(change.Before)] = change.Repo
 		change.Before = state.value(change.Part, change.Name)
 		p.removed = append(p.removed, change)
 	}
@@ -76,8 +138,9 @@ func (p *Plan) ThroughOwner(change host.RepoChange) host.RepoChange {
 }
 
 func splitWorktree(value host.Text) (top, head string) {
-	at := strings.LastIndexByte(string(value), '\n')
-	return string(value[:max(at, 0)]), string(value[at+1:])
+	lines, _, _ := strings.Cut(string(value), "\x00")
+	at := strings.LastIndexByte(lines, '\n')
+	return lines[:max(at, 0)], lines[at+1:]
 }
 
 // hasCheckedOut reports whether either side of a change is a worktree on this branch.
@@ -98,7 +161,7 @@ func isSame(part host.RepoPart, a, b host.Text) bool {
 	return topOfA == topOfB
 }
 
-// writeWorktree removes an entry, or makes one whose index is its HEAD.
+// writeWorktree removes an entry, or makes one.
 func (s *State) writeWorktree(ctx context.Context, change host.RepoChange) error {
 	name := string(change.Name)
 	if !filepath.IsLocal(name) || filepath.Base(name) != name || name == "." {
@@ -127,7 +190,24 @@ func (s *State) writeWorktree(ctx context.Context, change host.RepoChange) error
 	if err != nil {
 		return err
 	}
+	if index := s.restoredIndex(ctx, change.After); index != nil {
+		return root.WriteFile(entry+"/index", index.Encode(s.repository.HashSize()), 0o666)
+	}
 	// A branch with no commit has nothing to read.
 	_, _ = git.Run(ctx, s.repository.Top, host.Git{Args: []string{"read-tree", "HEAD"}, Env: []string{"GIT_DIR=" + filepath.Join(s.repository.Common, entry)}})
 	return nil
+}
+
+// restoredIndex returns the index in a worktree's value. It returns nil if there is none, or git has pruned what it names.
+func (s *State) restoredIndex(ctx context.Context, value host.Text) *git.Index {
+	entries := indexIn(value)
+	var needed []string
+	for _, lines := range entries {
+		needed = append(needed, allNeededBy(host.Staged, host.Text(lines))...)
+	}
+	if entries == nil || len(s.missing(ctx, needed)) > 0 {
+		return nil
+	}
+	index, _ := new(git.Index).With(entries) // nil if the value is damaged
+	return index
 }

@@ -107,6 +107,7 @@ func (j *Journal) difference(ctx context.Context, rules host.Rules, t *transacti
 		// A repository that only came into view, as when its folder was moved, has no state that could be taken back.
 		return history.Find(t.states, change.Repo) == nil && !makesRepository(r.Changes, change.Repo)
 	})
+	j.history.AddIndexes(r.Git, t.states, states)
 	return r, cmp.Or(mendErr, storeErr)
 }
 
