@@ -172,9 +172,13 @@ func (j *Journal) leaveReceipt(r *record, follows entry) error {
 // recoverAll ends the transactions whose process is gone.
 func (j *Journal) recoverAll(ctx context.Context, rules host.Rules) error {
 	names, err := j.store.list(pendingDir)
-	isOthers := func(name string) bool { return !strings.Contains(name, ".") && j.open[host.Token(name)] == nil }
-	if err != nil || !slices.ContainsFunc(names, isOthers) {
+	if err != nil {
 		return err
+	}
+	j.recoverNotes(rules, names) // first, so that no record holds what they take away
+	isOthers := func(name string) bool { return !strings.Contains(name, ".") && j.open[host.Token(name)] == nil }
+	if !slices.ContainsFunc(names, isOthers) {
+		return nil
 	}
 	open, err := j.pendings()
 	if err != nil {
@@ -222,8 +226,7 @@ func (j *Journal) recover(ctx context.Context, rules host.Rules, token host.Toke
 		return err
 	}
 	j.root.RemoveTemps(slices.Concat(p.Changes, r.Changes))
-	// What changed well after the process died is the user's.
-	deadline := lastAlive.Add(3 * heartbeat).UnixNano()
+	deadline := latestEnd(lastAlive).UnixNano()
 	r.Changes = slices.DeleteFunc(r.Changes, func(change host.Change) bool {
 		stamp, _ := j.root.Stamp(string(change.Path)) // a deletion has no time, and counts as the transaction's
 		return change.After.IsFile() && stamp.Changed > deadline && !change.After.Same(expected[change.Path])

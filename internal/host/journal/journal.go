@@ -42,6 +42,7 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
@@ -72,6 +73,7 @@ type Journal struct {
 	home    string // the folder of all workspaces' stores, or ""
 
 	findSecrets func(host.Rules, *host.Folder) *mask.Masker
+	recoverNote func(host.Rules, []byte, time.Time)
 	vault       vault
 	lastSecrets atomic.Pointer[ownSecrets] // it only saves work
 
@@ -110,6 +112,8 @@ type Options struct {
 	Entries func() int
 	// KeyFile holds the key with which a stored journal encrypts those. It should lie outside Home.
 	KeyFile string
+	// Recover acts on a note that [Journal.LeaveNote] stored for a process that died. Ended is the latest time at which that lived.
+	Recover func(rules host.Rules, note []byte, ended time.Time)
 }
 
 // New returns the journal of the scanner's folder. Nothing is written until it is needed.
@@ -119,6 +123,7 @@ func New(scanner scan.Scanner, options Options) *Journal {
 		history: history.Reader{Root: scanner.Root, Indexes: scanner.Indexes},
 		open:    map[host.Token]*transaction{}, states: map[host.Path]storedState{},
 		store: &store{shelf: &scratchShelf{}}, located: true, findSecrets: options.Secrets, entriesSeen: options.Entries, vault: newVault(""),
+		recoverNote: options.Recover,
 	}
 	if j.home != "" {
 		j.store.shelf, j.located = &folderShelf{dir: j.Folder()}, false

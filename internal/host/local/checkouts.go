@@ -4,9 +4,12 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/architect-sdk/architect/internal/disk"
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/git"
+	"github.com/architect-sdk/architect/internal/host/sandbox"
 )
 
 // checkouts returns the absolute paths of the folders in the workspace that may have a .git now.
@@ -38,4 +41,29 @@ func (h *Host) checkouts() []string {
 		add(h.root.Abs(name))
 	}
 	return slices.Sorted(maps.Keys(tops))
+}
+
+// cleanAfterKill is [journal.Options.Recover].
+func (h *Host) cleanAfterKill(rules host.Rules, note []byte, ended time.Time) {
+	h.secretsForJournal(rules, nil) // its scan finds the checkouts too
+	warning := sandbox.CleanAfterKill(note, ended, h.root.Dir, h.checkouts)
+	if warning == "" {
+		return
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.warnings = append(h.warnings, warning)
+}
+
+func (h *Host) showWarnings(warn func(string)) {
+	if warn == nil {
+		return
+	}
+	h.mu.Lock()
+	warnings := h.warnings
+	h.warnings = nil
+	h.mu.Unlock()
+	for _, warning := range warnings {
+		warn(warning)
+	}
 }

@@ -40,6 +40,8 @@ type Host struct {
 
 	mu       sync.Mutex
 	sessions map[host.Series]*sandbox.Session
+	// warnings wait for a command that can show them.
+	warnings []string
 	// The rest only saves work.
 	names     *host.Folder // the newest scan of any kind
 	view      view
@@ -90,6 +92,7 @@ func Open(dir string, options Options) (*Host, error) {
 	}
 	h.Journal = journal.New(h.scanner, journal.Options{
 		ID: h.info.ID, Home: options.Checkpoints, Own: options.Own, Secrets: h.secretsForJournal, Entries: h.entriesSeen, KeyFile: keyFile(),
+		Recover: h.cleanAfterKill,
 	})
 	h.info.Store = h.Folder()
 	return h, nil

@@ -57,7 +57,9 @@ func (h *Host) Run(ctx context.Context, rules host.Rules, command host.Command, 
 		Command: command, Workspace: h.root.Dir, Session: session, Input: inputOf(command, streams), Checkouts: h.checkouts,
 		Refused: streams.Refused, Warn: streams.Warn, Lingering: streams.Lingering, Listening: streams.Listening, Proxy: streams.Proxy,
 	}
+	boxed.LeaveNote = func(note []byte) (func(), error) { return h.LeaveNote(ctx, rules, note) }
 	boxed.OpenMade()
+	h.showWarnings(streams.Warn)
 	hides := host.Confinement{Kind: command.Sandbox.Kind}.HidesFiles()
 	if command.SoleWorkOf != "" && hides {
 		h.CouldNotWrite(command.SoleWorkOf, h.unwritable(boxed.Access))

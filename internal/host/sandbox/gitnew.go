@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/architect-sdk/architect/internal/disk"
 	"github.com/architect-sdk/architect/internal/host/git"
+	"github.com/architect-sdk/architect/internal/text"
 )
 
 // layout lists the settings with which git describes a new repository. None names a program.
@@ -17,12 +19,12 @@ const layout = `core.repositoryformatversion core.filemode core.bare core.logall
 	core.sparsecheckout core.sparsecheckoutcone index.sparse
 	extensions.objectformat extensions.refstorage extensions.relativeworktrees extensions.worktreeconfig submodule.active`
 
-// cleanNew takes out of the places that no rule covered all that could run a program or show another repository.
+// cleanAllBut takes out of the places that are not the user's all that could run a program or show another repository.
 // It returns the names of those that lost something.
-func (w *gitWork) cleanNew() (cleaned []string) {
+func (w *gitWork) cleanAllBut(isUsers func(gitPlace) bool) (cleaned []string) {
 	places := w.places()
 	for _, place := range places {
-		if w.isKnown(place) {
+		if isUsers(place) {
 			continue
 		}
 		relock := w.policy.unlock(place)
@@ -49,8 +51,16 @@ func (w *gitWork) cleanNew() (cleaned []string) {
 			cleaned = append(cleaned, strings.TrimPrefix(place.path, w.policy.workspace+"/"))
 		}
 	}
-	w.faults = append(w.faults, w.shareMade())
 	return cleaned
+}
+
+// warningOf tells the user of the places that were cleaned, if there are any.
+func (w *gitWork) warningOf(cleaned []string) string {
+	if len(cleaned) == 0 || w.access.Origin != "" { // the user makes nothing in a fork
+		return ""
+	}
+	return fmt.Sprintf("git's settings, hooks or links were taken out of %s, as a command or job may have made them. If they were yours, copy them back from %s",
+		text.Head(listed(cleaned), mostListed), w.aside)
 }
 
 // leadsTo reports whether a pointer is harmless: git either takes it for none, or follows it to one of the places.

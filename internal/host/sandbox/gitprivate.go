@@ -16,7 +16,6 @@ import (
 	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/files"
 	"github.com/architect-sdk/architect/internal/host/git"
-	"github.com/architect-sdk/architect/internal/text"
 )
 
 // privateGit holds a session's own copies of the files that decide which programs git runs: each repository's config
@@ -240,11 +239,8 @@ func (w *gitWork) settle() (notes []string, warning string, failed bool) {
 		w.collect(w.config(original))
 	}
 	w.takeBackAll(w.openConfigs)
-	cleaned := w.cleanNew()
-	if len(cleaned) > 0 && w.access.Origin == "" { // the user makes nothing in a fork
-		warning = fmt.Sprintf("git's settings, hooks or links were taken out of %s, as a command or job may have made them. If they were yours, copy them back from %s",
-			text.Head(listed(cleaned), mostListed), w.aside)
-	}
+	warning = w.warningOf(w.cleanAllBut(w.isKnown))
+	w.faults = append(w.faults, w.shareMade())
 	kept, dropped, faults, aside := w.kept, w.dropped, w.faults, w.aside
 	w.kept, w.dropped, w.faults = nil, nil, nil
 	for _, original := range w.hookFolders {

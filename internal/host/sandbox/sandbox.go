@@ -112,6 +112,8 @@ type Command struct {
 	Proxy          func(client net.Conn)
 	// Checkouts returns the folders in the workspace that may have a .git now.
 	Checkouts func() []string
+	// LeaveNote keeps a note for [CleanAfterKill] until it is withdrawn.
+	LeaveNote func(note []byte) (withdraw func(), err error)
 
 	// open holds the paths that [Command.OpenMade] has freed of their rules.
 	open []string

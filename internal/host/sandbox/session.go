@@ -20,7 +20,8 @@ import (
 // A Session is what a series of commands in one workspace share: a temporary folder, which is their /tmp under
 // bubblewrap, a loopback, and their own settings of git. It is safe for concurrent use.
 type Session struct {
-	dir string
+	dir   string
+	began time.Time
 	// shared, if set, is a temporary folder that is there already, and outlasts the session.
 	shared string
 	ctx    context.Context // ends with the session
@@ -50,7 +51,7 @@ func NewSession(sharedTemp string) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary folder for commands: %w", err)
 	}
-	s := &Session{dir: disk.RealPath(dir), shared: sharedTemp, originals: map[string]*original{}}
+	s := &Session{dir: disk.RealPath(dir), began: time.Now(), shared: sharedTemp, originals: map[string]*original{}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	s.git.dir = filepath.Join(s.dir, "git")
 	for _, name := range []string{s.ownTemp(), s.Dir(), s.git.dir, s.git.configDir()} {

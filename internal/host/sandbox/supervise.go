@@ -37,6 +37,12 @@ func (b *box) supervise(ctx context.Context, cmd *exec.Cmd, p *policy, command C
 	if b.config.Kind != host.Off {
 		s.git = command.Session.git.begin(p, command, b.config.Kind)
 		defer s.git.end()
+		withdraw, err := s.git.leaveNote(command)
+		if err != nil {
+			finish()
+			return -1, err
+		}
+		defer withdraw()
 		s.restorer = b.newRestorer(p, command)
 	}
 	if p.home != nil && p.home.lost != "" && !command.ReadOnly && command.Session.isNews("overlay") {
