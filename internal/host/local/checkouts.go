@@ -1,6 +1,7 @@
 package local
 
 import (
+	"context"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,17 @@ func (h *Host) checkouts() []string {
 		add(h.root.Abs(name))
 	}
 	return slices.Sorted(maps.Keys(tops))
+}
+
+// worktreesMadeBy returns git's entries for the worktrees that a session has made, in this run or an earlier one.
+func (h *Host) worktreesMadeBy(ctx context.Context, rules host.Rules, session string) (made []git.Worktree) {
+	added, _ := h.WorktreesAdded(ctx, rules, session) // without the records, they count as the user's
+	for _, change := range added {
+		if owner, ok := git.At(h.root.Abs(string(change.Repo))); ok {
+			made = append(made, git.Worktree(filepath.Join(owner.Common, "worktrees", string(change.Name))))
+		}
+	}
+	return made
 }
 
 // cleanAfterKill is [journal.Options.Recover].

@@ -58,6 +58,9 @@ func (h *Host) Run(ctx context.Context, rules host.Rules, command host.Command, 
 		Refused: streams.Refused, Warn: streams.Warn, Lingering: streams.Lingering, Listening: streams.Listening, Proxy: streams.Proxy,
 	}
 	boxed.LeaveNote = func(note []byte) (func(), error) { return h.LeaveNote(ctx, rules, note) }
+	if author := h.SessionAtWork(); author != "" {
+		boxed.Adopt(author, func() []git.Worktree { return h.worktreesMadeBy(ctx, rules, author) })
+	}
 	boxed.OpenMade()
 	h.showWarnings(streams.Warn)
 	hides := host.Confinement{Kind: command.Sandbox.Kind}.HidesFiles()

@@ -61,7 +61,7 @@ func CleanAfterKill(note []byte, ended time.Time, workspace string, checkouts fu
 		return string(name)
 	}
 	w := &gitWork{
-		privateGit: &privateGit{configs: map[string]*privateConfig{}, made: map[string]madePlace{}},
+		privateGit: newPrivateGit(""),
 		policy:     &policy{workspace: workspace, writable: mapped(u.Writable, present)},
 		access: &host.Access{
 			Git: present(u.Git), Top: present(u.Top), Readable: mapped(u.Readable, present), GitConfigs: mapped(u.GitConfigs, present),

@@ -34,6 +34,39 @@ func (c *Command) OpenMade() {
 	c.Access = &access
 }
 
+// Adopt counts as made the worktrees that an agent's session made before it was resumed. It asks for them once, and only
+// if the command's Access closes a worktree to it.
+func (c *Command) Adopt(author string, worktrees func() []git.Worktree) {
+	if !slices.ContainsFunc(c.Access.ReadOnly, isWorktreeEntry) || !c.Session.isNews("the worktrees of "+author) {
+		return
+	}
+	for _, worktree := range worktrees() {
+		if within(worktree.Top(), c.Workspace) && isPlain(worktree) {
+			c.Session.git.adopt(string(worktree))
+			c.Session.git.adopt(filepath.Join(worktree.Top(), ".git"))
+		}
+	}
+}
+
+func isWorktreeEntry(name string) bool { return filepath.Base(filepath.Dir(name)) == "worktrees" }
+
+// isPlain reports a worktree that has no settings or submodules of its own. The user may have added those, and a cleaning would take them.
+func isPlain(worktree git.Worktree) bool {
+	checkout, ok := git.At(worktree.Top())
+	if !ok || checkout.Dir != string(worktree) {
+		return false
+	}
+	return checkout.ReadFile("config.worktree") == "" && len(Submodules(checkout.Dir)) == 0
+}
+
+func (g *privateGit) adopt(name string) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if _, known := g.made[name]; !known {
+		g.made[name] = madePlace{controls: controlsOf(name)}
+	}
+}
+
 // stillMade lists those that are as they were left. One in which the user has set something is theirs from now on,
 // and so is the repository that holds it.
 func (g *privateGit) stillMade() []string {

@@ -44,6 +44,10 @@ const (
 	mostListed    = 500     // bytes of names in a warning
 )
 
+func newPrivateGit(dir string) *privateGit {
+	return &privateGit{dir: dir, configs: map[string]*privateConfig{}, hooks: map[string]*privateHooks{}, made: map[string]madePlace{}}
+}
+
 func (g *privateGit) configDir() string { return filepath.Join(g.dir, "configs") }
 
 type privateConfig struct {
@@ -140,9 +144,6 @@ type gitWork struct {
 func (g *privateGit) begin(p *policy, command Command, kind host.SandboxKind) *gitWork {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.configs == nil {
-		g.configs, g.hooks, g.made = map[string]*privateConfig{}, map[string]*privateHooks{}, map[string]madePlace{}
-	}
 	w := &gitWork{privateGit: g, policy: p, access: command.Access, aside: p.aside(), checkouts: command.Checkouts}
 	if command.ReadOnly {
 		w.checkouts = func() []string { return nil }

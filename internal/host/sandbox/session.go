@@ -37,7 +37,7 @@ type Session struct {
 	// reading and writing wait for the next command of each kind.
 	reading, writing spares
 
-	git      privateGit
+	git      *privateGit
 	services services
 	told     sync.Map // by subject
 	servers  sync.Map // the *watch of each running command whose ports are wanted
@@ -53,7 +53,7 @@ func NewSession(sharedTemp string) (*Session, error) {
 	}
 	s := &Session{dir: disk.RealPath(dir), began: time.Now(), shared: sharedTemp, originals: map[string]*original{}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.git.dir = filepath.Join(s.dir, "git")
+	s.git = newPrivateGit(filepath.Join(s.dir, "git"))
 	for _, name := range []string{s.ownTemp(), s.Dir(), s.git.dir, s.git.configDir()} {
 		if err := os.Mkdir(name, 0o700); err != nil {
 			s.Close()

@@ -78,3 +78,27 @@ func TestTheCleaningAfterAKillLeavesACheckoutThatTheUserMadeSince(t *testing.T) 
 	w.Equal(strings.Count(w.controlsOf("new"), "evil"), 0)
 	w.Equal(strings.Count(w.controlsOf("later"), "mine"), 2)
 }
+
+func TestAResumedSessionCanCommitInItsOwnWorktreesOnly(t *testing.T) {
+	const commitInEach = "for top in tree users adopted; do git -C $top commit -q --allow-empty -m two; done; true"
+	for _, kind := range []string{"bubblewrap", "landlock"} {
+		t.Run(kind, func(t *testing.T) {
+			w := newRepository(t, kind)
+			first := w.task(0, w.model(runs("git worktree add -q tree; git worktree add -q --detach adopted"), says("ok")), "-m", "autonomous")
+			w.shell("git worktree add -q --detach users; git config extensions.worktreeConfig true; git -C adopted config --worktree core.pager mine")
+			counts := func() string {
+				return w.shell("for top in tree users adopted; do git -C $top rev-list --count HEAD; done")
+			}
+
+			w.task(0, w.model(runs(commitInEach), says("ok")), "-m", "autonomous", "--session", first.SessionID)
+			w.Equal(counts(), "2\n1\n1\n")
+			w.Equal(w.shell("git -C adopted config core.pager"), "mine\n")
+
+			w.task(0, w.model(runs("git -C tree switch -q --detach"), says("ok")), "-m", "autonomous")
+			w.Equal(w.shell("git -C tree branch --show-current"), "tree\n")
+
+			w.task(0, w.model(runs("git worktree remove tree"), says("ok")), "-m", "autonomous", "--session", first.SessionID)
+			w.Equal(w.shell("ls"), "a\nadopted\nusers\n")
+		})
+	}
+}
