@@ -169,7 +169,9 @@ func (s scenario) check(t *testing.T) {
 		session.Say(fmt.Sprint("task ", request+1))
 		is.NoErr(agent.Save(t.Context(), s.sessions(), session))
 		if s.Move && request > 0 { // the machine is lost, and its place is taken by a fresh clone
-			is.NoErr(errors.Join(p.Close(), os.RemoveAll(s.Dir), os.RemoveAll(filepath.Join(s.Home, "host"))))
+			is.NoErr(p.Close())
+			serving.Wait()
+			is.NoErr(errors.Join(os.RemoveAll(s.Dir), os.RemoveAll(filepath.Join(s.Home, "host"))))
 			s.makeProject(t, s.Dir)
 			p, moved = s.open(t), true
 		}

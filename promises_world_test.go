@@ -122,7 +122,6 @@ func (s scenario) open(t *testing.T) *filetest.Project {
 	if !s.Remote {
 		return p
 	}
-	var serving sync.WaitGroup
 	var dials uint64
 	dial := func(context.Context) (io.ReadWriteCloser, error) {
 		dials++
@@ -138,6 +137,9 @@ func (s scenario) open(t *testing.T) *filetest.Project {
 	})
 	return p.In(ws)
 }
+
+// serving counts the hosts at the far ends of streams. Each tidies up for a moment after its stream has closed.
+var serving sync.WaitGroup
 
 // cutting says that a frail stream counts its writes.
 var cutting atomic.Bool
