@@ -60,6 +60,26 @@ func TestAnEscapeSequenceInsideASecretDoesNotHideIt(t *testing.T) {
 	}
 }
 
+func FuzzAnEscapeSequenceHidesNoSecretInAStream(f *testing.F) {
+	const key = "sk-0123456789abcdef"
+	f.Add("a \x1b[1m", "1;31", " b", uint8(5), uint8(3))
+	f.Fuzz(func(t *testing.T, before, parameters, after string, at, size uint8) {
+		if len(parameters) > 50 || strings.Trim(parameters, "0123456789;:?") != "" {
+			return
+		}
+		split := 1 + int(at)%(len(key)-1)
+		text := before + "\n" + key[:split] + "\x1b[" + parameters + "m" + key[split:] + after
+		var out strings.Builder
+		w := redact.New(key).Writer(&out)
+		for piece := range slices.Chunk([]byte(text), 1+int(size)) {
+			_, err := w.Write(piece)
+			is.New(t).NoErr(err)
+		}
+		is.New(t).NoErr(w.Flush())
+		is.New(t).True(strings.Contains(out.String(), "\n"+redact.KeyMark))
+	})
+}
+
 func TestEndlessColoursAreNotHeldBack(t *testing.T) {
 	is := is.New(t)
 	var out strings.Builder

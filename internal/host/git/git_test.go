@@ -90,6 +90,23 @@ func FuzzIndex(f *testing.F) {
 	})
 }
 
+func FuzzNoObjectIsSoundWithAByteMore(f *testing.F) {
+	p := filetest.Repository(f, filetest.Files{"a": "1\n"})
+	hash := strings.TrimSpace(p.Git("", "rev-parse", "HEAD"))
+	name := hash[:2] + "/" + hash[2:]
+	isSound := func(name string, data []byte) bool {
+		return git.IsSoundObject(name, bytes.NewReader(data), int64(len(data)))
+	}
+	whole := []byte(p.Read(".git/objects/" + name))
+	is.New(f).True(isSound(name, whole))
+	f.Add(whole)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, name := range []string{name, "pack/pack-1.pack"} {
+			is.New(t).True(!isSound(name, data) || !isSound(name, append(bytes.Clone(data), 0)))
+		}
+	})
+}
+
 func FuzzPack(f *testing.F) {
 	p, contents := history(f)
 	p.Git("", "repack", "-adq")
