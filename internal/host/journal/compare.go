@@ -148,8 +148,9 @@ func goneModules(changes []host.Change) (folders []string) {
 	return folders
 }
 
-// since changes what the paths are compared with. Known holds versions that some of them had later than the first scan.
-func since(changes []host.Change, known map[host.Path]host.Version, tree *host.Folder) []host.Change {
+// since changes what the paths are compared with. Known holds versions that some of them had later than the first scan,
+// and ignored says which of those git ignored. No scan can tell that of a path which has come and gone.
+func since(changes []host.Change, known map[host.Path]host.Version, ignored map[host.Path]bool, tree *host.Folder) []host.Change {
 	if len(known) == 0 {
 		return changes
 	}
@@ -169,6 +170,9 @@ func since(changes []host.Change, known map[host.Path]host.Version, tree *host.F
 		}
 		if isRecorded(tree, string(name)) {
 			then := &host.Node{Version: version, Flags: flagsAround(tree, string(name))}
+			if ignored[name] {
+				then.Flags |= host.Ignored
+			}
 			changes = append(changes, host.Change{Path: name, Before: version, After: now.Version, Class: classOf(string(name), then, now)})
 		}
 	}

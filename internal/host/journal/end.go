@@ -48,7 +48,7 @@ func (j *Journal) End(ctx context.Context, rules host.Rules, token host.Token) (
 func (j *Journal) endOpen(ctx context.Context, rules host.Rules, t *transaction) (*host.Observed, error) {
 	defer j.release(t)
 	if stored, err := j.readPending(t.Token); err == nil {
-		t.Others, t.OthersGit = stored.Others, stored.OthersGit
+		t.Others, t.OthersGit, t.OthersIgnored = stored.Others, stored.OthersGit, stored.OthersIgnored
 	}
 	r, storeErr := j.difference(ctx, rules, t, nil)
 	if r == nil {
@@ -84,7 +84,7 @@ func (j *Journal) difference(ctx context.Context, rules host.Rules, t *transacti
 		known = map[host.Path]host.Version{}
 	}
 	maps.Copy(known, t.Others)
-	r.Changes = withoutGitsOwnWork(since(compare(nil, ".", t.tree, tree), known, tree))
+	r.Changes = withoutGitsOwnWork(since(compare(nil, ".", t.tree, tree), known, t.ignored(), tree))
 	states, err := j.history.All(ctx, tree)
 	if err != nil {
 		return nil, err

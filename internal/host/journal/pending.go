@@ -3,6 +3,7 @@ package journal
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -24,6 +25,18 @@ type pending struct {
 	// Others and OthersGit hold what other transactions and reverts have done since this one began.
 	Others    map[host.Path]host.Version `json:"others,omitempty"`
 	OthersGit []host.RepoChange          `json:"others_git,omitempty"`
+	// OthersIgnored holds those of the Others that git ignores.
+	OthersIgnored map[host.Path]bool `json:"others_ignored,omitempty"`
+}
+
+// ignored returns the paths among Changes and Others that git ignores.
+func (p *pending) ignored() map[host.Path]bool {
+	paths := map[host.Path]bool{}
+	for _, change := range p.Changes {
+		paths[change.Path] = change.Class == host.Unlisted
+	}
+	maps.Copy(paths, p.OthersIgnored)
+	return paths
 }
 
 func (p *pending) name() string { return pendingDir + "/" + string(p.Token) }
@@ -96,8 +109,14 @@ func (j *Journal) tell(by host.Token, changes []host.Change, git []host.RepoChan
 		if p.Others == nil {
 			p.Others = map[host.Path]host.Version{}
 		}
+		if p.OthersIgnored == nil {
+			p.OthersIgnored = map[host.Path]bool{}
+		}
 		for _, change := range changes {
 			p.Others[change.Path] = change.After
+			if change.Class == host.Unlisted {
+				p.OthersIgnored[change.Path] = true
+			}
 		}
 		p.OthersGit = append(p.OthersGit, git...)
 		if err := j.writePending(p); err != nil {
