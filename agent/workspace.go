@@ -20,11 +20,12 @@ func (s *Session) Workspace() string {
 	return s.head.Dir
 }
 
-// worksIn reports whether a running session has this workspace, or none yet.
+// worksIn reports whether a running session has this workspace, or none yet. One that was lost and made again has
+// another ID, and the same location.
 func (s *Session) worksIn(ws *work.Space) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.head.WorkspaceID == "" || s.head.WorkspaceID == ws.Info().ID
+	return s.head.WorkspaceID == "" || s.head.WorkspaceID == ws.Info().ID || s.head.Dir == ws.Location()
 }
 
 // bind ties the session to its first workspace, as its history describes that one's files.

@@ -202,7 +202,7 @@ func (t *Transaction) End(ctx context.Context) (*Findings, error) {
 		s.live.setOpen(t.Token, false) // the next run takes it up
 		return nil, err
 	}
-	if t.observed == nil && t.workspace != "" && t.workspace != s.Info().ID {
+	if t.observed == nil && t.isInLostWorkspace() {
 		t.observed = &host.Observed{}
 		t.found = &Findings{Lost: true, AsPlanned: true}
 		return t.found, nil
@@ -212,6 +212,11 @@ func (t *Transaction) End(ctx context.Context) (*Findings, error) {
 	}
 	t.found = s.findings(ctx, t.observed, t.Planned)
 	return t.found, err
+}
+
+// isInLostWorkspace reports that another workspace has taken the place of the one that the transaction began in.
+func (t *Transaction) isInLostWorkspace() bool {
+	return t.workspace != "" && t.workspace != t.space.Info().ID
 }
 
 // landed returns the planned changes that are on the disk. If the journal died with its process, only those can be told.
@@ -279,7 +284,8 @@ func (t *Transaction) takeBack(ctx context.Context, to host.State) (Reverted, er
 	}
 	s := t.space
 	outcome, err := s.host.Revert(ctx, s.Rules(ctx), host.Revert{To: to, Token: t.Token, Force: !t.interrupted})
-	if err != nil {
+	wentWithWorkspace := errors.Is(err, host.ErrNoRecord) && t.isInLostWorkspace()
+	if err != nil && !wentWithWorkspace {
 		return Reverted{}, err
 	}
 	_ = t.move(host.Ended, to) // checked above

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -126,6 +127,45 @@ func TestWorkIsMadeAgainInANewForkWhicheverAnswerIsLost(t *testing.T) {
 		got := results(flow.Proposal(s))
 		is.Equal(got[len(got)-1].Text(), "1\n2\n1\ntwo\nstart\n[exit code 0]")
 	})
+}
+
+func TestSubAgentsStayOnTheirParentsAccountAfterOneHasLostTheFork(t *testing.T) {
+	is, f := is.New(t), serve(t, filetest.Files{"a": "1\n"})
+	steps := []pt.Reply{meanwhile(f.cut, sh("true")), sh("echo 1 > first"), pt.Say("Done."), sh("echo 2 > second")}
+	helper := agent.AsTool("helper", "Helps.", scripted(t, steps, architect.WithTools(commands(t, sandbox.Config{Kind: sandbox.Off}))))
+	script := []pt.Reply{sh("echo 2 > a"), call("helper", filetest.Args{"task": "one"}), call("helper", filetest.Args{"task": "two"})}
+	s, err := f.play(t, script, architect.WithTools(helper), architect.WithMiddleware(flow.Isolated))
+	is.NoErr(err)
+	is.Equal(flow.Proposal(s).FilesChanged(), []string{"a", "first", "second"})
+}
+
+func TestAnIgnoredFileThatACutCommandDeletedIsNotListed(t *testing.T) {
+	is, f := is.New(t), serve(t, filetest.Files{".gitignore": "*.db\n"})
+	cutLater := func() {
+		go func() {
+			f.await("done")
+			f.cut()
+		}()
+	}
+	s, err := f.play(t, []pt.Reply{sh("echo 1 > a.db"), meanwhile(cutLater, sh("rm a.db; touch done; sleep 60"))})
+	is.NoErr(err)
+	is.Equal(s.FilesChanged(), []string{"done"})
+}
+
+func TestAForbiddenChangeThatWentWithItsForkDoesNotEndTheRun(t *testing.T) {
+	is, f := is.New(t), serve(t, filetest.Files{"a": "1\n"})
+	cutsAndDenies := guard.Func(func(ctx context.Context, action guard.Action) guard.Verdict {
+		if !action.Observed || !slices.Contains(action.Effect.Writes(), "bad") {
+			return guard.Verdict{Decision: guard.Allow}
+		}
+		f.cut()
+		_, _ = workspace.From(ctx).ReadFile(ctx, "a") // this notices the cut, and makes the new fork
+		return guard.Verdict{Decision: guard.Deny}
+	})
+	script := []pt.Reply{sh("echo 2 > a"), sh("echo 1 > $(echo bad)")}
+	s, err := f.play(t, script, architect.WithGuardrails(cutsAndDenies), architect.WithMiddleware(flow.Isolated))
+	is.NoErr(err)
+	is.Equal(flow.Proposal(s).FilesChanged(), []string{"a"})
 }
 
 func TestApprovedChangesAreMadeAndListedWhicheverAnswerIsLost(t *testing.T) {
