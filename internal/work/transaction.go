@@ -237,6 +237,9 @@ func (t *Transaction) Keep(ctx context.Context) error {
 	}
 	defer t.close(ctx)
 	s := t.space
+	if t.isInLostWorkspace() && len(t.found.files)+len(t.found.other.Git) > 0 {
+		return t.makeAgain(ctx)
+	}
 	for _, planned := range t.Planned { // what a formatter inside the tool made of a text that the model wrote counts as seen
 		i := slices.IndexFunc(t.found.files, func(c host.Change) bool { return c.Path == planned.Path && c.Content != nil })
 		if i >= 0 && planned.Content != nil && s.WasRead(ctx, string(planned.Path), planned.Content.After) {
@@ -248,6 +251,14 @@ func (t *Transaction) Keep(ctx context.Context) error {
 		return err
 	}
 	return errors.Join(err, s.host.Keep(ctx, t.Token))
+}
+
+// makeAgain writes the changes in the workspace that took the place of theirs while they were being judged.
+// That one has only the work that was on the account by then.
+func (t *Transaction) makeAgain(ctx context.Context) error {
+	write := host.Write{Changes: t.found.files, Git: t.found.other.Git, Packs: t.found.other.Packs, Foreign: true, AsGit: true}
+	_, err := t.space.Commit(ctx, t.Label, write)
+	return err
 }
 
 // Reverted says what a revert did.

@@ -152,20 +152,23 @@ func TestAnIgnoredFileThatACutCommandDeletedIsNotListed(t *testing.T) {
 	is.Equal(s.FilesChanged(), []string{"done"})
 }
 
-func TestAForbiddenChangeThatWentWithItsForkDoesNotEndTheRun(t *testing.T) {
-	is, f := is.New(t), serve(t, filetest.Files{"a": "1\n"})
-	cutsAndDenies := guard.Func(func(ctx context.Context, action guard.Action) guard.Verdict {
-		if !action.Observed || !slices.Contains(action.Effect.Writes(), "bad") {
-			return guard.Verdict{Decision: guard.Allow}
-		}
-		f.cut()
-		_, _ = workspace.From(ctx).ReadFile(ctx, "a") // this notices the cut, and makes the new fork
-		return guard.Verdict{Decision: guard.Deny}
-	})
-	script := []pt.Reply{sh("echo 2 > a"), sh("echo 1 > $(echo bad)")}
-	s, err := f.play(t, script, architect.WithGuardrails(cutsAndDenies), architect.WithMiddleware(flow.Isolated))
-	is.NoErr(err)
-	is.Equal(flow.Proposal(s).FilesChanged(), []string{"a"})
+func TestTheVerdictHoldsIfTheForkIsLostWhileItIsReached(t *testing.T) {
+	for decision, want := range map[guard.Decision]string{guard.Allow: "a\nb\nmine\nstart\n", guard.Deny: "a\nstart\n"} {
+		is, f := is.New(t), serve(t, filetest.Files{"a": "1\n"})
+		cuts := guard.Func(func(ctx context.Context, action guard.Action) guard.Verdict {
+			if !action.Observed || action.Call.Name == "" || !slices.Contains(action.Effect.Writes(), "b") {
+				return guard.Verdict{Decision: guard.Allow}
+			}
+			f.cut()
+			_, _ = workspace.From(ctx).ReadFile(ctx, "a") // this notices the cut, and makes the new fork
+			return guard.Verdict{Decision: decision}
+		})
+		script := []pt.Reply{sh("echo 2 > a"), sh("echo 1 > $(echo b); git add b; git commit -qm mine"), sh("ls; git log --format=%s")}
+		s, err := f.play(t, script, architect.WithGuardrails(cuts), architect.WithMiddleware(flow.Isolated))
+		is.NoErr(err)
+		is.Equal(results(flow.Proposal(s))[2].Text(), want+"[exit code 0]")
+		is.Equal(slices.Contains(flow.Proposal(s).FilesChanged(), "b"), decision == guard.Allow)
+	}
 }
 
 func TestApprovedChangesAreMadeAndListedWhicheverAnswerIsLost(t *testing.T) {
