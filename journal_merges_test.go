@@ -71,3 +71,14 @@ func TestUndoOfAFileWhoseFolderBecameAFileSaysWhatToName(t *testing.T) {
 	is.NoErr(err)
 	is.Equal(p.Read("docs/deep/e"), "1\n")
 }
+
+func TestUndoOfAFileThatCameAndWentLeavesNoFolderForLater(t *testing.T) {
+	is, p := is.New(t), committed(t, filetest.Files{"a": "1\n"})
+	before := p.Snapshot()
+	play(t, p, sh("mkdir new; echo 1 > new/f"), sh("rm -r new; echo 2 > a"))
+	_, err := p.UndoTurn(t.Context(), workspace.RevertOptions{Paths: []string{"new/f"}})
+	is.NoErr(err)
+	_, err = p.UndoTurn(t.Context(), careful)
+	is.NoErr(err)
+	is.Equal(p.Snapshot(), before)
+}

@@ -77,8 +77,8 @@ func (j *Journal) chooseParts(revert host.Revert) (records, parts []*record, err
 	return records, parts, nil
 }
 
-// within returns the changes at or below the named paths, with the new folders that hold nothing else. Found lists the
-// names that have any.
+// within returns the changes at or below the named paths, with the new folders that hold nothing else, and the deleted
+// folders that they need. Found lists the names that have any.
 func within(changes []host.Change, names []string) (chosen []host.Change, found []string) {
 	isChosen, isFound := map[host.Path]bool{}, map[string]bool{}
 	above, needed := map[host.Path]bool{}, map[host.Path]bool{}
@@ -96,7 +96,8 @@ func within(changes []host.Change, names []string) (chosen []host.Change, found 
 	}
 	for _, change := range changes {
 		isNewFolder := !change.Before.Exists() && change.After.Kind == host.Dir
-		if isChosen[change.Path] || isNewFolder && above[change.Path] && !needed[change.Path] {
+		isGoneFolder := change.Before.Kind == host.Dir && !change.After.Exists()
+		if isChosen[change.Path] || above[change.Path] && (isGoneFolder || isNewFolder && !needed[change.Path]) {
 			chosen = append(chosen, change)
 		}
 	}
