@@ -78,3 +78,10 @@ func TestHooksThatChangeAFileInDifferentWaysAreUndoneInOrder(t *testing.T) {
 	is.Equal(p.Read("a"), "1\n")
 	is.Equal(s.FilesChanged(), nil)
 }
+
+func TestAFormatterIsNotHandedAFileThatACommandWroteUnchanged(t *testing.T) {
+	is, p := is.New(t), committed(t, filetest.Files{"a": "1\n", "b": "1\n"})
+	formatter := hook.Shell(hook.Command{Event: hook.PostEdit, Line: "echo formatted >> {file}"})
+	is.NoErr(work(t, p, asked("work"), []providertest.Reply{sh("cp a b; echo 2 > c")}, architect.WithHooks(formatter)))
+	is.Equal(p.Read("b")+p.Read("c"), "1\n2\nformatted\n")
+}

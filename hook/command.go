@@ -169,8 +169,13 @@ func (h *commandHook) filesOf(ctx context.Context, event *Event) (files []string
 	if after && event.Result != nil && event.Result.Failed {
 		effect.Changes = nil
 	}
+	// A formatter must not run because a file was read, or written as it was. What it did there would be nobody's work.
+	onlyChanged := after && (h.Event != PostToolUse || h.anyTool())
+	if onlyChanged && work.From(ctx) != nil {
+		effect.Command = nil
+	}
 	names := effect.Writes()
-	if !after || h.Event == PostToolUse && !h.anyTool() { // a formatter must not run because a file was read
+	if !onlyChanged {
 		names = append(names, effect.Reads...)
 	}
 	for _, name := range names {
