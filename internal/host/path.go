@@ -2,6 +2,7 @@ package host
 
 import (
 	"encoding/base64"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -69,6 +70,9 @@ func GitFolderOf(name string) string {
 	}
 	return ""
 }
+
+// IsWorktreeEntry reports a folder in which a repository keeps the state of one linked worktree.
+func IsWorktreeEntry(name string) bool { return filepath.Base(filepath.Dir(name)) == "worktrees" }
 
 // IsAbs reports an absolute path of any system, as the host's may not be this one.
 func IsAbs(name string) bool {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -66,8 +65,7 @@ func (a *analysis) mayHaveLastingWorktree() bool {
 		return true
 	}
 	// git's entry for the workspace's own worktree is Git, and those for the other lasting ones are read-only.
-	isEntry := func(name string) bool { return filepath.Base(filepath.Dir(name)) == "worktrees" }
-	return isEntry(found.Git) || slices.ContainsFunc(found.ReadOnly, isEntry)
+	return host.IsWorktreeEntry(found.Git) || slices.ContainsFunc(found.ReadOnly, host.IsWorktreeEntry)
 }
 
 // onlyScratchAfterFirst is false if no file is named, as xargs then adds them.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/architect-sdk/architect/internal/host"
 	"github.com/architect-sdk/architect/internal/host/git"
 )
 
@@ -37,7 +38,7 @@ func (c *Command) OpenMade() {
 // Adopt counts as made the worktrees that an agent's session made before it was resumed. It asks for them once, and only
 // if the command's Access closes a worktree to it.
 func (c *Command) Adopt(author string, worktrees func() []git.Worktree) {
-	if !slices.ContainsFunc(c.Access.ReadOnly, isWorktreeEntry) || !c.Session.isNews("the worktrees of "+author) {
+	if !slices.ContainsFunc(c.Access.ReadOnly, host.IsWorktreeEntry) || !c.Session.isNews("the worktrees of "+author) {
 		return
 	}
 	for _, worktree := range worktrees() {
@@ -47,8 +48,6 @@ func (c *Command) Adopt(author string, worktrees func() []git.Worktree) {
 		}
 	}
 }
-
-func isWorktreeEntry(name string) bool { return filepath.Base(filepath.Dir(name)) == "worktrees" }
 
 // isPlain reports a worktree that has no settings or submodules of its own. The user may have added those, and a cleaning would take them.
 func isPlain(worktree git.Worktree) bool {

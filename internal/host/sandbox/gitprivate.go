@@ -195,7 +195,7 @@ func (w *gitWork) makeWorktreeConfigs() (made []string) {
 			continue
 		}
 		common := filepath.Dir(name)
-		if filepath.Base(filepath.Dir(common)) == "worktrees" {
+		if host.IsWorktreeEntry(common) {
 			common = filepath.Dir(filepath.Dir(common))
 		}
 		if !(git.Repository{Common: common}).Config().IsOn("extensions.worktreeconfig") {
